@@ -1,0 +1,23 @@
+"""Golden-file regression tests for speech recognition.
+
+The names in `__all__` are the whole Python API; every module below is private. Data flows one way through the
+packages, and imports point against it:
+
+    settings, corpus -> engines -> run -> scoring -> snapshots -> judge -> report -> workflows -> cli, plugin
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asrsnap.api import AsrsnapError, Counts, Score, normalize, score
+
+__all__ = ["AsrsnapError", "Counts", "Score", "normalize", "score"]
+
+
+def __getattr__(name: str) -> Any:
+    # pytest imports this package in every project that has it installed, so nothing loads until it is used.
+    if name not in __all__:
+        raise AttributeError(f"module 'asrsnap' has no attribute {name!r}")
+    from asrsnap import api
+
+    return getattr(api, name)

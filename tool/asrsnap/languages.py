@@ -1,0 +1,43 @@
+"""One code for each language, however it was written."""
+
+from functools import cache
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.wording import quoted
+
+# Qwen3-ASR's languages, under the names that it wants.
+NAMES = {
+    "ar": "Arabic", "cs": "Czech", "da": "Danish", "de": "German", "el": "Greek", "en": "English", "es": "Spanish",
+    "fa": "Persian", "fi": "Finnish", "fil": "Filipino", "fr": "French", "hi": "Hindi", "hu": "Hungarian",
+    "id": "Indonesian", "it": "Italian", "ja": "Japanese", "ko": "Korean", "mk": "Macedonian", "ms": "Malay",
+    "nl": "Dutch", "pl": "Polish", "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sv": "Swedish",
+    "th": "Thai", "tr": "Turkish", "vi": "Vietnamese", "yue": "Cantonese", "zh": "Chinese",
+}  # fmt: skip
+_KNOWN = {name.lower(): code for code, name in NAMES.items()} | {code: code for code in NAMES} | {"": ""}
+_SAME = {"cmn": "zh", "tl": "fil"}
+
+
+@cache
+def language_code(written: str) -> str:
+    """`en` for en, en-US, eng or English. Mixed speech (`zh+en`) goes by its first language."""
+    text = written.replace(",", "+").replace(";", "+").partition("+")[0].strip().lower()
+    if text in _KNOWN:
+        return _KNOWN[text]
+    import langcodes
+
+    try:
+        language = langcodes.get(text) if langcodes.tag_is_valid(text) else langcodes.find(text, language="en")
+    except LookupError:
+        raise AsrsnapError(
+            f"language {quoted(written)} is unknown. Give a code (en, zh, pt-BR) or an English name."
+        ) from None
+    code = language.language or ""
+    return _SAME.get(code, code)
+
+
+def reported_language(written: str) -> str:
+    """A model's own word for the language. One that we do not know is kept as it came."""
+    try:
+        return language_code(written)
+    except AsrsnapError:
+        return written.strip().lower()

@@ -1,0 +1,1 @@
+"""Normalize, align and count. Nothing here touches a project."""
