@@ -32,7 +32,7 @@ def read_text(path: Path, place: str | None = None) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    replace_all({path: text.encode()})
+    replace_all({path: text.encode(errors="backslashreplace")})  # in JSON, a lone surrogate reads back as itself
 
 
 def replace_all(contents: Mapping[Path, bytes | None]) -> None:

@@ -1,0 +1,1 @@
+"""The manifest and the audio: reading, importing, augmenting and synthesizing."""

@@ -1,0 +1,92 @@
+"""What a model wrote, and files of transcripts made elsewhere."""
+
+import io
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from asrsnap.corpus.ids import canonical
+from asrsnap.corpus.jsonlines import parse_objects
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
+from asrsnap.languages import reported_language
+from asrsnap.wording import quoted
+
+TRUNCATED = "truncated"
+LOOP = "loop"
+
+
+class Word(NamedTuple):
+    text: str
+    start: float  # seconds
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    text: str
+    language: str = ""  # as detected; empty if it was forced or the model does not say
+    flags: tuple[str, ...] = ()  # what the engine saw and the text may not show: TRUNCATED, LOOP
+    words: tuple[Word, ...] | None = None
+    tokens: int | None = None  # the model's own tokens
+    margin: float | None = None  # the smallest lead, in logits, of a chosen token over the next best
+    confirmed: bool = False  # checked against the snapshot in one pass, not decoded
+    duration: float | None = None  # of the audio, in seconds
+    seconds: float = 0.0  # taken to transcribe
+    first_text_seconds: float | None = None  # where the reply streams
+
+
+def transcript_of(reply: dict[str, Any]) -> Transcript:
+    """From `{"text"}`, with `language`, `truncated` and `words` if they are there."""
+    if not isinstance(reply.get("text"), str):
+        raise AsrsnapError(f'"text" should be a string, found {str(reply.get("text", "nothing"))[:60]}')
+    try:
+        words = None if reply.get("words") is None else tuple(map(_word, reply["words"]))
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise AsrsnapError('"words" should be a list of {"word", "start", "end"}, in seconds') from None
+    language = reported_language(str(reply.get("language") or ""))
+    return Transcript(reply["text"], language, (TRUNCATED,) if reply.get("truncated") else (), words)
+
+
+def _word(entry: dict[str, Any]) -> Word:
+    word = Word(
+        str(entry["word"] if "word" in entry else entry["text"]).strip(), float(entry["start"]), float(entry["end"])
+    )
+    if not math.isfinite(word.start + word.end):
+        raise ValueError(word)
+    return word
+
+
+def read_transcripts(path: Path, place: str) -> dict[str, Transcript]:
+    """JSON Lines of `{"id", "text"}`, or `id<TAB>text`."""
+    text = read_text(path, place)
+    entries = parse_objects(text, place) if text.lstrip().startswith(("{", "[")) else _tabbed(text, place)
+    transcripts: dict[str, Transcript] = {}
+    for line, entry in entries:
+        if "id" not in entry or "text" not in entry:
+            entry = {key.lower(): value for key, value in entry.items()}
+        try:
+            if not isinstance(entry.get("id"), str | int):
+                raise AsrsnapError('there is no "id"')
+            if (clip := canonical(str(entry["id"]))) in transcripts:
+                raise AsrsnapError(f"id {quoted(clip)} is there twice. Remove one")
+            transcripts[clip] = transcript_of(entry)
+        except AsrsnapError as error:
+            raise AsrsnapError(f"{place}, line {line}: {error}.") from None
+    return transcripts
+
+
+def _tabbed(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    rows = [line.rstrip("\n").split("\t") for line in io.StringIO(text, newline=None)]
+    header = next(
+        (at for at, row in enumerate(rows[:30], 1) if [c.strip().lower() for c in row[:2]] == ["id", "text"]), 0
+    )
+    for line, (clip, *rest) in enumerate(rows[header:], header + 1):
+        if not clip.strip() and not "".join(rest).strip():
+            continue
+        # Editors strip the tab after the id of an empty transcript, so a lone id is fine.
+        if (not rest and (len(clip.split()) > 1 or "\t" not in text)) or "".join(rest[1:]).strip():
+            raise AsrsnapError(f"{place}, line {line}: expected an id, one tab and the text, found {len(rest)} tabs.")
+        yield line, {"id": clip, "text": rest[0] if rest else ""}
