@@ -1,0 +1,1 @@
+"""Samples in, transcripts out. Only this package imports a model library, and only once a model is loaded."""

@@ -1,0 +1,30 @@
+"""The `file` engine: transcripts made elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from asrsnap.corpus.transcripts import read_transcripts
+from asrsnap.engines.protocol import Digest, Engine, Failure, Identity, Options, Outcome, Request
+from asrsnap.wording import quoted
+
+
+class FileEngine(Engine):
+    options_type = Options
+
+    def identify(self, digest: Digest, *, online: bool) -> Identity:
+        path = self.root / self.model.source
+        if not path.is_file():
+            raise self.error("source", f"there is no file {quoted(self.model.source)}.")
+        return Identity(weights=None, stamp=digest(path))
+
+    def load(self) -> None:
+        self._transcripts = read_transcripts(self.root / self.model.source, self.model.source)
+
+    def transcribe(self, requests: Sequence[Request]) -> Sequence[Outcome]:
+        return [self.look_up(request.id) for request in requests]
+
+    def look_up(self, clip: str) -> Outcome:
+        transcript = self._transcripts.get(clip)
+        if transcript is None:
+            return Failure(f"{self.model.source} has no transcript with this id. Add one, or remove the clip")
+        return transcript if self.options.timestamps or transcript.words is None else replace(transcript, words=None)
