@@ -1,0 +1,1 @@
+"""Transcribing a corpus: fingerprints, the clip cache, batching, workers and the run record."""

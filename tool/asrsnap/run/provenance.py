@@ -1,0 +1,55 @@
+"""What produced a set of transcripts."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from asrsnap.engines.protocol import Engine, Identity, ListeningOptions, versions
+from asrsnap.settings.differences import differences
+
+_AUDIO_LIBRARIES = ("asrsnap", "numpy", "soundfile", "soxr", "av")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    engine: str
+    source: str
+    weights: str | None = None  # a hub commit, a hash of local files, or a declared revision
+    device: str | None = None  # its type
+    options: dict[str, Any] = field(default_factory=dict)  # with the defaults filled in
+    libraries: dict[str, str] = field(default_factory=dict)
+
+    def changes_to(self, other: "Provenance") -> list[str]:
+        return differences(self._flat(), other._flat())
+
+    def same_weights(self, other: "Provenance") -> bool:
+        if "file" in (self.engine, other.engine):
+            return self.engine == other.engine
+        return self.weights == other.weights and (self.weights is not None or self.source == other.source)
+
+    def decodes_like(self, other: "Provenance") -> bool:
+        """Whether all but the weights are the same."""
+        mine, theirs = ((one.engine, one.device, one.options, one.libraries) for one in (self, other))
+        return mine == theirs
+
+    def _flat(self) -> dict[str, Any]:
+        fields = {"engine": self.engine, "source": self.source, "weights": self.weights, "device": self.device}
+        return self.libraries | self.options | fields
+
+
+def options_of(engine: Engine) -> dict[str, Any]:
+    """As they will read back from JSON."""
+    options: dict[str, Any] = json.loads(engine.options.model_dump_json(exclude=set(engine.options.operational)))
+    return options
+
+
+def provenance_of(engine: Engine, identity: Identity) -> Provenance:
+    audio = versions(*_AUDIO_LIBRARIES) if isinstance(engine.options, ListeningOptions) else {}
+    return Provenance(
+        engine.model.engine,
+        engine.model.source,
+        identity.weights,
+        identity.device,
+        options_of(engine),
+        audio | identity.libraries,
+    )

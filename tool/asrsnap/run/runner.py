@@ -1,0 +1,135 @@
+"""Running one model over clips: look each one up, transcribe the rest, and gather the record."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+
+from asrsnap.corpus.clip import Clip
+from asrsnap.corpus.tracking import corpus_hash
+from asrsnap.corpus.transcripts import Transcript
+from asrsnap.engines.file import FileEngine
+from asrsnap.engines.protocol import Engine, Failure, ListeningOptions, Outcome
+from asrsnap.errors import AsrsnapError
+from asrsnap.project import Project
+from asrsnap.run.cache import Cache, open_cache
+from asrsnap.run.inputs import Sent, audio_digest, key_maker, sender
+from asrsnap.run.jobs import Job, Pool
+from asrsnap.run.provenance import Provenance, provenance_of
+from asrsnap.run.record import Entry, Run, transcript_as_json, transcript_from_json
+from asrsnap.wording import quoted
+
+Expectations = Callable[[Provenance], Mapping[str, Transcript]]
+
+
+@dataclass(frozen=True)
+class Method:
+    """How to get the transcripts. None of it should change them."""
+
+    cached: bool = True  # read the cache; it is written either way
+    confirm: bool = True
+    workers: int = 1
+    scheduler: str | None = None
+    say: Callable[[str], None] = lambda note: None
+
+
+def run_model(
+    project: Project, engine: Engine, clips: Sequence[Clip], method: Method, expectations: Expectations
+) -> Run:
+    """`expectations` gives the transcripts worth confirming; it is asked only if there is work to do."""
+    with open_cache(project.cache) as cache, ExitStack() as closing:
+        sent_with = sender(engine, project.clips)
+        corpus = str(project.corpus)
+        inputs = {clip.id: (sent_with(clip), audio_digest(corpus, clip, cache)) for clip in clips}
+        pool, provenance, stamp = None, None, None
+        if method.scheduler and not isinstance(engine, FileEngine):
+            pool = _start_pool(engine, method, closing)
+            provenance = pool.provenance()
+        if not provenance:
+            identity = engine.identify(cache.digest, online=True)
+            provenance, stamp = provenance_of(engine, identity), identity.stamp
+        if isinstance(engine, FileEngine):
+            engine.load()
+            entries = {clip: _entry(*given, [engine.look_up(clip)]) for clip, given in inputs.items()}
+        else:
+            jobs = _jobs(engine, provenance, clips, inputs)
+            wanted = {job.key: job for some in jobs.values() for job in some}
+            outcomes = _look_up(cache, wanted, method) if provenance.weights else {}
+            if pending := [job for key, job in wanted.items() if key not in outcomes]:
+                from asrsnap.run.transcribing import Transcriber  # numpy and soundfile; a cached run needs neither
+
+                expected = expectations(provenance) if method.confirm and engine.confirms else {}
+                pending = [replace(job, expected=expected.get(job.clip.id)) for job in pending]
+                pool = pool or _start_pool(engine, method, closing)
+                for done in Transcriber(pool, project.corpus, engine.batch_size, method.say).transcribe(
+                    pending, engine.name
+                ):
+                    outcomes |= {job.key: outcome for job, outcome in done}
+                    if provenance.weights:
+                        cache.put(
+                            {j.key: json.dumps(transcript_as_json(o)) for j, o in done if isinstance(o, Transcript)}
+                        )
+            fresh = {job.key for job in pending}
+            entries = {
+                clip.id: _entry(
+                    *inputs[clip.id],
+                    [outcomes[job.key] for job in jobs[clip.id]] or [_no_audio(clip)],
+                    cached=all(job.key not in fresh for job in jobs[clip.id]),
+                )
+                for clip in clips
+            }
+    elsewhere = bool(method.scheduler and pool)
+    return Run(
+        engine.name, provenance, entries, engine.model.revision, stamp, corpus_hash(project.root), elsewhere=elsewhere
+    )
+
+
+def _jobs(
+    engine: Engine, provenance: Provenance, clips: Sequence[Clip], inputs: Mapping[str, tuple[Sent, str | None]]
+) -> dict[str, list[Job]]:
+    assert isinstance(engine.options, ListeningOptions)
+    key, seeds = key_maker(provenance), range(engine.options.seed, engine.options.seed + engine.options.runs)
+    jobs = {}
+    for clip in clips:
+        sent, audio = inputs[clip.id]
+        jobs[clip.id] = [Job(key(audio, sent, seed), clip, sent, seed) for seed in seeds] if audio else []
+    return jobs
+
+
+def _look_up(cache: Cache, jobs: Mapping[str, Job], method: Method) -> dict[str, Outcome]:
+    found = {
+        key: transcript_from_json(json.loads(value)) for key, value in cache.get(jobs if method.cached else ()).items()
+    }
+    return {key: transcript for key, transcript in found.items() if method.confirm or not transcript.confirmed}
+
+
+def _start_pool(engine: Engine, method: Method, closing: ExitStack) -> Pool:
+    from asrsnap.run.pools import InProcess, Processes
+
+    pool: Pool
+    if method.scheduler:
+        if not find_spec("distributed"):
+            raise AsrsnapError('A cluster needs Dask. Run `pip install "dask[distributed]"`.')
+        from asrsnap.run.cluster import Cluster
+
+        pool = Cluster(engine, method.scheduler)
+    else:
+        pool = Processes(engine, method.workers) if method.workers > 1 else InProcess(engine)
+    closing.callback(pool.close)
+    return pool
+
+
+def _entry(sent: Sent, audio: str | None, outcomes: list[Outcome], *, cached: bool = False) -> Entry:
+    transcripts = []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            return Entry(sent, audio, error=outcome.reason)
+        transcripts.append(outcome)
+    return Entry(sent, audio, tuple(transcripts), cached=cached)
+
+
+def _no_audio(clip: Clip) -> Failure:
+    if not clip.audio:
+        return Failure(f"clips.csv, line {clip.line}: there is no audio, and this model needs it. Fill in `audio`")
+    return Failure(f"clips.csv, line {clip.line}: audio {quoted(clip.audio)} is not in corpus/. Run `dvc pull`")
