@@ -1,0 +1,1 @@
+"""(snapshots, transcripts, tolerances) -> a comparison. Nothing here reads or writes a file."""

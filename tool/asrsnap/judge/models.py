@@ -1,0 +1,87 @@
+"""Judging one model: every clip, then every slice, then the whole."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from asrsnap.corpus.clip import Clip, slices_of
+from asrsnap.errors import AsrsnapError
+from asrsnap.judge.clips import judge_clip, score_side
+from asrsnap.judge.comparison import WHOLE, ClipResult, Finding, Heard, Kind, ModelResult, SetResult
+from asrsnap.judge.set_rules import judge_set, measure_set, units_of
+from asrsnap.run.provenance import Provenance
+from asrsnap.scoring.normalizer import Style, normalizer_for
+from asrsnap.settings.tolerance import Policy
+from asrsnap.snapshots.sets import RECORD, SnapshotSet
+from asrsnap.wording import plural
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The new side of a comparison: a run, or another set of snapshots."""
+
+    clips: Sequence[Clip]  # those to be judged
+    heard: Mapping[str, Heard] = field(default_factory=dict)
+    problems: Mapping[str, str] = field(default_factory=dict)  # why a clip was not heard
+    provenance: Provenance | None = None
+    left_out: Sequence[Clip] = ()  # in the manifest, but outside the slices chosen
+
+
+def judge_model(name: str, old: SnapshotSet, new: Candidate, style: Style, policy: Policy) -> ModelResult:
+    clips = {clip.id: _judge_clip(clip, old, new, style, policy) for clip in new.clips}
+    known = clips.keys() | {clip.id for clip in new.left_out}
+    for gone in sorted((old.snapshots.keys() | old.unreadable.keys()) - known):
+        snapshot = old.snapshots.get(gone)
+        clip = Clip(gone, text=snapshot.reference, language=snapshot.language) if snapshot else Clip(gone)
+        side = snapshot and score_side(clip, snapshot.transcript, normalizer_for(style, clip.language))
+        clips[gone] = ClipResult(clip, Kind.REMOVED, (Finding("removed", "the clip was removed"),), old=side)
+    sets = _judge_sets([clips[clip.id] for clip in new.clips], new, policy)
+    if old and not old.provenance and new.clips:
+        finding = Finding("record", f"snapshots/{name}/{RECORD} is missing, conflicted or damaged")
+        sets[WHOLE] = replace(sets[WHOLE], findings=(*sets[WHOLE].findings, finding))
+    causes = old.provenance.changes_to(new.provenance) if old.provenance and new.provenance else []
+    return ModelResult(name, clips, sets, causes)
+
+
+def _judge_clip(clip: Clip, old: SnapshotSet, new: Candidate, style: Style, policy: Policy) -> ClipResult:
+    normalizer, rules = normalizer_for(style, clip.language), policy.for_clip(clip.id, clip.slices)
+    try:
+        result = judge_clip(
+            clip, old.snapshots.get(clip.id), new.heard.get(clip.id), normalizer, rules, policy.excuse(clip.id)
+        )
+    except AsrsnapError as error:
+        return ClipResult(clip, Kind.UNJUDGED, problem=str(error))
+    if clip.id in new.problems:
+        return replace(result, problem=new.problems[clip.id])
+    if why := old.unreadable.get(clip.id) or old.foreign.get(clip.id):
+        findings = (Finding("unreadable", f"the snapshot cannot be read: {why}"), *result.findings[1:])
+        return replace(result, kind=Kind.UNREADABLE, findings=findings)
+    return result
+
+
+def _judge_sets(results: list[ClipResult], new: Candidate, policy: Policy) -> dict[str, SetResult]:
+    by_id, cut = {result.id: result for result in results}, slices_of(new.left_out)
+    members = {WHOLE: results} | {
+        name: [by_id[clip] for clip in ids]
+        for name, ids in slices_of(new.clips).items()
+        if len(ids) > 1 or policy.names_slice(name)  # a slice of one clip is that clip
+    }
+    # Slices that could never reach significance, and twins of another, do not make the test stricter.
+    fewest = -math.log2(policy.whole.significance or 1)
+    distinct = {tuple(map(id, some)): some for some in members.values() if fewest <= len(some) < len(results)}
+    rivals = max(1, sum(units_of(some).total() >= fewest for some in distinct.values()))
+    sets = {}
+    for name, some in members.items():
+        measured = (
+            replace(sets[WHOLE], name=name, findings=())
+            if sets and len(some) == len(results)
+            else measure_set(name, some)
+        )
+        if unjudged := [clip.problem for clip in some if clip.problem]:
+            partly = f"{plural(len(unjudged), 'clip')} of it could not be judged."
+            sets[name] = replace(measured, problem=unjudged[0] if len(set(unjudged)) == 1 else partly)
+        elif name == WHOLE:
+            sets[name] = judge_set(measured, policy.whole, 1, complete=bool(results) and not new.left_out)
+        else:
+            sets[name] = judge_set(measured, policy.for_slice(name), rivals, complete=name not in cut)
+    return sets

@@ -1,0 +1,1 @@
+"""The file format, and reading and writing sets of snapshots."""
