@@ -229,7 +229,7 @@ def test_a_long_list_of_numbers_has_no_anchors_to_lean_on():
 
 
 LANGUAGES = st.sampled_from(["", *NAMES])
-PIECES = "one hundred million and a point minus oh 0 5 1,500 . , : - ' $ % n't 's ß İ 二 十 万 点 零 两 廿 vingt et mil y uhr"
+PIECES = "one hundred million and a point minus oh 0 5 1,500 . , : - ' $ % n't 's ß İ 二 十 万 点 零 两 廿 mil y"
 TEXTS = st.text(st.characters()) | st.lists(st.sampled_from([*PIECES.split(), " ", " ", " "]), max_size=30).map("".join)
 SPACED = st.lists(st.sampled_from(PIECES.split()), max_size=12).map(" ".join)
 
@@ -248,7 +248,7 @@ def test_scoring_never_crashes_and_the_reference_sets_the_length(reference, tran
 
 
 def generated_pairs():
-    chance, words = random.Random(7), "red green blue boat goat coat sail".split()
+    chance, words = random.Random(7), ["red", "green", "blue", "boat", "goat", "coat", "sail"]
     for _ in range(300):
         said = chance.choices(words, k=chance.randint(1, 25))
         heard = [new for old in said for new in chance.choices([[old], [], [old, "mast"], ["hull"]], [14, 1, 1, 1])[0]]
@@ -267,7 +267,7 @@ def test_counts_agree_with_sclite(tmp_path):
     pairs = list(generated_pairs())
     for side, name in enumerate(["ref.trn", "hyp.trn"]):
         (tmp_path / name).write_text("".join(f"{pair[side]} (spk_{n})\n" for n, pair in enumerate(pairs)))
-    command = "sctk sclite -r ref.trn trn -h hyp.trn trn -i rm -o rsum stdout".split()
+    command = ["sctk", "sclite", "-r", "ref.trn", "trn", "-h", "hyp.trn", "trn", "-i", "rm", "-o", "rsum", "stdout"]
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     _, words, _, _, _, _, errors, _ = map(int, re.findall(r"\d+", re.search(r"\| Sum .*", output)[0]))
     ours = sum((score(*pair) for pair in pairs), Score()).words

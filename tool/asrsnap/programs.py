@@ -24,8 +24,8 @@ def call(words: Sequence[str], folder: Path, *, feed: bytes = b"", name: str | N
     return done.stdout
 
 
-def dvc(root: Path, *words: str) -> None:
-    call([sys.executable, "-m", "dvc", *words], root, name=f"dvc {words[0]}")
+def dvc(root: Path, *words: str) -> bytes:
+    return call([sys.executable, "-m", "dvc", *words], root, name=f"dvc {words[0]}")
 
 
 def git(root: Path, *words: str, feed: bytes = b"") -> bytes:

@@ -70,8 +70,9 @@ class Project:
                 known = () if not named else slices_of(self.clips) if kind == "slices" else {c.id for c in self.clips}
                 for name in named:
                     if name not in known:
+                        hint = suggestion(name, known)
                         raise AsrsnapError(
-                            f"params.yaml, tolerance{path}.{kind}: clips.csv has no {quoted(name)}. {suggestion(name, known)}"
+                            f"params.yaml, tolerance{path}.{kind}: clips.csv has no {quoted(name)}. {hint}"
                         )
 
 

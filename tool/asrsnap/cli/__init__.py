@@ -1,0 +1,66 @@
+"""The command line. Each command parses its options, calls one workflow and prints; it imports what it needs late."""
+
+import gc
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from asrsnap.cli import accepting, corpus, measuring, project, reports
+from asrsnap.cli.shared import COULD_NOT_JUDGE, say
+from asrsnap.errors import AsrsnapError
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (KeyboardInterrupt, EOFError, click.Abort):
+            say("Interrupted.")
+            ctx.exit(_INTERRUPTED)
+        except AsrsnapError as error:
+            say(f"error: {error}")
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            say(f"error: {error.filename or 'a file'}: {error.strerror or error}.")
+        raise SystemExit(COULD_NOT_JUDGE)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="asrsnap")
+def commands() -> None:
+    """Golden-file regression tests for speech recognition.
+
+    \b
+      dvc repro                  transcribe what changed
+      pytest                     fail on meaningful drift
+      pytest --snapshot-update   accept
+
+    Exit status: 0 done, 1 a gate failed, 2 could not judge, 130 interrupted.
+    """
+
+
+for _command in (
+    project.init, corpus.add, project.run, reports.diff, accepting.review, accepting.accept, reports.history,
+    reports.score, corpus.augment, corpus.synth, corpus.slices, measuring.bench, measuring.stability, accepting.merge,
+    project.settle, project.prune, project.merge_clips,
+):  # fmt: skip
+    commands.add_command(_command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # A large suite is millions of small, long-lived objects, which the collector would walk again and again.
+    gc.set_threshold(50_000, 20, 100)
+    commands(prog_name="asrsnap")

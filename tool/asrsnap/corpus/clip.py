@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted, suggestion
 
+SILENCE = "<silence>"  # the reference of a clip in which nothing is said
+
 
 @dataclass(frozen=True, slots=True)
 class Clip:
@@ -27,6 +29,10 @@ class Clip:
         named = [f"language={self.language}"] if self.language else []
         named += [f"tags={tag}" for tag in self.tags]
         return named + [f"{column}={value}" for column, value in self.labels.items() if value]
+
+
+def is_silence(reference: str) -> bool:
+    return len(reference) < 20 and reference.strip().lower() == SILENCE
 
 
 def slices_of(clips: Iterable[Clip]) -> dict[str, list[str]]:

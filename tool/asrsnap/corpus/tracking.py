@@ -1,11 +1,15 @@
 """corpus.dvc: what DVC says that corpus/ holds."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
 
+from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
+from asrsnap.programs import dvc
 from asrsnap.settings.params import parse_yaml
+from asrsnap.wording import listing, printable
 
 
 def _tracked(root: Path) -> dict[str, Any]:
@@ -31,3 +35,17 @@ def tracking_gap(root: Path) -> tuple[int, int]:
             elif entry.is_file():
                 files, size = files + 1, size + entry.stat().st_size
     return files - tracked.get("nfiles", 0), size - tracked.get("size", 0)
+
+
+def require_pulled(root: Path) -> None:
+    """`dvc add` makes corpus.dvc match the disk, which would drop or revert whatever has not been pulled."""
+    if not _tracked(root).get("nfiles"):
+        return
+    status = json.loads(dvc(root, "data", "status", "--granular", "--json", "corpus")).get("uncommitted", {})
+    differing = [name for kind in ("deleted", "modified", "unknown") for name in status.get(kind, [])]
+    files = [name for name in differing if not name.endswith(("/", os.sep))]
+    if files or (differing and tracking_gap(root)[0] < 0):
+        raise AsrsnapError(
+            f"corpus/ is not what corpus.dvc describes:\n{listing(list(map(printable, files or differing)))}\n"
+            "Run `dvc pull` first; or, if you changed it yourself, `dvc add corpus`."
+        )

@@ -39,7 +39,7 @@ def main() -> None:
         answer(_failure(error))
         return
     answer({})
-    while inbox.peek(1):  # type: ignore[attr-defined]
+    while inbox.peek(1):
         samples, language, context, seed = pickle.load(inbox)
         _seed(seed)
         try:

@@ -80,6 +80,14 @@ class LocalEngine(Engine):
         with torch.inference_mode():
             return self._recognize(requests)
 
+    def gpu(self) -> tuple[str, int] | None:
+        import torch
+
+        device = choose_device(self.options.device)
+        return (
+            (torch.cuda.get_device_name(device), torch.cuda.max_memory_allocated(device)) if "cuda" in device else None
+        )
+
     def close(self) -> None:
         vars(self).pop("_recognize", None)
         gc.collect()

@@ -103,6 +103,10 @@ class Engine(ABC):
     def close(self) -> None:  # noqa: B027 - most engines hold nothing that needs closing
         """Release whatever `load` took."""
 
+    def gpu(self) -> tuple[str, int] | None:
+        """The name of the GPU in use, and the most bytes held on it so far."""
+        return None
+
     def error(self, key: str, complaint: str) -> AsrsnapError:
         return AsrsnapError(f"params.yaml, models.{self.name}.{key}: {complaint}")
 

@@ -46,7 +46,7 @@ def confirm(asr: Any, requests: Mapping[int, Request], options: QwenOptions) -> 
 
     confirmed = {}
     for (at, reply), logits in zip(replies.items(), scores, strict=True):
-        end = max(END_TOKENS, key=lambda token: float(logits[-1, token]))  # noqa: B023 - used at once
+        end = max(END_TOKENS, key=lambda token: float(logits[-1, token]))
         margin = smallest_lead(logits, [*reply, end])
         written = tokenizer.decode(reply, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         looped = utils.detect_and_fix_repetitions(written) != written

@@ -79,8 +79,8 @@ class Pair:
             return ((self.errors_after - self.errors_before, len(self.said)),) if self.clip.text else ()
         added = [0] * many
         for sign, tokens in ((-1, self.before), (1, self._heard)):
-            for _, at, _ in Levenshtein.editops(self.said, tokens).as_list():
-                added[min(at // _PASSAGE, many - 1)] += sign
+            for edit in Levenshtein.editops(self.said, tokens):
+                added[min(edit.src_pos // _PASSAGE, many - 1)] += sign
         return tuple(zip(added, [_PASSAGE] * (many - 1) + [_PASSAGE + len(self.said) % _PASSAGE], strict=True))
 
 

@@ -91,6 +91,7 @@ class ClipResult:
     problem: str | None = None  # why it could not be judged
     drifted: bool = False  # the new transcript, and not only the derived lines, needs accepting
     rescored: bool = False
+    audio: str | None = None  # the new side's digest, or the start of it
 
     @property
     def id(self) -> str:
@@ -159,6 +160,11 @@ class ModelResult:
     @cached_property
     def passed(self) -> bool:
         return all(clip.passed for clip in self.clips.values()) and all(one.passed for one in self.sets.values())
+
+    @property
+    def over_a_limit(self) -> bool:
+        found = [*(clip.findings for clip in self.notable), *(one.findings for one in self.sets.values())]
+        return any(finding.limit for findings in found for finding in findings)
 
     @cached_property
     def kinds(self) -> dict[Kind, int]:

@@ -33,7 +33,7 @@ def judge_model(name: str, old: SnapshotSet, new: Candidate, style: Style, polic
     for gone in sorted((old.snapshots.keys() | old.unreadable.keys()) - known):
         snapshot = old.snapshots.get(gone)
         clip = Clip(gone, text=snapshot.reference, language=snapshot.language) if snapshot else Clip(gone)
-        side = snapshot and score_side(clip, snapshot.transcript, normalizer_for(style, clip.language))
+        side = score_side(clip, snapshot.transcript, normalizer_for(style, clip.language)) if snapshot else None
         clips[gone] = ClipResult(clip, Kind.REMOVED, (Finding("removed", "the clip was removed"),), old=side)
     sets = _judge_sets([clips[clip.id] for clip in new.clips], new, policy)
     if old and not old.provenance and new.clips:
@@ -51,6 +51,8 @@ def _judge_clip(clip: Clip, old: SnapshotSet, new: Candidate, style: Style, poli
         )
     except AsrsnapError as error:
         return ClipResult(clip, Kind.UNJUDGED, problem=str(error))
+    if result.new and result.kind != Kind.SAME:
+        result = replace(result, audio=new.heard[clip.id].audio)
     if clip.id in new.problems:
         return replace(result, problem=new.problems[clip.id])
     if why := old.unreadable.get(clip.id) or old.foreign.get(clip.id):
@@ -70,7 +72,7 @@ def _judge_sets(results: list[ClipResult], new: Candidate, policy: Policy) -> di
     fewest = -math.log2(policy.whole.significance or 1)
     distinct = {tuple(map(id, some)): some for some in members.values() if fewest <= len(some) < len(results)}
     rivals = max(1, sum(units_of(some).total() >= fewest for some in distinct.values()))
-    sets = {}
+    sets: dict[str, SetResult] = {}
     for name, some in members.items():
         measured = (
             replace(sets[WHOLE], name=name, findings=())

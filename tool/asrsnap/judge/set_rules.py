@@ -70,10 +70,11 @@ def _error_rate(result: SetResult, rules: Rules, rivals: int) -> Iterator[Findin
     rule, allowed = ("error_rise", rules.error_rise) if rise > 0 else ("error_fall", rules.error_fall)
     if allowed is not None and abs(rise) > allowed:
         span = f"; 95% interval {points(result.interval[0])} to {points(result.interval[1])}" if result.interval else ""
+        rates = f"{percent(result.old.rate)} -> {percent(result.new.rate)}"
         yield Finding(
             rule,
             "the error rate rose" if rise > 0 else "good news: the error rate fell",
-            f"{percent(result.old.rate)} -> {percent(result.new.rate)} ({points(rise)} points{span}; p = {result.p_value:.2g})",
+            f"{rates} ({points(rise)} points{span}; p = {result.p_value:.2g})",
             f"{100 * allowed:g} points, or any amount with p over {level:.2g}",
         )
 

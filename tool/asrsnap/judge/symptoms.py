@@ -6,9 +6,9 @@ from operator import eq
 
 import regex
 
-from asrsnap.corpus.clip import Clip
+from asrsnap.corpus.clip import Clip, is_silence
 from asrsnap.corpus.transcripts import LOOP, TRUNCATED, Transcript
-from asrsnap.scoring.measures import is_silence, reference_tokens
+from asrsnap.scoring.measures import reference_tokens
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import Tokens, is_unspaced
 
@@ -16,7 +16,20 @@ _TAG = regex.compile(r"<\|[^<>]{1,40}\|>|</?[a-z_]{1,20}>")
 _STUTTER = regex.compile(r"(\D{1,10}?)\1{11}")
 _LONGEST_LOOP_UNIT = 60  # tokens
 _FOREIGN_SHARE = 0.3  # of tokens; less is a borrowed word or a name
-_SCRIPTS = "Latin Han Kana Hangul Cyrillic Arabic Devanagari Thai Greek Hebrew Bengali Tamil".split()
+_SCRIPTS = [
+    "Latin",
+    "Han",
+    "Kana",
+    "Hangul",
+    "Cyrillic",
+    "Arabic",
+    "Devanagari",
+    "Thai",
+    "Greek",
+    "Hebrew",
+    "Bengali",
+    "Tamil",
+]
 _SCRIPT = regex.compile(
     "|".join(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS).replace(r"\p{Kana}", r"[\p{Hiragana}\p{Katakana}ー]")
     + r"|(?P<other>\p{L})"

@@ -8,7 +8,7 @@ from typing import Any
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.transcripts import Transcript, Word
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import read_text, write_text
+from asrsnap.files import write_text
 from asrsnap.project import Project
 from asrsnap.run.inputs import Sent
 from asrsnap.run.provenance import Provenance
@@ -92,8 +92,8 @@ def write_run(path: Path, run: Run) -> None:
     write_text(path, "\n".join(map(encode, rows)) + "\n")
 
 
-def read_run(path: Path, place: str) -> Run:
-    rows = (row for _, row in parse_objects(read_text(path, place), place))
+def parse_run(text: str, place: str) -> Run:
+    rows = (row for _, row in parse_objects(text, place))
     try:
         header = next(rows)
         if (version := header.pop("format")) != FORMAT:
@@ -101,7 +101,8 @@ def read_run(path: Path, place: str) -> Run:
         entries = {row["id"]: _entry(row) for row in rows}
         if header.pop("clips") != len(entries):
             raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `dvc repro`.")
-        return Run(**header | {"provenance": Provenance(**header["provenance"]), "entries": entries})
+        provenance = Provenance(**header.pop("provenance"))
+        return Run(provenance=provenance, entries=entries, **header)
     except (StopIteration, KeyError, TypeError):
         raise AsrsnapError(f"{place} is not a run record. `asrsnap run` writes them to .asrsnap/runs/.") from None
 

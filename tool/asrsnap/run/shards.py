@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from zlib import crc32
 
 from asrsnap.corpus.clip import Clip
 from asrsnap.errors import AsrsnapError
 from asrsnap.run.record import Run
 from asrsnap.wording import listing
-from zlib import crc32
 
 
 def shard_of(clips: Sequence[Clip], index: int, count: int) -> list[Clip]:

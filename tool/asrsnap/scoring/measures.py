@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from asrsnap.corpus.clip import is_silence
 from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.counts import Counts, Share, count, total
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import Tokens, join
 
-SILENCE = "<silence>"
 _NONE = Share()
 
 
@@ -34,10 +34,6 @@ def total_score(scores: Sequence[Score]) -> Score:
     )
 
 
-def is_silence(reference: str) -> bool:
-    return len(reference) < 20 and reference.strip().lower() == SILENCE
-
-
 def reference_tokens(reference: str, normalizer: Normalizer) -> Tokens:
     return () if is_silence(reference) else normalizer.tokens(reference)
 
@@ -57,8 +53,13 @@ def keyword_places(keyword: Tokens, tokens: Tokens, normalizer: Normalizer) -> l
     return occurrences(keyword, tokens) or occurrences(normalizer.respell(tokens, keyword), tokens)
 
 
-def measure(reference: str, transcript: str, normalizer: Normalizer, keywords: Iterable[str] = ()) -> Score:
+def measure(
+    reference: str, transcript: str, normalizer: Normalizer, keywords: Iterable[str] = (), *, only_said: bool = False
+) -> Score:
+    """With `only_said`, the keywords are a whole corpus's, so only those in this reference count."""
     said = reference_tokens(reference, normalizer)
+    if only_said:
+        keywords = [word for word in keywords if occurrences(normalizer.tokens(word), said)]
     heard = normalizer.respell(said, reference_tokens(transcript, normalizer))
     mixed = count(said, heard)
     said_letters, heard_letters = "".join(said), "".join(heard)

@@ -63,7 +63,7 @@ def value_of(tokens: Tokens, lexicon: Lexicon) -> str:
         if tokens[0] in lexicon.values:
             return lexicon.values[tokens[0]]
         if written := _WRITTEN.fullmatch(tokens[0]):
-            return _from_digits(*written.groups(), lexicon)
+            return _from_digits(written[1], written[2], written[3], lexicon)
     for parser in lexicon.parsers:
         if value := _from_han(tokens, parser) if parser in ("zh", "ja") else _from_words(tokens, parser, lexicon):
             return value

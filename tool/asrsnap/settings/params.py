@@ -5,7 +5,8 @@ import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.settings.tolerance import Amount, Tolerance

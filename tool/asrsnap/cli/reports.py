@@ -1,0 +1,133 @@
+"""diff, history and score"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from asrsnap.cli.shared import (
+    COULD_NOT_JUDGE,
+    FILE,
+    GATE_FAILED,
+    emit,
+    format_option,
+    here,
+    output_option,
+    slice_option,
+)
+
+
+@click.command()
+@click.argument("sides", nargs=-1, metavar="[OLD [NEW]]")
+@format_option("terminal", "markdown", "html", "json")
+@output_option
+@click.option("--model", "models", multiple=True, help="Only these models.")
+@slice_option
+@click.option("--exit-code", is_flag=True, help="Exit 1 if the gate would fail.")
+@click.option("--all", "everything", is_flag=True, help="Terminal: list every clip and slice.")
+@click.option("--counts-only", is_flag=True, help="Markdown: leave out all speech.")
+@click.option(
+    "--audio-mb",
+    type=click.FloatRange(0, 500),
+    default=20,
+    envvar="ASRSNAP_AUDIO_MB",
+    show_default=True,
+    help="HTML: the audio budget.",
+)
+@click.option("--no-audio", is_flag=True, help="HTML: leave the audio out.")
+def diff(
+    sides: tuple[str, ...],
+    form: str,
+    output: Path | None,
+    models: tuple[str, ...],
+    slices: tuple[str, ...],
+    exit_code: bool,
+    everything: bool,
+    counts_only: bool,
+    audio_mb: float,
+    no_audio: bool,
+) -> None:
+    """Compare snapshots, runs, revisions or models.
+
+    \b
+      asrsnap diff                       the snapshots with the run
+      asrsnap diff main...               the merge base's snapshots with the working tree's
+      asrsnap diff v1.0 v2.0             two revisions; needs no audio, model or run
+      asrsnap diff run:small run:large   two models
+
+    A side is `run`, `snapshots`, a git revision or another project's folder, and may end in :MODEL.
+    """
+    from asrsnap.report import json, markdown, terminal
+    from asrsnap.workflows.comparing import compare
+
+    if len(sides) > 2:
+        raise click.UsageError("give at most two sides; --model chooses models.")
+    if counts_only and form != "markdown":
+        raise click.UsageError("--counts-only goes with --format markdown.")
+    project = here()
+    comparison = compare(project, sides, models, slices)
+    if form == "html":
+        from asrsnap.workflows.reporting import html_report
+
+        text = html_report(project, comparison, 0 if no_audio else int(audio_mb * 2**20))
+    elif form == "terminal":
+        text = terminal.render(comparison, everything=everything)
+        text = click.unstyle(text) if output else text
+    else:
+        text = json.render(comparison) if form == "json" else markdown.render(comparison, counts_only=counts_only)
+    emit(text, output)
+    sys.exit(COULD_NOT_JUDGE if not comparison.judged else GATE_FAILED if exit_code and not comparison.passed else 0)
+
+
+@click.command()
+@click.argument("models", nargs=-1)
+@click.option("--slice", "chosen", metavar="COLUMN=VALUE", help="One slice's error rate.")
+@click.option("--clip", metavar="ID", help="Each transcript that one clip has had.")
+@click.option("--figure", help="A figure of the speed baselines, such as latency_p95.")
+@click.option("-n", "--last", "most", type=click.IntRange(1), default=50, show_default=True, help="Commits.")
+@format_option("terminal", "html", "json")
+@output_option
+def history(models: tuple[str, ...], form: str, output: Path | None, **which: Any) -> None:
+    """Error rate and speed by commit."""
+    from asrsnap.report.history import as_html, as_json, as_terminal
+    from asrsnap.workflows import history
+
+    project = here()
+    series = history.history(project, list(models or project.settings.models), **which)
+    emit({"terminal": as_terminal, "html": as_html, "json": as_json}[form](series), output)
+
+
+@click.command()
+@click.argument("reference", metavar="REF", type=FILE)
+@click.argument("transcript", metavar="HYP", type=FILE)
+@click.option("--language", default="", help="A code or an English name.")
+@click.option("--normalizer", type=click.Choice(["default", "none", "whisper"]), default="default", show_default=True)
+@click.option("--drop-fillers", is_flag=True, help="Ignore uh and um.")
+@click.option("--same", multiple=True, metavar="A=B", help="Count two spellings as equal.")
+@click.option("--keyword", "keywords", multiple=True, help="Report recall of these.")
+@format_option("terminal", "json")
+def score(
+    reference: Path,
+    transcript: Path,
+    language: str,
+    normalizer: Any,
+    drop_fillers: bool,
+    same: tuple[str, ...],
+    keywords: tuple[str, ...],
+    form: str,
+) -> None:
+    """Score a file of transcripts, with no project.
+
+    Both files are JSON Lines of {"id", "text"}, or id<TAB>text.
+    """
+    from asrsnap.languages import language_code
+    from asrsnap.report.scores import as_json, as_terminal
+    from asrsnap.scoring.normalizer import Style
+    from asrsnap.workflows.file_scoring import score_files
+
+    if any("=" not in group for group in same):
+        raise click.BadParameter("write it as A=B.", param_hint="--same")
+    style = Style(normalizer, drop_fillers, tuple(tuple(group.split("=")) for group in same))
+    scores = score_files(reference, transcript, style, language_code(language), list(keywords))
+    emit(as_json(scores) if form == "json" else as_terminal(scores))

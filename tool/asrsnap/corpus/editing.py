@@ -1,0 +1,93 @@
+"""Adding clips to corpus/, clips.csv and corpus.dvc as one step that happens whole or not at all."""
+
+import filecmp
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock
+
+from asrsnap.corpus.clip import Clip
+from asrsnap.corpus.ids import collisions, file_stem
+from asrsnap.corpus.manifest import clips_of, parse_manifest, with_clips
+from asrsnap.corpus.table import render_table
+from asrsnap.corpus.tracking import require_pulled
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text, remove_empty_folders, replace_all, write_text
+from asrsnap.programs import dvc
+from asrsnap.wording import quoted
+
+
+@dataclass
+class CorpusEdit:
+    corpus: Path
+    clips: dict[str, Clip]  # by id in folded case, those there before and those added
+    added: list[Clip] = field(default_factory=list)
+    present: int = 0  # asked for, and already there
+    skipped: dict[str, list[str]] = field(default_factory=dict)  # ids by reason
+    written: list[Path] = field(default_factory=list)
+    _names: dict[str, str] = field(default_factory=dict)  # every file's name, by its folded case
+
+    def existing(self, clip: str) -> Clip | None:
+        return self.clips.get(clip.casefold())
+
+    def skip(self, clip: str, why: str) -> None:
+        self.skipped.setdefault(why, []).append(clip)
+
+    def add(self, clip: Clip, source: Path | bytes) -> None:
+        """`clip.audio` is the name wished for. No file is ever replaced."""
+        self.added.append(replace(clip, audio=self._store(PurePosixPath(file_stem(clip.audio)), source)))
+        self.clips[clip.id.casefold()] = self.added[-1]
+
+    def _store(self, wished: PurePosixPath, source: Path | bytes) -> str:
+        if isinstance(source, Path) and source.resolve().is_relative_to(self.corpus.resolve()):
+            return source.resolve().relative_to(self.corpus.resolve()).as_posix()
+        self._names = self._names or {clip.audio.casefold(): clip.audio for clip in self.clips.values()}
+        for attempt in count(1):
+            name = str(wished if attempt == 1 else wished.with_stem(f"{wished.stem}-{attempt}"))
+            path = self.corpus / name
+            if self._names.setdefault(name.casefold(), name) != name:
+                continue
+            if not path.exists():
+                break
+            if path.read_bytes() == source if isinstance(source, bytes) else filecmp.cmp(path, source, shallow=False):
+                return name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.written.append(path)
+        if isinstance(source, bytes):
+            path.write_bytes(source)
+        else:
+            shutil.copyfile(source, path)
+        return name
+
+
+@contextmanager
+def editing(root: Path, lock: Path) -> Iterator[CorpusEdit]:
+    with FileLock(lock):
+        table = parse_manifest(read_text(root / "clips.csv", "clips.csv"))
+        edit = CorpusEdit(root / "corpus", {clip.id.casefold(): clip for clip in clips_of(table)})
+        require_pulled(root)
+        paths = [root / name for name in ("clips.csv", "corpus.dvc", ".gitignore")]
+        before = {path: path.read_bytes() if path.exists() else None for path in paths}
+        try:
+            yield edit
+            ids = [clip.id for clip in edit.clips.values()]
+            for at, _, why in collisions(ids):
+                raise AsrsnapError(f"id {quoted(ids[at])} {why}. Nothing was added; give a --prefix.")
+            if edit.added:
+                write_text(
+                    root / "clips.csv",
+                    "\ufeff" * (before[paths[0]] or b"").startswith(b"\xef\xbb\xbf")
+                    + render_table(with_clips(table, edit.added)),
+                )
+                dvc(root, "add", "--quiet", "corpus")
+        except BaseException:
+            replace_all(before)
+            for path in edit.written:
+                path.unlink(missing_ok=True)
+            for folder in {edit.corpus / path.relative_to(edit.corpus).parts[0] for path in edit.written}:
+                remove_empty_folders(folder)
+            raise

@@ -1,0 +1,95 @@
+"""Ways to make speech harder to recognize. Samples are float mono at 16 kHz, in and out."""
+
+import io
+from typing import Any
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from asrsnap.corpus.audio import RATE, Samples, encode
+from asrsnap.errors import AsrsnapError
+
+CODECS = {
+    "opus": ("OGG", "OPUS"),
+    "mp3": ("MP3", "MPEG_LAYER_III"),
+    "vorbis": ("OGG", "VORBIS"),
+    "gsm": ("WAV", "GSM610"),
+}
+_PHONE_RATE, _PHONE_BAND = 8000, (300, 3400)  # Hz
+_PEAK = 0.99
+
+
+def rms(samples: Samples) -> float:
+    return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64))))
+
+
+def _fitted(samples: NDArray[Any]) -> Samples:
+    """Turned down as a whole if it would clip, so that only the effect asked for is heard."""
+    return (samples * min(1.0, _PEAK / (float(np.abs(samples).max()) or 1))).astype(np.float32)
+
+
+def noise_like(length: int, recording: Samples | None, chance: np.random.Generator) -> Samples:
+    """White noise, or a stretch of the recording from a random place, looped if need be. Its RMS is 1."""
+    if recording is None:
+        noise = chance.standard_normal(length, dtype=np.float32)
+    else:
+        noise = recording.take(np.arange(length) + chance.integers(len(recording)), mode="wrap")
+    if not rms(noise):
+        raise AsrsnapError("the stretch of noise drawn for it is silent")
+    return noise / rms(noise)
+
+
+def with_noise(samples: Samples, noise: Samples, snr: float) -> Samples:
+    """The ratio is of power over the whole clip, pauses included."""
+    if not rms(samples):
+        raise AsrsnapError("it is silent, so it has no signal-to-noise ratio")
+    return _fitted(samples + noise * (rms(samples) / 10 ** (snr / 20)))
+
+
+def by_telephone(samples: Samples) -> Samples:
+    """The band of a landline, through G.711 mu-law."""
+    spectrum, hertz = np.fft.rfft(samples), np.fft.rfftfreq(len(samples), 1 / RATE)
+    low, high = _PHONE_BAND
+    banded = np.fft.irfft(spectrum * np.interp(hertz, [low - 100, low, high, high + 200], [0, 1, 1, 0]), len(samples))
+    return _round_trip(_fitted(banded), "WAV", "ULAW", _PHONE_RATE)
+
+
+def through_codec(samples: Samples, codec: str) -> Samples:
+    return _round_trip(samples, *CODECS[codec], _PHONE_RATE if codec == "gsm" else RATE)
+
+
+def _round_trip(samples: Samples, container: str, subtype: str, rate: int) -> Samples:
+    encoded = encode(soxr.resample(samples, RATE, rate), container, subtype, rate)
+    return _fitted(soxr.resample(soundfile.read(io.BytesIO(encoded), dtype="float32")[0], rate, RATE))
+
+
+def at_speed(samples: Samples, factor: float) -> Samples:
+    """As a tape would, so the pitch moves too."""
+    return _fitted(soxr.resample(samples, RATE * factor, RATE))
+
+
+def with_gain(samples: Samples, decibels: float) -> Samples:
+    return np.clip(samples * 10 ** (decibels / 20), -1, 1).astype(np.float32)
+
+
+def clipped(samples: Samples, share: float) -> Samples:
+    """This share of the samples is flattened."""
+    ceiling = float(np.quantile(np.abs(samples), 1 - share))
+    return np.clip(samples, -ceiling, ceiling).astype(np.float32)
+
+
+def in_a_room(samples: Samples, rt60: float, chance: np.random.Generator) -> Samples:
+    """A direct path, and a tail of equal energy that takes `rt60` seconds to fall by 60 dB."""
+    seconds = np.arange(round(rt60 * RATE)) / RATE
+    response = chance.standard_normal(len(seconds)) * 10 ** (-3 * seconds / rt60)
+    response /= np.linalg.norm(response)
+    response[0] = 1
+    length = len(samples) + len(response) - 1
+    size = 1 << length.bit_length()
+    return _fitted(np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)[:length] / np.sqrt(2))
+
+
+def padded(samples: Samples, before: float, after: float) -> Samples:
+    return np.pad(samples, (round(before * RATE), round(after * RATE)))

@@ -1,0 +1,39 @@
+"""Fixtures for users' own tests. docs/python.md describes them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from syrupy.assertion import SnapshotAssertion
+
+    from asrsnap.plugin.extensions import TranscriptSnapshot, WaveformSnapshot
+    from asrsnap.workflows.recognizing import Recognizer
+
+
+@pytest.fixture(scope="session")
+def asr_recognizer(pytestconfig: pytest.Config) -> Iterator["Recognizer"]:
+    """`asr_recognizer(audio, model=...)` gives a transcript. Each model of params.yaml is loaded once."""
+    from asrsnap.project import find_project
+    from asrsnap.workflows.recognizing import Recognizer
+
+    recognizer = Recognizer(find_project(pytestconfig.rootpath))
+    yield recognizer
+    recognizer.close()
+
+
+@pytest.fixture
+def transcript_snapshot(snapshot: "SnapshotAssertion", request: pytest.FixtureRequest) -> "TranscriptSnapshot":
+    """`transcript_snapshot(text, reference=..., language=...)` fails on drift, under the project's tolerances."""
+    from asrsnap.plugin.extensions import TranscriptSnapshot
+
+    return TranscriptSnapshot(snapshot, request.path.parent)
+
+
+@pytest.fixture
+def waveform_snapshot(snapshot: "SnapshotAssertion") -> "WaveformSnapshot":
+    """`waveform_snapshot(samples, rate=16000)` fails where a signal parts from the accepted one."""
+    from asrsnap.plugin.extensions import WaveformSnapshot
+
+    return WaveformSnapshot(snapshot)

@@ -1,0 +1,104 @@
+"""The end of a session: write what was accepted, all at once, and sum up each model.
+
+Under xdist this runs in the controller, which collects nothing, so each report carries a tag that names its test.
+"""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from asrsnap.workflows.accepting import Choice
+    from asrsnap.workflows.state import ModelState
+
+Tag = tuple[str, str, str, str, str | None]  # project, model, "clip" or "set", its name, why it cannot be judged
+STATES = pytest.StashKey[dict[tuple[str, str], "ModelState"]]()
+
+
+class Outcomes:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._ran: dict[str, dict[str, set[tuple[str, str]]]] = {}  # by project, then model
+        self._first_with: dict[str, str] = {}  # a test's id, by problem
+        self._lines: list[str] = []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if (tag := getattr(item, "asrsnap_tag", None)) and (report.when == "call" or (report.failed and tag[4])):
+            report.asrsnap_tag = tag  # type: ignore[attr-defined]
+        return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if tag := getattr(report, "asrsnap_tag", None):
+            root, model, kind, name, _ = tag
+            self._ran.setdefault(root, {}).setdefault(model, set()).add((kind, name))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """A stale run is an error in every test, but is worth reading once."""
+        problem = getattr(report, "asrsnap_tag", [None])[-1]
+        if problem and self._first_with.setdefault(problem, report.nodeid) != report.nodeid:
+            return "not judged", "E", "ERROR"
+        return None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if not self._ran or hasattr(self._config, "workerinput"):
+            return
+        from asrsnap.errors import AsrsnapError
+
+        try:
+            for root in self._ran:
+                self._finish(root, session)
+        except AsrsnapError as error:
+            self._lines.append(str(error))
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+
+    def _finish(self, root: str, session: pytest.Session) -> None:
+        from asrsnap.project import Project
+        from asrsnap.report.terminal import model_summary
+        from asrsnap.workflows.accepting import device_note, plan_update, write_updates
+        from asrsnap.workflows.state import environment_notes, load_state
+
+        project, known, option = Project(Path(root)), self._config.stash.get(STATES, {}), self._config.option
+        states = [
+            known.get((root, name)) or load_state(project, name, option.asrsnap_slice) for name in self._ran[root]
+        ]
+        self._lines += environment_notes()
+        for state in states:
+            self._lines += model_summary(state.result, pending=not option.asrsnap_refresh)
+        if not (option.update_snapshots or option.update_new_snapshots_only):
+            return
+        if session.exitstatus & pytest.ExitCode.INTERRUPTED:
+            self._lines.append("Interrupted, so no snapshot was written.")
+            return
+        updates = [plan_update(state, self._choice(state, self._ran[root][state.name])) for state in states]
+        self._lines += filter(
+            None, (device_note(u.state) for u in updates if u.after.provenance != u.state.stored.provenance)
+        )
+        self._lines += write_updates(project, updates)
+
+    def _choice(self, state: "ModelState", ran: set[tuple[str, str]]) -> "Choice":
+        from asrsnap.judge.comparison import Kind
+        from asrsnap.workflows.accepting import Choice
+
+        option, result = self._config.option, state.result
+        clips = [clip for clip in result.clips if ("clip", clip) in ran]
+        if not option.update_snapshots:
+            return Choice([clip for clip in clips if result.clips[clip].kind == Kind.NEW])
+        sets = [name for name in result.sets if ("set", name) in ran]
+        whole = len(clips) == len(result.clips) and (len(sets) == len(result.sets) or not state.candidate.clips)
+        remove = clips if whole and state.is_whole and not option.no_cleanup else ()
+        return Choice(clips, sets, remove, option.asrsnap_refresh, option.asrsnap_also)
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._lines:
+            from click import unstyle
+
+            terminalreporter.section("asrsnap")
+            for line in self._lines:
+                terminalreporter.line(line if terminalreporter.hasmarkup else unstyle(line))

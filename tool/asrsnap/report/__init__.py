@@ -1,0 +1,1 @@
+"""Terminal, Markdown, HTML and JSON. Each only renders what the judge found."""

@@ -1,0 +1,118 @@
+"""`asrsnap diff`: any two sides, into one Comparison."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from asrsnap.corpus.clip import Clip, select
+from asrsnap.errors import AsrsnapError
+from asrsnap.judge.comparison import Comparison, Heard, ModelResult
+from asrsnap.judge.matrix import build_matrix
+from asrsnap.judge.models import Candidate, judge_model
+from asrsnap.judge.speed import BenchResult, judge_figures
+from asrsnap.project import Project
+from asrsnap.settings.params import Settings, parse_settings
+from asrsnap.snapshots.sets import SnapshotSet
+from asrsnap.snapshots.snapshot import take_snapshot
+from asrsnap.wording import quoted, suggestion
+from asrsnap.workflows.benching import last_results
+from asrsnap.workflows.edits import gate_edits
+from asrsnap.workflows.sides import RUN, SNAPSHOTS, Source, parse_side
+from asrsnap.workflows.state import (
+    environment_notes,
+    known_models,
+    load_state,
+    partial_notes,
+    policy_of,
+    run_candidate,
+    style_of,
+)
+
+
+def compare(
+    project: Project, sides: Sequence[str] = (), models: Sequence[str] = (), slices: Sequence[str] = ()
+) -> Comparison:
+    if tuple(sides) in ((), (SNAPSHOTS,), (SNAPSHOTS, RUN)):
+        return _pending(project, models, slices)
+    old = parse_side(project, sides[0])
+    new = parse_side(project, sides[1] if sides[1:] else SNAPSHOTS)
+    params, place = new.text("params.yaml")
+    settings = parse_settings(params, place) if params else project.settings
+    results = {}
+    for one, other in _pairs(project, old, new, models):
+        name = other if one == other else f"{one} -> {other}"
+        stored, candidate = _as_snapshots(project, old, one, settings), _as_candidate(project, new, other, slices)
+        result = judge_model(name, stored, candidate, style_of(settings), policy_of(settings, other))
+        results[name] = replace(result, notes=partial_notes(candidate))
+    benches = [*_baseline_changes(old, new, settings), *([] if new.commit else last_results(project))]
+    return Comparison(
+        old.label,
+        new.label if sides[1:] else "working tree",
+        results,
+        notes=environment_notes(),
+        edits=list(gate_edits(old, new)) if (old.root, old.commit) != (new.root, new.commit) else [],
+        matrix=build_matrix(results),
+        benches=[bench for bench in benches if bench.model in results],
+    )
+
+
+def _pending(project: Project, models: Sequence[str], slices: Sequence[str]) -> Comparison:
+    project.require_clips()
+    project.check_overrides()
+    results: dict[str, ModelResult] = {}
+    for name in project.model_names(models) if models else known_models(project):
+        if (result := load_state(project, name, slices or None).result).clips:
+            results[name] = result
+    benches = [bench for bench in last_results(project) if bench.model in results]
+    return Comparison(SNAPSHOTS, RUN, results, True, environment_notes(), matrix=build_matrix(results), benches=benches)
+
+
+def _pairs(project: Project, old: Source, new: Source, wanted: Sequence[str]) -> list[tuple[str, str]]:
+    in_old, in_new = (list(project.settings.models if side.is_run else side.sets) for side in (old, new))
+    for side, known in ((old, in_old), (new, in_new)):
+        if side.model and side.model not in known:
+            raise AsrsnapError(
+                f"{side.label}: there is no model {quoted(side.model)} there. {suggestion(side.model, known)}"
+            )
+    if either := old.model or new.model:
+        return [(old.model or either, new.model or either)]
+    known = list(dict.fromkeys([*in_new, *in_old]))
+    for name in set(wanted) - set(known):
+        raise AsrsnapError(f"Neither side has a model {quoted(name)}. {suggestion(name, known)}")
+    if not known:
+        raise AsrsnapError("Neither side has any snapshots. Make them with `dvc repro` and `pytest --snapshot-update`.")
+    return [(name, name) for name in wanted or known]
+
+
+def _as_snapshots(project: Project, side: Source, model: str, settings: Settings) -> SnapshotSet:
+    if not side.is_run:
+        return side.sets.get(model, SnapshotSet())
+    run, style = _as_candidate(project, side, model, ()), style_of(settings)
+    for clip, problem in run.problems.items():
+        raise AsrsnapError(f"{model} / {clip}: {problem}")
+    snapshots = {
+        c.id: take_snapshot(c, run.heard[c.id].transcripts[0], run.heard[c.id].audio, style) for c in run.clips
+    }
+    return SnapshotSet(snapshots, provenance=run.provenance)
+
+
+def _as_candidate(project: Project, side: Source, model: str, slices: Sequence[str]) -> Candidate:
+    if side.is_run:
+        return run_candidate(project, model, slices or None) if model in project.settings.models else Candidate([])
+    stored, listed = side.sets.get(model, SnapshotSet()), {clip.id: clip for clip in side.clips}
+    clips = [
+        listed.get(name) or Clip(name, text=s.reference, language=s.language) for name, s in stored.snapshots.items()
+    ]
+    clips += [listed.get(name) or Clip(name) for name in stored.unreadable]
+    chosen = {clip.id: clip for clip in select(clips, slices)} if clips else {}
+    heard = {name: Heard((s.transcript,), s.audio) for name, s in stored.snapshots.items() if name in chosen}
+    return Candidate(
+        list(chosen.values()), heard, stored.unreadable, stored.provenance, [c for c in clips if c.id not in chosen]
+    )
+
+
+def _baseline_changes(old: Source, new: Source, settings: Settings) -> Iterator[BenchResult]:
+    for (model, machine), now in new.baselines.items():
+        if (then := old.baselines.get((model, machine))) != now:
+            comparable = then.figures if then and then.workload == now.workload else {}
+            figures = judge_figures(now.figures, comparable, allowed=settings.bench.worse_by, limits={})
+            yield BenchResult(model, machine, "old baseline" if comparable else "", figures, now.errors)

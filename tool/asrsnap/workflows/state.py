@@ -1,0 +1,136 @@
+"""Where a model stands: its snapshots, its run as far as that is fresh, and the verdict."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from asrsnap.corpus.clip import select
+from asrsnap.engines.registry import make_engine
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
+from asrsnap.judge.comparison import Heard, ModelResult
+from asrsnap.judge.models import Candidate, judge_model
+from asrsnap.project import Project
+from asrsnap.run.cache import open_cache
+from asrsnap.run.freshness import REFRESH, clip_problems, model_changes
+from asrsnap.run.record import Run, parse_run, run_path
+from asrsnap.scoring.normalizer import Style
+from asrsnap.settings.params import Settings
+from asrsnap.settings.tolerance import Policy, from_environment
+from asrsnap.snapshots.sets import SnapshotSet, model_folders, read_folder
+from asrsnap.wording import plural, printable
+
+
+def style_of(settings: Settings) -> Style:
+    chosen = settings.normalizer
+    return Style(chosen.name, chosen.drop_fillers, tuple(map(tuple, chosen.equivalences)))
+
+
+def policy_of(settings: Settings, model: str) -> Policy:
+    return Policy(settings.tolerance, model, from_environment(os.environ))
+
+
+def environment_notes() -> list[str]:
+    rules = ", ".join(f"{key} = {value}" for key, value in from_environment(os.environ).written().items())
+    return [f"Tolerances set from the environment: {rules}."] if rules else []
+
+
+@dataclass(frozen=True)
+class ModelState:
+    name: str
+    stored: SnapshotSet
+    candidate: Candidate
+    style: Style
+    policy: Policy
+
+    def judge(self, stored: SnapshotSet) -> ModelResult:
+        return judge_model(self.name, stored, self.candidate, self.style, self.policy)
+
+    @cached_property
+    def result(self) -> ModelResult:
+        return replace(self.judge(self.stored), notes=partial_notes(self.candidate))
+
+    @property
+    def other_weights(self) -> bool:
+        """Also when the record is lost, since nothing then shows that they are the same."""
+        then, now = self.stored.provenance, self.candidate.provenance
+        return bool(now and self.stored.snapshots) and not (then and now and then.same_weights(now))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Every clip of the manifest was heard."""
+        return not self.candidate.left_out and not self.result.problems
+
+
+def partial_notes(candidate: Candidate) -> list[str]:
+    whole = plural(len(candidate.clips) + len(candidate.left_out), "clip")
+    return [f"Partial: only {len(candidate.clips):,} of {whole} were compared."] if candidate.left_out else []
+
+
+def known_models(project: Project) -> list[str]:
+    """Those in params.yaml, then the folders under snapshots/ that may be left from others."""
+    return list(dict.fromkeys([*project.settings.models, *model_folders(project.snapshots)]))
+
+
+def load_state(project: Project, name: str, slices: Sequence[str] | None = (), run: Run | None = None) -> ModelState:
+    """`slices` of None takes those of the run. A model that is no longer in params.yaml has no clips."""
+    candidate = run_candidate(project, name, slices, run) if name in project.settings.models else Candidate([])
+    try:
+        stored = read_folder(project.snapshots / name)
+    except AsrsnapError as error:
+        if not candidate.clips:
+            raise
+        stored, candidate = SnapshotSet(), _unheard(candidate, str(error))
+    return ModelState(name, stored, candidate, style_of(project.settings), policy_of(project.settings, name))
+
+
+def judged_states(project: Project, models: Sequence[str]) -> list[ModelState]:
+    """For commands that accept from the run, and so have no use for one that is missing, stale or failed."""
+    project.require_clips()
+    project.check_overrides()
+    states = [
+        load_state(project, name, None) for name in (project.model_names(models) if models else known_models(project))
+    ]
+    for state in states:
+        for why, clips in state.result.problems.items():
+            raise AsrsnapError(printable(f"{state.name} / {clips[0]}: {why}"))
+    return [state for state in states if state.result.clips]
+
+
+def rescoring_state(project: Project, name: str) -> ModelState:
+    """With nothing heard, so that only the snapshots' derived lines can be accepted."""
+    candidate, settings = _unheard(Candidate(project.clips), "no run was asked for"), project.settings
+    return ModelState(
+        name, read_folder(project.snapshots / name), candidate, style_of(settings), policy_of(settings, name)
+    )
+
+
+def run_candidate(project: Project, name: str, slices: Sequence[str] | None, run: Run | None = None) -> Candidate:
+    engine, path = make_engine(name, project.settings.models[name], project.root), run_path(project, name)
+    problem = f"there is no run of {name}. {REFRESH}"
+    try:
+        run = run or (parse_run(read_text(path), f".asrsnap/runs/{path.name}") if path.exists() else None)
+    except AsrsnapError as error:
+        problem = f"{error} {REFRESH}"
+    clips = select(project.clips, (run.slices if run else ()) if slices is None else slices)
+    chosen = {clip.id for clip in clips}
+    candidate = Candidate(clips, left_out=[clip for clip in project.clips if clip.id not in chosen])
+    if not run:
+        return _unheard(candidate, problem)
+    with open_cache(project.cache) as cache:
+        if changes := model_changes(run, engine, cache):
+            return _unheard(candidate, f"the run of {name} is stale: {'; '.join(changes)}. {REFRESH}")
+        problems = clip_problems(project, run, engine, clips, cache)
+    heard = {
+        clip: Heard(entry.transcripts, entry.audio, entry.sent.get("context", ""))
+        for clip, entry in run.entries.items()
+        if clip in chosen and clip not in problems
+    }
+    return replace(candidate, heard=heard, problems=problems, provenance=run.provenance)
+
+
+def _unheard(candidate: Candidate, problem: str) -> Candidate:
+    return Candidate(
+        candidate.clips, problems={clip.id: problem for clip in candidate.clips}, left_out=candidate.left_out
+    )
