@@ -1,5 +1,6 @@
 """Reading text, and writing files so that a failure leaves the old ones whole."""
 
+import codecs
 import os
 import uuid
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from asrsnap.errors import AsrsnapError
 
+GATE_FILE = "tests/test_asrsnap.py"  # where `init` puts the gate, and the plugin looks for it
 MAX_TEXT_BYTES = 512 * 2**20
 
 
@@ -33,6 +35,11 @@ def read_text(path: Path, place: str | None = None) -> str:
 
 def write_text(path: Path, text: str) -> None:
     replace_all({path: text.encode(errors="backslashreplace")})  # in JSON, a lone surrogate reads back as itself
+
+
+def rewrite_text(path: Path, text: str) -> None:
+    """Keeps a byte order mark, without which Excel misreads the file."""
+    write_text(path, "\ufeff" * (path.is_file() and path.read_bytes().startswith(codecs.BOM_UTF8)) + text)
 
 
 def replace_all(contents: Mapping[Path, bytes | None]) -> None:

@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import sys
 from typing import Any
 
@@ -60,7 +59,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # A large suite is millions of small, long-lived objects, which the collector would walk again and again.
     gc.set_threshold(50_000, 20, 100)
     commands(prog_name="asrsnap")

@@ -44,6 +44,7 @@ def accept(
     from asrsnap.workflows.state import environment_notes, judged_states, rescoring_state
 
     project = here()
+    project.require_clips()
     if rescore and (sources or refresh or also):
         raise click.UsageError("--rescore goes alone.")
     received = receiving.receive(project, sources, models) if sources else []

@@ -27,6 +27,7 @@ def _grow(steps: Callable[["CorpusEdit"], Iterator[None]], total: int | None = N
             pass
     bare = sum(not clip.text for clip in edit.added)
     details = [f"{bare:,} with no reference" if bare else "", f"{edit.present:,} already there" if edit.present else ""]
+    details.append(f"{len(edit.completed):,} of those had empty cells filled in" if edit.completed else "")
     click.echo(f"Added {'; '.join(filter(None, [plural(len(edit.added), 'clip'), *details]))}.")
     for why, clips in list(edit.skipped.items())[:30]:
         some = ", ".join(clips[:5]) + (f" and {len(clips) - 5:,} more" if clips[5:] else "")
@@ -35,7 +36,7 @@ def _grow(steps: Callable[["CorpusEdit"], Iterator[None]], total: int | None = N
         click.echo(f"Skipped {rest:,} more, for other reasons.")
     if not edit.added and not edit.present:
         raise AsrsnapError("There was nothing to add.")
-    if edit.added:
+    if edit.added or edit.completed:
         click.echo("Next: dvc repro && pytest --snapshot-update")
 
 

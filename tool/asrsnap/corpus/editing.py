@@ -12,11 +12,11 @@ from filelock import FileLock
 
 from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.ids import collisions, file_stem
-from asrsnap.corpus.manifest import clips_of, parse_manifest, with_clips
+from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id, with_clips
 from asrsnap.corpus.table import render_table
 from asrsnap.corpus.tracking import require_pulled
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import read_text, remove_empty_folders, replace_all, write_text
+from asrsnap.files import read_text, remove_empty_folders, replace_all, rewrite_text
 from asrsnap.programs import dvc
 from asrsnap.wording import quoted
 
@@ -27,6 +27,7 @@ class CorpusEdit:
     clips: dict[str, Clip]  # by id in folded case, those there before and those added
     added: list[Clip] = field(default_factory=list)
     present: int = 0  # asked for, and already there
+    completed: dict[str, dict[str, str]] = field(default_factory=dict)  # for those, cells that were empty
     skipped: dict[str, list[str]] = field(default_factory=dict)  # ids by reason
     written: list[Path] = field(default_factory=list)
     _names: dict[str, str] = field(default_factory=dict)  # every file's name, by its folded case
@@ -77,12 +78,10 @@ def editing(root: Path, lock: Path) -> Iterator[CorpusEdit]:
             ids = [clip.id for clip in edit.clips.values()]
             for at, _, why in collisions(ids):
                 raise AsrsnapError(f"id {quoted(ids[at])} {why}. Nothing was added; give a --prefix.")
+            if edit.added or edit.completed:
+                rows = [row._replace(cells=row.cells | edit.completed.get(row_id(row.cells), {})) for row in table.rows]
+                rewrite_text(root / "clips.csv", render_table(with_clips(replace(table, rows=rows), edit.added)))
             if edit.added:
-                write_text(
-                    root / "clips.csv",
-                    "\ufeff" * (before[paths[0]] or b"").startswith(b"\xef\xbb\xbf")
-                    + render_table(with_clips(table, edit.added)),
-                )
                 dvc(root, "add", "--quiet", "corpus")
         except BaseException:
             replace_all(before)

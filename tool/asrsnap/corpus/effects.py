@@ -27,7 +27,7 @@ def rms(samples: Samples) -> float:
 
 def _fitted(samples: NDArray[Any]) -> Samples:
     """Turned down as a whole if it would clip, so that only the effect asked for is heard."""
-    return (samples * min(1.0, _PEAK / (float(np.abs(samples).max()) or 1))).astype(np.float32)
+    return np.asarray(samples * min(1.0, _PEAK / (float(np.abs(samples).max()) or 1)), np.float32)
 
 
 def noise_like(length: int, recording: Samples | None, chance: np.random.Generator) -> Samples:
@@ -77,7 +77,7 @@ def with_gain(samples: Samples, decibels: float) -> Samples:
 def clipped(samples: Samples, share: float) -> Samples:
     """This share of the samples is flattened."""
     ceiling = float(np.quantile(np.abs(samples), 1 - share))
-    return np.clip(samples, -ceiling, ceiling).astype(np.float32)
+    return np.asarray(np.clip(samples, -ceiling, ceiling), np.float32)
 
 
 def in_a_room(samples: Samples, rt60: float, chance: np.random.Generator) -> Samples:

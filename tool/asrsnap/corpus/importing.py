@@ -11,7 +11,7 @@ from asrsnap.corpus.audio import AudioError, decode
 from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.editing import CorpusEdit
 from asrsnap.corpus.layouts.found import Found
-from asrsnap.corpus.manifest import clip_of
+from asrsnap.corpus.manifest import cells_of, clip_of
 from asrsnap.corpus.table import Row, column_name
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted, suggestion
@@ -76,6 +76,11 @@ def _import(edit: CorpusEdit, item: Found, top: Path, batch: Batch) -> None:
         if not _is_same(there, edit.corpus / there.audio, clip, item.path):
             raise AsrsnapError("another clip has this id; give a --prefix to keep both")
         edit.present += 1
+        known = cells_of(there)
+        if missing := {column: value for column, value in cells_of(clip).items() if column not in known}:
+            edit.completed[there.id] = missing
+        if clip.text and there.text not in ("", clip.text):
+            edit.skip(clip.id, "clips.csv has another reference for it, which was kept")
         return
     decode(item.path, clip.start, clip.end, clip.channel)
     within = (

@@ -102,9 +102,9 @@ def cells_of(clip: Clip) -> dict[str, str]:
 
 
 def with_clips(table: Table, clips: list[Clip]) -> Table:
-    rows = [Row(0, cells_of(clip)) for clip in clips]
-    columns = list(dict.fromkeys([*table.columns, *(column for row in rows for column in row.cells)]))
-    return replace(table, columns=columns, rows=[*table.rows, *rows])
+    rows = [*table.rows, *(Row(0, cells_of(clip)) for clip in clips)]
+    columns = list(dict.fromkeys([*table.columns, *(column for row in rows for column in row.cells if column)]))
+    return replace(table, columns=columns, rows=rows)
 
 
 def parse_channel(written: str) -> int:

@@ -59,11 +59,14 @@ def parse_table(
     for name in columns:
         if name and columns.count(name) > 1:
             raise AsrsnapError(f"{place}, line {at + 1}: the column {quoted(name)} is there twice. Remove one.")
+    for line, cells in enumerate(csv.reader(lines[:at], delimiter=delimiter), 1):
+        if len(cells) == len(columns) and sum(map(bool, cells)) > 1:
+            raise AsrsnapError(f"{place}, line {line}: this looks like a row, above the header. Move the header up.")
     rows = []
     for line, cells in records:
         if len(cells) > len(columns) or "" in columns:
             _refuse_unnamed(cells, columns, f"{place}, line {line}", delimiter)
-        rows.append(Row(line, {name: cell for name, cell in zip(columns, cells, strict=False) if cell}))
+        rows.append(Row(line, {name: cell for name, cell in zip(columns, cells, strict=False) if cell and name}))
         if len(rows) > MAX_ROWS:
             raise AsrsnapError(f"{place} is over the limit of {MAX_ROWS:,} rows.")
     return Table([name for name in columns if name], rows, delimiter, "".join(lines[:at]))

@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Iterator
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,33 +22,32 @@ def trace_imports(module: str, root: Path) -> tuple[set[Path], set[str]]:
         if name in seen or not top or top == "asrsnap":
             continue
         seen.add(name)
-        base = _home(top, root)
-        if base is None:
+        homes = _homes(top, root)
+        if not homes:
             outside.update({top} - sys.stdlib_module_names)
             continue
         pending.append(name.rpartition(".")[0])
-        stem = base.joinpath(*name.split("."))
-        for path in (stem.with_suffix(".py"), stem / "__init__.py"):
-            if path.is_file():
+        for home in homes:
+            stem = home.joinpath(*name.split("."))
+            for path in filter(Path.is_file, (stem.with_suffix(".py"), stem / "__init__.py")):
                 files.add(path)
-                pending += _imports(path, list(path.relative_to(base).parts[:-1]))
+                pending += _imports(path, list(path.relative_to(home).parts[:-1]))
     return files, outside
 
 
-def _home(top: str, root: Path) -> Path | None:
-    """The folder that holds this top-level module, if it is source whose version number says nothing."""
+@cache
+def _homes(top: str, root: Path) -> list[Path]:
+    """The folders that hold this top-level module, if it is source whose version number says nothing."""
     if (root / f"{top}.py").is_file() or (root / top / "__init__.py").is_file():
-        return root
-    if top in sys.stdlib_module_names:
-        return None
-    spec = find_spec(top)
-    if not spec or not spec.origin:
-        return root if (root / top).is_dir() else None
-    # Outside site-packages it is an editable install, or on PYTHONPATH.
-    origin = Path(spec.origin)
-    if {"site-packages", "dist-packages"}.intersection(origin.parts):
-        return None
-    return origin.parents[1 if origin.name == "__init__.py" else 0]
+        return [root]
+    spec = None if top in sys.stdlib_module_names else find_spec(top)
+    places = [Path(place) for place in (spec.submodule_search_locations or [spec.origin or ""])] if spec else []
+    if top in sys.stdlib_module_names or any({"site-packages", "dist-packages"} & set(p.parts) for p in places):
+        return []
+    # The module may put src/ or the like on its path as it runs, and pytest's path is not the command line's.
+    nearby = [root, *(folder for depth in ("[!.]*/", "[!.]*/[!.]*/") for folder in root.glob(depth))]
+    own = [folder for folder in nearby if (folder / f"{top}.py").is_file() or any((folder / top).glob("*.py"))]
+    return own or [place.parent for place in places]  # an editable install, or on PYTHONPATH
 
 
 def _imports(path: Path, package: list[str]) -> Iterator[str]:

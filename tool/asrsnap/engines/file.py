@@ -12,10 +12,13 @@ class FileEngine(Engine):
     options_type = Options
 
     def identify(self, digest: Digest, *, online: bool) -> Identity:
-        path = self.root / self.model.source
-        if not path.is_file():
+        if not (self.root / self.model.source).is_file():
             raise self.error("source", f"there is no file {quoted(self.model.source)}.")
-        return Identity(weights=None, stamp=digest(path))
+        return Identity(weights=None)
+
+    def stamp(self, digest: Digest) -> str | None:
+        path = self.root / self.model.source
+        return digest(path) if path.is_file() else None
 
     def load(self) -> None:
         self._transcripts = read_transcripts(self.root / self.model.source, self.model.source)

@@ -44,9 +44,13 @@ class FunctionEngine(Engine):
     def identify(self, digest: Digest, *, online: bool) -> Identity:
         code, outside = self._code()
         weights = digest_of_files([*code, *self._listed_files()], self.root, digest)
+        weights += f"@{self.model.revision}" if self.model.revision else ""
         for name in set(self.options.packages) - versions(*self.options.packages).keys():
             raise self.error("options.packages", f"{quoted(name)} is not installed.")
         return Identity(weights, libraries=versions(*distributions_of(outside), *self.options.packages))
+
+    def stamp(self, digest: Digest) -> str | None:
+        return digest_of_files(list(self._code()[0]), self.root, digest)
 
     def project_files(self) -> list[Path]:
         return [*self._code()[0], *self._listed_files()]
@@ -144,6 +148,9 @@ class InstalledEngine(FunctionEngine):
         # A source that is no file here could name other weights tomorrow, unless a revision pins it.
         known = self.model.revision or self._source_files()
         return replace(identity, weights=identity.weights if known else None, libraries=identity.libraries | own)
+
+    def stamp(self, digest: Digest) -> None:
+        return None
 
     def _source_files(self) -> list[Path]:
         path = self.root / self.model.source

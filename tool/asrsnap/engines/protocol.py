@@ -47,7 +47,6 @@ class Identity:
     weights: str | None  # None: there are none, or they cannot be known
     device: str | None = None
     libraries: dict[str, str] = field(default_factory=dict)
-    stamp: str | None = None  # of an input that makes a run stale, but is no part of the snapshots' record
 
 
 class Options(Section):
@@ -88,6 +87,10 @@ class Engine(ABC):
     @abstractmethod
     def identify(self, digest: Digest, *, online: bool) -> Identity:
         """Must not import a model library. Offline, it must not use the network either."""
+
+    def stamp(self, digest: Digest) -> str | None:
+        """Of what is in git and decides the transcripts. Unlike weights, it can be checked in any checkout."""
+        return None
 
     def project_files(self) -> list[Path]:
         """The files of the project that a worker on another machine needs."""

@@ -83,7 +83,8 @@ def _judge_drift(
     clip: Clip, snapshot: Snapshot, old: Side, new: Side, heard: Heard, normalizer: Normalizer, rules: Rules
 ) -> ClipResult:
     def against_snapshot(transcript: Transcript) -> Pair:
-        accepted = [old.transcript, *(replace(old.transcript, text=text) for text in snapshot.also)]
+        # Only the text of another accepted transcript is stored, so its flags and times are taken as they come.
+        accepted = [old.transcript, *(replace(transcript, text=text) for text in snapshot.also)]
         pairs = [Pair(clip, one, transcript, normalizer, heard.context) for one in accepted]
         # Only an exact match counts for another accepted transcript, so that the tolerances do not stack.
         return min(pairs, key=lambda pair: (bool(pair.changed), pair.old.text != transcript.text))

@@ -12,7 +12,7 @@ from asrsnap.judge.speed import BenchResult
 from asrsnap.scoring.counts import Counts, Share
 
 WHOLE = "all clips"  # the name of the set that every clip is in
-FRAGILE_MARGIN = 0.05  # logits; a lead this thin can be lost to other hardware
+FRAGILE_MARGIN = 0.02  # logits; a lead this thin can be lost to other hardware
 NO_SHARE = Share()
 
 

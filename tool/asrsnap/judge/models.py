@@ -8,7 +8,7 @@ from asrsnap.corpus.clip import Clip, slices_of
 from asrsnap.errors import AsrsnapError
 from asrsnap.judge.clips import judge_clip, score_side
 from asrsnap.judge.comparison import WHOLE, ClipResult, Finding, Heard, Kind, ModelResult, SetResult
-from asrsnap.judge.set_rules import judge_set, measure_set, units_of
+from asrsnap.judge.set_rules import judge_set, measure_set
 from asrsnap.run.provenance import Provenance
 from asrsnap.scoring.normalizer import Style, normalizer_for
 from asrsnap.settings.tolerance import Policy
@@ -69,9 +69,8 @@ def _judge_sets(results: list[ClipResult], new: Candidate, policy: Policy) -> di
         if len(ids) > 1 or policy.names_slice(name)  # a slice of one clip is that clip
     }
     # Slices that could never reach significance, and twins of another, do not make the test stricter.
-    fewest = -math.log2(policy.whole.significance or 1)
-    distinct = {tuple(map(id, some)): some for some in members.values() if fewest <= len(some) < len(results)}
-    rivals = max(1, sum(units_of(some).total() >= fewest for some in distinct.values()))
+    fewest, manifest = -math.log2(policy.whole.significance or 1), [*new.clips, *new.left_out]
+    rivals = max(1, len({frozenset(ids) for ids in slices_of(manifest).values() if fewest <= len(ids) < len(manifest)}))
     sets: dict[str, SetResult] = {}
     for name, some in members.items():
         measured = (
@@ -82,8 +81,10 @@ def _judge_sets(results: list[ClipResult], new: Candidate, policy: Policy) -> di
         if unjudged := [clip.problem for clip in some if clip.problem]:
             partly = f"{plural(len(unjudged), 'clip')} of it could not be judged."
             sets[name] = replace(measured, problem=unjudged[0] if len(set(unjudged)) == 1 else partly)
+        elif not some or name in cut or (name == WHOLE and new.left_out):
+            sets[name] = measured  # a part of a set cannot speak for it
         elif name == WHOLE:
-            sets[name] = judge_set(measured, policy.whole, 1, complete=bool(results) and not new.left_out)
+            sets[name] = judge_set(measured, policy.whole, 1)
         else:
-            sets[name] = judge_set(measured, policy.for_slice(name), rivals, complete=name not in cut)
+            sets[name] = judge_set(measured, policy.for_slice(name), rivals)
     return sets

@@ -24,11 +24,11 @@ def paired(clip: ClipResult) -> bool:
     return bool(clip.old and clip.new) and clip.kind != Kind.AUDIO and not clip.excuse
 
 
-def units_of(members: list[ClipResult]) -> Counter[tuple[int, int]]:
+def _units(members: list[ClipResult]) -> Counter[tuple[int, int]]:
     """How many clips or passages there are of each (errors added, reference tokens)."""
     units: Counter[tuple[int, int]] = Counter()
     for clip in members:
-        if clip.old and clip.old.counts and paired(clip):
+        if clip.old and clip.old.counts:
             for unit in clip.change.passages if clip.change else [(0, clip.old.counts.tokens)]:
                 units[unit] += 1
     return units
@@ -37,7 +37,7 @@ def units_of(members: list[ClipResult]) -> Counter[tuple[int, int]]:
 def measure_set(name: str, members: list[ClipResult]) -> SetResult:
     both = [clip for clip in members if paired(clip)]
     current = [clip.new for clip in members if clip.new and not clip.excuse]
-    units = units_of(both)
+    units = _units(both)
     added = [errors for errors, _ in units.elements() if errors]
     direction = 1 if sum(added) >= 0 else -1
     return SetResult(
@@ -54,12 +54,11 @@ def measure_set(name: str, members: list[ClipResult]) -> SetResult:
     )
 
 
-def judge_set(measured: SetResult, rules: Rules, rivals: int, *, complete: bool) -> SetResult:
-    """`rivals` is the number of slices that share the significance level. Limits need the set to be `complete`."""
+def judge_set(measured: SetResult, rules: Rules, rivals: int) -> SetResult:
+    """`rivals` is the number of slices that share the significance level."""
     findings = [*_error_rate(measured, rules, rivals), *_churn(measured, rules), *_script_flips(measured, rules)]
-    if complete:
-        referenced = any(clip.new and clip.new.counts for clip in measured.members)
-        findings += limit_findings(measured.now if referenced else None, measured.keywords, measured.language, rules)
+    referenced = any(clip.new and clip.new.counts for clip in measured.members)
+    findings += limit_findings(measured.now if referenced else None, measured.keywords, measured.language, rules)
     return replace(measured, findings=tuple(findings))
 
 

@@ -1,22 +1,28 @@
 """The pytest plugin. pytest loads it in every project, so this module imports none of the rest until it is used."""
 
+import os
 from collections.abc import Generator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from asrsnap.files import GATE_FILE
 from asrsnap.plugin.fixtures import asr_recognizer, transcript_snapshot, waveform_snapshot
 
 __all__ = ["Gate", "asr_recognizer", "transcript_snapshot", "waveform_snapshot"]
 
-GATE_FILE = "tests/test_asrsnap.py"
+_configured: list[pytest.Config] = []
 
 
-@dataclass(frozen=True)
 class Gate:
     """Assign one in a test module, and pytest collects a test there for each model and clip, and each slice."""
+
+    def __init__(self) -> None:
+        if "PYTEST_VERSION" in os.environ and not _configured:
+            pytest.fail(
+                "asrsnap's plugin is disabled, so the gate would pass unseen. Add `-p asrsnap -p syrupy`.", False
+            )
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,6 +35,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    _configured.append(config)
     config.addinivalue_line("markers", "asrsnap: a test of the snapshot gate")
     config.addinivalue_line("markers", "asrsnap_bench: the speed gate, which runs only when -m names it")
     for option in ("asrsnap_refresh", "asrsnap_also"):

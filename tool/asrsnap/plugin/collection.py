@@ -11,12 +11,12 @@ from click import unstyle
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.judge.comparison import ClipResult, Finding, Kind, SetResult
-from asrsnap.plugin.outcomes import STATES, Tag
+from asrsnap.plugin.outcomes import STATES, Tag, adds_new, may_prune
 from asrsnap.project import Project, find_project
 from asrsnap.report import terminal
 from asrsnap.wording import quoted, suggestion
 from asrsnap.workflows.accepting import refusal
-from asrsnap.workflows.state import ModelState, known_models, load_state
+from asrsnap.workflows.state import ModelState, load_states
 
 
 def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collector | pytest.Item]:
@@ -25,19 +25,13 @@ def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collec
         raise module.CollectError("asrsnap's gate needs the syrupy plugin, which is disabled.")
     try:
         project = find_project(folder)
-        names = known_models(project)
         if not project.clips:
             return [NoClips.from_parent(module, name=name, project=project) for name in project.settings.models]
-        project.check_overrides()
-        states = [load_state(project, name, config.getoption("asrsnap_slice")) for name in names]
+        states = load_states(project, slices=config.getoption("asrsnap_slice"))
     except AsrsnapError as error:
         raise module.CollectError(str(error)) from None
-    config.stash.setdefault(STATES, {}).update({(str(project.root), state.name): state for state in states})
-    return [
-        ModelTests.from_parent(module, name=state.name, project=project, state=state)
-        for state in states
-        if state.result.clips
-    ]
+    config.stash.setdefault(STATES, {})[str(project.root)] = states
+    return [ModelTests.from_parent(module, name=state.name, project=project, state=state) for state in states]
 
 
 def keep_chosen(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -69,9 +63,11 @@ class ModelTests(pytest.Collector):
             yield BenchTest.from_parent(self, name="speed and memory//")
 
     @cached_property
-    def all_selected(self) -> bool:
-        selected = sum(isinstance(item, GateTest) and item.parent is self for item in self.session.items)
-        return selected >= len(self.state.result.clips) + bool(self.state.candidate.clips) * len(self.state.result.sets)
+    def prunes(self) -> bool:
+        root = str(self.project.root)
+        tags = (item.asrsnap_tag for item in self.session.items if isinstance(item, GateTest))
+        selected = {tag[1:4] for tag in tags if tag[0] == root}
+        return may_prune(self.config, self.state, self.config.stash[STATES][root], selected)
 
 
 _NODE_SAFE = str.maketrans({"%": "%25", ":": "%3A", "[": "%5B", "]": "%5D"} | {chr(n): f"%{n:02X}" for n in range(32)})
@@ -138,14 +134,12 @@ class ClipTest(GateTest):
     result: ClipResult
 
     def is_updating(self) -> bool:
-        return super().is_updating() or (
-            self.result.kind == Kind.NEW and self.config.getoption("update_new_snapshots_only")
-        )
+        return super().is_updating() or (self.result.kind == Kind.NEW and adds_new(self.config, self.model.state))
 
     def obstacle(self) -> str | None:
         if self.result.kind != Kind.REMOVED:
             return super().obstacle() if self.result.drifted else None
-        if self.model.all_selected and self.model.state.is_whole and not self.config.getoption("no_cleanup"):
+        if self.model.prunes:
             return None
         return "a snapshot is deleted only by a whole, clean update. Run plain `pytest --snapshot-update`."
 

@@ -14,13 +14,28 @@ if TYPE_CHECKING:
     from asrsnap.workflows.state import ModelState
 
 Tag = tuple[str, str, str, str, str | None]  # project, model, "clip" or "set", its name, why it cannot be judged
-STATES = pytest.StashKey[dict[tuple[str, str], "ModelState"]]()
+Tests = set[tuple[str, str, str]]  # the middle three of those
+STATES = pytest.StashKey[dict[str, list["ModelState"]]]()  # by project
+
+
+def may_prune(config: pytest.Config, state: "ModelState", states: list["ModelState"], tests: Tests) -> bool:
+    """Only when all of the model's tests take part; for a model that is gone from params.yaml, all of every model's."""
+    needed: Tests = set()
+    for one in [state] if state.candidate.clips else states:
+        needed |= {(one.name, "clip", clip) for clip in one.result.clips}
+        needed |= {(one.name, "set", name) for name in one.result.sets if one.candidate.clips}
+    return state.is_whole and needed <= tests and not config.option.no_cleanup
+
+
+def adds_new(config: pytest.Config, state: "ModelState") -> bool:
+    """syrupy's flag promises to leave existing snapshots alone, which accepting under other weights would not."""
+    return bool(config.option.update_new_snapshots_only) and not state.other_weights
 
 
 class Outcomes:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._ran: dict[str, dict[str, set[tuple[str, str]]]] = {}  # by project, then model
+        self._ran: dict[str, Tests] = {}  # by project
         self._first_with: dict[str, str] = {}  # a test's id, by problem
         self._lines: list[str] = []
 
@@ -35,7 +50,7 @@ class Outcomes:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if tag := getattr(report, "asrsnap_tag", None):
             root, model, kind, name, _ = tag
-            self._ran.setdefault(root, {}).setdefault(model, set()).add((kind, name))
+            self._ran.setdefault(root, set()).add((model, kind, name))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
@@ -62,12 +77,12 @@ class Outcomes:
         from asrsnap.project import Project
         from asrsnap.report.terminal import model_summary
         from asrsnap.workflows.accepting import device_note, plan_update, write_updates
-        from asrsnap.workflows.state import environment_notes, load_state
+        from asrsnap.workflows.state import environment_notes, load_states
 
-        project, known, option = Project(Path(root)), self._config.stash.get(STATES, {}), self._config.option
-        states = [
-            known.get((root, name)) or load_state(project, name, option.asrsnap_slice) for name in self._ran[root]
-        ]
+        project, option, ran = Project(Path(root)), self._config.option, self._ran[root]
+        known = self._config.stash.get(STATES, {}).get(root) or load_states(project, slices=option.asrsnap_slice)
+        tested = {model for model, _, _ in ran}
+        states = [state for state in known if state.name in tested]
         self._lines += environment_notes()
         for state in states:
             self._lines += model_summary(state.result, pending=not option.asrsnap_refresh)
@@ -76,24 +91,27 @@ class Outcomes:
         if session.exitstatus & pytest.ExitCode.INTERRUPTED:
             self._lines.append("Interrupted, so no snapshot was written.")
             return
-        updates = [plan_update(state, self._choice(state, self._ran[root][state.name])) for state in states]
+        updates = [plan_update(state, self._choice(state, known, ran)) for state in states]
         self._lines += filter(
             None, (device_note(u.state) for u in updates if u.after.provenance != u.state.stored.provenance)
         )
         self._lines += write_updates(project, updates)
 
-    def _choice(self, state: "ModelState", ran: set[tuple[str, str]]) -> "Choice":
+    def _choice(self, state: "ModelState", states: list["ModelState"], ran: Tests) -> "Choice":
         from asrsnap.judge.comparison import Kind
         from asrsnap.workflows.accepting import Choice
 
         option, result = self._config.option, state.result
-        clips = [clip for clip in result.clips if ("clip", clip) in ran]
+        clips = [clip for clip in result.clips.values() if (state.name, "clip", clip.id) in ran]
         if not option.update_snapshots:
-            return Choice([clip for clip in clips if result.clips[clip].kind == Kind.NEW])
-        sets = [name for name in result.sets if ("set", name) in ran]
-        whole = len(clips) == len(result.clips) and (len(sets) == len(result.sets) or not state.candidate.clips)
-        remove = clips if whole and state.is_whole and not option.no_cleanup else ()
-        return Choice(clips, sets, remove, option.asrsnap_refresh, option.asrsnap_also)
+            return Choice([clip.id for clip in clips if clip.kind == Kind.NEW and adds_new(self._config, state)])
+        return Choice(
+            [clip.id for clip in clips if not (option.asrsnap_also and clip.passed and not option.asrsnap_clip)],
+            [name for name in result.sets if (state.name, "set", name) in ran],
+            result.clips if may_prune(self._config, state, states, ran) else (),
+            option.asrsnap_refresh,
+            option.asrsnap_also,
+        )
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._lines:

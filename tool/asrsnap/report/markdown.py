@@ -10,6 +10,8 @@ from asrsnap.wording import percent, plural, printable, shortened
 MAX_CHARACTERS = 64_000  # GitHub refuses a comment over 65,536
 MARKER = "<!-- asrsnap -->"  # lets a workflow find its own comment
 _ICONS = {"good": "✅", "bad": "❌", "news": "🔎", "unknown": "⚠️"}
+# Other options may hold a prompt, and so names.
+_SAFE_CAUSE = re.compile(r"(engine|weights|device|dtype|attention|language|backend) |\S+ \d\S* -> \d\S*$")
 _OPEN_CLIPS, _OPEN_SLICES = 5, 8
 
 
@@ -89,9 +91,7 @@ class _Writer:
         return f"{name.partition('=')[0]}-{list(model.sets).index(name)}"
 
     def _cause(self, model: ModelResult) -> list[str]:
-        causes = [
-            cause.split()[0] if self.private and cause.startswith("context ") else cause for cause in model.causes
-        ]
+        causes = [c.split()[0] if self.private and not _SAFE_CAUSE.match(c) else c for c in model.causes]
         listed = ", ".join(map(code, causes[:10])) + (f" and {len(causes) - 10} more" if causes[10:] else "")
         return [f"  - **{phrases.cause(model).partition(':')[0]}:** {listed}"] if causes else []
 

@@ -64,7 +64,8 @@ def verdict(model: ModelResult) -> str:
     if failing:
         named = [(kind if kind in _FAILING else "over a limit") for kind in failing]
         parts = [f"{named.count(kind):,} {kind}" for kind in dict.fromkeys(named)]
-        sentences.append(f"Of {plural(len(model.clips), 'clip')}: {', '.join(parts)}.")
+        state = "fails" if len(failing) == 1 else "fail"
+        sentences.append(f"{len(failing):,} of {plural(len(model.clips), 'clip')} {state}: {', '.join(parts)}.")
     return " ".join(sentences)
 
 

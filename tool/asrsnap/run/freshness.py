@@ -24,13 +24,13 @@ def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
     then, model = run.provenance, engine.model
     now = replace(then, engine=model.engine, source=model.source, options=options_of(engine))
     changes = differences({"revision": run.revision}, {"revision": model.revision})
+    if engine.stamp(cache.digest) not in (None, run.stamp):
+        changes.append(f"{model.source} was edited")
     try:
         identity = engine.identify(cache.digest, online=False)
     except AsrsnapError as error:
         # The weights need not be on a machine that only reviews another's run.
         return then.changes_to(now) + changes or ([] if run.elsewhere else [str(error).splitlines()[0].rstrip(".")])
-    if identity.stamp != run.stamp:
-        changes.append(f"{model.source} was edited")
     # What a branch on the hub points to here says nothing about what it pointed to there.
     if not run.elsewhere or engine.project_files():
         now = replace(now, weights=identity.weights)

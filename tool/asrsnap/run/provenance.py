@@ -1,7 +1,7 @@
 """What produced a set of transcripts."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from asrsnap.engines.protocol import Engine, Identity, ListeningOptions, versions
@@ -20,7 +20,10 @@ class Provenance:
     libraries: dict[str, str] = field(default_factory=dict)
 
     def changes_to(self, other: "Provenance") -> list[str]:
-        return differences(self._flat(), other._flat())
+        mine, theirs = asdict(self), asdict(other)
+        # Separately, since an installed engine may well have an option named `weights` or `device`.
+        parts = [differences(mine.pop(part), theirs.pop(part)) for part in ("options", "libraries")]
+        return differences(mine, theirs) + parts[0] + parts[1]
 
     def same_weights(self, other: "Provenance") -> bool:
         if "file" in (self.engine, other.engine):
@@ -31,10 +34,6 @@ class Provenance:
         """Whether all but the weights are the same."""
         mine, theirs = ((one.engine, one.device, one.options, one.libraries) for one in (self, other))
         return mine == theirs
-
-    def _flat(self) -> dict[str, Any]:
-        fields = {"engine": self.engine, "source": self.source, "weights": self.weights, "device": self.device}
-        return self.libraries | self.options | fields
 
 
 def options_of(engine: Engine) -> dict[str, Any]:

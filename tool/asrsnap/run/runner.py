@@ -42,13 +42,11 @@ def run_model(
         sent_with = sender(engine, project.clips)
         corpus = str(project.corpus)
         inputs = {clip.id: (sent_with(clip), audio_digest(corpus, clip, cache)) for clip in clips}
-        pool, provenance, stamp = None, None, None
+        pool, provenance, stamp = None, None, engine.stamp(cache.digest)
         if method.scheduler and not isinstance(engine, FileEngine):
             pool = _start_pool(engine, method, closing)
             provenance = pool.provenance()
-        if not provenance:
-            identity = engine.identify(cache.digest, online=True)
-            provenance, stamp = provenance_of(engine, identity), identity.stamp
+        provenance = provenance or provenance_of(engine, engine.identify(cache.digest, online=True))
         if isinstance(engine, FileEngine):
             engine.load()
             entries = {clip: _entry(*given, [engine.look_up(clip)]) for clip, given in inputs.items()}

@@ -19,7 +19,15 @@ MAX_DEPTH = 30
 
 # A name becomes a folder, a DVC stage and a word in a shell command.
 _MODEL_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,78}[A-Za-z0-9_])?")
-Text = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, dict | list | None) else str(value))]
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, float):
+        raise ValueError("Put it in quotes: as a number, 1.10 is 1.1")
+    return value if isinstance(value, dict | list | None) else str(value)
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
 Count = Annotated[int, Field(ge=1)]
 
 

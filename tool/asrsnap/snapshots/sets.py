@@ -79,7 +79,10 @@ def model_folders(folder: Path) -> list[str]:
 
 
 def read_folder(folder: Path) -> SnapshotSet:
-    return parse_set(folder.name, _files_in(str(folder)))
+    try:
+        return parse_set(folder.name, _files_in(str(folder)))
+    except OSError as error:
+        raise AsrsnapError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
 
 def _files_in(folder: str) -> Iterator[tuple[str, bytes]]:

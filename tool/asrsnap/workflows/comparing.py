@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from asrsnap.corpus.clip import Clip, select
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.comparison import Comparison, Heard, ModelResult
+from asrsnap.judge.comparison import Comparison, Heard
 from asrsnap.judge.matrix import build_matrix
 from asrsnap.judge.models import Candidate, judge_model
 from asrsnap.judge.speed import BenchResult, judge_figures
@@ -19,8 +19,7 @@ from asrsnap.workflows.edits import gate_edits
 from asrsnap.workflows.sides import RUN, SNAPSHOTS, Source, parse_side
 from asrsnap.workflows.state import (
     environment_notes,
-    known_models,
-    load_state,
+    load_states,
     partial_notes,
     policy_of,
     run_candidate,
@@ -56,12 +55,7 @@ def compare(
 
 
 def _pending(project: Project, models: Sequence[str], slices: Sequence[str]) -> Comparison:
-    project.require_clips()
-    project.check_overrides()
-    results: dict[str, ModelResult] = {}
-    for name in project.model_names(models) if models else known_models(project):
-        if (result := load_state(project, name, slices or None).result).clips:
-            results[name] = result
+    results = {state.name: state.result for state in load_states(project, models, slices or None)}
     benches = [bench for bench in last_results(project) if bench.model in results]
     return Comparison(SNAPSHOTS, RUN, results, True, environment_notes(), matrix=build_matrix(results), benches=benches)
 

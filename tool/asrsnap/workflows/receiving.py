@@ -17,6 +17,7 @@ from asrsnap.workflows.state import ModelState, load_state
 
 def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ()) -> list[tuple[Run, ModelState]]:
     """Each model's run, merged from its shards and checked against this checkout."""
+    project.require_clips()
     shards: dict[str, list[Run]] = {}
     for place, text in (found for path in paths for found in _texts(path)):
         run = parse_run(text, place)

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from asrsnap.corpus.merging import merge_keys, merge_manifests
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import decode, read_text, write_text
+from asrsnap.files import decode, read_text, rewrite_text, write_text
 from asrsnap.programs import dvc, git
 from asrsnap.project import Project
 from asrsnap.settings.params import parse_yaml
@@ -20,7 +20,7 @@ from asrsnap.wording import listing
 def drive_merge(base: Path, ours: Path, theirs: Path) -> None:
     """As git's merge driver: the result replaces `ours`. What needs a person gets git's usual markers."""
     try:
-        write_text(ours, merge_manifests(*(read_text(path, "clips.csv") for path in (base, ours, theirs))))
+        rewrite_text(ours, merge_manifests(*(read_text(path, "clips.csv") for path in (base, ours, theirs))))
     except AsrsnapError:
         with suppress(AsrsnapError):
             git(Path.cwd(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", str(ours), str(base), str(theirs))
@@ -38,15 +38,8 @@ def settle(project: Project, *, repro: bool, say: Callable[[str], None]) -> None
         ours = name.startswith("metrics/") and Path(name).stem in project.settings.models
         if name in mergers or ours:
             texts = [_staged(root, stage, name) for stage in (1, 2, 3)]
-            # A person may already have resolved the file, and only not yet have added it.
-            if (
-                name in ("clips.csv", "corpus.dvc")
-                and (now := read_text(root / name)) != texts[1]
-                and "<<<<<<<" not in now
-            ):
-                git(root, "add", "--", name)
-                continue
-            write_text(root / name, mergers[name](*texts) if name in mergers else texts[1] or texts[2])
+            if not (name in ("clips.csv", "corpus.dvc") and _is_resolved(read_text(root / name), texts[1])):
+                rewrite_text(root / name, mergers[name](*texts) if name in mergers else texts[1] or texts[2])
             git(root, "add", "--", name)
             say(f"Settled {name}.")
     if repro:
@@ -62,6 +55,11 @@ def settle(project: Project, *, repro: bool, say: Callable[[str], None]) -> None
         raise AsrsnapError(
             f"These still conflict:\n{listing(left)}\n`pytest --snapshot-update` rewrites a conflicted snapshot."
         )
+
+
+def _is_resolved(now: str, ours: str) -> bool:
+    """By a person, who has only not added it yet. A driver that failed leaves our side, with no markers."""
+    return "<<<<<<<" not in now and now.splitlines() != ours.splitlines()
 
 
 def _unmerged(root: Path) -> list[str]:

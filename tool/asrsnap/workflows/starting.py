@@ -11,11 +11,10 @@ from pathlib import Path
 
 from asrsnap.corpus.manifest import parse_manifest
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import read_text, replace_all
+from asrsnap.files import GATE_FILE, read_text, replace_all
 from asrsnap.programs import dvc, git
 from asrsnap.settings.params import parse_settings, parse_yaml
 
-GATE_FILE = "tests/test_asrsnap.py"
 _ATTRIBUTES = ["/corpus.dvc merge=dvc", "/clips.csv merge=asrsnap-clips", "/snapshots/**/*.snap text eol=lf"]
 _DRIVERS = {
     "dvc": "-m dvc git-hook merge-driver --ancestor %O --our %A --their %B",

@@ -43,6 +43,7 @@ class ModelState:
     candidate: Candidate
     style: Style
     policy: Policy
+    others_whole: bool = True  # of a model that has left params.yaml: whether those that are there are whole
 
     def judge(self, stored: SnapshotSet) -> ModelResult:
         return judge_model(self.name, stored, self.candidate, self.style, self.policy)
@@ -59,8 +60,8 @@ class ModelState:
 
     @cached_property
     def is_whole(self) -> bool:
-        """Every clip of the manifest was heard."""
-        return not self.candidate.left_out and not self.result.problems
+        """Every clip of the manifest was heard. Only then may a snapshot be deleted."""
+        return self.others_whole and not self.candidate.left_out and not self.result.problems
 
 
 def partial_notes(candidate: Candidate) -> list[str]:
@@ -68,7 +69,7 @@ def partial_notes(candidate: Candidate) -> list[str]:
     return [f"Partial: only {len(candidate.clips):,} of {whole} were compared."] if candidate.left_out else []
 
 
-def known_models(project: Project) -> list[str]:
+def _known_models(project: Project) -> list[str]:
     """Those in params.yaml, then the folders under snapshots/ that may be left from others."""
     return list(dict.fromkeys([*project.settings.models, *model_folders(project.snapshots)]))
 
@@ -85,17 +86,28 @@ def load_state(project: Project, name: str, slices: Sequence[str] | None = (), r
     return ModelState(name, stored, candidate, style_of(project.settings), policy_of(project.settings, name))
 
 
-def judged_states(project: Project, models: Sequence[str]) -> list[ModelState]:
-    """For commands that accept from the run, and so have no use for one that is missing, stale or failed."""
+def load_states(project: Project, models: Sequence[str] = (), slices: Sequence[str] | None = ()) -> list[ModelState]:
+    """These models; or all, and those whose snapshots are left over."""
     project.require_clips()
     project.check_overrides()
     states = [
-        load_state(project, name, None) for name in (project.model_names(models) if models else known_models(project))
+        load_state(project, name, slices)
+        for name in (project.model_names(models) if models else _known_models(project))
     ]
+    # A model that was renamed looks removed, so its snapshots stay until the new name has a whole run.
+    whole = all(state.is_whole for state in states)
+    return [
+        state if state.candidate.clips else replace(state, others_whole=whole) for state in states if state.result.clips
+    ]
+
+
+def judged_states(project: Project, models: Sequence[str]) -> list[ModelState]:
+    """For commands that accept from the run, and so have no use for one that is missing, stale or failed."""
+    states = load_states(project, models, None)
     for state in states:
         for why, clips in state.result.problems.items():
             raise AsrsnapError(printable(f"{state.name} / {clips[0]}: {why}"))
-    return [state for state in states if state.result.clips]
+    return states
 
 
 def rescoring_state(project: Project, name: str) -> ModelState:

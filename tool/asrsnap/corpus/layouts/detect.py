@@ -49,6 +49,7 @@ def _folder(folder: Path, text_column: str | None) -> Listing:
     if chapters := [path for path in files if path.name.endswith(".trans.txt")]:
         return read_librispeech(chapters)
     tables = [path for path in own if path.suffix.lower() in _TABLE_SUFFIXES]
+    tables = [path for path in tables if path.suffix.lower() != ".json" or _lists_audio(path)]
     tables = [path for path in tables if path.stem.lower() in _USUAL_TABLES] or list(filter(_lists_audio, tables))
     if len(tables) > 1:
         raise AsrsnapError(f"{folder} has several manifests: {', '.join(path.name for path in tables)}. Name one.")
