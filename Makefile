@@ -1,0 +1,31 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: run test lint bench setup
+
+run: setup
+	.venv/bin/dvc repro
+	.venv/bin/pytest -q tests/test_asrsnap.py
+
+# The gate is one of the tests, and it needs a run.
+test: setup
+	.venv/bin/dvc repro
+	.venv/bin/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+bench: setup
+	.venv/bin/python -m benchmarks $(ONLY)
+
+setup: .venv/installed
+	.venv/bin/dvc pull corpus.dvc
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	.venv/bin/asrsnap init > /dev/null
+	touch $@
