@@ -1,4 +1,40 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
 from hypothesis import settings
+
+from projects import Project, sh
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
 settings.load_profile("seeded")
+
+CORPUS = Path(__file__).parents[1] / "corpus"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("qwen_weights") and not os.environ.get("ASRSNAP_TEST_QWEN"):
+        pytest.skip("set ASRSNAP_TEST_QWEN=1 to download Qwen3-ASR-0.6B")
+
+
+@pytest.fixture(scope="session")
+def initialized(tmp_path_factory):
+    root = tmp_path_factory.mktemp("initialized")
+    sh(root, "git init -q -b trunk")
+    sh(root, "asrsnap init")
+    sh(root, "dvc config core.check_update false")
+    return root
+
+
+@pytest.fixture
+def project(initialized, tmp_path):
+    """A user's repository, just after `asrsnap init`."""
+    return Project(shutil.copytree(initialized, tmp_path / "project"))
+
+
+@pytest.fixture(scope="session")
+def speech():
+    """The path of one of this repository's own clips."""
+    assert (CORPUS / "synthetic").is_dir(), "run `dvc pull` first"
+    return lambda clip: CORPUS / "synthetic" / f"{clip}.flac"

@@ -1,0 +1,134 @@
+name: asrsnap
+
+on:
+  push:
+    branches: ["**"]
+    tags: ["v*"]
+  pull_request:
+  schedule:
+    - cron: "23 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: asrsnap-${{ github.event_name }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write
+    defaults:
+      run:
+        shell: bash
+    env:
+      DVC_NO_ANALYTICS: "1"
+      SMOKE: ${{ github.event_name == 'push' && github.ref_type == 'branch' }}
+      ASRSNAP_NO_CACHE: ${{ github.event_name == 'schedule' || github.ref_type == 'tag' }}
+      ASRSNAP_NO_CONFIRM: ${{ github.event_name == 'schedule' || github.ref_type == 'tag' }}
+      # Megabytes of audio in the HTML report, which whoever can see this workflow's runs can download.
+      AUDIO_MB: "0"
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      # The audio is not cached: a pull request from a fork can read this repository's caches.
+      - name: Restore the models
+        uses: actions/cache@v4
+        with:
+          path: |
+            ~/.cache/huggingface/hub
+            ~/.cache/pip
+          key: asrsnap-models-${{ hashFiles('params.yaml', 'requirements*.txt', 'constraints.txt') }}
+          restore-keys: asrsnap-models-
+      - name: Restore the transcripts
+        uses: actions/cache@v4
+        with:
+          path: .asrsnap/cache
+          key: asrsnap-clips-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: asrsnap-clips-
+      - name: Install
+        run: "pip install --constraint constraints.txt \".[transformers]\""
+      - name: Pull the audio
+        env:
+          DVC_CONFIG_LOCAL: ${{ secrets.DVC_CONFIG_LOCAL }}
+        run: |
+          printf '%s\n' "$DVC_CONFIG_LOCAL" >> .dvc/config.local
+          if [ -n "$(dvc remote list)" ]; then dvc pull corpus.dvc; fi
+      - name: Transcribe
+        env:
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: |
+          slices=$(asrsnap slices)
+          if [ "$SMOKE" = true ] && grep -q '^tags=smoke ' <<< "$slices"; then
+            echo "PYTEST_ADDOPTS=--asrsnap-slice=tags=smoke" >> "$GITHUB_ENV"
+            asrsnap run --slice tags=smoke
+          else
+            dvc repro asrsnap-report
+          fi
+          asrsnap prune
+      - name: Gate
+        id: gate
+        run: pytest -m asrsnap
+      - name: Report
+        id: report
+        if: ${{ !cancelled() }}
+        env:
+          # A red gate is explained by the run; a green pull request, by what it accepted.
+          BASE: ${{ steps.gate.outcome == 'success' && github.event.pull_request.base.sha || '' }}
+        run: |
+          mkdir -p asrsnap-out
+          cp .asrsnap/runs/*.jsonl asrsnap-out/ || true
+          # Status 2, "could not judge", still writes a report that says why.
+          asrsnap diff ${BASE:+"$BASE..."} --format html --audio-mb "$AUDIO_MB" --output asrsnap-out/report.html || test -s asrsnap-out/report.html
+          asrsnap diff ${BASE:+"$BASE..."} --format markdown --output asrsnap-out/comment.md || test -s asrsnap-out/comment.md
+          cat asrsnap-out/comment.md >> "$GITHUB_STEP_SUMMARY"
+      - name: Comment
+        # A fork's token cannot write, so there the job summary is the report.
+        if: ${{ !cancelled() && steps.report.outcome == 'success' && github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          mine='.[] | select(.user.type == "Bot" and (.body | startswith("<!-- asrsnap -->"))) | .id'
+          comment=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$mine" | tail -n 1)
+          if [ -n "$comment" ]; then
+            gh api --silent --method PATCH "$issues/comments/$comment" --field body=@asrsnap-out/comment.md
+          else
+            gh api --silent "$issues/$NUMBER/comments" --field body=@asrsnap-out/comment.md
+          fi
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: asrsnap
+          path: asrsnap-out
+
+  archive:
+    # Artifacts expire, and a release's files do not.
+    needs: gate
+    if: ${{ !cancelled() && github.ref_type == 'tag' }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: asrsnap
+      - name: Attach the report to the release
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          mv report.html asrsnap-report.html
+          gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --draft --verify-tag --notes ""
+          gh release upload "$GITHUB_REF_NAME" asrsnap-report.html --clobber
