@@ -1,0 +1,21 @@
+"""`make bench`: each of asrsnap's speed targets, beside its peer in the same run."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+NAMES = ["whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity"]
+MODULES = {"whisper": "whisper", "qwen": "qwen", "sensitivity": "sensitivity"}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument("--speech", type=Path, default=Path("clips.csv"), help="a manifest of speech for Whisper")
+    parser.add_argument("--clips", type=int, default=40, help="for each model")
+    parser.add_argument("--dtype", action="append", help="float32 and bfloat16 by default")
+    parser.add_argument("--device", default="auto")
+    arguments = parser.parse_args()
+    for name in arguments.only or NAMES:
+        with tempfile.TemporaryDirectory() as folder:
+            getattr(importlib.import_module(f"benchmarks.{MODULES.get(name, 'scale')}"), name)(Path(folder), arguments)

@@ -1,0 +1,136 @@
+"""Large suites, of generated sentences with about 6% errors and now and then a number."""
+
+import json
+import random
+import shutil
+
+import numpy as np
+import soundfile
+from benchmarks.common import best_in_turns, command, report
+
+COMMIT = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "c"]
+PEER_SCORER = """
+import json, jiwer
+from whisper_normalizer.english import EnglishTextNormalizer
+normalize = EnglishTextNormalizer()
+sides = ([normalize(json.loads(line)["text"]) for line in open(name)] for name in ("ref.jsonl", "main.jsonl"))
+print(jiwer.wer(*sides))
+"""
+
+
+def sentences(count, changed=0.0):
+    """(id, reference, transcript); a share of the transcripts then gets one more change."""
+    chance, later = random.Random(0), random.Random(1)
+    words = ["the", "and", "it's", "of", "not", "to"]
+    words += ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(20_000)]
+    weights = list(np.cumsum([1 / rank for rank in range(1, len(words) + 1)]))
+    for at in range(count):
+        said = chance.choices(words, cum_weights=weights, k=chance.randint(8, 30))
+        heard = [word if chance.random() > 0.06 else chance.choice(words) for word in said]
+        if at % 10 == 0:
+            said, heard = [*said, "twenty", "five"], [*heard, "25"]
+        if later.random() < changed:
+            heard[3] = later.choice(words)
+        yield f"s{at // 500}/c{at}", " ".join(said), " ".join(heard).capitalize() + "."
+
+
+def write_texts(path, texts):
+    path.write_text("".join(json.dumps({"id": clip, "text": text}) + "\n" for clip, text in texts))
+
+
+def project(root, count, entry=None):
+    root.mkdir(exist_ok=True)
+    command(root, "git", "init", "-q")
+    command(root, "asrsnap", "init")
+    rows = list(sentences(count))
+    lines = (
+        f"{clip},{f'{clip}.wav' if entry else ''},{said},en,p{at % 20}\n" for at, (clip, said, _) in enumerate(rows)
+    )
+    (root / "clips.csv").write_text("id,audio,text,language,speaker\n" + "".join(lines))
+    (root / "params.yaml").write_text(
+        json.dumps({"models": {"main": entry or {"engine": "file", "source": "main.jsonl"}}})
+    )
+    write_texts(root / "main.jsonl", ((clip, heard) for clip, _, heard in rows))
+    return rows
+
+
+def project_with_audio(root, count, seconds):
+    rows = project(root, count, {"engine": "python", "source": "model:hear"})
+    # Each clip's first samples spell its number.
+    lines = ["import json", "TEXTS = [json.loads(line)['text'] for line in open('main.jsonl')]"]
+    lines.append("def hear(samples, **_): return TEXTS[round(samples[0] * 32768)]")
+    (root / "model.py").write_text("\n".join(lines))
+    for at, (clip, _, _) in enumerate(rows):
+        (root / "corpus" / clip).parent.mkdir(exist_ok=True)
+        soundfile.write(root / "corpus" / f"{clip}.wav", np.full(round(16_000 * seconds), at, np.int16), 16_000)
+
+
+def idle_run(root, _):
+    project_with_audio(root, 10_000, 0.25)
+    command(root, "dvc", "add", "corpus")
+    command(root, "asrsnap", "run")
+    (root / "peer").mkdir()
+    (root / "peer/dvc.yaml").write_text(json.dumps({"stages": {"peer": {"cmd": "true", "deps": ["../corpus"]}}}))
+    command(root, "dvc", "repro", "peer/dvc.yaml")
+    ours, repro, status = best_in_turns(
+        3, (root, "asrsnap", "run"), (root, "dvc", "repro", "peer/dvc.yaml"), (root, "dvc", "status", "corpus.dvc")
+    )
+    detail = f"{ours:.2f} s against {repro:.2f} s for `dvc repro` of an unchanged stage (`dvc status`: {status:.2f} s)"
+    report("idle run on 10,000 clips, over DVC's no-op", ours / repro, detail, most=1)
+
+
+def gate(root, _):
+    project_with_audio(root / "ours", 10_000, 0.25)
+    command(root / "ours", "asrsnap", "run")
+    command(root / "ours", "asrsnap", "accept")
+    (root / "peer").mkdir()
+    (root / "peer/test_empty.py").write_text(
+        "import pytest\n@pytest.mark.parametrize('n', range(10_000))\ndef test(n): pass\n"
+    )
+    ours, peer = best_in_turns(3, (root / "ours", "pytest", "-q"), (root / "peer", "pytest", "-q"))
+    report("gate on 10,000 clips, over 10,000 empty tests", ours / peer, f"{ours:.2f} s against {peer:.2f} s", most=1.5)
+
+
+def score(root, _):
+    rows = list(sentences(100_000))
+    write_texts(root / "ref.jsonl", ((clip, said) for clip, said, _ in rows))
+    write_texts(root / "main.jsonl", ((clip, heard) for clip, _, heard in rows))
+    scoring = ["asrsnap", "score", "ref.jsonl", "main.jsonl", "--language", "en", "--format", "json"]
+    ours, peer = best_in_turns(1, (root, *scoring), (root, "python", "-c", PEER_SCORER))
+    report("score on 100,000 pairs, times as fast as jiwer", peer / ours, f"{ours:.1f} s against {peer:.1f} s", least=5)
+
+
+def diff(root, _):
+    costs = {}
+    for count in (10_000, 100_000):
+        folder = root / str(count)
+        project(folder, count)
+        for words in (["asrsnap", "run"], ["asrsnap", "accept"], ["git", "add", "-A"], COMMIT):
+            command(folder, *words)
+        write_texts(folder / "main.jsonl", ((clip, heard) for clip, _, heard in sentences(count, changed=0.1)))
+        command(folder, "asrsnap", "run")
+        for side, words in (("a folder", []), ("a revision", ["HEAD", "run"])):
+            costs[side, count] = command(folder, "asrsnap", "diff", *words, "--format", "markdown")
+        shutil.rmtree(folder)
+    for side in ("a folder", "a revision"):
+        (small, _), (large, memory) = costs[side, 10_000], costs[side, 100_000]
+        report(
+            f"diff from {side}, 100,000 clips over 10,000",
+            large / small,
+            f"{large:.1f} s against {small:.1f} s",
+            most=12,
+        )
+        report(f"diff from {side}, GB at 100,000 clips", memory / 1024, "a tenth of the clips changed", most=1.5)
+
+
+def memory(root, _):
+    peaks = []
+    for hours in (1, 10):
+        project_with_audio(root / str(hours), 120 * hours, 30)
+        peaks.append(command(root / str(hours), "asrsnap", "run")[1])
+    report(
+        "a run's memory, 10 hours of audio over 1",
+        peaks[1] / peaks[0],
+        f"{peaks[1]:.0f} MB against {peaks[0]:.0f} MB",
+        most=1.1,
+    )
