@@ -64,7 +64,7 @@ def test_bench_from_baseline_to_reports(project):
     """The baseline is edited to be impossibly fast, so nothing here hangs on the clock."""
     project.listening(["yes", "no"]).params(bench={"repeats": 7, "worse_by": 1000})
     project.accept()
-    project("asrsnap bench --update", ASRSNAP_MACHINE="desk")
+    assert "main on desk: accepted as the baseline" in project("asrsnap bench --update", ASRSNAP_MACHINE="desk")
     project.commit()
     assert "no baseline for this kind of machine, only for desk" in project(
         "asrsnap bench", 2, ASRSNAP_MACHINE="laptop"

@@ -71,7 +71,7 @@ def at_speed(samples: Samples, factor: float) -> Samples:
 
 
 def with_gain(samples: Samples, decibels: float) -> Samples:
-    return np.clip(samples * 10 ** (decibels / 20), -1, 1).astype(np.float32)
+    return np.asarray(np.clip(samples * 10 ** (decibels / 20), -1, 1), np.float32)
 
 
 def clipped(samples: Samples, share: float) -> Samples:

@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from asrsnap.engines.protocol import Digest
 from asrsnap.errors import AsrsnapError
@@ -56,6 +57,14 @@ class Checkpoint:
             return self._local
         commit = self._commit(online=True)
         from huggingface_hub import snapshot_download
+        from tqdm import tqdm
+
+        class Hidden(tqdm):  # type: ignore[type-arg]
+            """For the count of files, which shows even when all are cached. A real download has its own bar."""
+
+            def __init__(self, *arguments: Any, **keywords: Any) -> None:
+                keywords["disable"] = True
+                super().__init__(*arguments, **keywords)
 
         try:
             for weights in ("*.safetensors", "pytorch_model*.bin"):
@@ -65,6 +74,7 @@ class Checkpoint:
                         revision=commit,
                         allow_patterns=[*_SMALL_FILES, weights],
                         ignore_patterns=["*fp32*", "*/*"],
+                        tqdm_class=Hidden,
                     )
                 )
                 if any(folder.glob(weights)):

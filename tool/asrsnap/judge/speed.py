@@ -57,6 +57,7 @@ class BenchResult:
     figures: list[FigureResult]
     errors: Mapping[str, int]  # failed requests, by kind
     problem: str = ""  # why it could not be compared
+    accepted: bool = False  # these figures have become the baseline, better or worse
 
     @property
     def passed(self) -> bool:

@@ -217,7 +217,8 @@ class _Writer:
         for bench in self.comparison.benches:
             yield from [
                 "",
-                f"### {'✅' if bench.passed else '❌'} Speed of {code(bench.model)} on {code(bench.machine)}",
+                f"### {'✅' if bench.passed else '❌'} Speed of {code(bench.model)} on {code(bench.machine)}: "
+                + phrases.bench_outcome(bench),
                 "",
             ]
             yield from [

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from asrsnap.judge.comparison import WHOLE, ClipResult, Column, Comparison, Finding, Kind, ModelResult, SetResult
-from asrsnap.judge.speed import FigureResult, scale_of
+from asrsnap.judge.speed import BenchResult, FigureResult, scale_of
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import command, percent, plural, points
 
@@ -165,6 +165,14 @@ def figure(result: FigureResult, value: float | None) -> str:
         if value >= 100
         else f"{value:.3g} {scale_of(result.name).unit}".strip()
     )
+
+
+def bench_outcome(bench: BenchResult) -> str:
+    if bench.problem:
+        return "cannot compare"
+    if bench.accepted:
+        return "accepted as the baseline"
+    return "no slower or larger" if bench.passed else "worse"
 
 
 def figure_row(result: FigureResult) -> list[str]:

@@ -159,8 +159,7 @@ def _edits(edits: list[Edit], everything: bool) -> str:
 
 
 def bench_lines(bench: BenchResult) -> list[str]:
-    outcome = "cannot compare" if bench.problem else "no slower or larger" if bench.passed else "worse"
-    outcome = outcome if bench.against or bench.problem or not bench.passed else "a new baseline"
+    outcome = phrases.bench_outcome(bench)
     lines = [
         style(
             printable(f"{bench.model} on {bench.machine}: {outcome}"), fg="green" if bench.passed else "red", bold=True

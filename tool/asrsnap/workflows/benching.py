@@ -56,6 +56,7 @@ def bench(project: Project, name: str, *, update: bool = False, against: str | N
         )
         if result.passed:
             write_text(path, render_baseline(now))
+            result = replace(result, accepted=True)
     write_text(
         project.state / "bench" / f"{name}.json", TypeAdapter(_LAST).dump_json((engines[0].model, result)).decode()
     )
