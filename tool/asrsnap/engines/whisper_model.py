@@ -51,14 +51,17 @@ class WhisperRecognizer:
         return [outcomes[at] for at in range(len(requests))]
 
     def _in_one_window(self, requests: list[Request]) -> list[Transcript]:
-        # Encoded once, for confirming, detecting the language and decoding alike.
-        heard = self._model.get_encoder()(self._features([request.samples for request in requests])["input_features"])[
-            0
-        ]
+        heard = self._encode(requests)  # once, for confirming, detecting the language and decoding alike
         done = self._confirmer.confirm(requests, heard)
         if rest := [at for at in range(len(requests)) if at not in done]:
             done |= dict(zip(rest, self._decode([requests[at] for at in rest], heard[rest]), strict=True))
         return [done[at] for at in range(len(requests))]
+
+    def _encode(self, requests: list[Request]) -> Any:
+        features = self._features([request.samples for request in requests])["input_features"]
+        # One window already fills a CPU. A batch of them only outgrows its caches, and the memory that malloc reuses.
+        size = 1 if features.device.type == "cpu" else len(features)
+        return torch.cat([self._model.get_encoder()(some)[0] for some in features.split(size)])
 
     def _decode(self, requests: list[Request], heard: Any) -> list[Transcript]:
         encoded = {"encoder_outputs": BaseModelOutput(last_hidden_state=heard)}
