@@ -13,7 +13,9 @@ pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chro
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        # The browser itself looks up its maker's hosts as it starts, whatever the page is.
+        no_network = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=no_network)
 
 
 @pytest.fixture
