@@ -38,7 +38,7 @@ def test_each_format_decodes_whole_and_is_refused_when_cut(tmp_path, name, conta
     samples = decode(path)
     assert samples.dtype == np.float32
     assert (len(samples) / RATE, pitch(samples), decibels(samples, tone())) == pytest.approx((2, 440, 0), abs=0.6)
-    assert len(decode(path, 0.5, 1.5)) == RATE
+    assert len(decode(path, 0.4, 1.4)) == RATE
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
     with pytest.raises(AudioError, match="cut short"):
         decode(path)

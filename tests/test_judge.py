@@ -194,7 +194,7 @@ def timed(move, duration=None):
         (timed(lambda n: 0.2), ["shift"]),
         (timed(lambda n: 0.5 * (n % 3 == 0)), ["mistimed"]),
         (timed(lambda n: -2 * (n == 5)), ["timestamps"]),
-        (timed(lambda n: 0, duration=15), ["timestamps"]),
+        (timed(lambda n: 5 * (n == 20), duration=21), ["timestamps"]),
         (Transcript(LONG), ["timestamps"]),
     ],
 )

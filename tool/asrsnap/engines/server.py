@@ -180,5 +180,5 @@ def _wait(state: tenacity.RetryCallState) -> float:
     try:
         seconds = float(asked) if asked[:1].isdecimal() else parsedate_to_datetime(asked).timestamp() - time.time()
     except ValueError:
-        seconds = tenacity.wait_exponential_jitter(0.25, jitter=0.25)(state)
+        seconds = (tenacity.wait_exponential(0.25) + tenacity.wait_random(0, 0.25))(state)
     return min(max(seconds, 0), MAX_WAIT_SECONDS)

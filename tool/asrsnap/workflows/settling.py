@@ -77,7 +77,7 @@ def _staged(root: Path, stage: int, name: str) -> str:
 
 
 def _merge_corpus(root: Path, base: str, ours: str, theirs: str) -> str:
-    with tempfile.TemporaryDirectory(dir=Project(root).state) as folder:
+    with tempfile.TemporaryDirectory(dir=root) as folder:  # DVC refuses a .dvc file that git ignores
         paths = {side: Path(folder, f"{side}.dvc") for side in ("ancestor", "our", "their")}
         for path, text in zip(paths.values(), (base, ours, theirs), strict=True):
             write_text(path, text)
