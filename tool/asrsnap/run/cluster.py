@@ -78,7 +78,7 @@ class Cluster:
         self._address, self._model = address, _Model(engine)
         self._provenance: Provenance | None = None
         try:
-            self._client = distributed.Client(address, set_as_default=False, timeout=20)
+            self._client = distributed.Client(address, timeout=20)
         except (OSError, ValueError) as error:
             raise AsrsnapError(f"No Dask scheduler answers at {address}. {cause(error)}") from None
 
