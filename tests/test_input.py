@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.corpus.table import Row, Table, render_table
+from asrsnap.corpus.transcripts import read_transcripts
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode
@@ -149,3 +150,18 @@ def test_scoring_two_files(tmp_path):
     assert "75.00%" in sh(tmp_path, "asrsnap score ref hyp")
     (tmp_path / "hyp").write_text("a\tsend\n")
     assert "no transcript for 2 ids" in sh(tmp_path, "asrsnap score ref hyp", 2)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        '007\t"Yes", go\nno\n',
+        'Monday\r\nID\tText\r\n007\t"Yes", go\r\n\r\nno\t\r\n',
+        '"id"\t"text"\n"007"\t"""Yes"", go"\n"no"\t""\n',
+        'text;speaker;id\n"""Yes"", go";Åsa;007\n;;no\n',
+    ],
+)
+def test_transcripts_as_tables(tmp_path, saved):
+    (tmp_path / "a").write_bytes(saved.encode())
+    texts = {clip: one.text for clip, one in read_transcripts(tmp_path / "a", "a").items()}
+    assert texts == {"007": '"Yes", go', "no": ""}

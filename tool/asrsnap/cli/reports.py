@@ -119,7 +119,7 @@ def score(
 ) -> None:
     """Score a file of transcripts, with no project.
 
-    Both files are JSON Lines of {"id", "text"}, or id<TAB>text.
+    Both files are JSON Lines of {"id", "text"}, id<TAB>text, or a table with those columns.
     """
     from asrsnap.languages import language_code
     from asrsnap.report.scores import as_json, as_terminal

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +21,12 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
+class Header(NamedTuple):
+    known: int  # columns; 0 if there is no header
+    at: int
+    delimiter: str
+
+
 @dataclass(frozen=True)
 class Table:
     columns: list[str]
@@ -33,25 +39,26 @@ def column_name(written: str) -> str:
     return re.sub(r"\s+", "_", written.strip().lower())
 
 
+def find_header(lines: Sequence[str], *, needs: Collection[str], knows: Collection[str]) -> Header:
+    """The early line with a column of `needs` and the most columns of `knows`."""
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
+    best = Header(0, 0, ",")
+    for at, written in enumerate(lines[:_HEADER_WITHIN]):
+        for delimiter in ",;\t|":
+            names = set(map(column_name, next(csv.reader([written], delimiter=delimiter, skipinitialspace=True), [])))
+            if not names.isdisjoint(needs) and (known := len(names.intersection(knows))) > best.known:
+                best = Header(known, at, delimiter)
+    return best
+
+
 def parse_table(
     text: str, place: str, *, needs: Collection[str], knows: Collection[str], literal_quotes: bool = False
 ) -> Table:
-    """The header is the early line with a column of `needs` and the most columns of `knows`."""
     if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
         line = text.count("\n", 0, conflict.start()) + 1
         raise AsrsnapError(f"{place}, line {line}: a merge conflict is unresolved. Run `asrsnap settle`, or edit it.")
     lines = io.StringIO(text, newline=None).readlines()
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    best = (0, 0, ",")
-    for at, written in enumerate(lines[:_HEADER_WITHIN]):
-        for delimiter in ",;\t|":
-            names = {
-                column_name(cell)
-                for cell in next(csv.reader([written], delimiter=delimiter, skipinitialspace=True), [])
-            }
-            if not names.isdisjoint(needs) and (known := len(names.intersection(knows))) > best[0]:
-                best = (known, at, delimiter)
-    known, at, delimiter = best
+    known, at, delimiter = find_header(lines, needs=needs, knows=knows)
     if not known:
         raise AsrsnapError(f"{place}: no header row. It needs one of the columns {', '.join(needs)}.")
     records = _records(lines, at, delimiter, place, literal_quotes)

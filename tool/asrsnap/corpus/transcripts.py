@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from asrsnap.corpus.ids import canonical
 from asrsnap.corpus.jsonlines import parse_objects
+from asrsnap.corpus.table import find_header, parse_table
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.languages import reported_language
@@ -60,9 +61,9 @@ def _word(entry: dict[str, Any]) -> Word:
 
 
 def read_transcripts(path: Path, place: str) -> dict[str, Transcript]:
-    """JSON Lines of `{"id", "text"}`, or `id<TAB>text`."""
+    """JSON Lines of `{"id", "text"}`, `id<TAB>text`, or a table with those columns."""
     text = read_text(path, place)
-    entries = parse_objects(text, place) if text.lstrip().startswith(("{", "[")) else _tabbed(text, place)
+    entries = parse_objects(text, place) if text.lstrip().startswith(("{", "[")) else _delimited(text, place)
     transcripts: dict[str, Transcript] = {}
     for line, entry in entries:
         if "id" not in entry or "text" not in entry:
@@ -78,15 +79,23 @@ def read_transcripts(path: Path, place: str) -> dict[str, Transcript]:
     return transcripts
 
 
-def _tabbed(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    rows = [line.rstrip("\n").split("\t") for line in io.StringIO(text, newline=None)]
-    header = next(
-        (at for at, row in enumerate(rows[:30], 1) if [c.strip().lower() for c in row[:2]] == ["id", "text"]), 0
-    )
-    for line, (clip, *rest) in enumerate(rows[header:], header + 1):
-        if not clip.strip() and not "".join(rest).strip():
+def _delimited(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    lines = io.StringIO(text, newline=None).readlines()
+    header = find_header(lines, needs=("id",), knows=("id", "text"))
+    if header.known == 2:
+        # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
+        literal = header.delimiter == "\t" and '"' not in lines[header.at]
+        for row in parse_table(text, place, needs=("id",), knows=("id", "text"), literal_quotes=literal).rows:
+            yield row.line, {"id": row.cells.get("id")} | {key: row.cells.get(key, "") for key in ("text", "language")}
+        return
+    for line, written in enumerate(lines, 1):
+        if not written.strip():
             continue
+        clip, *rest = written.rstrip("\n").split("\t")
         # Editors strip the tab after the id of an empty transcript, so a lone id is fine.
         if (not rest and (len(clip.split()) > 1 or "\t" not in text)) or "".join(rest[1:]).strip():
-            raise AsrsnapError(f"{place}, line {line}: expected an id, one tab and the text, found {len(rest)} tabs.")
+            raise AsrsnapError(
+                f"{place}, line {line}: expected an id, one tab and the text, found {len(rest)} tabs. "
+                "Any other table needs a header row with `id` and `text`."
+            )
         yield line, {"id": clip, "text": rest[0] if rest else ""}
