@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from asrsnap.judge.comparison import WHOLE, ClipResult, Comparison, ModelResult, SetResult
 from asrsnap.report import phrases
+from asrsnap.scoring.tokens import join
 from asrsnap.wording import percent, plural, printable, shortened
 
 MAX_CHARACTERS = 64_000  # GitHub refuses a comment over 65,536
@@ -180,15 +181,15 @@ class _Writer:
         why = f": {_words(phrases.reasons(clip))}" if clip.findings or clip.waived else ""
         yield f"- {code(clip.id, 100)} *{clip.kind}*{why}{' (fragile)' if clip.fragile else ''}"
         if clip.change:
-            stretches = phrases.runs(phrases.excerpt(clip.change.columns, 6, 80))
+            columns = phrases.excerpt(clip.change.columns, 6, 80)
             parts = [
                 " ".join([f"~~{code(old)}~~"] * bool(old) + [f"**{code(new)}**"] * bool(new)) if differs else code(old)
-                for differs, old, new, _ in stretches
+                for differs, old, new in phrases.runs(columns)
                 if old or new
             ]
             yield f"  - {' '.join(parts)}"
             if clip.clip.text:
-                yield f"  - said: {code(' '.join(said for *_, said in stretches if said), 400)}"
+                yield f"  - said: {code(join([column.reference for column in columns if column.reference]), 400)}"
         else:
             sides = (("before", clip.old), ("after", clip.new))
             yield from (f"  - {label}: {code(side.transcript.text)}" for label, side in sides if side)

@@ -134,13 +134,13 @@ def excerpt(columns: Sequence[Column], around: int, most: int) -> list[Column]:
     return kept if len(kept) <= most else [*kept[:most], ELLIPSIS]
 
 
-def runs(columns: Sequence[Column]) -> list[tuple[bool, str, str, str]]:
-    """(differs, old, new, reference) for each stretch that changed, or did not."""
+def runs(columns: Sequence[Column]) -> list[tuple[bool, str, str]]:
+    """(differs, old, new) for each stretch that changed, or did not."""
     stretches = (
         (differs, list(group)) for differs, group in groupby(columns, key=lambda column: column.old != column.new)
     )
     return [
-        (differs, *(join([token for column in group if (token := column[row])]) for row in range(3)))  # type: ignore[misc]
+        (differs, join([one.old for one in group if one.old]), join([one.new for one in group if one.new]))
         for differs, group in stretches
     ]
 
