@@ -109,14 +109,14 @@ def _critical_words(pair: Pair, rules: Rules) -> Iterator[Finding]:
         yield Finding("keywords", "a keyword changed", plural(many, "change"), "0")
 
 
-def _touches(pair: Pair, edit: Edit, places: Callable[[Tokens, Lexicon], set[int]]) -> bool:
-    def within(tokens: Tokens, span: range) -> list[int]:
+def _touches(pair: Pair, edit: Edit, places: Callable[[Tokens, Lexicon], dict[int, str]]) -> bool:
+    def within(tokens: Tokens, span: range) -> dict[int, str]:
         start = max(0, span.start - _AROUND)
-        found = places(tokens[start : span.stop + _AROUND], pair.normalizer.lexicon) if span else ()
-        return [at for at in span if at - start in found]
+        found = places(tokens[start : span.stop + _AROUND], pair.normalizer.lexicon) if span else {}
+        return {at: found[at - start] for at in span if at - start in found}
 
     lost, gained = within(pair.before, edit.old), within(pair.after, edit.new)
-    if [pair.before[at] for at in lost] == [pair.after[at] for at in gained]:
+    if list(lost.values()) == list(gained.values()):
         return False
     return all(pair.was_right(range(at, at + 1)) for at in lost) if lost else pair.was_right(edit.old)
 

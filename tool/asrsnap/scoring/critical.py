@@ -9,9 +9,19 @@ from asrsnap.scoring.quantities import read_quantities
 from asrsnap.scoring.tokens import Tokens, as_written
 
 
-def number_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
-    """Numbers, with their signs, currencies and units. A lone "un" or 一 is none."""
+def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
+    """Numbers with their signs, currencies and units, and the word at each place. A lone "un" or 一 is none."""
     tokens = _bare(tokens)
+    found = {at: tokens[at] for at in _numerals(tokens, lexicon) | _places(lexicon.amounts, tokens)}
+    forms = ((as_written(form), group[0]) for group in lexicon.measures for form in group) if found else ()
+    spans = [(span, word) for form, word in forms for span in occurrences(form, tokens)]
+    for span, word in sorted(spans, key=lambda one: (one[0].start, len(one[0]))):
+        if span.start - 1 in found:
+            found |= dict.fromkeys(span, word)
+    return found
+
+
+def _numerals(tokens: Tokens, lexicon: Lexicon) -> set[int]:
     numerals = find_numerals(tokens, lexicon)
     if not numerals:
         return set()
@@ -27,9 +37,9 @@ def number_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
     return found
 
 
-def negation_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
+def negation_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
     tokens = _bare(tokens)
-    return _places(lexicon.negations, tokens) - _places(lexicon.not_negations, tokens)
+    return {at: tokens[at] for at in _places(lexicon.negations, tokens) - _places(lexicon.not_negations, tokens)}
 
 
 def _bare(tokens: Tokens) -> Tokens:

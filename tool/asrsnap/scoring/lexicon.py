@@ -42,6 +42,8 @@ class Lexicon:
 
     # Words that a clip must not lose. Phrases are written as normalized; a final * stands for any ending.
     not_numbers: Sequence[str] = ()
+    amounts: Sequence[str] = ()  # numbers in all but form: twice
+    measures: Sequence[Sequence[str]] = ()  # part of the number before them; each group is one word's forms
     negations: Sequence[str] = ()
     not_negations: Sequence[str] = ()
 

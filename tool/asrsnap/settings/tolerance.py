@@ -46,7 +46,7 @@ class Rules(Section):
     changed_tokens: Fraction | None = 0.045
     script_flips: Fraction | None = 0.25
 
-    max_error_rate: Amount | None = None
+    max_error_rate: Fraction | None = None
     min_keyword_recall: Fraction | None = None
     min_language_accuracy: Fraction | None = None
     no_symptoms: bool = False
