@@ -124,8 +124,10 @@ def test_accepting_under_other_weights_refreshes_every_clip_and_names_symptoms(p
     before = project.listening([LONG, "yes", "go home"]).accept().snapshots()
     project.hears([TOLERATED, "no", "go " * 30])
     project("asrsnap run --no-cache")
-    assert "Likely cause: weights" in project("pytest", 1)
-    assert "c3: a loop" in project("pytest --snapshot-update -k c2")
+    output = project("pytest", 1)
+    assert "Likely cause: weights" in output and "that accepts every clip of this model" in output
+    output = project("pytest --snapshot-update -k c2")
+    assert "c3: a loop" in output and "1 failing clip that you did not choose:\n  c3" in output
     assert project.changed_since(before) == sorted(before)
 
 
@@ -146,6 +148,12 @@ def test_a_corrected_reference_is_accepted_with_no_run_or_audio(project):
     project("asrsnap accept --rescore")
     assert project.changed_since(before) == ["main/c2.snap"]
     assert 'raw: "go home"\nnormalized: "go home"\nerrors: 1/2' in project.read("snapshots/main/c2.snap")
+
+
+def test_snapshots_that_git_ignores_are_named(project):
+    project.listening(["yes"]).write(".gitignore", "*.snap\n")
+    project("asrsnap run")
+    assert "Edit .gitignore:\n  snapshots/main/c1.snap\n" in project("asrsnap accept")
 
 
 def test_a_new_normalizer_rescores(project):

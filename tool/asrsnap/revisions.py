@@ -1,4 +1,4 @@
-"""Files as they were at a git revision."""
+"""What git holds: files as they were at a revision, and those that it ignores."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,3 +38,12 @@ def read_blobs(root: Path, blobs: Sequence[str]) -> list[bytes]:
 def read_files(root: Path, commit: str, *paths: str) -> dict[str, bytes]:
     blobs = list_blobs(root, commit, *paths)
     return dict(zip(blobs, read_blobs(root, list(blobs.values())), strict=True))
+
+
+def ignored(root: Path, *paths: str) -> list[str]:
+    """The files under these paths that `git add` would leave out; none outside a repository."""
+    try:
+        listed = git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *paths)
+    except AsrsnapError:
+        return []
+    return [name for name in listed.decode(errors="replace").split("\0") if name]

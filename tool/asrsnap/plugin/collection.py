@@ -15,7 +15,7 @@ from asrsnap.plugin.outcomes import STATES, Tag, adds_new, may_prune
 from asrsnap.project import Project, find_project
 from asrsnap.report import terminal
 from asrsnap.wording import quoted, suggestion
-from asrsnap.workflows.accepting import refusal
+from asrsnap.workflows.accepting import needs_accepting, refusal
 from asrsnap.workflows.state import ModelState, load_states
 
 
@@ -113,11 +113,17 @@ class GateTest(PlainTest):
         if not self.result.findings:
             return
         if not self.is_updating():
-            _fail(self.explain(self.result.findings))
+            _fail(self.explain(self.result.findings) + self._reach())
         if why := self.obstacle():
             _fail(f"Not accepted: {why}")
         if limits := tuple(finding for finding in self.result.findings if finding.limit):
             _fail(self.explain(limits))
+
+    def _reach(self) -> str:
+        takes = self.result.drifted if isinstance(self.result, ClipResult) else needs_accepting(self.result)
+        if takes and self.model.state.other_weights:
+            return "\nThe weights are new, so that accepts every clip of this model, the other failures too."
+        return ""
 
     def is_updating(self) -> bool:
         return bool(self.config.getoption("update_snapshots"))

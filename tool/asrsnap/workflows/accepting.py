@@ -10,6 +10,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.judge.comparison import ClipResult, Kind, ModelResult, SetResult
 from asrsnap.judge.symptoms import symptoms
 from asrsnap.project import Project
+from asrsnap.revisions import ignored
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.sets import SUFFIX, SnapshotSet, read_folder
 from asrsnap.snapshots.snapshot import Snapshot, take_snapshot
@@ -66,14 +67,23 @@ def plan_update(state: ModelState, choice: Choice) -> Update:
     chosen = [result.clips[clip] for clip in choice.clips]
     taken = {clip.id for clip in chosen if clip.new and (clip.drifted or choice.refresh or choice.also)}
     taken |= _of_failed_sets(result, choice.sets)
-    if choice.also and state.other_weights:
-        raise AsrsnapError(f"{state.name}: the weights are not the snapshots', so its transcripts cannot join them.")
+    if choice.also and choice.clips and state.other_weights:
+        raise AsrsnapError(
+            f"{state.name}: the weights are not the snapshots', so its transcripts cannot join them. "
+            "Accept the new weights first: asrsnap accept --refresh"
+        )
     if refusal(state):
         taken = set()
     notes = []
     if taken and state.other_weights:
+        unasked = [printable(clip.id) for clip in result.notable if clip.new and clip.drifted and clip.id not in taken]
         taken = {clip.id for clip in result.clips.values() if clip.new}
         notes.append(f"{state.name}: the weights are new, so every clip was refreshed.")
+        if unasked:
+            notes.append(
+                f"That also accepted {plural(len(unasked), 'failing clip')} that you did not choose:\n"
+                f"{listing(unasked, 50)}"
+            )
     after = _apply(state, state.stored, taken, choice)
     # What is left once the failures are accepted can tip a slice, and an update must end green.
     while taken and choice.sets and not choice.also and len(taken) < len(state.candidate.heard):
@@ -157,11 +167,12 @@ def write_updates(project: Project, updates: Sequence[Update]) -> list[str]:
                 )
         write_changes(project.snapshots, {path: data for _, changes in planned for path, data in changes.items()})
     lines = [line for update, changes in planned for line in [_tally(update.state.name, changes), *update.notes]]
-    return (
-        [*lines, "Review with `asrsnap diff HEAD`, then commit."]
-        if lines
-        else ["Nothing to accept; no snapshot was written."]
-    )
+    if not lines:
+        return ["Nothing to accept; no snapshot was written."]
+    needed = {project.root / "clips.csv", *(path for _, changes in planned for path in changes)}
+    if lost := [name for name in ignored(project.root, "clips.csv", "snapshots") if project.root / name in needed]:
+        lines.append(f"git ignores these, so a commit would leave them out. Edit .gitignore:\n{listing(lost)}")
+    return [*lines, "Review with `asrsnap diff HEAD`, then commit."]
 
 
 def _tally(model: str, changes: Mapping[Path, bytes | None]) -> str:

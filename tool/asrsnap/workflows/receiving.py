@@ -8,6 +8,7 @@ from pathlib import Path
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
 from asrsnap.project import Project
+from asrsnap.run.freshness import REFRESH
 from asrsnap.run.record import Run, parse_run, run_path, write_run
 from asrsnap.run.shards import merge
 from asrsnap.wording import listing, plural, printable
@@ -30,11 +31,13 @@ def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ())
         state = load_state(project, name, None, run)
         if problems := state.result.problems:
             lines = [
-                printable(f"{clips[0] if len(clips) == 1 else plural(len(clips), 'clip')}: {why}")
+                printable(f"{clips[0] if len(clips) == 1 else plural(len(clips), 'clip')}: {why}").removesuffix(
+                    f" {REFRESH}"
+                )
                 for why, clips in problems.items()
             ]
             raise AsrsnapError(
-                f"That run of {name} does not fit this checkout. Is it of this commit?\n{listing(lines)}"
+                f"That run of {name} does not fit this checkout. Check out the commit that it ran on.\n{listing(lines)}"
             )
         received.append((run, state))
     return received
