@@ -154,6 +154,13 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(project, tmp_path)
     assert "12 from the cache" in project("asrsnap run")
 
 
+def test_a_listed_variable_is_part_of_the_fingerprint(project):
+    project.listening(["yes"], variables=["CHECKPOINT"])("asrsnap run", CHECKPOINT="a")
+    assert "1 from the cache" in project("asrsnap run", CHECKPOINT="a")
+    assert "stale" in project("asrsnap accept", 2, CHECKPOINT="b")
+    assert "1 transcribed" in project("asrsnap run", CHECKPOINT="b")
+
+
 def test_an_engine_from_another_package(project, tmp_path):
     site = type(project)(tmp_path / "site")
     site.write("parrot.py", "def make(source, times, **_):\n    return lambda samples, **_: ' '.join([source] * times)")

@@ -3,6 +3,9 @@
 The process is what lets a hang or a crash fail one clip and no more.
 """
 
+import hashlib
+import json
+import os
 import pickle
 import re
 import subprocess
@@ -30,6 +33,7 @@ from asrsnap.wording import quoted
 class FunctionOptions(ListeningOptions):
     files: list[str] = Field(default_factory=list)  # files, folders or globs that the function reads
     packages: list[str] = Field(default_factory=list)  # besides those that its own code imports
+    variables: list[str] = Field(default_factory=list)  # of the environment, that the function reads
     timeout: Annotated[float, Field(gt=0)] = 300  # seconds, for one clip
     load_timeout: Annotated[float, Field(gt=0)] = 1800
 
@@ -44,6 +48,8 @@ class FunctionEngine(Engine):
     def identify(self, digest: Digest, *, online: bool) -> Identity:
         code, outside = self._code()
         weights = digest_of_files([*code, *self._listed_files()], self.root, digest)
+        if values := [os.environ.get(name) for name in self.options.variables]:
+            weights = hashlib.sha256(json.dumps([weights, values]).encode()).hexdigest()[: len(weights)]
         weights += f"@{self.model.revision}" if self.model.revision else ""
         for name in set(self.options.packages) - versions(*self.options.packages).keys():
             raise self.error("options.packages", f"{quoted(name)} is not installed.")

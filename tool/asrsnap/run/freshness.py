@@ -25,7 +25,7 @@ def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
     now = replace(then, engine=model.engine, source=model.source, options=options_of(engine))
     changes = differences({"revision": run.revision}, {"revision": model.revision})
     if engine.stamp(cache.digest) not in (None, run.stamp):
-        changes.append(f"{model.source} was edited")
+        changes.append(f"{model.source}, or a file that it reads, was edited")
     try:
         identity = engine.identify(cache.digest, online=False)
     except AsrsnapError as error:
@@ -52,7 +52,7 @@ def clip_problems(project: Project, run: Run, engine: Engine, clips: Sequence[Cl
             why = f"the run was partial ({part} only)" if part else "the run is stale: it does not have this clip"
             problems[clip.id] = f"{why}. {REFRESH}"
         elif entry.error:
-            problems[clip.id] = f"the run failed on this clip: {entry.error}. Then run `dvc repro`."
+            problems[clip.id] = f"the run failed on this clip: {entry.error}. Once that is fixed, run `dvc repro`."
         elif changes := differences(entry.sent, sent_with(clip)):
             problems[clip.id] = f"the run is stale: {'; '.join(changes)}. {REFRESH}"
         elif (audio := audio_digest(corpus, clip, cache)) is None:
