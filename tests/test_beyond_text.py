@@ -4,12 +4,14 @@ import itertools
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.judge.speed import judge_figures
+from asrsnap.judge.waveforms import waveform_difference
 
 # Seconds for each repeat of a fixed sum, in separate runs of `asrsnap bench`; `slower` did 30% more work.
 RECORDED = json.loads((Path(__file__).parent / "cases/timings.json").read_text("utf-8"))
@@ -33,7 +35,7 @@ def test_worse_must_be_both_large_and_not_noise():
     steady = [1 + n / 1000 for n in range(12)]
     assert not failures([1.05 * one for one in steady], steady)
     assert not failures([0.7, 0.8, 0.9, 0.95, 1.1, 1.2, 1.2, 1.3, 1.4, 1.5, 1.6, 0.6], steady)
-    assert failures([one / 1.3 for one in steady], steady, "throughput@4") == ["30% worse; 10% is allowed"]
+    assert failures([one / 1.3 for one in steady], steady, "throughput@4") == ["over the 10% allowed"]
     assert failures([1300, 1310, 1290], [1000, 1010, 990], "host_memory")
     assert not failures([0.3, 0.31, 0.32], [0.2, 0.21, 0.22], "load_time")
 
@@ -158,3 +160,12 @@ def test_the_fixtures(project):
     project.hears(["take 50 mg"])
     output = project("pytest tests/test_mine.py", 1, GAIN="0.5")
     assert "2 failed" in output and "a number changed" in output and "the signals part at 0.50 s" in output
+
+
+def test_a_long_signal_hides_no_dropout_and_noise_in_a_pause_passes():
+    old = np.sin(np.arange(60 * 16_000, dtype=np.float32) / 5)[:, None] / 2
+    old[:16_000] = 0
+    holed, noisy = old.copy(), old + np.random.default_rng(0).normal(0, 0.005, old.shape)
+    holed[320_000:321_600] = 0
+    assert waveform_difference(old, noisy, 16_000, rms=1e-4, similarity=0.99) is None
+    assert "part at 20.00 s" in waveform_difference(old, holed, 16_000, rms=1e-4, similarity=0.99)

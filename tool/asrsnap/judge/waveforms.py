@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WINDOW_SECONDS = 0.01
+_STRETCH_SECONDS = 0.1
 
 
 def waveform_difference(
@@ -16,9 +17,7 @@ def waveform_difference(
     a, b = old[:shared].astype(np.float64), new[:shared].astype(np.float64)
     squares = np.square(a - b).mean(axis=1)
     distance = float(np.sqrt(squares.mean())) if shared else 0.0
-    # Unlike a cosine, this also falls with a change of gain, which a front end's test must notice.
-    energy = float(np.square(a).sum() + np.square(b).sum())
-    likeness = 2 * float((a * b).sum()) / energy if energy else 1.0
+    likeness = _least_similarity(squares, (np.square(a) + np.square(b)).mean(axis=1), rate)
     close = (rms is not None and distance <= rms) or (similarity is not None and likeness >= similarity)
     lines = [] if len(old) == len(new) else [f"{len(new):,} samples, and the snapshot has {len(old):,}"]
     if close and lines:
@@ -30,3 +29,13 @@ def waveform_difference(
         lines.append(f"RMS difference {distance:.3g} (allowed {rms}); similarity {likeness:.4f} (needed {similarity})")
         lines.append(f"the signals part at {first * size / rate:.2f} s, and differ most at {worst * size / rate:.2f} s")
     return "\n".join(lines) or None
+
+
+def _least_similarity(squares: NDArray[np.float64], energy: NDArray[np.float64], rate: int) -> float:
+    """Of the worst stretch, so that a long signal cannot hide a dropout. Unlike a cosine, it falls with gain too."""
+    if not energy.any():
+        return 1.0
+    starts = np.linspace(0, len(energy), max(1, int(len(energy) / rate / _STRETCH_SECONDS)), endpoint=False, dtype=int)
+    errors, energies = np.add.reduceat(squares, starts), np.add.reduceat(energy, starts)
+    # A pause is held to the signal's average level, or faint noise in it would fail.
+    return 1 - float((errors / np.maximum(energies, energies.mean())).max())

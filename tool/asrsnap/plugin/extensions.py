@@ -116,7 +116,8 @@ class WaveformSnapshot:
         given = np.asarray(samples)
         if given.dtype.kind != "f" or given.ndim not in (1, 2) or not given.size or given[0].size > 64:
             raise AsrsnapError(
-                f"Give float samples, or frames by channels; found {given.dtype} of shape {given.shape}."
+                "Give floats from -1 to 1, of shape (samples,) or (samples, channels); "
+                f"found {given.dtype} of shape {given.shape}."
             )
         if not np.isfinite(given).all():
             pytest.fail(
