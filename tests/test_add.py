@@ -161,6 +161,15 @@ def test_adding_again_fills_in_references_and_keeps_a_spreadsheets_ways(project,
     assert project.read("clips.csv") == "\ufeffOur clips\nid;audio;text\na;data/a.wav;Hi\n"
 
 
+def test_copies_in_other_formats_strays_and_the_corpus_itself(project, tmp_path):
+    output = project(["asrsnap", "add", lay_out(tmp_path / "one", {"a.aiff": None, "a.wav": None})])
+    assert "(a.aiff): a .wav file has the same name" in output and project.rows()["a"]["audio"] == "one/a.wav"
+    assert "Added 0 clips; 1 already there" in project("asrsnap add corpus")
+    write_tone(project.root / "corpus/left/over.wav")
+    output = project(["asrsnap", "add", lay_out(tmp_path / "two", {"b.wav": None})])
+    assert "no clip uses:\n  corpus/left/over.wav\n" in output
+
+
 def test_a_failure_or_a_forgotten_pull_leaves_the_project_as_it_was(project, tmp_path):
     project(["asrsnap", "add", lay_out(tmp_path / "one", {"x/a.wav": None})])
     before = contents(project)
@@ -197,6 +206,8 @@ def test_augmenting(project, tmp_path):
     long = next(clip for clip in rows if clip.startswith("long/"))
     assert (len(sound(long)) / RATE, len(rows[long]["text"].split()), len(sound("pad1s/c1")) / RATE) == (30.4, 38, 2.3)
     assert "Added 0 clips" in project(command)
+    project.write("clips.csv", project.read("clips.csv").replace("c1.wav,one", "c1.wav,won"))
+    assert "pad1s/c1): its reference is no longer" in project(command)
     other(command)
     assert other.read("corpus.dvc") == project.read("corpus.dvc")
 

@@ -8,7 +8,7 @@ import click
 
 from asrsnap.cli.shared import EXISTING, FILE, Decorator, here, say, slice_option, tag_option
 from asrsnap.errors import AsrsnapError
-from asrsnap.wording import plural, printable
+from asrsnap.wording import listing, plural, printable
 
 if TYPE_CHECKING:
     from asrsnap.corpus.editing import CorpusEdit
@@ -34,6 +34,11 @@ def _grow(steps: Callable[["CorpusEdit"], Iterator[None]], total: int | None = N
         click.echo(printable(f"Skipped {len(clips):,} ({some}): {why}."))
     if rest := sum(map(len, list(edit.skipped.values())[30:])):
         click.echo(f"Skipped {rest:,} more, for other reasons.")
+    if edit.strays:
+        click.echo(
+            f"corpus.dvc now also tracks audio that no clip uses:\n{listing(list(map(printable, edit.strays)))}\n"
+            "If another branch left it, delete it and run `dvc add corpus` before you push."
+        )
     if not edit.added and not edit.present:
         raise AsrsnapError("There was nothing to add.")
     if edit.added or edit.completed:
@@ -67,11 +72,11 @@ def add(path: Path, text: Path | None, text_column: str | None, **batch: Any) ->
     language_code(batch["language"])
     # A file may be a link into a store with meaningless names, so only its folder is resolved.
     top = path.resolve() if path.is_dir() else path.parent.resolve()
-    listing = read_layout(top if path.is_dir() else top / path.name, text_column)
-    for line in [f"Found {plural(len(listing.items), 'clip')} ({listing.layout}).", *listing.notes]:
+    found = read_layout(top if path.is_dir() else top / path.name, text_column)
+    for line in [f"Found {plural(len(found.items), 'clip')} ({found.layout}).", *found.notes]:
         say(line)
     chosen = Batch(references=read_references(text) if text else None, **batch)
-    _grow(lambda edit: import_items(edit, listing.items, top, chosen), chosen.sample or len(listing.items))
+    _grow(lambda edit: import_items(edit, found.items, top, chosen), chosen.sample or len(found.items))
 
 
 def _amounts(name: str, low: float, high: float, metavar: str, help: str) -> Decorator:

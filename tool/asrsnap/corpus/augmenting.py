@@ -49,8 +49,10 @@ def augment(edit: CorpusEdit, sources: Sequence[Clip], recipe: Recipe) -> Iterat
     """Yields once for each variant."""
     for condition, stem, make in _variants(edit.corpus, sources, recipe):
         name = f"{condition}/{stem}" + (f"-seed{recipe.seed}" if recipe.seed else "")
-        if edit.existing(name):
+        if there := edit.existing(name):
             edit.present += 1
+            if (source := edit.existing(stem)) and source.text != there.text:
+                edit.skip(name, "its reference is no longer its source's; edit it in clips.csv")
         elif problem := id_problem(name):
             edit.skip(name, problem)
         else:

@@ -5,11 +5,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
+from asrsnap.corpus.audio import SUFFIXES
 from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.ids import collisions, file_stem
 from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id, with_clips
@@ -30,10 +32,20 @@ class CorpusEdit:
     completed: dict[str, dict[str, str]] = field(default_factory=dict)  # for those, cells that were empty
     skipped: dict[str, list[str]] = field(default_factory=dict)  # ids by reason
     written: list[Path] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)  # audio that corpus.dvc has just taken in, and no clip uses
     _names: dict[str, str] = field(default_factory=dict)  # every file's name, by its folded case
 
     def existing(self, clip: str) -> Clip | None:
         return self.clips.get(clip.casefold())
+
+    def uses(self, source: Path, clip: Clip) -> bool:
+        """Whether this part of a file in corpus/ was a clip already, under another id."""
+        return (source.resolve(), clip.start, clip.end, clip.channel) in self._parts
+
+    @cached_property
+    def _parts(self) -> set[tuple[object, ...]]:
+        corpus = self.corpus.resolve()
+        return {(corpus / clip.audio, clip.start, clip.end, clip.channel) for clip in self.clips.values()}
 
     def skip(self, clip: str, why: str) -> None:
         self.skipped.setdefault(why, []).append(clip)
@@ -70,7 +82,7 @@ def editing(root: Path, lock: Path) -> Iterator[CorpusEdit]:
     with FileLock(lock):
         table = parse_manifest(read_text(root / "clips.csv", "clips.csv"))
         edit = CorpusEdit(root / "corpus", {clip.id.casefold(): clip for clip in clips_of(table)})
-        require_pulled(root)
+        untracked = require_pulled(root)
         paths = [root / name for name in ("clips.csv", "corpus.dvc", ".gitignore")]
         before = {path: path.read_bytes() if path.exists() else None for path in paths}
         try:
@@ -83,6 +95,8 @@ def editing(root: Path, lock: Path) -> Iterator[CorpusEdit]:
                 rewrite_text(root / "clips.csv", render_table(with_clips(replace(table, rows=rows), edit.added)))
             if edit.added:
                 dvc(root, "add", "--quiet", "corpus")
+                used = {f"corpus/{clip.audio}" for clip in edit.clips.values()}
+                edit.strays = [name for name in untracked if name not in used and Path(name).suffix.lower() in SUFFIXES]
         except BaseException:
             replace_all(before)
             for path in edit.written:

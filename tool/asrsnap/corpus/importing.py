@@ -81,6 +81,11 @@ def _import(edit: CorpusEdit, item: Found, top: Path, batch: Batch) -> None:
             edit.completed[there.id] = missing
         if clip.text and there.text not in ("", clip.text):
             edit.skip(clip.id, "clips.csv has another reference for it, which was kept")
+        if clip.language and there.language not in ("", clip.language):
+            edit.skip(clip.id, "clips.csv has another language for it, which was kept")
+        return
+    if edit.uses(item.path, clip):
+        edit.present += 1
         return
     decode(item.path, clip.start, clip.end, clip.channel)
     within = (

@@ -37,10 +37,13 @@ def tracking_gap(root: Path) -> tuple[int, int]:
     return files - tracked.get("nfiles", 0), size - tracked.get("size", 0)
 
 
-def require_pulled(root: Path) -> None:
-    """`dvc add` makes corpus.dvc match the disk, which would drop or revert whatever has not been pulled."""
+def require_pulled(root: Path) -> list[str]:
+    """`dvc add` makes corpus.dvc match the disk, which would drop or revert whatever has not been pulled.
+
+    Gives the files that it would take in.
+    """
     if not _tracked(root).get("nfiles"):
-        return
+        return [path.relative_to(root).as_posix() for path in (root / "corpus").rglob("*") if path.is_file()]
     status = json.loads(dvc(root, "data", "status", "--granular", "--json", "corpus")).get("uncommitted", {})
     differing = [name for kind in ("deleted", "modified", "unknown") for name in status.get(kind, [])]
     files = [name for name in differing if not name.endswith(("/", os.sep))]
@@ -49,3 +52,4 @@ def require_pulled(root: Path) -> None:
             f"corpus/ is not what corpus.dvc describes:\n{listing(list(map(printable, files or differing)))}\n"
             "Run `dvc pull` first; or, if you changed it yourself, `dvc add corpus`."
         )
+    return [Path(name).as_posix() for name in status.get("added", [])]

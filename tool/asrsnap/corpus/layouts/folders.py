@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from asrsnap.corpus.audio import SUFFIXES
+from asrsnap.corpus.audio import PYAV_FORMATS, SUFFIXES
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.layouts.found import Found, Listing, keyed_lines, locate, read_maybe_gzipped
 from asrsnap.errors import AsrsnapError
@@ -12,17 +12,22 @@ from asrsnap.files import read_text
 
 def read_audio_files(folder: Path, files: list[Path]) -> Listing:
     sidecars = {path.with_suffix(""): path for path in files if path.suffix.lower() in (".lab", ".txt")}
-    items = []
+    copies: dict[Path, list[Path]] = {}
     for path in files:
         if path.suffix.lower() in SUFFIXES:
-            name, sidecar = (
-                path.relative_to(folder).with_suffix("").as_posix(),
-                sidecars.get(path.with_suffix("")) or sidecars.get(path),
-            )
-            try:
-                items.append(Found(name, path, {"text": " ".join(read_text(sidecar).split())} if sidecar else {}))
-            except AsrsnapError as error:
-                items.append(Found(name, None, problem=str(error)))
+            copies.setdefault(path.with_suffix(""), []).append(path)
+    items = []
+    for stem, paths in copies.items():
+        path, *others = sorted(
+            paths, key=lambda one: (one.suffix.lower() not in (".wav", ".flac"), one.suffix.lower() in PYAV_FORMATS)
+        )
+        name, sidecar = stem.relative_to(folder).as_posix(), sidecars.get(stem) or sidecars.get(path)
+        try:
+            items.append(Found(name, path, {"text": " ".join(read_text(sidecar).split())} if sidecar else {}))
+        except AsrsnapError as error:
+            items.append(Found(name, None, problem=str(error)))
+        problem = f"a {path.suffix} file has the same name"
+        items += [Found(name + other.suffix, None, problem=problem) for other in others]
     return Listing("audio files", items)
 
 

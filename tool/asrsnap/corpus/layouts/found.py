@@ -64,7 +64,7 @@ def locate(name: str, written: str, near: Path, cells: dict[str, str]) -> Found:
     ):
         if written and os.path.isfile(folder / path):  # noqa: PTH113 - unlike pathlib's, it survives a name too long
             return Found(name, folder / path, cells)
-    return Found(name, None, cells, "its audio file is not there")
+    return Found(name, None, cells, f"its audio file is not in or near {near}")
 
 
 def walk(folder: Path) -> Iterator[Path]:
