@@ -26,7 +26,7 @@ def show(browser, project):
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
 
     def opened(options=""):
-        project(f"asrsnap diff --format html --output report.html {options}")
+        project(f"asrsnap diff --output report.html {options}")
         page.goto((project.root / "report.html").as_uri())
         return page
 

@@ -25,7 +25,15 @@ tag_option = click.option("--tag", "tags", multiple=True, help="A tag for every 
 
 
 def format_option(*formats: str) -> Decorator:
-    return click.option("--format", "form", type=click.Choice(formats), default=formats[0], show_default=True)
+    def chosen(context: click.Context, _: click.Parameter, form: str | None) -> str:
+        suffix = Path(context.params.get("output") or "").suffix.lower()
+        implied = {".md": "markdown"}.get(suffix, suffix[1:])
+        return form or (implied if implied in formats else formats[0])
+
+    return click.option(
+        "--format", "form", type=click.Choice(formats), callback=chosen,
+        help=f"By default {formats[0]}, or what the suffix of --output says." if "html" in formats else None,
+    )  # fmt: skip
 
 
 def say(line: str) -> None:
