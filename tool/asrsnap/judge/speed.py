@@ -92,7 +92,7 @@ def _judge(
     level = max(SIGNIFICANCE, 1 / math.comb(len(costs) + len(usual), len(costs)))
     real = (_rank_sum(costs, usual) if len(costs) < 7 else p_value) <= level + 1e-12
     if worse_by > allowed and real and abs(value - median(baseline)) > scale.noise:
-        failure = failure or f"{worse_by:.0%} worse; {allowed:.0%} is allowed"
+        failure = failure or f"over the {allowed:.0%} allowed"
     return FigureResult(name, value, median(baseline), worse_by, p_value, failure)
 
 

@@ -184,6 +184,6 @@ def figure_row(result: FigureResult) -> list[str]:
         if abs(worse) < 0.005
         else f"{worse:.0%} worse"
         if worse > 0
-        else f"{1 / (1 + worse) - 1:.0%} better"
+        else f"{1 / (1 + worse) - 1 if scale_of(result.name).higher_is_better else -worse:.0%} better"
     )
     return [result.name, figure(result, result.baseline), figure(result, result.now), change, result.failure]
