@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run test lint bench setup
+.PHONY: run test quick lint bench setup
 
 run: setup
 	.venv/bin/dvc repro
@@ -13,10 +13,15 @@ test: setup
 	.venv/bin/dvc repro
 	.venv/bin/pytest -n auto --maxprocesses 4 --dist loadfile
 
+# The tests that start no process and load no model.
+quick: .venv/installed
+	.venv/bin/pytest -q -n 2 --ignore tests/e2e --ignore tests/test_asrsnap.py
+
 lint: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 bench: setup
 	.venv/bin/python -m benchmarks $(ONLY)

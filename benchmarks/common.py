@@ -58,7 +58,7 @@ class LoadedModel:
             self.project, self.engine, self.project.clips[:clips], Method(cached=False), lambda _: expected or {}
         )
         assert not run.failures, run.failures
-        return {clip: entry.transcripts[0] for clip, entry in run.entries.items()}
+        return {clip: entry.recognitions[0] for clip, entry in run.entries.items()}
 
 
 def against_peers(name, model, peer, sizes, targets):
@@ -66,11 +66,11 @@ def against_peers(name, model, peer, sizes, targets):
     peer(2, 2), model.run(clips=2)
     peers = {size: timed(peer, size, None) for size in sizes}
     plain_seconds, plain = timed(model.run)
-    seconds, again = timed(model.run, plain)
+    seconds, again = timed(model.run, {clip: one.transcript for clip, one in plain.items()})
     best = min(peers, key=lambda size: peers[size][0])
-    same = sum(plain[clip].text == text for clip, text in peers[best][1].items())
-    confirmed = sum(one.confirmed for one in again.values())
-    unchanged = sum(again[clip].text == one.text for clip, one in plain.items())
+    same = sum(plain[clip].transcript.text == text for clip, text in peers[best][1].items())
+    confirmed = sum(one.telemetry.confirmed for one in again.values())
+    unchanged = sum(again[clip].transcript.text == one.transcript.text for clip, one in plain.items())
     times = ", ".join(f"batch {size} {result[0]:.2f} s" for size, result in peers.items())
     print(f"{name}, {len(plain)} clips: the peer took {times}; {same} texts equal its best's")
     detail = (

@@ -13,7 +13,7 @@ from qwen_asr import Qwen3ASRModel
 from tests.qwen_checkpoints import END, make_model, make_processor, save
 
 from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.devices import choose_device
+from asrsnap.engines.local.devices import choose_device
 
 AUDIO = {
     "d_model": 896,

@@ -8,7 +8,7 @@ from benchmarks.common import LoadedModel, against_peers
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.devices import choose_device
+from asrsnap.engines.local.devices import choose_device
 
 SOURCE = "openai/whisper-base"
 

@@ -1,9 +1,6 @@
 """Golden-file regression tests for speech recognition.
 
-The names in `__all__` are the whole Python API; every module below is private. Data flows one way through the
-packages, and imports point against it:
-
-    settings, corpus -> engines -> run -> scoring -> snapshots -> judge -> report -> workflows -> cli, plugin
+The names in `__all__` are the whole Python API; every module below is private. docs/development.md gives the layout.
 """
 
 from typing import TYPE_CHECKING, Any

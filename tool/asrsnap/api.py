@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
-from asrsnap.scoring.counts import Counts
+from asrsnap.records.counts import Counts
+from asrsnap.records.style import NormalizerName, Style
 from asrsnap.scoring.measures import Score, measure
-from asrsnap.scoring.normalizer import Normalizer, NormalizerName, Style, normalizer_for
+from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import quoted, suggestion
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from asrsnap.corpus.clip import Clip, slices_of
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
+from asrsnap.records.clip import Clip, slices_of
 from asrsnap.settings.params import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
 

@@ -14,8 +14,8 @@ from asrsnap.errors import AsrsnapError
 def review(models: tuple[str, ...]) -> None:
     """Go through the failures one by one, and accept or skip each."""
     from asrsnap.cli.reviewing import Review
-    from asrsnap.workflows.accepting import write_updates
-    from asrsnap.workflows.state import judged_states
+    from asrsnap.gate.accepting import write_updates
+    from asrsnap.gate.state import judged_states
 
     if not sys.stdin.isatty():
         raise AsrsnapError(
@@ -39,9 +39,9 @@ def accept(
     models: tuple[str, ...], sources: tuple[Path, ...], refresh: bool, also: tuple[str, ...], rescore: bool, yes: bool
 ) -> None:
     """Update the snapshots from a run, this machine's or CI's. No audio or model is needed."""
+    from asrsnap.gate import accepting, receiving
+    from asrsnap.gate.state import environment_notes, judged_states, rescoring_state
     from asrsnap.report.terminal import model_summary
-    from asrsnap.workflows import accepting, receiving
-    from asrsnap.workflows.state import environment_notes, judged_states, rescoring_state
 
     project = here()
     project.require_clips()
@@ -78,7 +78,7 @@ def accept(
 @click.argument("shards", nargs=-1, required=True, type=EXISTING)
 def merge(shards: tuple[Path, ...]) -> None:
     """Join the shards of a run into the run that pytest judges. A gap is refused."""
-    from asrsnap.workflows import receiving
+    from asrsnap.gate import receiving
 
     project = here()
     for run, _ in receiving.receive(project, shards):

@@ -11,7 +11,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.wording import listing, plural, printable
 
 if TYPE_CHECKING:
-    from asrsnap.corpus.editing import CorpusEdit
+    from asrsnap.curation.editing import CorpusEdit
 
 _seed_option = click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 
@@ -19,7 +19,7 @@ _seed_option = click.option("--seed", type=click.IntRange(0), default=0, show_de
 def _grow(steps: Callable[["CorpusEdit"], Iterator[None]], total: int | None = None) -> None:
     from tqdm import tqdm
 
-    from asrsnap.corpus.editing import editing
+    from asrsnap.curation.editing import editing
 
     project = here()
     with editing(project.root, project.state / "corpus.lock") as edit:
@@ -62,9 +62,9 @@ def add(path: Path, text: Path | None, text_column: str | None, **batch: Any) ->
     PATH is audio (with or without .txt or .lab files), a CSV, TSV or JSON Lines table, or a corpus laid out
     as NeMo, Kaldi, Common Voice, audiofolder, LibriSpeech, LJSpeech or Lhotse.
     """
-    from asrsnap.corpus.importing import Batch, import_items
-    from asrsnap.corpus.layouts.detect import read_layout
-    from asrsnap.corpus.layouts.folders import read_references
+    from asrsnap.curation.importing import Batch, import_items
+    from asrsnap.curation.layouts.detect import read_layout
+    from asrsnap.curation.layouts.folders import read_references
     from asrsnap.languages import language_code
 
     if batch["balance"] and not batch["sample"]:
@@ -105,9 +105,9 @@ def augment(slices: tuple[str, ...], sample: int | None, **wanted: Any) -> None:
 
     Each value makes one `condition`, and most options can be repeated: --snr 20 --snr 10 --telephone
     """
-    from asrsnap.corpus import augmenting
-    from asrsnap.corpus.clip import select
-    from asrsnap.corpus.importing import seeded_order
+    from asrsnap.curation import augmenting
+    from asrsnap.curation.importing import seeded_order
+    from asrsnap.records.clip import select
 
     if wanted["noise"] and not (wanted["snr"] or wanted["silence"]):
         raise click.UsageError("--noise goes with --snr or --silence.")
@@ -130,7 +130,7 @@ def synth(sentences: Path, **how: Any) -> None:
 
     SENTENCES has one to a line, or is a CSV with the columns of clips.csv, `voice`, and `say`.
     """
-    from asrsnap.corpus.synthesis import read_sentences, synthesize
+    from asrsnap.curation.synthesis import read_sentences, synthesize
 
     rows = read_sentences(sentences)
     _grow(lambda edit: synthesize(edit, rows, **how), len(rows))
@@ -139,7 +139,7 @@ def synth(sentences: Path, **how: Any) -> None:
 @click.command()
 def slices() -> None:
     """List the slices, and how many clips each has."""
-    from asrsnap.corpus.clip import slices_of
+    from asrsnap.records.clip import slices_of
     from asrsnap.report.layout import table
 
     for line in table([[name, f"{len(clips):,}"] for name, clips in slices_of(here().clips).items()]):

@@ -24,9 +24,9 @@ def _listening(models: tuple[str, ...]) -> list[str]:
 @format_option("terminal", "json")
 def bench(models: tuple[str, ...], update: bool, against: str | None, form: str) -> None:
     """Gate speed and memory."""
+    from asrsnap.bench import benching
     from asrsnap.report.json import bench_as_json
     from asrsnap.report.terminal import bench_lines
-    from asrsnap.workflows import benching
 
     if update and against:
         raise click.UsageError("--against uses no baseline, so there is none to --update.")
@@ -55,16 +55,16 @@ def bench(models: tuple[str, ...], update: bool, against: str | None, form: str)
 @format_option("terminal", "json")
 def stability(models: tuple[str, ...], runs: int, slices: tuple[str, ...], record: bool, form: str) -> None:
     """Repeat a run, to find the clips that flip and the noise floor."""
+    from asrsnap.gate.stability import record_flips, repeat
     from asrsnap.report.stability import render
-    from asrsnap.workflows.stability import record_flips, repeat
 
     project, results = here(), {}
     for name in _listening(models):
-        result, candidate = repeat(project, name, runs, slices)
+        result, new_side = repeat(project, name, runs, slices)
         results[name] = asdict(result)
         if form == "terminal":
             click.echo(render(result))
         if record:
-            say("\n".join(record_flips(project, result, candidate)))
+            say("\n".join(record_flips(project, result, new_side)))
     if form == "json":
         click.echo(json.dumps({"models": results}, ensure_ascii=False))

@@ -30,7 +30,7 @@ def init(ci: str | None, ci_install: str, ci_audio: bool) -> None:
 
     It replaces nothing, so it is safe to repeat. Run it in each new clone too, for git's merge drivers.
     """
-    from asrsnap.workflows.starting import github_workflow, initialize
+    from asrsnap.scaffold.starting import github_workflow, initialize
 
     for line in initialize(Path.cwd().resolve(), github_workflow(ci_install, 20 * ci_audio) if ci else None):
         click.echo(line)
@@ -77,8 +77,8 @@ def run(
     shard: list[int] | None,
 ) -> None:
     """Transcribe what changed. Drift never fails it."""
+    from asrsnap.gate import running
     from asrsnap.run.runner import Method
-    from asrsnap.workflows import running
 
     project, failed = here(), False
     names = project.model_names(models)
@@ -113,7 +113,7 @@ def prune(days: int) -> None:
 @click.option("--no-repro", is_flag=True, help="Run no model; metrics/ stays this branch's until the next `dvc repro`.")
 def settle(no_repro: bool) -> None:
     """After a merge, resolve dvc.lock, metrics/, clips.csv and corpus.dvc."""
-    from asrsnap.workflows import settling
+    from asrsnap.curation import settling
 
     settling.settle(here(), repro=not no_repro, say=say)
     click.echo("Settled. Run `pytest`, then `git commit` and `dvc push`.")
@@ -123,7 +123,7 @@ def settle(no_repro: bool) -> None:
 @click.argument("paths", nargs=3, type=FILE)
 def merge_clips(paths: tuple[Path, Path, Path]) -> None:
     """git's merge driver for clips.csv: BASE OURS THEIRS."""
-    from asrsnap.workflows.settling import drive_merge
+    from asrsnap.curation.settling import drive_merge
 
     try:
         drive_merge(*paths)

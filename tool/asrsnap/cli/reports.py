@@ -58,8 +58,8 @@ def diff(
 
     A side is `run`, `snapshots`, a git revision or another project's folder, and may end in :MODEL.
     """
+    from asrsnap.gate.comparing import compare
     from asrsnap.report import json, markdown, terminal
-    from asrsnap.workflows.comparing import compare
 
     if len(sides) > 2:
         raise click.UsageError("give at most two sides; --model chooses models.")
@@ -68,9 +68,11 @@ def diff(
     project = here()
     comparison = compare(project, sides, models, slices)
     if form == "html":
-        from asrsnap.workflows.reporting import html_report
+        from asrsnap.gate.sounds import gather_sounds
+        from asrsnap.report import html
 
-        text = html_report(project, comparison, 0 if no_audio else int(audio_mb * 2**20))
+        sounds = gather_sounds(project, comparison, 0 if no_audio else int(audio_mb * 2**20))
+        text = html.render(comparison, sounds)
     elif form == "terminal":
         text = terminal.render(comparison, everything=everything)
         text = click.unstyle(text) if output else text
@@ -90,8 +92,8 @@ def diff(
 @output_option
 def history(models: tuple[str, ...], form: str, output: Path | None, **which: Any) -> None:
     """Error rate and speed by commit."""
+    from asrsnap.gate import history
     from asrsnap.report.history import as_html, as_json, as_terminal
-    from asrsnap.workflows import history
 
     project = here()
     series = history.history(project, list(models or project.settings.models), **which)
@@ -121,10 +123,10 @@ def score(
 
     Both files are JSON Lines of {"id", "text"}, id<TAB>text, or a table with those columns.
     """
+    from asrsnap.gate.file_scoring import score_files
     from asrsnap.languages import language_code
+    from asrsnap.records.style import Style
     from asrsnap.report.scores import as_json, as_terminal
-    from asrsnap.scoring.normalizer import Style
-    from asrsnap.workflows.file_scoring import score_files
 
     if any("=" not in group for group in same):
         raise click.BadParameter("write it as A=B.", param_hint="--same")

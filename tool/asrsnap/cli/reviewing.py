@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import click
 
+from asrsnap.gate.accepting import Choice, Update, device_note, needs_accepting, plan_update, refusal
+from asrsnap.gate.state import ModelState
 from asrsnap.judge.comparison import ClipResult, Kind
 from asrsnap.report import terminal
 from asrsnap.wording import plural
-from asrsnap.workflows.accepting import Choice, Update, device_note, needs_accepting, plan_update, refusal
-from asrsnap.workflows.state import ModelState
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""The manifest and the audio: reading, importing, augmenting and synthesizing."""
+"""Reading clips.csv, files of transcripts and audio. Nothing here changes the corpus."""

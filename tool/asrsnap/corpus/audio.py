@@ -12,9 +12,9 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.truncation import is_cut_short
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.clip import Clip
 from asrsnap.wording import plural, printable
 
 Samples = NDArray[np.float32]

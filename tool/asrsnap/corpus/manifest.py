@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from asrsnap.corpus.clip import Clip
-from asrsnap.corpus.ids import canonical, collisions, id_problem, leaves_its_folder
 from asrsnap.corpus.table import Row, Table, parse_table
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
+from asrsnap.records.clip import Clip
+from asrsnap.records.ids import canonical, collisions, id_problem, leaves_its_folder
 from asrsnap.wording import listing, plural, quoted
 
 COLUMNS = ("id", "audio", "text", "language", "tags", "keywords", "context", "start", "end", "channel")

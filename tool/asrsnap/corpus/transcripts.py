@@ -1,42 +1,19 @@
-"""What a model wrote, and files of transcripts made elsewhere."""
+"""Reading transcripts that were made elsewhere: a file of them, or one reply."""
 
 import io
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from asrsnap.corpus.ids import canonical
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.table import find_header, parse_table
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.languages import reported_language
+from asrsnap.records.ids import canonical
+from asrsnap.records.transcript import TRUNCATED, Transcript, Word
 from asrsnap.wording import quoted
-
-TRUNCATED = "truncated"
-LOOP = "loop"
-
-
-class Word(NamedTuple):
-    text: str
-    start: float  # seconds
-    end: float
-
-
-@dataclass(frozen=True, slots=True)
-class Transcript:
-    text: str
-    language: str = ""  # as detected; empty if it was forced or the model does not say
-    flags: tuple[str, ...] = ()  # what the engine saw and the text may not show: TRUNCATED, LOOP
-    words: tuple[Word, ...] | None = None
-    tokens: int | None = None  # the model's own tokens
-    margin: float | None = None  # the smallest lead, in logits, of a chosen token over the next best
-    confirmed: bool = False  # checked against the snapshot in one pass, not decoded
-    duration: float | None = None  # of the audio, in seconds
-    seconds: float = 0.0  # taken to transcribe
-    first_text_seconds: float | None = None  # where the reply streams
 
 
 def transcript_of(reply: dict[str, Any]) -> Transcript:

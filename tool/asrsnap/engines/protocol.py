@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field, field_validator
 
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
+from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.records.validation import Section, validate
 from asrsnap.settings.params import Model
-from asrsnap.settings.validation import Section, validate
 
 if TYPE_CHECKING:
     from asrsnap.corpus.audio import Samples
@@ -30,6 +30,7 @@ class Request:
     context: str = ""
     seed: int = 0
     expected: Transcript | None = None  # an engine that `confirms` may check this instead of decoding
+    scored: Transcript | None = None  # an engine that `scores` gives the log-probabilities of this and of its own
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Failure:
     reason: str
 
 
-Outcome = Transcript | Failure
+Outcome = Recognition | Failure
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Engine(ABC):
     options_type: ClassVar[type[Options]] = ListeningOptions
     batch_size = 1
     confirms = False
+    scores = False  # whether it can give log-probabilities
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         self.name, self.model, self.root = name, model, root

@@ -10,11 +10,11 @@ from asrsnap.wording import quoted, suggestion
 
 ENTRY_POINTS = "asrsnap.engines"
 _BUILT_IN = {
-    "qwen": "qwen.QwenEngine",
-    "transformers": "transformers.TransformersEngine",
-    "openai": "server.ServerEngine",
-    "python": "function.FunctionEngine",
-    "file": "file.FileEngine",
+    "qwen": "qwen.engine:QwenEngine",
+    "transformers": "transformers.engine:TransformersEngine",
+    "openai": "openai.engine:ServerEngine",
+    "python": "python.engine:FunctionEngine",
+    "file": "file.engine:FileEngine",
 }
 
 
@@ -25,7 +25,7 @@ def make_engine(name: str, model: Model, root: Path) -> Engine:
         if model.engine not in installed:
             hint = suggestion(model.engine, [*_BUILT_IN, *installed])
             raise AsrsnapError(f"params.yaml, models.{name}.engine: there is no engine {quoted(model.engine)}. {hint}")
-        path = "function.InstalledEngine"
-    module, _, kind = path.partition(".")
+        path = "python.engine:InstalledEngine"
+    module, _, kind = path.partition(":")
     engine: Engine = getattr(import_module(f"asrsnap.engines.{module}"), kind)(name, model, root)
     return engine

@@ -7,18 +7,18 @@ from functools import cached_property
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.corpus.clip import Clip
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.judge.comparison import Change, Column, Finding
 from asrsnap.judge.symptoms import symptoms
 from asrsnap.judge.timing import timing_findings
+from asrsnap.records.clip import Clip
+from asrsnap.records.tolerance import Rules
+from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import Edit, columns, edits, matches
 from asrsnap.scoring.critical import negation_places, number_places
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.measures import keyword_places, reference_tokens
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import Tokens, join
-from asrsnap.settings.tolerance import Rules
 from asrsnap.wording import percent, plural
 
 _PASSAGE = 100  # reference tokens; a long clip counts as several, or an hour would weigh as much as a word
@@ -37,6 +37,7 @@ class Pair:
     new: Transcript
     normalizer: Normalizer
     context: str = ""
+    duration: float | None = None
 
     def __post_init__(self) -> None:
         respell = self.normalizer.respell
@@ -90,7 +91,7 @@ def drift_findings(pair: Pair, rules: Rules) -> list[Finding]:
         findings += [*_critical_words(pair, rules), *_extent(pair, rules)]
     if rules.formatting and _punctuation_or_case_changed(pair.old.text, pair.new.text):
         findings.append(Finding("formatting", "punctuation or case changed", "changed", "no change"))
-    return findings + list(timing_findings(pair.old, pair.new, pair.normalizer, rules))
+    return findings + list(timing_findings(pair.old, pair.new, pair.duration, pair.normalizer, rules))
 
 
 def _new_symptoms(pair: Pair) -> Iterator[Finding]:

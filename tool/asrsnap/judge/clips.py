@@ -5,24 +5,31 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from asrsnap.corpus.clip import Clip
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.judge.clip_rules import Pair, drift_findings
-from asrsnap.judge.comparison import NO_SHARE, ClipResult, Finding, Heard, Kind, Side
+from asrsnap.judge.comparison import NO_SHARE, ClipResult, Finding, Kind, Side
+from asrsnap.judge.new_side import Output
 from asrsnap.judge.symptoms import symptoms
-from asrsnap.scoring.counts import Counts, Share, count
+from asrsnap.records.clip import Clip
+from asrsnap.records.counts import Counts, Share
+from asrsnap.records.snapshot import Snapshot
+from asrsnap.records.tolerance import Rules
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.align import count
 from asrsnap.scoring.measures import keyword_recall, reference_tokens
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import is_chinese, join, simplified
-from asrsnap.settings.tolerance import Rules
-from asrsnap.snapshots.snapshot import Snapshot
 from asrsnap.wording import percent
 
 _FLIP_SHARE = 0.1  # of a text's characters turning traditional, or back; most characters have only one form
 
 
 def judge_clip(
-    clip: Clip, snapshot: Snapshot | None, heard: Heard | None, normalizer: Normalizer, rules: Rules, excuse: str | None
+    clip: Clip,
+    snapshot: Snapshot | None,
+    heard: Output | None,
+    normalizer: Normalizer,
+    rules: Rules,
+    excuse: str | None,
 ) -> ClipResult:
     """With nothing heard, only the snapshot's own soundness is judged."""
     old = score_side(clip, snapshot.transcript, normalizer) if snapshot else None
@@ -34,6 +41,7 @@ def judge_clip(
         new = Side(transcript, old.counts, old.length, old.keywords, old.language)
     else:
         new = score_side(clip, transcript, normalizer)
+    new = replace(new, telemetry=heard.recognitions[heard.transcripts.index(transcript)].telemetry)
     limits = () if excuse else tuple(_limit_findings(clip, new, heard, normalizer, rules))
     if not snapshot or not old:
         return ClipResult(
@@ -55,7 +63,7 @@ def judge_clip(
     return replace(result, kind=kind, findings=(*result.findings, *stale, *limits), excuse=excuse, rescored=bool(stale))
 
 
-def typical(heard: Heard, normalizer: Normalizer) -> Transcript:
+def typical(heard: Output, normalizer: Normalizer) -> Transcript:
     """Of several runs, the first that has the commonest words."""
     if len(heard.transcripts) == 1:
         return heard.transcripts[0]
@@ -80,12 +88,12 @@ def _is_unchanged(old: Transcript, new: Transcript) -> bool:
 
 
 def _judge_drift(
-    clip: Clip, snapshot: Snapshot, old: Side, new: Side, heard: Heard, normalizer: Normalizer, rules: Rules
+    clip: Clip, snapshot: Snapshot, old: Side, new: Side, heard: Output, normalizer: Normalizer, rules: Rules
 ) -> ClipResult:
     def against_snapshot(transcript: Transcript) -> Pair:
         # Only the text of another accepted transcript is stored, so its flags and times are taken as they come.
         accepted = [old.transcript, *(replace(transcript, text=text) for text in snapshot.also)]
-        pairs = [Pair(clip, one, transcript, normalizer, heard.context) for one in accepted]
+        pairs = [Pair(clip, one, transcript, normalizer, heard.context, new.telemetry.duration) for one in accepted]
         # Only an exact match counts for another accepted transcript, so that the tolerances do not stack.
         return min(pairs, key=lambda pair: (bool(pair.changed), pair.old.text != transcript.text))
 
@@ -138,7 +146,7 @@ def _rescoring(clip: Clip, snapshot: Snapshot, today: Side, normalizer: Normaliz
     yield Finding("rescored", why, f"errors {shown(today.counts)}", f"{shown(snapshot.counts)}, as stored")
 
 
-def _limit_findings(clip: Clip, new: Side, heard: Heard, normalizer: Normalizer, rules: Rules) -> Iterator[Finding]:
+def _limit_findings(clip: Clip, new: Side, heard: Output, normalizer: Normalizer, rules: Rules) -> Iterator[Finding]:
     if rules.no_symptoms:
         for name in symptoms(new.transcript, clip, normalizer, heard.context):
             yield Finding("no_symptoms", f"a symptom: {name}", "1", "0", limit=True)

@@ -6,10 +6,10 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from asrsnap.corpus.clip import Clip
-from asrsnap.corpus.transcripts import Transcript
-from asrsnap.judge.speed import BenchResult
-from asrsnap.scoring.counts import Counts, Share
+from asrsnap.records.bench import BenchResult
+from asrsnap.records.clip import Clip
+from asrsnap.records.counts import Counts, Share
+from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
 
 WHOLE = "all clips"  # the name of the set that every clip is in
 FRAGILE_MARGIN = 0.02  # logits; a lead this thin can be lost to other hardware
@@ -33,15 +33,6 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Heard:
-    """One clip on the new side of a comparison."""
-
-    transcripts: tuple[Transcript, ...]  # several if the model is run more than once
-    audio: str | None = None
-    context: str = ""
-
-
-@dataclass(frozen=True, slots=True)
 class Finding:
     rule: str  # its key under `tolerance`, where it has one
     title: str  # never holds a transcript's words, so it is safe in a counts-only report
@@ -59,6 +50,7 @@ class Side:
     length: int  # in tokens
     keywords: Share = NO_SHARE
     language: Share = NO_SHARE
+    telemetry: Telemetry = NO_TELEMETRY
 
 
 class Column(NamedTuple):
@@ -103,7 +95,7 @@ class ClipResult:
 
     @property
     def fragile(self) -> bool:
-        return bool(self.new and self.new.transcript.margin is not None and self.new.transcript.margin < FRAGILE_MARGIN)
+        return bool(self.new and self.new.telemetry.margin is not None and self.new.telemetry.margin < FRAGILE_MARGIN)
 
     @property
     def errors_added(self) -> int:

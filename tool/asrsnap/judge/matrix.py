@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from asrsnap.judge.comparison import Cell, ModelResult
 from asrsnap.judge.statistics import chance_of_rise
-from asrsnap.scoring.counts import total
+from asrsnap.records.counts import total
 
 _SIGNIFICANCE = 0.05
 

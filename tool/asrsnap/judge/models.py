@@ -1,33 +1,22 @@
 """Judging one model: every clip, then every slice, then the whole."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from asrsnap.corpus.clip import Clip, slices_of
 from asrsnap.errors import AsrsnapError
 from asrsnap.judge.clips import judge_clip, score_side
-from asrsnap.judge.comparison import WHOLE, ClipResult, Finding, Heard, Kind, ModelResult, SetResult
+from asrsnap.judge.comparison import WHOLE, ClipResult, Finding, Kind, ModelResult, SetResult
+from asrsnap.judge.new_side import NewSide
 from asrsnap.judge.set_rules import judge_set, measure_set
-from asrsnap.run.provenance import Provenance
-from asrsnap.scoring.normalizer import Style, normalizer_for
-from asrsnap.settings.tolerance import Policy
-from asrsnap.snapshots.sets import RECORD, SnapshotSet
+from asrsnap.records.clip import Clip, slices_of
+from asrsnap.records.snapshot import RECORD, SnapshotSet
+from asrsnap.records.style import Style
+from asrsnap.records.tolerance import Policy
+from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.wording import plural
 
 
-@dataclass(frozen=True)
-class Candidate:
-    """The new side of a comparison: a run, or another set of snapshots."""
-
-    clips: Sequence[Clip]  # those to be judged
-    heard: Mapping[str, Heard] = field(default_factory=dict)
-    problems: Mapping[str, str] = field(default_factory=dict)  # why a clip was not heard
-    provenance: Provenance | None = None
-    left_out: Sequence[Clip] = ()  # in the manifest, but outside the slices chosen
-
-
-def judge_model(name: str, old: SnapshotSet, new: Candidate, style: Style, policy: Policy) -> ModelResult:
+def judge_model(name: str, old: SnapshotSet, new: NewSide, style: Style, policy: Policy) -> ModelResult:
     clips = {clip.id: _judge_clip(clip, old, new, style, policy) for clip in new.clips}
     known = clips.keys() | {clip.id for clip in new.left_out}
     for gone in sorted((old.snapshots.keys() | old.unreadable.keys()) - known):
@@ -43,16 +32,16 @@ def judge_model(name: str, old: SnapshotSet, new: Candidate, style: Style, polic
     return ModelResult(name, clips, sets, causes)
 
 
-def _judge_clip(clip: Clip, old: SnapshotSet, new: Candidate, style: Style, policy: Policy) -> ClipResult:
+def _judge_clip(clip: Clip, old: SnapshotSet, new: NewSide, style: Style, policy: Policy) -> ClipResult:
     normalizer, rules = normalizer_for(style, clip.language), policy.for_clip(clip.id, clip.slices)
     try:
         result = judge_clip(
-            clip, old.snapshots.get(clip.id), new.heard.get(clip.id), normalizer, rules, policy.excuse(clip.id)
+            clip, old.snapshots.get(clip.id), new.outputs.get(clip.id), normalizer, rules, policy.excuse(clip.id)
         )
     except AsrsnapError as error:
         return ClipResult(clip, Kind.UNJUDGED, problem=str(error))
     if result.new and result.kind != Kind.SAME:
-        result = replace(result, audio=new.heard[clip.id].audio)
+        result = replace(result, audio=new.outputs[clip.id].audio)
     if clip.id in new.problems:
         return replace(result, problem=new.problems[clip.id])
     if why := old.unreadable.get(clip.id) or old.foreign.get(clip.id):
@@ -61,7 +50,7 @@ def _judge_clip(clip: Clip, old: SnapshotSet, new: Candidate, style: Style, poli
     return result
 
 
-def _judge_sets(results: list[ClipResult], new: Candidate, policy: Policy) -> dict[str, SetResult]:
+def _judge_sets(results: list[ClipResult], new: NewSide, policy: Policy) -> dict[str, SetResult]:
     by_id, cut = {result.id: result for result in results}, slices_of(new.left_out)
     members = {WHOLE: results} | {
         name: [by_id[clip] for clip in ids]

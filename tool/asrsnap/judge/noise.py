@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from asrsnap.judge.comparison import WHOLE
-from asrsnap.judge.models import Candidate, judge_model
-from asrsnap.scoring.normalizer import Style
-from asrsnap.settings.tolerance import Policy
-from asrsnap.snapshots.sets import SnapshotSet
-from asrsnap.snapshots.snapshot import take_snapshot
+from asrsnap.judge.models import judge_model
+from asrsnap.judge.new_side import NewSide
+from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.records.style import Style
+from asrsnap.records.tolerance import Policy
 
 _HEADROOM = 1.5  # a few repeats have not seen the worst one
 
@@ -27,18 +28,18 @@ class Stability:
     suggested: dict[str, float]  # tolerances that are too tight as they stand
 
 
-def measure_noise(name: str, candidate: Candidate, seeds: list[int], style: Style, policy: Policy) -> Stability:
+def measure_noise(name: str, new_side: NewSide, seeds: list[int], style: Style, policy: Policy) -> Stability:
     first = {
-        clip.id: take_snapshot(clip, candidate.heard[clip.id].transcripts[0], None, style) for clip in candidate.clips
+        clip.id: take_snapshot(clip, new_side.outputs[clip.id].transcripts[0], None, style) for clip in new_side.clips
     }
     flipping, failing, changed, swing, alarms = set(), set(), 0.0, 0.0, 0
     for run in range(1, len(seeds)):
         heard = {
-            clip: replace(all_runs, transcripts=all_runs.transcripts[run : run + 1])
-            for clip, all_runs in candidate.heard.items()
+            clip: replace(all_runs, recognitions=all_runs.recognitions[run : run + 1])
+            for clip, all_runs in new_side.outputs.items()
         }
         result = judge_model(
-            name, SnapshotSet(first, provenance=candidate.provenance), replace(candidate, heard=heard), style, policy
+            name, SnapshotSet(first, provenance=new_side.provenance), replace(new_side, outputs=heard), style, policy
         )
         flipping |= {clip.id for clip in result.notable if clip.change or clip.drifted}
         failing |= {clip.id for clip in result.notable if clip.drifted}
@@ -55,7 +56,7 @@ def measure_noise(name: str, candidate: Candidate, seeds: list[int], style: Styl
         len(first),
         seeds,
         {
-            clip: dict(Counter(one.text for one in candidate.heard[clip].transcripts).most_common())
+            clip: dict(Counter(one.text for one in new_side.outputs[clip].transcripts).most_common())
             for clip in sorted(flipping)
         },
         changed,

@@ -8,8 +8,8 @@ from dataclasses import replace
 from asrsnap.judge.clips import limit_findings
 from asrsnap.judge.comparison import NO_SHARE, WHOLE, ClipResult, Finding, Kind, SetResult
 from asrsnap.judge.statistics import chance_of_rise, interval
-from asrsnap.scoring.counts import Share, total
-from asrsnap.settings.tolerance import Rules
+from asrsnap.records.counts import Share, total
+from asrsnap.records.tolerance import Rules
 from asrsnap.wording import percent, points
 
 # Noise comes in bursts, so a small set swings more. Below these sizes, the allowance for changed tokens widens

@@ -6,8 +6,8 @@ from operator import eq
 
 import regex
 
-from asrsnap.corpus.clip import Clip, is_silence
-from asrsnap.corpus.transcripts import LOOP, TRUNCATED, Transcript
+from asrsnap.records.clip import Clip, is_silence
+from asrsnap.records.transcript import LOOP, TRUNCATED, Transcript
 from asrsnap.scoring.measures import reference_tokens
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import Tokens, is_unspaced

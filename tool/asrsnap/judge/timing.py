@@ -4,23 +4,25 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from asrsnap.corpus.transcripts import Transcript, Word
 from asrsnap.judge.comparison import Finding
+from asrsnap.records.tolerance import Rules
+from asrsnap.records.transcript import Transcript, Word
 from asrsnap.scoring.align import matches
 from asrsnap.scoring.normalizer import Normalizer
-from asrsnap.settings.tolerance import Rules
 from asrsnap.wording import percent
 
 _ROUNDING = 0.0051  # snapshots hold hundredths of a second
 _FEWEST_FOR_SHIFT = 3  # words
 
 
-def timing_findings(old: Transcript, new: Transcript, normalizer: Normalizer, rules: Rules) -> Iterator[Finding]:
+def timing_findings(
+    old: Transcript, new: Transcript, duration: float | None, normalizer: Normalizer, rules: Rules
+) -> Iterator[Finding]:
     if old.words is None or new.words is None or (bool(old.words) != bool(new.words) and old.text and new.text):
         if (old.words is None, bool(old.words)) != (new.words is None, bool(new.words)):
             yield Finding("timestamps", f"word times {'are gone' if old.words or new.words is None else 'are new'}")
         return
-    before, after = (_impossible(side.words or (), new.duration, rules.collar) for side in (old, new))
+    before, after = (_impossible(side.words or (), duration, rules.collar) for side in (old, new))
     if after > before:
         yield Finding("timestamps", "impossible word times", f"{after}", f"{before}, as in the snapshot")
     spelled = [["".join(normalizer.tokens(word.text)) for word in words] for words in (old.words, new.words)]

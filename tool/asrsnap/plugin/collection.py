@@ -10,13 +10,13 @@ import pytest
 from click import unstyle
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.gate.accepting import needs_accepting, refusal
+from asrsnap.gate.state import ModelState, load_states
 from asrsnap.judge.comparison import ClipResult, Finding, Kind, SetResult
 from asrsnap.plugin.outcomes import STATES, Tag, adds_new, may_prune
 from asrsnap.project import Project, find_project
 from asrsnap.report import terminal
 from asrsnap.wording import quoted, suggestion
-from asrsnap.workflows.accepting import needs_accepting, refusal
-from asrsnap.workflows.state import ModelState, load_states
 
 
 def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collector | pytest.Item]:
@@ -57,9 +57,9 @@ class ModelTests(pytest.Collector):
         # Node ids split at `::` and `[`; a name that ends in a slash is one that no clip can have.
         for clip in result.clips.values():
             yield ClipTest.from_parent(self, name=clip.id.translate(_NODE_SAFE), result=clip, key=clip.id)
-        for name, one in result.sets.items() if self.state.candidate.clips else ():
+        for name, one in result.sets.items() if self.state.new_side.clips else ():
             yield SetTest.from_parent(self, name=f"{name.translate(_NODE_SAFE)}/", result=one, key=name)
-        if "asrsnap_bench" in self.config.getoption("markexpr") and self.state.candidate.clips:
+        if "asrsnap_bench" in self.config.getoption("markexpr") and self.state.new_side.clips:
             yield BenchTest.from_parent(self, name="speed and memory//")
 
     @cached_property
@@ -167,7 +167,7 @@ class BenchTest(PlainTest):
         self.add_marker("asrsnap_bench")
 
     def runtest(self) -> None:
-        from asrsnap.workflows.benching import bench
+        from asrsnap.bench.benching import bench
 
         assert isinstance(self.parent, ModelTests)
         try:

@@ -14,19 +14,18 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
 from asrsnap.corpus.audio import RATE, encode
-from asrsnap.corpus.clip import Clip
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.errors import AsrsnapError
 from asrsnap.judge.clips import judge_clip
-from asrsnap.judge.comparison import Heard
+from asrsnap.judge.new_side import Output
+from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.judge.waveforms import waveform_difference
 from asrsnap.languages import language_code
 from asrsnap.project import find_project
+from asrsnap.records.clip import Clip
+from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.report.terminal import clip_lines
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.format import NewerFormat, Unreadable, parse, render
-from asrsnap.snapshots.snapshot import take_snapshot
-from asrsnap.workflows.state import policy_of, style_of
 
 Objection = Callable[[bytes], str | None]  # given the stored file, why the new value does not match it
 
@@ -80,8 +79,8 @@ class TranscriptSnapshot:
     ) -> None:
         __tracebackhide__ = True
         clip = Clip(name or "transcript", text=reference, language=language_code(language), keywords=tuple(keywords))
-        style, rules = style_of(self._settings), policy_of(self._settings, "").for_clip("", clip.slices)
-        heard, normalizer = Heard((Transcript(text),)), normalizer_for(style, clip.language)
+        style, rules = self._settings.normalizer.style, self._settings.policy("").for_clip("", clip.slices)
+        heard, normalizer = Output((Recognition(Transcript(text)),)), normalizer_for(style, clip.language)
         test = self._assertion.test_location.testname
         unjudged = judge_clip(clip, None, heard, normalizer, rules, None)
         if limits := tuple(finding for finding in unjudged.findings if finding.limit):

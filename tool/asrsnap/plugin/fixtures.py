@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
     from asrsnap.plugin.extensions import TranscriptSnapshot, WaveformSnapshot
-    from asrsnap.workflows.recognizing import Recognizer
+    from asrsnap.run.recognizing import Recognizer
 
 
 @pytest.fixture(scope="session")
 def asr_recognizer(pytestconfig: pytest.Config) -> Iterator["Recognizer"]:
     """`asr_recognizer(audio, model=...)` gives a transcript. Each model of params.yaml is loaded once."""
     from asrsnap.project import find_project
-    from asrsnap.workflows.recognizing import Recognizer
+    from asrsnap.run.recognizing import Recognizer
 
     recognizer = Recognizer(find_project(pytestconfig.rootpath))
     yield recognizer

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from asrsnap.workflows.accepting import Choice
-    from asrsnap.workflows.state import ModelState
+    from asrsnap.gate.accepting import Choice
+    from asrsnap.gate.state import ModelState
 
 Tag = tuple[str, str, str, str, str | None]  # project, model, "clip" or "set", its name, why it cannot be judged
 Tests = set[tuple[str, str, str]]  # the middle three of those
@@ -21,9 +21,9 @@ STATES = pytest.StashKey[dict[str, list["ModelState"]]]()  # by project
 def may_prune(config: pytest.Config, state: "ModelState", states: list["ModelState"], tests: Tests) -> bool:
     """Only when all of the model's tests take part; for a model that is gone from params.yaml, all of every model's."""
     needed: Tests = set()
-    for one in [state] if state.candidate.clips else states:
+    for one in [state] if state.new_side.clips else states:
         needed |= {(one.name, "clip", clip) for clip in one.result.clips}
-        needed |= {(one.name, "set", name) for name in one.result.sets if one.candidate.clips}
+        needed |= {(one.name, "set", name) for name in one.result.sets if one.new_side.clips}
     return state.is_whole and needed <= tests and not config.option.no_cleanup
 
 
@@ -74,10 +74,10 @@ class Outcomes:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
 
     def _finish(self, root: str, session: pytest.Session) -> None:
+        from asrsnap.gate.accepting import device_note, plan_update, write_updates
+        from asrsnap.gate.state import environment_notes, load_states
         from asrsnap.project import Project
         from asrsnap.report.terminal import model_summary
-        from asrsnap.workflows.accepting import device_note, plan_update, write_updates
-        from asrsnap.workflows.state import environment_notes, load_states
 
         project, option, ran = Project(Path(root)), self._config.option, self._ran[root]
         known = self._config.stash.get(STATES, {}).get(root) or load_states(project, slices=option.asrsnap_slice)
@@ -98,8 +98,8 @@ class Outcomes:
         self._lines += write_updates(project, updates)
 
     def _choice(self, state: "ModelState", states: list["ModelState"], ran: Tests) -> "Choice":
+        from asrsnap.gate.accepting import Choice
         from asrsnap.judge.comparison import Kind
-        from asrsnap.workflows.accepting import Choice
 
         option, result = self._config.option, state.result
         clips = [clip for clip in result.clips.values() if (state.name, "clip", clip.id) in ran]

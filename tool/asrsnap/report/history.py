@@ -1,35 +1,15 @@
 """Figures by commit, as a table and a chart."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
+from asrsnap.records.history import Series
 from asrsnap.report.charts import line_chart
 from asrsnap.report.html import page
 from asrsnap.report.layout import table
-from asrsnap.wording import percent, printable, shortened
+from asrsnap.wording import printable, shortened
 
 _BAR_CELLS = 24
-
-
-@dataclass(frozen=True)
-class Moment:
-    commit: str
-    date: str
-    subject: str
-    value: float | None
-    detail: str
-
-
-@dataclass(frozen=True)
-class Series:
-    title: str
-    measure: str
-    moments: list[Moment]  # oldest first
-    is_rate: bool = True
-    is_text: bool = False  # the details are transcripts, which say more than a chart
-
-    def shown(self, value: float | None) -> str:
-        return percent(value) if self.is_rate or value is None else f"{value:.3g}"
 
 
 def _rows(series: Series) -> list[list[str]]:

@@ -1,25 +1,18 @@
 """One self-contained page. The markup, style and script are in assets/."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import jinja2
 
 from asrsnap.judge.comparison import WHOLE, ClipResult, Comparison, ModelResult
+from asrsnap.records.sound import Sounds
 from asrsnap.report import phrases
 from asrsnap.report.charts import noise_charts
 from asrsnap.wording import percent, plural
 
 MOST_SLICES = 300  # in one model's chart
 _MOST_COLUMNS = 1500  # of one clip's aligned texts
-
-
-@dataclass(frozen=True)
-class Sound:
-    peaks: list[int]  # 0 to 99
-    seconds: float
-    mp3: str  # base64
 
 
 def page(template: str, **values: Any) -> str:
@@ -36,7 +29,7 @@ def page(template: str, **values: Any) -> str:
     )
 
 
-def render(comparison: Comparison, sounds: Mapping[str, Sound], audio_note: str = "") -> str:
+def render(comparison: Comparison, sounds: Sounds) -> str:
     models = list(comparison.models.values())
     slices = {
         name: at
@@ -50,7 +43,7 @@ def render(comparison: Comparison, sounds: Mapping[str, Sound], audio_note: str 
             for model in models
             for clip in sorted(model.clips.values(), key=lambda clip: clip.severity)
         ],
-        "sounds": {clip: vars(sound) for clip, sound in sounds.items()},
+        "sounds": {clip: vars(sound) for clip, sound in sounds.by_clip.items()},
     }
     tones = [phrases.tone(model) for model in models]
     return page(
@@ -59,7 +52,7 @@ def render(comparison: Comparison, sounds: Mapping[str, Sound], audio_note: str 
         tone=next((tone for tone in ("unknown", "bad", "news") if tone in tones), "good"),
         charts={model.name: noise_charts(model, percent) for model in models},
         data=data,
-        audio_note=audio_note,
+        audio_note=sounds.note,
         most_slices=MOST_SLICES,
     )
 

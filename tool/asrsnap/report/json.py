@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from asrsnap.judge.comparison import ClipResult, Comparison, ModelResult, SetResult, Side
-from asrsnap.judge.speed import BenchResult
-from asrsnap.scoring.counts import counts_as_json
+from asrsnap.records.bench import BenchResult
+from asrsnap.records.counts import counts_as_json
 
 
 def render(comparison: Comparison) -> str:

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from asrsnap.judge.comparison import WHOLE, ClipResult, Column, Comparison, Finding, Kind, ModelResult, SetResult
-from asrsnap.judge.speed import BenchResult, FigureResult, scale_of
+from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import command, percent, plural, points
 

@@ -1,21 +1,12 @@
 """The result of `asrsnap score`."""
 
 import json
-from dataclasses import dataclass
 
+from asrsnap.records.counts import counts_as_json
 from asrsnap.report.layout import table
-from asrsnap.scoring.counts import Share, counts_as_json
-from asrsnap.scoring.measures import Score, total_score
+from asrsnap.scoring.measures import FileScores, total_score
 from asrsnap.scoring.normalizer import VERSION
 from asrsnap.wording import plural
-
-
-@dataclass(frozen=True)
-class FileScores:
-    normalizer: str
-    clips: dict[str, Score]
-    language: Share
-    unscored: list[str]  # ids with no reference
 
 
 def as_json(scores: FileScores) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from click import style
 
 from asrsnap.judge.comparison import WHOLE, ClipResult, Comparison, Edit, Kind, ModelResult, SetResult
-from asrsnap.judge.speed import BenchResult
+from asrsnap.records.bench import BenchResult
 from asrsnap.report import phrases
 from asrsnap.report.layout import aligned, table
 from asrsnap.wording import listing, percent, plural, printable, quoted, shortened
@@ -40,7 +40,7 @@ def clip_lines(model: str, clip: ClipResult, labels: tuple[str, str] = ("snapsho
     if clip.excuse:
         lines.append(f"  excused: {printable(clip.excuse)}")
     if clip.fragile and clip.new:
-        lines.append(f"  fragile: one token won by only {clip.new.transcript.margin} logits")
+        lines.append(f"  fragile: one token won by only {clip.new.telemetry.margin} logits")
     return lines
 
 

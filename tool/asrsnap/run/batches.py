@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asrsnap.corpus.audio import AudioError, decode_clip, estimate_seconds
-from asrsnap.corpus.clip import Clip
 from asrsnap.engines.protocol import Failure, Request
+from asrsnap.records.clip import Clip
 from asrsnap.run.jobs import Job
 from asrsnap.wording import quoted
 

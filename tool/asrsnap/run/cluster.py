@@ -15,8 +15,9 @@ import distributed
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.provenance import Provenance
 from asrsnap.run.batches import Batch
-from asrsnap.run.provenance import Provenance, provenance_of
+from asrsnap.run.identifying import provenance_of
 from asrsnap.run.worker import Worker
 from asrsnap.wording import cause, listing
 

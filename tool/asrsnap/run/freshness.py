@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.tracking import corpus_hash
-from asrsnap.engines.file import FileEngine
+from asrsnap.engines.file.engine import FileEngine
 from asrsnap.engines.protocol import Engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
+from asrsnap.records.clip import Clip
+from asrsnap.records.differences import differences
+from asrsnap.records.run import Run
 from asrsnap.run.cache import Cache
+from asrsnap.run.identifying import options_of, provenance_of
 from asrsnap.run.inputs import audio_digest, sender
-from asrsnap.run.provenance import options_of, provenance_of
-from asrsnap.run.record import Run
-from asrsnap.settings.differences import differences
 from asrsnap.wording import quoted
 
 REFRESH = "Run `dvc repro` (or `asrsnap run`)."

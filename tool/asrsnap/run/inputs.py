@@ -5,17 +5,16 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Any
 
-from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.manifest import COLUMNS, cells_of
 from asrsnap.corpus.table import column_name
 from asrsnap.engines.protocol import Engine, ListeningOptions
+from asrsnap.records.clip import Clip
+from asrsnap.records.provenance import Provenance
+from asrsnap.records.run import Sent
 from asrsnap.run.cache import Cache
-from asrsnap.run.provenance import Provenance
 from asrsnap.wording import quoted, suggestion
 
-Sent = dict[str, Any]  # audio, start, end, channel, language and context; only those that are set
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 # These reach the key by what they amount to for each clip, so that changing one spares the clips that it leaves alone.
 _RESOLVED_PER_CLIP = ("language", "context", "seed", "runs")

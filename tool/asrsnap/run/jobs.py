@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from asrsnap.corpus.clip import Clip
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.engines.protocol import Outcome
-from asrsnap.run.inputs import Sent
-from asrsnap.run.provenance import Provenance
+from asrsnap.records.clip import Clip
+from asrsnap.records.provenance import Provenance
+from asrsnap.records.run import Sent
+from asrsnap.records.transcript import Transcript
 
 if TYPE_CHECKING:
     from asrsnap.run.batches import Batch

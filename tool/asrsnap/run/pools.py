@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
-from asrsnap.engines.devices import gpu_count
+from asrsnap.engines.local.devices import gpu_count
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError

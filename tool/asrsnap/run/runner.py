@@ -6,18 +6,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
-from asrsnap.corpus.clip import Clip
 from asrsnap.corpus.tracking import corpus_hash
-from asrsnap.corpus.transcripts import Transcript
-from asrsnap.engines.file import FileEngine
+from asrsnap.engines.file.engine import FileEngine
 from asrsnap.engines.protocol import Engine, Failure, ListeningOptions, Outcome
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
+from asrsnap.records.clip import Clip
+from asrsnap.records.provenance import Provenance
+from asrsnap.records.run import Entry, Run, Sent
+from asrsnap.records.transcript import Recognition, Transcript, recognition_as_json, recognition_from_json
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.inputs import Sent, audio_digest, key_maker, sender
+from asrsnap.run.identifying import provenance_of
+from asrsnap.run.inputs import audio_digest, key_maker, sender
 from asrsnap.run.jobs import Job, Pool
-from asrsnap.run.provenance import Provenance, provenance_of
-from asrsnap.run.record import Entry, Run, transcript_as_json, transcript_from_json
 from asrsnap.wording import quoted
 
 Expectations = Callable[[Provenance], Mapping[str, Transcript]]
@@ -66,7 +67,7 @@ def run_model(
                     outcomes |= {job.key: outcome for job, outcome in done}
                     if provenance.weights:
                         cache.put(
-                            {j.key: json.dumps(transcript_as_json(o)) for j, o in done if isinstance(o, Transcript)}
+                            {j.key: json.dumps(recognition_as_json(o)) for j, o in done if isinstance(o, Recognition)}
                         )
             fresh = {job.key for job in pending}
             entries = {
@@ -97,9 +98,9 @@ def _jobs(
 
 def _look_up(cache: Cache, jobs: Mapping[str, Job], method: Method) -> dict[str, Outcome]:
     found = {
-        key: transcript_from_json(json.loads(value)) for key, value in cache.get(jobs if method.cached else ()).items()
+        key: recognition_from_json(json.loads(value)) for key, value in cache.get(jobs if method.cached else ()).items()
     }
-    return {key: transcript for key, transcript in found.items() if method.confirm or not transcript.confirmed}
+    return {key: one for key, one in found.items() if method.confirm or not one.telemetry.confirmed}
 
 
 def _start_pool(engine: Engine, method: Method, closing: ExitStack) -> Pool:
@@ -119,12 +120,12 @@ def _start_pool(engine: Engine, method: Method, closing: ExitStack) -> Pool:
 
 
 def _entry(sent: Sent, audio: str | None, outcomes: list[Outcome], *, cached: bool = False) -> Entry:
-    transcripts = []
+    recognitions = []
     for outcome in outcomes:
         if isinstance(outcome, Failure):
             return Entry(sent, audio, error=outcome.reason)
-        transcripts.append(outcome)
-    return Entry(sent, audio, tuple(transcripts), cached=cached)
+        recognitions.append(outcome)
+    return Entry(sent, audio, tuple(recognitions), cached=cached)
 
 
 def _no_audio(clip: Clip) -> Failure:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from zlib import crc32
 
-from asrsnap.corpus.clip import Clip
 from asrsnap.errors import AsrsnapError
-from asrsnap.run.record import Run
+from asrsnap.records.clip import Clip
+from asrsnap.records.run import Run
 from asrsnap.wording import listing
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.engines.protocol import Outcome
+from asrsnap.records.transcript import Recognition
 from asrsnap.run.batches import group, load_ahead
 from asrsnap.run.jobs import Job, Pool
 
@@ -43,7 +43,9 @@ class Transcriber:
         for attempt in range(_AUDIT_TRIES):
             tried = [pair for done in self._batches(hinted[attempt * size : (attempt + 1) * size]) for pair in done]
             claims = {
-                job.key: outcome for job, outcome in tried if isinstance(outcome, Transcript) and outcome.confirmed
+                job.key: outcome
+                for job, outcome in tried
+                if isinstance(outcome, Recognition) and outcome.telemetry.confirmed
             }
             decoded = [pair for done in self._batches([_plain(left[key]) for key in claims]) for pair in done]
             settled = [pair for pair in tried if pair[0].key not in claims] + decoded
@@ -67,9 +69,5 @@ def _plain(job: Job) -> Job:
     return replace(job, expected=None)
 
 
-def _agree(claim: Transcript, decoded: Outcome) -> bool:
-    return isinstance(decoded, Transcript) and (claim.text, claim.language, ()) == (
-        decoded.text,
-        decoded.language,
-        decoded.flags,
-    )
+def _agree(claim: Recognition, decoded: Outcome) -> bool:
+    return isinstance(decoded, Recognition) and decoded.transcript == claim.transcript

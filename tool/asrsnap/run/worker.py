@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from asrsnap.corpus.audio import RATE
-from asrsnap.corpus.transcripts import Transcript
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.transcript import Recognition
 from asrsnap.wording import cause
 
 
@@ -40,9 +40,7 @@ class Worker:
         else:
             each = (time.perf_counter() - started) / len(requests)
             return [
-                replace(outcome, seconds=outcome.seconds or each, duration=round(len(request.samples) / RATE, 3))
-                if isinstance(outcome, Transcript)
-                else outcome
+                _timed(outcome, request, each) if isinstance(outcome, Recognition) else outcome
                 for request, outcome in zip(requests, outcomes, strict=True)
             ]
         # Retried out here: within the handler, the traceback would still hold the failed batch's tensors.
@@ -52,6 +50,16 @@ class Worker:
         if no_memory:
             self._fits = half
         return self(requests[:half]) + self(requests[half:])
+
+
+def _timed(recognition: Recognition, request: Request, seconds: float) -> Recognition:
+    """The recognition with its audio's duration, and with these seconds unless the engine timed it itself."""
+    telemetry = replace(
+        recognition.telemetry,
+        seconds=recognition.telemetry.seconds or seconds,
+        duration=round(len(request.samples) / RATE, 3),
+    )
+    return replace(recognition, telemetry=telemetry)
 
 
 def _is_out_of_memory(error: Exception) -> bool:

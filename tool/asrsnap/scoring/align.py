@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
+from asrsnap.records.counts import Counts
+
 
 class Edit(NamedTuple):
     """Tokens `old` of one sequence stand where the other has tokens `new`. Either may be empty."""
@@ -53,3 +55,10 @@ def columns(middle: Sequence[str], *others: Sequence[str]) -> list[tuple[str, ..
                 row[(start, 0, step) if kind == "insert" else (start + step, 1, 0)] = token
         rows.append(row)
     return [tuple(row.get(place, "") for row in rows) for place in sorted(set().union(*rows))]
+
+
+def count(reference: Sequence[str], transcript: Sequence[str]) -> Counts:
+    if reference == transcript:
+        return Counts(len(reference))
+    kinds = [edit[0] for edit in Levenshtein.editops(reference, transcript).as_list()]
+    return Counts(len(reference), kinds.count("replace"), kinds.count("delete"), kinds.count("insert"))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from asrsnap.corpus.clip import is_silence
-from asrsnap.scoring.align import occurrences
-from asrsnap.scoring.counts import Counts, Share, count, total
+from asrsnap.records.clip import is_silence
+from asrsnap.records.counts import Counts, Share, total
+from asrsnap.scoring.align import count, occurrences
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import Tokens, join
 
@@ -23,6 +23,14 @@ class Score:
 
     def __add__(self, other: "Score") -> "Score":
         return total_score([self, other])
+
+
+@dataclass(frozen=True)
+class FileScores:
+    normalizer: str
+    clips: dict[str, Score]
+    language: Share
+    unscored: list[str]  # ids with no reference
 
 
 def total_score(scores: Sequence[Score]) -> Score:

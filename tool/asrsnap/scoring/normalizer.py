@@ -1,12 +1,11 @@
 """The normalizers: `default` (equal where only the form differs), `none` and `whisper`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain
-from typing import Literal
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.style import Style
 from asrsnap.scoring.lexicon import Lexicon, american_spellings, lexicon_for
 from asrsnap.scoring.respell import Respeller
 from asrsnap.scoring.tokens import Tokens, as_written, fold, simplified, token_pattern
@@ -14,17 +13,6 @@ from asrsnap.scoring.tokens import Tokens, as_written, fold, simplified, token_p
 VERSION = 1  # raise it whenever any text would be scored differently
 MAX_CHARACTERS = 1_000_000  # about 18 hours of speech; alignment is quadratic
 _LONGEST_REMEMBERED = 40  # characters; longer stretches without a space rarely come twice
-
-NormalizerName = Literal["default", "none", "whisper"]
-
-
-@dataclass(frozen=True)
-class Style:
-    """The user's choices."""
-
-    name: NormalizerName = "default"
-    drop_fillers: bool = False
-    equivalences: tuple[tuple[str, ...], ...] = ()
 
 
 class Normalizer:

@@ -1,6 +1,7 @@
 """Reading params.yaml."""
 
 import difflib
+import os
 import re
 from typing import Annotated, Any, Literal
 
@@ -9,8 +10,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.settings.tolerance import Amount, Tolerance
-from asrsnap.settings.validation import Section, validate
+from asrsnap.records.style import NormalizerName, Style
+from asrsnap.records.tolerance import Amount, Policy, Tolerance
+from asrsnap.records.validation import Section, validate
+from asrsnap.settings.environment import from_environment
 from asrsnap.wording import printable, quoted, suggestion
 
 MAX_CHARACTERS = 2_000_000
@@ -39,10 +42,15 @@ class Model(Section):
 
 
 class NormalizerSettings(Section):
-    name: Literal["default", "none", "whisper"] = "default"
+    name: NormalizerName = "default"
     version: Literal[1] = 1
     drop_fillers: bool = False
     equivalences: list[Annotated[list[str], Field(min_length=2)]] = Field(default_factory=list)
+
+    @property
+    def style(self) -> Style:
+        equivalences = tuple(tuple(group) for group in self.equivalences)
+        return Style(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences)
 
 
 class BenchSettings(Section):
@@ -67,6 +75,10 @@ class Settings(Section):
         return (
             {"name" if info.field_name == "normalizer" else "preset": written} if isinstance(written, str) else written
         )
+
+    def policy(self, model: str) -> Policy:
+        """The tolerances for one model, with those that the environment sets."""
+        return Policy(self.tolerance, model, from_environment(os.environ))
 
 
 def parse_yaml(text: str, place: str) -> Any:

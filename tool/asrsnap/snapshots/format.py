@@ -5,9 +5,9 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from asrsnap.corpus.transcripts import Transcript, Word
-from asrsnap.scoring.counts import Counts
-from asrsnap.snapshots.snapshot import Snapshot
+from asrsnap.records.counts import Counts
+from asrsnap.records.snapshot import Snapshot
+from asrsnap.records.transcript import Transcript, Word
 from asrsnap.wording import quoted
 
 _ONE_LINE = 160  # characters

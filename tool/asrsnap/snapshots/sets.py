@@ -4,34 +4,21 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from asrsnap.corpus.ids import id_of_stem
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.ids import id_of_stem
+from asrsnap.records.provenance import Provenance
+from asrsnap.records.snapshot import RECORD, SnapshotSet
 from asrsnap.revisions import list_blobs, read_blobs
-from asrsnap.run.provenance import Provenance
 from asrsnap.snapshots.format import NewerFormat, Unreadable, parse
-from asrsnap.snapshots.snapshot import Snapshot
 
 FORMAT = 1
-RECORD = "model.json"
 SUFFIX = ".snap"
 _UPGRADE = "Upgrade asrsnap; nothing was changed."
-
-
-@dataclass(frozen=True)
-class SnapshotSet:
-    snapshots: dict[str, Snapshot] = field(default_factory=dict)
-    unreadable: dict[str, str] = field(default_factory=dict)  # by clip id, why
-    foreign: dict[str, str] = field(default_factory=dict)  # unreadable, and with no sign of being ours
-    files: dict[str, str] = field(default_factory=dict)  # by clip id, the path within the model's folder
-    provenance: Provenance | None = None  # None if the record is missing or damaged
-
-    def __bool__(self) -> bool:
-        return bool(self.snapshots or self.unreadable or self.provenance)
 
 
 def render_record(provenance: Provenance) -> str:

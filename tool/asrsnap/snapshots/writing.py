@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from asrsnap.corpus.ids import file_stem
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import replace_all
+from asrsnap.records.ids import file_stem
+from asrsnap.records.snapshot import RECORD, SnapshotSet
 from asrsnap.snapshots.format import render
-from asrsnap.snapshots.sets import RECORD, SUFFIX, SnapshotSet, render_record
+from asrsnap.snapshots.sets import SUFFIX, render_record
 
 
 def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> dict[Path, bytes | None]:

@@ -1,0 +1,171 @@
+"""bench, stability, word times and the fixtures."""
+
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from asrsnap.bench.rule import judge_figures
+from asrsnap.errors import AsrsnapError
+from asrsnap.judge.waveforms import waveform_difference
+
+# Seconds for each repeat of a fixed sum, in separate runs of `asrsnap bench`; `slower` did 30% more work.
+RECORDED = json.loads((Path(__file__).parents[1] / "cases/timings.json").read_text("utf-8"))
+
+
+def failures(now, baseline, figure="latency_median", **how):
+    return [
+        one.failure
+        for one in judge_figures({figure: now}, {figure: baseline}, **{"allowed": 0.1, "limits": {}} | how)
+        if one.failure
+    ]
+
+
+def test_the_decision_on_recorded_timings():
+    assert not any(failures(*two) for two in itertools.permutations(RECORDED["usual"], 2))
+    assert all(failures(*two) for two in itertools.product(RECORDED["slower"], RECORDED["usual"]))
+    assert not any(failures(*two) for two in itertools.product(RECORDED["usual"], RECORDED["slower"]))
+
+
+def test_worse_must_be_both_large_and_not_noise():
+    steady = [1 + n / 1000 for n in range(12)]
+    assert not failures([1.05 * one for one in steady], steady)
+    assert not failures([0.7, 0.8, 0.9, 0.95, 1.1, 1.2, 1.2, 1.3, 1.4, 1.5, 1.6, 0.6], steady)
+    assert failures([one / 1.3 for one in steady], steady, "throughput@4") == ["over the 10% allowed"]
+    assert failures([1300, 1310, 1290], [1000, 1010, 990], "host_memory")
+    assert not failures([0.3, 0.31, 0.32], [0.2, 0.21, 0.22], "load_time")
+
+
+def test_taking_turns_sees_through_a_machine_that_drifts():
+    drifting = [1.5**n for n in range(12)]
+    assert not failures([1.3 * one for one in drifting], drifting)
+    assert failures([1.3 * one for one in drifting], drifting, paired=True)
+
+
+def test_limits():
+    assert failures([2.0] * 7, [2.0] * 7, limits={"latency_median": 1.5}) == ["past its limit of 1.5"]
+    with pytest.raises(AsrsnapError, match='Did you mean "latency_median"'):
+        failures([2.0], [2.0], limits={"latency_mean": 1.5})
+
+
+@given(st.permutations(range(1, 9)))
+def test_the_rank_test_is_exact(order):
+    def losses(now):
+        return sum(one < other for one in now for other in set(order) - set(now))
+
+    splits = list(itertools.combinations(order, 4))
+    (figure,) = judge_figures({"latency_median": order[:4]}, {"latency_median": order[4:]}, allowed=0.1, limits={})
+    assert figure.p_value == pytest.approx(sum(losses(split) <= losses(order[:4]) for split in splits) / len(splits))
+
+
+def test_bench_from_baseline_to_reports(project):
+    """The baseline is edited to be impossibly fast, so nothing here hangs on the clock."""
+    project.listening(["yes", "no"]).params(bench={"repeats": 7, "worse_by": 1000})
+    project.accept()
+    assert "main on desk: accepted as the baseline" in project("asrsnap bench --update", ASRSNAP_MACHINE="desk")
+    project.commit()
+    assert "no baseline for this kind of machine, only for desk" in project(
+        "asrsnap bench", 2, ASRSNAP_MACHINE="laptop"
+    )
+    baseline = json.loads(project.read("snapshots/main/bench.desk.json"))
+    assert {"load_time", "latency_p95", "real_time_factor", "host_memory"} < baseline["figures"].keys()
+    assert (
+        len(baseline["figures"]["latency_median"]) == 7
+        and baseline["hardware"]["cpu"]
+        and baseline["provenance"]["libraries"]
+    )
+    project.write(
+        "snapshots/main/bench.desk.json", json.dumps(baseline | {"figures": {"real_time_factor": [1e-9] * 7}})
+    )
+    project("pytest", ASRSNAP_MACHINE="desk")
+    assert "main on desk: worse" in project("pytest -m asrsnap_bench", 1, ASRSNAP_MACHINE="desk")
+    assert all("Speed of" in project(f"asrsnap diff --format {form}") for form in ("markdown", "html"))
+    assert "real_time_factor" in project("asrsnap history")
+    ratio = json.loads(project("asrsnap bench main --against main --format json"))["models"]["main"]
+    assert ratio["passed"] and all(figure["baseline"] for figure in ratio["figures"])
+
+
+def test_stability_finds_flips_and_records_them(project):
+    project.listening(["call Jon", "yes"]).hears([["call Jon", "call John"], "yes"])
+    before = project.accept().snapshots()
+    output = project("asrsnap stability --runs 4")
+    assert (
+        "1 of 2 clips flip over 4 runs (seeds 0 to 3" in output
+        and '2x "call John"' in output
+        and "changed_tokens: 0.5" in output
+    )
+    assert project.snapshots() == before
+    project("asrsnap stability --runs 4 --record")
+    assert project.changed_since(before) == ["main/c1.snap"]
+    project.listening(["call Jon", "yes"], seed=1).hears([["call Jon", "call John"], "yes"])
+    project("asrsnap run")
+    assert project.record()["c1"]["text"] == "call John"
+    project("pytest")
+
+
+def test_a_model_that_samples_is_run_several_times(project):
+    project.listening(["yes"], runs=10).accept()
+    for wrong, status in ((2, 0), (3, 1)):
+        project.hears([["no"] * wrong + ["yes"] * (10 - wrong)])
+        project("asrsnap run")
+        output = project("pytest", status)
+    assert "7 of 10; allowed 8 or more" in output
+
+
+def test_word_times_from_a_file(project):
+    def spoken(delay):
+        words = [{"word": word, "start": at + delay, "end": at + delay + 0.5} for at, word in enumerate("abc")]
+        return {"a": {"text": "a b c", "words": words}}
+
+    project.from_files({"a": "a b c"}).params(
+        {"main": {"engine": "file", "source": "main.jsonl", "options": {"timestamps": True}}}
+    )
+    project.say(spoken(0))
+    assert (
+        project.accept()
+        .read("snapshots/main/a.snap")
+        .endswith('times:\n  0.00 0.50 "a"\n  1.00 1.50 "b"\n  2.00 2.50 "c"\n')
+    )
+    project.say(spoken(0.2))
+    project("asrsnap run")
+    assert "words are steadily late (shift: +0.20 s; allowed 0.1 s)" in project("pytest", 1)
+
+
+USERS_TESTS = """
+import os
+import numpy as np
+
+def test_text(asr_recognizer, transcript_snapshot):
+    transcript_snapshot(asr_recognizer("corpus/c1.wav"), reference="take 15 mg", language="en")
+
+def test_signal(waveform_snapshot):
+    signal = np.sin(np.arange(16000) / 5) / 2
+    signal[8000:] *= float(os.environ.get("GAIN", 1))
+    waveform_snapshot(signal)
+"""
+
+
+def test_the_fixtures(project):
+    project.listening(["take 15 mg"]).write("tests/test_mine.py", USERS_TESTS)
+    assert "There is no snapshot yet" in project("pytest tests/test_mine.py", 1)
+    project("pytest tests/test_mine.py --snapshot-update")
+    stored = {path: path.read_bytes() for path in project.root.glob("tests/__snapshots__/*/*")}
+    project.hears(["Take fifteen milligrams."])
+    project("pytest tests/test_mine.py --snapshot-update", GAIN="0.99")
+    assert len(stored) == 2 and stored == {path: path.read_bytes() for path in stored}
+    project.hears(["take 50 mg"])
+    output = project("pytest tests/test_mine.py", 1, GAIN="0.5")
+    assert "2 failed" in output and "a number changed" in output and "the signals part at 0.50 s" in output
+
+
+def test_a_long_signal_hides_no_dropout_and_noise_in_a_pause_passes():
+    old = np.sin(np.arange(60 * 16_000, dtype=np.float32) / 5)[:, None] / 2
+    old[:16_000] = 0
+    holed, noisy = old.copy(), old + np.random.default_rng(0).normal(0, 0.005, old.shape)
+    holed[320_000:321_600] = 0
+    assert waveform_difference(old, noisy, 16_000, rms=1e-4, similarity=0.99) is None
+    assert "part at 20.00 s" in waveform_difference(old, holed, 16_000, rms=1e-4, similarity=0.99)

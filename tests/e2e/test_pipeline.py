@@ -1,0 +1,167 @@
+"""init, DVC and git."""
+
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from asrsnap.curation.merging import merge_manifests
+from asrsnap.errors import AsrsnapError
+from asrsnap.scaffold.starting import github_workflow
+from projects import ENV, MODEL, Project, write_tone
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_init_adds_to_the_users_files_and_replaces_nothing(tmp_path):
+    project = Project(tmp_path)
+    assert "Run `git init`" in project("asrsnap init", 2, GIT_CEILING_DIRECTORIES=str(tmp_path.parent))
+    project("git init -q")
+    theirs = {
+        "params.yaml": "rate: 0.1  # mine",
+        "dvc.yaml": "# mine\nstages:\n    train:\n        cmd: echo\n",
+        ".gitattributes": "*.png binary\n",
+    }
+    for name, text in theirs.items():
+        project.write(name, text)
+    output = project("asrsnap init")
+    assert "snapshots and clips.csv put transcripts into git" in output and "dvc remote add" in output
+    for name, text in theirs.items():
+        assert set(text.splitlines()) < set(project.read(name).splitlines())
+    assert "engine: qwen" in project.read("params.yaml") and "remote" not in project.read(".dvc/config")
+    assert project("dvc stage list --name-only").split() == ["asrsnap@main", "asrsnap-report", "train"]
+    assert "created" not in (again := project("asrsnap init")) and "extended" not in again
+
+
+def test_init_stops_at_someone_elses_models_key(tmp_path):
+    project = Project(tmp_path)
+    project("git init -q")
+    project.write("params.yaml", "models: [resnet]\n")
+    assert "Nothing was written" in project("asrsnap init", 2)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "params.yaml"]
+
+
+def test_dvc_metrics_plots_and_experiments(project):
+    project.listening(["yes", ["go home", "go roam"]], seed=0).write(
+        ".gitignore", project.read(".gitignore") + "calls.log\n__pycache__\ndvc_plots\n"
+    )
+    project.write("clips.csv", "id,audio,text\nc1,c1.wav,yes\nc2,c2.wav,go home\n")
+    project.params(project.models | {"v1.5": project.models["main"]})
+    project("dvc add -q corpus")
+    project("dvc repro")
+    project("pytest --snapshot-update")
+    project.commit()
+    shutil.rmtree(project.root / ".asrsnap")
+    project("dvc repro")
+    assert project("git status --porcelain") == "" and (project.root / ".asrsnap/report.html").exists()
+    project("dvc exp run -S models.main.options.seed=1")
+    changes = json.loads(project("dvc metrics diff --json"))
+    assert {Path(name).name: metrics["errors"]["diff"] for name, metrics in changes.items()} == {"main.json": 1}
+    project("dvc plots diff")
+    assert "all clips" in project.read("dvc_plots/index.html")
+    project("pytest -k main", 1)
+
+
+def test_a_forgotten_pull_never_shrinks_corpus_dvc(project):
+    project.listening(["yes", "no"])("dvc add -q corpus")
+    tracked = project.read("corpus.dvc")
+    (project.root / "corpus/c2.wav").unlink()
+    assert "dvc pull" in project("dvc repro", 255)
+    assert project.read("corpus.dvc") == tracked
+
+
+@pytest.mark.parametrize("drivers", [True, False], ids=["with drivers", "in a clone without"])
+def test_two_branches_that_each_add_clips(project, tmp_path, drivers):
+    project.listening(["one", "two", "three"]).write(
+        ".gitignore", project.read(".gitignore") + "calls.log\n__pycache__\n"
+    )
+    project.clips([])
+    for path in (project.root / "corpus").iterdir():
+        path.unlink()
+    if not drivers:
+        project("git config --remove-section merge.dvc")
+        project("git config --remove-section merge.asrsnap-clips")
+    for number, switch in enumerate(["git switch -c left", "git switch -c right left~1", "git status"], 1):
+        write_tone(tmp_path / f"new{number}/c{number}.wav", number)
+        project(f"asrsnap add ../new{number}" + " --tag late" * (number == 3))
+        project("dvc repro")
+        project("asrsnap accept")
+        project.commit()
+        project(switch)
+        project("dvc checkout")
+    conflicts = project("git merge left", 1)
+    assert ("conflict in clips.csv" in conflicts, "conflict in corpus.dvc" in conflicts) == (not drivers, not drivers)
+    project("asrsnap settle")
+    project("git commit --no-edit")
+    assert sorted(project.rows()) == ["c1", "c2", "c3"] and json.loads(project.read("metrics/main.json"))["clips"] == 3
+    project("pytest")
+    project("dvc repro")
+    assert project("git status --porcelain") == ""
+
+
+def test_merging_a_manifest_by_cell():
+    base = "id,text\na,one\nb,two\nc,three\n"
+    merged = merge_manifests(
+        base, "id,text\na,won\nb,two\nd,four\n", "id,text,site\na,one,Oslo\nb,two,\nc,three,\ne,five,\n"
+    )
+    assert merged == "id,text,site\na,won,Oslo\nb,two,\nd,four,\ne,five,\n"
+    with pytest.raises(AsrsnapError, match="a: both sides changed text"):
+        merge_manifests(base, base.replace("one", "won"), base.replace("one", "1"))
+    with pytest.raises(AsrsnapError, match="a: removed on one side and edited on the other"):
+        merge_manifests(base, base.replace("a,one\n", ""), base.replace("one", "1"))
+
+
+def test_this_repository_uses_the_workflow_that_init_writes():
+    install = 'pip install --constraint constraints.txt ".[transformers]"'
+    assert (ROOT / ".github/workflows/asrsnap.yml").read_text("utf-8") == github_workflow(install, 0)
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_workflows_pass_actionlint(project):
+    project("asrsnap init --ci github --ci-audio")
+    assert 'AUDIO_MB: "20"' in project.read(".github/workflows/asrsnap.yml")
+    project(["actionlint", ".github/workflows/asrsnap.yml", ROOT / ".github/workflows/tests.yml"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the README's commands are for a POSIX shell")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_readmes_commands_from_an_installed_package(tmp_path, source):
+    """Dependencies are borrowed from this environment, so that it needs no network; asrsnap itself is not."""
+    checkout, user = Project(tmp_path / "checkout"), Project(tmp_path / "user")
+    shutil.copytree(ROOT / "tool", checkout.root / "tool", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, checkout.root)
+    checkout("git init -q")
+    checkout.commit()
+    checkout([sys.executable, "-m", "build", "--wheel", "--no-isolation"])
+    venv.create(tmp_path / "env", symlinks=True)
+    python = tmp_path / "env/bin/python"
+    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    package = next(checkout.root.glob("dist/*.whl")) if source == "wheel" else f"git+{checkout.root.as_uri()}"
+    checkout([python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", package])
+    for tool in ("dvc", "pytest"):
+        (python.parent / tool).write_text(f'#!/bin/sh\nexec "{python}" -m {tool} "$@"\n')
+        (python.parent / tool).chmod(0o755)
+    write_tone(user.root / "recordings/a.wav")
+    user.write("recordings/a.txt", "Hello there.")
+    user.write("model.py", MODEL)
+    user.write("words.json", '{"1": "hello there"}')
+    user.params({"main": {"engine": "python", "source": "model:hear"}})
+    user("git init -q")
+    assert str(tmp_path / "env") in user([python, "-c", "import asrsnap; print(asrsnap.__file__)"])
+    block = (ROOT / "README.md").read_text("utf-8").split("```sh\n")[1].partition("```")[0]
+    script = "\n".join(line for line in block.splitlines() if not line.startswith("pip install"))
+    done = subprocess.run(
+        ["sh", "-ec", script],
+        cwd=user.root,
+        env=ENV | {"PATH": f"{python.parent}:{ENV['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert 'raw: "hello there"' in user.read("snapshots/main/a.snap")

@@ -1,0 +1,1 @@
+"""Timing a model, its baselines, and the rule that says whether it got slower."""

@@ -1,0 +1,1 @@
+"""Changing the corpus: importing, augmenting, synthesizing and merging."""

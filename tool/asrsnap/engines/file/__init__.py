@@ -1,0 +1,1 @@
+"""The `file` engine: transcripts that were made elsewhere."""

@@ -1,0 +1,1 @@
+"""What the engines that load a torch model share."""

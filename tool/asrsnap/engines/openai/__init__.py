@@ -1,0 +1,1 @@
+"""The `openai` engine: an OpenAI-compatible server."""

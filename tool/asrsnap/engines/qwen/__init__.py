@@ -1,0 +1,1 @@
+"""The `qwen` engine: Qwen3-ASR through the qwen-asr package."""

@@ -1,0 +1,75 @@
+"""What a model wrote for one clip, and what its engine noted along the way.
+
+A field added to `Transcript` or `Telemetry` reaches the cache and the run record with no further code.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+
+TRUNCATED = "truncated"
+LOOP = "loop"
+
+# Programs read these keys from run records, so they are written even when null. Any other null is left out.
+_ALWAYS_WRITTEN = ("tokens", "margin", "duration")
+
+
+class Word(NamedTuple):
+    text: str
+    start: float  # seconds
+    end: float
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """The evidence: all that a snapshot keeps of a model's output."""
+
+    text: str
+    language: str = ""  # as detected; empty if it was forced or the model does not say
+    flags: tuple[str, ...] = ()  # what the engine saw and the text may not show: TRUNCATED, LOOP
+    words: tuple[Word, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Telemetry:
+    """Measurements of how a transcript was made. They reach the run record, and never a snapshot."""
+
+    tokens: int | None = None  # the model's own tokens
+    margin: float | None = None  # the smallest lead, in logits, of a chosen token over the next best
+    confirmed: bool = False  # checked against the snapshot in one pass, not decoded
+    duration: float | None = None  # of the audio, in seconds
+    seconds: float = 0.0  # taken to transcribe
+    first_text_seconds: float | None = None  # where the reply streams
+    # By text, each token's log-probability: for this transcript, and for the accepted one if that differs.
+    log_probs: dict[str, tuple[float, ...]] | None = None
+
+
+NO_TELEMETRY = Telemetry()
+
+
+@dataclass(frozen=True, slots=True)
+class Recognition:
+    """What an engine gives for one clip."""
+
+    transcript: Transcript
+    telemetry: Telemetry = NO_TELEMETRY
+
+
+def recognition_as_json(recognition: Recognition) -> dict[str, Any]:
+    """The fields of the transcript and of the telemetry, side by side in one object."""
+    evidence = _adapter(Transcript).dump_python(recognition.transcript)
+    telemetry = _adapter(Telemetry).dump_python(recognition.telemetry)
+    fields = evidence | telemetry
+    return {key: value for key, value in fields.items() if value is not None or key in _ALWAYS_WRITTEN}
+
+
+def recognition_from_json(fields: dict[str, Any]) -> Recognition:
+    """Ignores keys that are not fields, and raises ValueError for a field of the wrong type."""
+    return Recognition(_adapter(Transcript).validate_python(fields), _adapter(Telemetry).validate_python(fields))
+
+
+@cache
+def _adapter(record: type) -> TypeAdapter[Any]:
+    return TypeAdapter(record)

@@ -1,0 +1,1 @@
+"""The files that `asrsnap init` adds to a repository."""

@@ -1,1 +1,0 @@
-"""The things that a user does, each from files to files. The command line and the pytest plugin share them."""
