@@ -6,8 +6,9 @@ from asrsnap.corpus.transcripts import read_transcripts
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.counts import Share
 from asrsnap.records.style import Style
-from asrsnap.scoring.measures import FileScores, Score, measure
+from asrsnap.scoring.measures import FileScores, Score, measure, reference_tokens
 from asrsnap.scoring.normalizer import normalizer_for
+from asrsnap.scoring.severity import severity
 from asrsnap.wording import listing, plural, printable
 
 
@@ -21,16 +22,19 @@ def score_files(reference: Path, transcript: Path, style: Style, language: str, 
             f"{transcript} has no transcript for {plural(len(missing), 'id')}:\n{listing(missing)}\n"
             "If nothing was recognized, list the id with empty text."
         )
-    scores, right, detected = {}, 0, 0
+    scores, severities, right, detected = {}, {}, 0, 0
     for clip, one in said.items():
         spoken = language or one.language
         normalizer = normalizer_for(style, spoken)
         scores[clip] = (
             measure(one.text, heard[clip].text, normalizer, keywords, only_said=True) if one.text.strip() else Score()
         )
+        tokens = reference_tokens(one.text, normalizer)
+        respelled = normalizer.respell(tokens, reference_tokens(heard[clip].text, normalizer))
+        severities[clip] = severity(tokens, respelled, spoken) if one.text.strip() else 0.0
         if spoken and heard[clip].language:
             right, detected = right + (spoken == heard[clip].language), detected + 1
     unscored = [clip for clip, one in said.items() if not one.text.strip()] + [
         clip for clip in heard if clip not in said
     ]
-    return FileScores(style.name, scores, Share(right, detected), unscored)
+    return FileScores(style.name, scores, Share(right, detected), unscored, severities)

@@ -19,7 +19,10 @@ def as_json(scores: FileScores) -> str:
         "language_accuracy": scores.language.rate,
         "normalizer": {"name": scores.normalizer, "version": VERSION},
         "unscored": scores.unscored,
-        "clips": {clip: counts_as_json(score.mixed) for clip, score in scores.clips.items()},
+        "clips": {
+            clip: counts_as_json(score.mixed) | {"severity": round(scores.severities[clip], 2)}
+            for clip, score in scores.clips.items()
+        },
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 

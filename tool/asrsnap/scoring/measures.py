@@ -31,6 +31,7 @@ class FileScores:
     clips: dict[str, Score]
     language: Share
     unscored: list[str]  # ids with no reference
+    severities: dict[str, float]
 
 
 def total_score(scores: Sequence[Score]) -> Score:

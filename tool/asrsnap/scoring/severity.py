@@ -1,0 +1,88 @@
+"""How much a reader would mind a transcript's errors. It orders clips, and decides no verdict."""
+
+import math
+from collections import defaultdict
+from functools import cache
+
+from rapidfuzz.distance import Levenshtein
+
+from asrsnap.scoring.align import edits
+from asrsnap.scoring.lexicon import lexicon_for
+from asrsnap.scoring.tokens import Tokens, is_chinese, is_unspaced
+
+# A word's rarity is how many powers of ten of running text it takes to meet it once: 1.3 for "the".
+_RAREST = 7.0  # a word that the language's list lacks; the lists end at one in a million
+_AVERAGE = 4.0  # any word of a language that has no list
+_LETTERS_PER_IDEOGRAPH = 3  # so that a Chinese clip can be ranked beside an English one
+_BORROWED_LISTS = {"": ("en", "zh"), "yue": ("zh",), "no": ("nb",), "hr": ("sh",), "sr": ("sh",), "bs": ("sh",)}
+
+
+def severity(reference: Tokens, transcript: Tokens, language: str) -> float:
+    """The sum, over the stretches that differ, of their distance in letters times the rarity of their words.
+
+    It is 0 for equal tokens, and higher is worse. Respell the transcript first, or "25" for "twenty five" counts.
+    """
+    if reference == transcript:
+        return 0.0
+    rarity = _rarities(language).__getitem__
+    total = 0.0
+    for edit in edits(reference, transcript):
+        lost = reference[edit.old.start : edit.old.stop]
+        added = transcript[edit.new.start : edit.new.stop]
+        letters = Levenshtein.distance(_spelling(lost), _spelling(added))
+        # A swap does harm twice: the reader misses one word and is misled by another.
+        total += letters * (max(map(rarity, lost), default=0.0) + max(map(rarity, added), default=0.0))
+    return total
+
+
+def _spelling(tokens: Tokens) -> str:
+    text = " ".join(tokens)
+    if text.isascii():
+        return text
+    return " ".join(token * _LETTERS_PER_IDEOGRAPH if is_chinese(token) else token for token in tokens)
+
+
+class _Rarities(dict[str, float]):
+    """Each token's rarity in one language, worked out when it is first asked for."""
+
+    def __init__(self, frequencies: dict[str, float], negations: frozenset[str]) -> None:
+        self._frequencies = frequencies
+        self._negations = negations
+
+    def __missing__(self, token: str) -> float:
+        word = token.casefold().strip(',.;:!?"')  # the `none` normalizer leaves case and punctuation on
+        if word in self._negations or word[:1].isdigit():
+            rarity = _RAREST  # common, yet the sense hangs on them
+        elif word in self._frequencies:
+            rarity = -math.log10(self._frequencies[word])
+        elif self._frequencies:
+            rarity = _RAREST
+        else:
+            rarity = _AVERAGE
+        self[token] = rarity
+        return rarity
+
+
+@cache
+def _rarities(language: str) -> _Rarities:
+    frequencies: dict[str, float] = {}
+    for name in _BORROWED_LISTS.get(language, (language,)):
+        frequencies = _frequencies(name) | frequencies
+    return _Rarities(frequencies, frozenset(lexicon_for(language).negations))
+
+
+def _frequencies(language: str) -> dict[str, float]:
+    """The share of running text that each token makes up. It is empty where wordfreq has no list."""
+    import wordfreq
+
+    # wordfreq's own look-up would want a word splitter for Chinese, Japanese and Korean, so its table is read directly.
+    if language not in wordfreq.available_languages("small"):
+        return {}
+    words: dict[str, float] = wordfreq.get_frequency_dict(language, "small")
+    if language not in ("zh", "ja"):
+        return words
+    tokens: dict[str, float] = defaultdict(float)
+    for word, frequency in words.items():
+        for token in word if is_unspaced(word) else [word]:
+            tokens[token] += frequency
+    return dict(tokens)
