@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from asrsnap.records.live import Timeline
+
 TRUNCATED = "truncated"
 LOOP = "loop"
 
@@ -30,6 +32,7 @@ class Transcript:
     language: str = ""  # as detected; empty if it was forced or the model does not say
     flags: tuple[str, ...] = ()  # what the engine saw and the text may not show: TRUNCATED, LOOP
     words: tuple[Word, ...] | None = None
+    live: Timeline | None = None  # None unless the model listened live
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +45,7 @@ class Telemetry:
     duration: float | None = None  # of the audio, in seconds
     seconds: float = 0.0  # taken to transcribe
     first_text_seconds: float | None = None  # where the reply streams
+    final_text_seconds: float | None = None  # of a live model: by the clock, from the audio's end to the final text
     # By text, each token's log-probability: for this transcript, and for the accepted one if that differs.
     log_probs: dict[str, tuple[float, ...]] | None = None
 
