@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from projects import Project, sh
+from projects import Project, QuickProject, sh
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
 settings.load_profile("seeded")
@@ -31,6 +31,24 @@ def initialized(tmp_path_factory):
 def project(initialized, tmp_path):
     """A user's repository, just after `asrsnap init`."""
     return Project(shutil.copytree(initialized, tmp_path / "project"))
+
+
+@pytest.fixture
+def quick(tmp_path):
+    """A project with no git and no DVC, whose commands start no process."""
+    project = QuickProject(tmp_path / "project")
+    project.write("clips.csv", "id,audio,text,language,tags,keywords\n")
+    project.write("tests/test_asrsnap.py", "from asrsnap.plugin import Gate\n\ngate = Gate()\n")
+    project.params({"main": {"engine": "file", "source": "main.jsonl"}})
+    (project.root / "corpus").mkdir()
+    return project
+
+
+@pytest.fixture
+def quick_repo(quick):
+    """The same in a git repository, whose branch is `trunk`. Only git is a process of its own."""
+    quick("git init -q -b trunk")
+    return quick
 
 
 @pytest.fixture(scope="session")

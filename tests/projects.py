@@ -11,6 +11,8 @@ import sysconfig
 import numpy as np
 import soundfile
 
+import in_process
+
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "ASRSNAP_"))} | {
     "PATH": PATH,
@@ -52,9 +54,22 @@ def sh(folder, command, status=0, **variables):
     done = subprocess.run(
         words_of(command), cwd=folder, env=ENV | variables, capture_output=True, stdin=subprocess.DEVNULL
     )
-    output = (done.stdout + done.stderr).decode().replace("\r\n", "\n")
-    assert done.returncode == status and "Traceback (most" not in output, f"{command}: {done.returncode}\n{output}"
-    return output
+    return checked(command, status, done.returncode, (done.stdout + done.stderr).decode())
+
+
+def call(folder, command, status=0, **variables):
+    """Like `sh`, but `asrsnap` and `pytest` run in this process, which takes a hundredth of the time."""
+    program, *words = shlex.split(command) if isinstance(command, str) else map(str, command)
+    if program not in in_process.PROGRAMS:
+        return sh(folder, command, status, **variables)
+    with in_process.surroundings(folder, ENV | variables):
+        found, output = in_process.PROGRAMS[program](words)
+    return checked(command, status, found, output)
+
+
+def checked(command, expected, status, output):
+    assert status == expected and "Traceback (most" not in output, f"{command}: {status}\n{output}"
+    return output.replace("\r\n", "\n")
 
 
 def write_tone(path, number=1, seconds=0.3, rate=16_000):
@@ -71,6 +86,10 @@ class Project:
 
     def __call__(self, command, status=0, **variables):
         return sh(self.root, command, status, **variables)
+
+    def call(self, command, status=0, **variables):
+        """For the steps of a test that need no process of their own."""
+        return call(self.root, command, status, **variables)
 
     def start(self, command, **variables):
         return subprocess.Popen(
@@ -134,8 +153,8 @@ class Project:
         return [line.rpartition(" ")[0] for line in lines]
 
     def accept(self):
-        self("asrsnap run")
-        self("asrsnap accept")
+        self.call("asrsnap run")
+        self.call("asrsnap accept")
         return self
 
     def commit(self, subject="A change"):
@@ -154,5 +173,11 @@ class Project:
         return {row["id"]: row for row in map(json.loads, self.read(f".asrsnap/runs/{model}.jsonl").splitlines()[1:])}
 
     def diff(self, *sides):
-        self(["asrsnap", "diff", *sides, "--format", "json", "--output", ".asrsnap/diff.json"])
+        self.call(["asrsnap", "diff", *sides, "--format", "json", "--output", ".asrsnap/diff.json"])
         return json.loads(self.read(".asrsnap/diff.json"))
+
+
+class QuickProject(Project):
+    """A project whose `asrsnap` and `pytest` commands all run in this process."""
+
+    __call__ = Project.call

@@ -1,13 +1,12 @@
 import difflib
 import random
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from asrsnap.bench.baselines import parse_baseline
-from asrsnap.files import replace_all
 from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts
@@ -84,20 +83,3 @@ def test_ids_map_to_portable_names_and_back(written):
         for part in stem.split("/"):
             assert not set(part) & set(':*"<') and part[0] not in ". " and part[-1] not in ". "
             assert PureWindowsPath(part).stem.lower() not in ("con", "nul")
-
-
-@pytest.mark.parametrize("fault", [OSError, KeyboardInterrupt])
-def test_a_write_that_fails_halfway_is_undone(tmp_path, monkeypatch, fault):
-    for name in "abc":
-        (tmp_path / name).write_text(name)
-    replace = Path.replace
-
-    def failing(path, target):
-        if target.name == "c" and path.read_bytes() == b"new":
-            raise fault
-        return replace(path, target)
-
-    monkeypatch.setattr(Path, "replace", failing)
-    with pytest.raises(fault):
-        replace_all({tmp_path / "a": None, tmp_path / "b": b"new", tmp_path / "d": b"new", tmp_path / "c": b"new"})
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "a", "b": "b", "c": "c"}

@@ -3,6 +3,7 @@
 import codecs
 import os
 import uuid
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,19 @@ from pathlib import Path
 from asrsnap.errors import AsrsnapError
 
 GATE_FILE = "tests/test_asrsnap.py"  # where `init` puts the gate, and the plugin looks for it
+STATE_FOLDER = ".asrsnap"
+JOURNAL_FOLDER = f"{STATE_FOLDER}/journal"  # there only during a transaction, or after one was killed
 MAX_TEXT_BYTES = 512 * 2**20
+
+
+def state_folder(root: Path) -> Path:
+    """The folder for runs, locks and reports. It ignores itself, so that transcripts never reach git by accident."""
+    folder = root / STATE_FOLDER
+    ignore_file = folder / ".gitignore"
+    if not ignore_file.exists() or not ignore_file.stat().st_size:
+        folder.mkdir(exist_ok=True)
+        ignore_file.write_text("*\n")
+    return folder
 
 
 def decode(data: bytes, place: str) -> str:
@@ -34,12 +47,34 @@ def read_text(path: Path, place: str | None = None) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    replace_all({path: text.encode(errors="backslashreplace")})  # in JSON, a lone surrogate reads back as itself
+    """Write one file, whole or not at all. For several, or for one that git tracks, use a transaction."""
+    partial = partial_path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        partial.write_bytes(text.encode(errors="backslashreplace"))  # in JSON, a lone surrogate reads back as itself
+        partial.replace(path)
+    except BaseException as error:
+        with suppress(OSError):
+            partial.unlink()
+        if isinstance(error, OSError):
+            error.filename = str(path)
+        raise
+
+
+def partial_path(path: Path) -> Path:
+    """Where a file lies while it is being written. It is always the same, so a retry clears what a kill left."""
+    return path.with_name(f".asrsnap-{zlib.crc32(os.fsencode(path.name)):08x}.tmp")
+
+
+def encode_like(path: Path, text: str) -> bytes:
+    """New bytes for a text file, with its byte order mark if it has one, since Excel misreads it without."""
+    has_mark = path.is_file() and path.read_bytes().startswith(codecs.BOM_UTF8)
+    return text.encode("utf-8-sig" if has_mark else "utf-8")
 
 
 def rewrite_text(path: Path, text: str) -> None:
-    """Keeps a byte order mark, without which Excel misreads the file."""
-    write_text(path, "\ufeff" * (path.is_file() and path.read_bytes().startswith(codecs.BOM_UTF8)) + text)
+    """Like `write_text`, keeping the file's byte order mark."""
+    write_text(path, encode_like(path, text).decode())
 
 
 def replace_all(contents: Mapping[Path, bytes | None]) -> None:

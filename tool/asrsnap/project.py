@@ -8,7 +8,7 @@ from pathlib import Path
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import read_text
+from asrsnap.files import JOURNAL_FOLDER, read_text, state_folder
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.settings.params import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
@@ -32,12 +32,8 @@ class Project:
 
     @cached_property
     def state(self) -> Path:
-        """Runs, locks and reports. The folder ignores itself, so that transcripts never reach git by accident."""
-        folder = self.root / ".asrsnap"
-        if not (folder / ".gitignore").exists():
-            folder.mkdir(exist_ok=True)
-            (folder / ".gitignore").write_text("*\n")
-        return folder
+        """The folder for runs, locks and reports, which git ignores."""
+        return state_folder(self.root)
 
     @property
     def cache(self) -> Path:
@@ -77,7 +73,12 @@ class Project:
 
 
 def find_project(start: Path) -> Project:
+    """The project that holds this folder, with any write that a kill left half done undone."""
     for folder in (start.resolve(), *start.resolve().parents):
         if (folder / "clips.csv").is_file():
+            if (folder / JOURNAL_FOLDER).exists():
+                from asrsnap.transactions.changing import recover
+
+                recover(folder)
             return Project(folder)
     raise AsrsnapError("There is no clips.csv in this folder or above it. Run `asrsnap init` to start a project.")

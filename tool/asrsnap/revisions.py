@@ -1,5 +1,6 @@
 """What git holds: files as they were at a revision, and those that it ignores."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,8 +8,15 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.programs import git
 
 
+def in_repository(root: Path) -> bool:
+    """Whether this folder is in a git repository. It starts no program."""
+    return "GIT_DIR" in os.environ or any((folder / ".git").exists() for folder in (root, *root.parents))
+
+
 def find_commit(root: Path, revision: str) -> str | None:
     """The commit that a revision names. `main...` is the merge base of main and HEAD."""
+    if not in_repository(root):
+        return None
     try:
         if revision.endswith("..."):
             return git(root, "merge-base", "--end-of-options", revision[:-3], "HEAD").decode().strip()
@@ -42,6 +50,8 @@ def read_files(root: Path, commit: str, *paths: str) -> dict[str, bytes]:
 
 def ignored(root: Path, *paths: str) -> list[str]:
     """The files under these paths that `git add` would leave out; none outside a repository."""
+    if not in_repository(root):
+        return []
     try:
         listed = git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *paths)
     except AsrsnapError:

@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -10,8 +11,7 @@ import click
 from asrsnap.cli import accepting, corpus, measuring, project, reports
 from asrsnap.cli.shared import COULD_NOT_JUDGE, say
 from asrsnap.errors import AsrsnapError
-
-_INTERRUPTED = 130
+from asrsnap.signals import exit_status, stopping_like_ctrl_c
 
 
 class _Commands(click.Group):
@@ -20,10 +20,12 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except (KeyboardInterrupt, EOFError, click.Abort):
-            say("Interrupted.")
-            ctx.exit(_INTERRUPTED)
+            with stopping_like_ctrl_c():
+                return super().invoke(ctx)
+        except (KeyboardInterrupt, EOFError, click.Abort) as interruption:
+            with suppress(OSError):  # after SIGHUP there is no terminal to write to
+                say("Interrupted.")
+            ctx.exit(exit_status(interruption))
         except AsrsnapError as error:
             say(f"error: {error}")
         except BrokenPipeError:

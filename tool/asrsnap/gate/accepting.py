@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import ModelState
 from asrsnap.judge.comparison import ClipResult, Kind, ModelResult, SetResult
@@ -17,6 +15,7 @@ from asrsnap.revisions import ignored
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.sets import SUFFIX, read_folder
 from asrsnap.snapshots.writing import file_changes, write_changes
+from asrsnap.transactions.changing import transaction
 from asrsnap.wording import listing, plural, printable, quoted, suggestion
 
 
@@ -160,13 +159,13 @@ def write_updates(project: Project, updates: Sequence[Update]) -> list[str]:
     """Write all of them or none, and say what was done."""
     planned = [(one, file_changes(project.snapshots / one.state.name, one.state.stored, one.after)) for one in updates]
     planned = [(update, changes) for update, changes in planned if changes]
-    with FileLock(project.state / "snapshots.lock"):
+    with transaction(project.root) as files:
         for update, _ in planned:
             if read_folder(project.snapshots / update.state.name) != update.state.stored:
                 raise AsrsnapError(
                     f"snapshots/{update.state.name} changed meanwhile, so nothing was written. Try again."
                 )
-        write_changes(project.snapshots, {path: data for _, changes in planned for path, data in changes.items()})
+        write_changes(files, {path: data for _, changes in planned for path, data in changes.items()})
     lines = [line for update, changes in planned for line in [_tally(update.state.name, changes), *update.notes]]
     if not lines:
         return ["Nothing to accept; no snapshot was written."]

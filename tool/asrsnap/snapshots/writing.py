@@ -1,15 +1,13 @@
 """The one place where snapshots are written or deleted."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
-from asrsnap.errors import AsrsnapError
-from asrsnap.files import replace_all
 from asrsnap.records.ids import file_stem
 from asrsnap.records.snapshot import RECORD, SnapshotSet
 from asrsnap.snapshots.format import render
 from asrsnap.snapshots.sets import SUFFIX, render_record
+from asrsnap.transactions.changing import Transaction
 
 
 def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> dict[Path, bytes | None]:
@@ -27,12 +25,9 @@ def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> dict[Path,
     return changes
 
 
-def write_changes(snapshots: Path, changes: Mapping[Path, bytes | None]) -> None:
-    try:
-        replace_all(changes)
-    except OSError as error:
-        raise AsrsnapError(f"{error.filename} cannot be written: {error.strerror}. No snapshot was changed.") from None
-    emptied = {folder for path, data in changes.items() if data is None for folder in path.parents}
-    for folder in sorted((folder for folder in emptied if snapshots in folder.parents), reverse=True):
-        with suppress(OSError):
-            folder.rmdir()
+def write_changes(files: Transaction, changes: Mapping[Path, bytes | None]) -> None:
+    for path, data in changes.items():
+        if data is None:
+            files.delete(path)
+        else:
+            files.write(path, data)

@@ -1,0 +1,1 @@
+"""Changing many files of a project, all or nothing, whatever stops the program."""

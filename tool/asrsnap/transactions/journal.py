@@ -1,0 +1,124 @@
+"""The journal of a transaction: each step is noted before it is taken, so that any later process can undo it."""
+
+import errno
+import hashlib
+import json
+import os
+import shutil
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from asrsnap.files import JOURNAL_FOLDER, partial_path
+from asrsnap.records.ids import leaves_its_folder
+
+
+class Action(StrEnum):
+    MAKE_FOLDER = "make folder"
+    MOVE = "move"  # a deletion is a move into the journal's folder
+    WRITE = "write"
+
+
+class Step(NamedTuple):
+    """One change to one path. Paths are relative to the project's root, which may be moved before the undoing."""
+
+    action: Action
+    path: str
+    earlier: str | None = None  # where the file was before a move, or where a write put what it replaced
+    digest: str | None = None  # of what a write put there; None if another program does the writing
+
+
+class Journal:
+    """Only the holder of the project's write lock may use it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.folder = root / JOURNAL_FOLDER
+        self._log = self.folder / "steps.jsonl"
+
+    def note(self, step: Step) -> None:
+        with self._log.open("ab") as log:
+            log.write(json.dumps(step).encode() + b"\n")
+
+    @property
+    def has_steps(self) -> bool:
+        return self._log.exists()
+
+    def discard(self) -> None:
+        """Make the steps final, which deleting the log does in an instant, and clear away the old files."""
+        self._log.unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def undo(self) -> list[str]:
+        """Take back every step, the last first. Returns the files left alone because they were changed since.
+
+        It only renames and deletes, so it works on a full disk. If it is killed in turn, it carries on where it was.
+        """
+        log = self._log.read_bytes() if self.has_steps else b""
+        lines = log.split(b"\n")[:-1]  # a last line without its end was never acted on
+        length = sum(len(line) + 1 for line in lines)
+        changed_since = []
+        for line in reversed(lines):
+            step = Step(*json.loads(line))
+            if not self._undo_step(step):
+                changed_since.append(step.path)
+            length -= len(line) + 1
+            os.truncate(self._log, length)
+        self.discard()
+        return changed_since
+
+    def _undo_step(self, step: Step) -> bool:
+        """False if the file has changed since. The step may have been taken in whole, in part or not at all."""
+        if leaves_its_folder(step.path) or leaves_its_folder(step.earlier or ""):
+            return False
+        path = self.root / step.path
+        if step.action == Action.MAKE_FOLDER:
+            with suppress(OSError):
+                path.rmdir()
+            return True
+        with suppress(OSError):
+            partial_path(path).unlink()
+        earlier = self.root / step.earlier if step.earlier else None
+        if step.action == Action.MOVE:
+            assert earlier
+            if os.path.lexists(path) and not os.path.lexists(earlier):
+                move_file(path, earlier)
+            return True
+        return _undo_write(path, earlier, step.digest)
+
+
+def _undo_write(path: Path, earlier: Path | None, digest: str | None) -> bool:
+    if earlier and not os.path.lexists(earlier):
+        return True  # it is back already
+    found = file_digest(path)
+    if digest and found != digest:
+        return found == (file_digest(earlier) if earlier else None)
+    if earlier:
+        move_file(earlier, path)
+    else:
+        path.unlink(missing_ok=True)
+    return True
+
+
+def file_digest(path: Path) -> str | None:
+    """None if there is no such file."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def move_file(source: Path, target: Path) -> None:
+    """Rename a file. The target is never seen half written, even if corpus/ is on another disk."""
+    if not target.parent.is_dir():
+        target.parent.mkdir(parents=True)
+    try:
+        source.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        partial = partial_path(target)
+        shutil.copy2(source, partial, follow_symlinks=False)
+        partial.replace(target)
+        source.unlink()
