@@ -1,7 +1,9 @@
 """Tables and aligned texts for a terminal, where some characters are two cells wide."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 from wcwidth import wcswidth
 
@@ -10,43 +12,80 @@ from asrsnap.scoring.tokens import is_unspaced
 from asrsnap.wording import printable, shortened
 
 _LONGEST_TOKEN = 60
+_USUAL_TERMINAL = (110, 24)
+_NARROWEST = 30  # cells for the text, however narrow the terminal
+_INDENT = 6  # the most cells that callers put before a line
 
 
 def cells(text: str) -> int:
+    """How wide the text is on a terminal."""
     return len(text) if text.isascii() else max(0, wcswidth(text))
 
 
-def pad(text: str, width: int, *, right: bool = False) -> str:
-    space = " " * (width - cells(text))
-    return space + text if right else text + space
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}".rstrip() for line in lines]
 
 
-def table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
-    """Numbers go to the right; the columns in `left` are text."""
+def table(rows: Sequence[Sequence[str]], text_columns: Container[int] = (0,)) -> list[str]:
+    """Text columns are set to the left and the others, of numbers, to the right. An empty column is left out."""
     rows = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cells, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(pad(cell, widths[at], right=at not in left) for at, cell in enumerate(row) if widths[at]).rstrip()
-        for row in rows
-    ]
+
+    def padded(at: int, cell: str) -> str:
+        space = " " * (widths[at] - cells(cell))
+        return cell + space if at in text_columns else space + cell
+
+    return ["  ".join(padded(at, cell) for at, cell in enumerate(row) if widths[at]).rstrip() for row in rows]
 
 
-def aligned(columns: Sequence[Column], labels: Mapping[str, str]) -> Iterator[str]:
+@dataclass(frozen=True)
+class _Stack:
+    """One column as it is drawn: a token for each line, then the carets. All are equally wide."""
+
+    pieces: list[str]
+    width: int
+    unspaced: bool  # of a script that puts no space between its tokens
+
+
+def aligned(columns: Sequence[Column], labels: Mapping[str, str]) -> list[str]:
     """One line for each labelled field of Column, wrapped to the terminal, with carets under what changed."""
     margin = max(map(cells, labels.values())) + 2
-    room = max(30, shutil.get_terminal_size((110, 24)).columns - margin - 6)
-    blocks: list[list[list[str]]] = [[]]
-    used, was_unspaced = 0, False
-    for column in columns:
-        tokens = [printable(shortened(getattr(column, field), _LONGEST_TOKEN)) for field in labels]
-        width, unspaced = max(1, *map(cells, tokens)), all(is_unspaced(token) for token in tokens if token)
-        if used + width > room:
-            blocks.append([])
-            used = 0
-        gap = " " if used and not (unspaced and was_unspaced) else ""
-        mark = "^" if column.old != column.new else " "
-        blocks[-1].append([gap + pad(token, width) for token in tokens] + [gap + mark * width])
-        used, was_unspaced = used + len(gap) + width, unspaced
-    for block in filter(None, blocks):
-        for label, row in zip([*labels.values(), ""], zip(*block, strict=True), strict=True):
-            yield (pad(label, margin) + "".join(row)).rstrip()
+    room = max(_NARROWEST, shutil.get_terminal_size(_USUAL_TERMINAL).columns - margin - _INDENT)
+    lines = []
+    for block in _wrapped([_stack(column, labels) for column in columns], room):
+        for row, label in enumerate([*labels.values(), ""]):
+            lines.append((_pad(label, margin) + _joined(block, row)).rstrip())
+    return lines
+
+
+def _stack(column: Column, fields: Iterable[str]) -> _Stack:
+    tokens = [printable(shortened(getattr(column, field), _LONGEST_TOKEN)) for field in fields]
+    width = max(1, *map(cells, tokens))
+    mark = "^" if column.old != column.new else " "
+    pieces = [*(_pad(token, width) for token in tokens), mark * width]
+    return _Stack(pieces, width, unspaced=all(is_unspaced(token) for token in tokens if token))
+
+
+def _wrapped(stacks: Iterable[_Stack], room: int) -> list[list[_Stack]]:
+    blocks: list[list[_Stack]] = []
+    used = 0
+    for stack in stacks:
+        if blocks and used + stack.width <= room:
+            used += len(_gap(blocks[-1][-1], stack)) + stack.width
+            blocks[-1].append(stack)
+        else:
+            blocks.append([stack])
+            used = stack.width
+    return blocks
+
+
+def _joined(block: Sequence[_Stack], row: int) -> str:
+    return block[0].pieces[row] + "".join(_gap(left, right) + right.pieces[row] for left, right in pairwise(block))
+
+
+def _gap(left: _Stack, right: _Stack) -> str:
+    return "" if left.unspaced and right.unspaced else " "
+
+
+def _pad(text: str, width: int) -> str:
+    return text + " " * (width - cells(text))

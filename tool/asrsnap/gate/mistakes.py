@@ -1,0 +1,41 @@
+"""`asrsnap errors`: choosing the transcripts whose mistakes are counted."""
+
+from collections.abc import Mapping, Sequence
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.state import load_state
+from asrsnap.judge.comparison import Comparison, ModelResult
+from asrsnap.judge.mistakes import find_mistakes
+from asrsnap.judge.mistakes_by_clip import scored_clips
+from asrsnap.project import Project
+from asrsnap.records.mistakes import Mistakes, Origin
+
+
+def project_mistakes(project: Project, models: Sequence[str] = (), slices: Sequence[str] = ()) -> Mistakes:
+    """From each model's run if that is fresh and whole, and otherwise from its snapshots."""
+    project.require_clips()
+    style = project.settings.normalizer.style
+    clips, origins = {}, {}
+    for name in project.model_names(models):
+        result = load_state(project, name, slices).result
+        origins[name] = Origin.SNAPSHOTS if result.problems else Origin.RUN
+        clips[name] = scored_clips(result, style, from_old_side=origins[name] == Origin.SNAPSHOTS)
+        if not clips[name] and (models or len(project.settings.models) == 1):
+            raise AsrsnapError(_why_nothing(result))
+    if not any(clips.values()):
+        raise AsrsnapError(_why_nothing(result))
+    return find_mistakes(clips, origins)
+
+
+def new_side_mistakes(project: Project, comparison: Comparison) -> Mistakes:
+    """For the HTML report: the mistakes of each model on the new side of a comparison."""
+    style = project.settings.normalizer.style
+    clips = {name: scored_clips(model, style) for name, model in comparison.models.items()}
+    origins: Mapping[str, Origin] = dict.fromkeys(clips, Origin.RUN if comparison.pending else Origin.SNAPSHOTS)
+    return find_mistakes(clips, origins)
+
+
+def _why_nothing(model: ModelResult) -> str:
+    if not any(result.clip.text for result in model.clips.values()):
+        return "No clip has a reference, so nothing can be called an error. Fill in the `text` column of clips.csv."
+    return f"{model.name} has neither a fresh run nor snapshots of these clips. Run `dvc repro`."
