@@ -78,7 +78,8 @@ def test_a_reference_is_doubted_where_most_models_agree_and_none_has_it_right():
 
 
 def test_one_model_in_two_forms_casts_no_doubt():
-    references, transcripts = ["call the porter"] * 30, ["call the potter"] * 30
+    references = [f"call room {n}" for n in range(30)]
+    transcripts = [f"call room {n + 100}" for n in range(30)]
     assert mistakes_of(references, full=transcripts, half=transcripts).doubtful_references == []
 
 

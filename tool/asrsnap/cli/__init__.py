@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from asrsnap.cli import accepting, corpus, measuring, project, reports
+from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports
 from asrsnap.cli.shared import COULD_NOT_JUDGE, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
@@ -50,7 +50,7 @@ def commands() -> None:
 
 
 for _command in (
-    project.init, corpus.add, project.run, reports.diff, accepting.review, accepting.accept, reports.history,
+    project.init, corpus.add, project.run, reports.diff, mistakes.errors, accepting.review, accepting.accept, reports.history,
     reports.score, corpus.augment, corpus.synth, corpus.slices, measuring.bench, measuring.stability, accepting.merge,
     project.settle, project.prune, project.merge_clips,
 ):  # fmt: skip

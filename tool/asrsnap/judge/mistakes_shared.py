@@ -8,7 +8,7 @@ from asrsnap.records.mistakes import DoubtfulReference
 from asrsnap.scoring.tokens import join
 
 _AROUND = 4  # tokens of the reference that are quoted on each side
-# Two models that share most of this many mistakes are one model in two forms, and their agreement shows nothing.
+# Two models that share most of this many different mistakes are one model in two forms, and their agreement shows nothing.
 _ENOUGH_TO_TELL_TWINS = 20
 _TWINS_SHARE = 0.6
 
@@ -26,15 +26,15 @@ def doubtful_references(clips_by_model: Mapping[str, Sequence[ScoredClip]]) -> l
 
 
 def _without_twins(clips_by_model: Mapping[str, Sequence[ScoredClip]]) -> list[str]:
-    kept: dict[str, set[tuple[str, Slip]]] = {}
+    kept: dict[str, set[tuple[str, str]]] = {}
     for model, clips in clips_by_model.items():
-        slips = {(clip.id, slip) for clip in clips for slip in clip.slips}
+        slips = {(slip.reference, slip.transcript) for clip in clips for slip in clip.slips}
         if not any(_are_twins(slips, others) for others in kept.values()):
             kept[model] = slips
     return list(kept)
 
 
-def _are_twins(slips: set[tuple[str, Slip]], others: set[tuple[str, Slip]]) -> bool:
+def _are_twins(slips: set[tuple[str, str]], others: set[tuple[str, str]]) -> bool:
     in_either = len(slips | others)
     return in_either >= _ENOUGH_TO_TELL_TWINS and len(slips & others) > _TWINS_SHARE * in_either
 

@@ -16,7 +16,7 @@ from asrsnap.judge.comparison import ClipResult, Finding, Kind, SetResult
 from asrsnap.plugin.outcomes import STATES, Tag, adds_new, may_prune
 from asrsnap.project import Project, find_project
 from asrsnap.report import terminal
-from asrsnap.wording import quoted, suggestion
+from asrsnap.wording import printable, quoted, suggestion
 
 
 def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collector | pytest.Item]:
@@ -36,8 +36,10 @@ def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collec
 
 def keep_chosen(config: pytest.Config, items: list[pytest.Item]) -> None:
     """By exact name: `-k dose-3` would also accept dose-30, and cannot spell every id."""
-    wanted = {(kind, name) for kind in ("clip", "set") for name in config.getoption(f"asrsnap_{kind}")}
-    ours = {item: (item.kind, f"{item.model.name}/{item.key}") for item in items if isinstance(item, GateTest)}
+    wanted = {(kind, printable(name)) for kind in ("clip", "set") for name in config.getoption(f"asrsnap_{kind}")}
+    ours = {
+        item: (item.kind, printable(f"{item.model.name}/{item.key}")) for item in items if isinstance(item, GateTest)
+    }
     for kind, name in wanted - set(ours.values()) if ours else ():
         hint = suggestion(name, [known for of, known in ours.values() if of == kind])
         raise pytest.UsageError(f"--asrsnap-{kind}: there is no test of {quoted(name)}. {hint}")
@@ -58,7 +60,7 @@ class ModelTests(pytest.Collector):
         for clip in result.clips.values():
             yield ClipTest.from_parent(self, name=clip.id.translate(_NODE_SAFE), result=clip, key=clip.id)
         for name, one in result.sets.items() if self.state.new_side.clips else ():
-            yield SetTest.from_parent(self, name=f"{name.translate(_NODE_SAFE)}/", result=one, key=name)
+            yield SetTest.from_parent(self, name=f"{printable(name.translate(_NODE_SAFE))}/", result=one, key=name)
         if "asrsnap_bench" in self.config.getoption("markexpr") and self.state.new_side.clips:
             yield BenchTest.from_parent(self, name="speed and memory//")
 

@@ -1,12 +1,12 @@
 """For programs. docs/formats.md lists the keys; they are only ever added to."""
 
-import json
 from dataclasses import asdict
 from typing import Any
 
 from asrsnap.judge.comparison import ClipResult, Comparison, ModelResult, SetResult, Side
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.counts import counts_as_json
+from asrsnap.wording import as_json_line
 
 
 def render(comparison: Comparison) -> str:
@@ -23,7 +23,7 @@ def render(comparison: Comparison) -> str:
         },
         "benches": list(map(bench_as_json, comparison.benches)),
     }
-    return json.dumps(document, ensure_ascii=False) + "\n"
+    return as_json_line(document)
 
 
 def bench_as_json(bench: BenchResult) -> dict[str, Any]:
