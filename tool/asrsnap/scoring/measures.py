@@ -47,6 +47,10 @@ def reference_tokens(reference: str, normalizer: Normalizer) -> Tokens:
     return () if is_silence(reference) else normalizer.tokens(reference)
 
 
+def transcript_tokens(transcript: str, normalizer: Normalizer, reference: str = "") -> Tokens:
+    return () if is_silence(transcript) else normalizer.tokens(transcript)
+
+
 def keyword_recall(said: Tokens, heard: Tokens, keywords: Iterable[str], normalizer: Normalizer) -> Share:
     """Each time that the reference has a keyword counts once; one that it never has is expected once."""
     recall = _NONE
