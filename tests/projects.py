@@ -23,6 +23,8 @@ ENV = {name: value for name, value in os.environ.items() if not name.startswith(
     **{f"GIT_{who}_EMAIL": "tester@example.com" for who in ("AUTHOR", "COMMITTER")},
 }
 LONG = "after the storm the old sailor walked along the pier and checked every rope before he let the small boats go"
+AWKWARD_IDS = ["a/b", "ab", "a:b", "会议 [1]", "007", "con", "x.snap/y", "x", "dose-3", "dose-30"]
+DOSES = dict.fromkeys(AWKWARD_IDS, "Take 15 mg at night.")
 
 # A recognizer that reads a clip's number from its first sample, and says what words.json has for it.
 MODEL = """
@@ -119,6 +121,18 @@ class Project:
     def say(self, texts, model="main"):
         rows = ({"id": clip} | (text if isinstance(text, dict) else {"text": text}) for clip, text in texts.items())
         self.write(f"{model}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+
+    def runs(self, texts, model="main"):
+        """Make a run in which a model of `from_files` gives these transcripts."""
+        self.say(texts, model)
+        self.call(["asrsnap", "run", model])
+        return self
+
+    def record_weights(self, weights, model="main"):
+        """Have the snapshots' record say that other weights made them."""
+        name = f"snapshots/{model}/model.json"
+        self.write(name, json.dumps(json.loads(self.read(name)) | {"engine": "python", "weights": weights}))
+        return self
 
     def from_files(self, references, models=("main",), **columns):
         """Accepted snapshots in which every transcript is its reference."""

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.gate.accepting import everything, plan_update
+from asrsnap.gate.choices import everything
+from asrsnap.gate.planning import plan_update
 from asrsnap.gate.state import ModelState
 from asrsnap.judge.comparison import WHOLE, Kind
 from asrsnap.judge.matrix import build_matrix

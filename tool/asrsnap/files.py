@@ -16,6 +16,12 @@ JOURNAL_FOLDER = f"{STATE_FOLDER}/journal"  # there only during a transaction, o
 MAX_TEXT_BYTES = 512 * 2**20
 
 
+def find_root(start: Path) -> Path | None:
+    """The root of the project that holds this folder: the nearest folder with a clips.csv."""
+    start = start.resolve()
+    return next((folder for folder in (start, *start.parents) if (folder / "clips.csv").is_file()), None)
+
+
 def state_folder(root: Path) -> Path:
     """The folder for runs, locks and reports. It ignores itself, so that transcripts never reach git by accident."""
     folder = root / STATE_FOLDER

@@ -1,21 +1,25 @@
 """A project: its files, its settings and its clips."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import JOURNAL_FOLDER, read_text, state_folder
+from asrsnap.files import JOURNAL_FOLDER, find_root, read_text, state_folder
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.settings.params import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
 
+NO_CLIPS = "clips.csv has no clips. Add some with `asrsnap add PATH`."
+
 
 @dataclass(frozen=True)
 class Project:
+    """A folder with a clips.csv. Its settings and clips are read once, when they are first asked for."""
+
     root: Path
 
     @property
@@ -48,37 +52,43 @@ class Project:
         return clips_of(parse_manifest(read_text(self.manifest, "clips.csv")))
 
     def model_names(self, wanted: Sequence[str] = ()) -> list[str]:
-        """These models, or all of them."""
-        for name in wanted:
-            if name not in self.settings.models:
-                raise AsrsnapError(f"params.yaml has no model {quoted(name)}. {suggestion(name, self.settings.models)}")
-        return list(dict.fromkeys(wanted or self.settings.models))
+        """These models, each once, or all of them."""
+        known = self.settings.models
+        unknown = [name for name in wanted if name not in known]
+        if unknown:
+            raise AsrsnapError(f"params.yaml has no model {quoted(unknown[0])}. {suggestion(unknown[0], known)}")
+        return list(dict.fromkeys(wanted or known))
 
     def require_clips(self) -> None:
         if not self.clips:
-            raise AsrsnapError("clips.csv has no clips. Add some with `asrsnap add PATH`.")
+            raise AsrsnapError(NO_CLIPS)
 
     def check_overrides(self) -> None:
-        """A limit on a misspelt slice would never fail."""
+        """Refuse tolerances for a slice or a clip that is not in clips.csv, since they could never fail."""
         tolerance = self.settings.tolerance
-        for path, level in [("", tolerance), *((f".models.{name}", rules) for name, rules in tolerance.models.items())]:
-            for kind, named in (("slices", level.slices), ("clips", level.clips)):
-                known = () if not named else slices_of(self.clips) if kind == "slices" else {c.id for c in self.clips}
-                for name in named:
-                    if name not in known:
-                        hint = suggestion(name, known)
-                        raise AsrsnapError(
-                            f"params.yaml, tolerance{path}.{kind}: clips.csv has no {quoted(name)}. {hint}"
-                        )
+        levels = {"tolerance": tolerance, **{f"tolerance.models.{name}": own for name, own in tolerance.models.items()}}
+        for key, level in levels.items():
+            if level.slices:
+                _require_known(f"{key}.slices", level.slices, slices_of(self.clips))
+            if level.clips:
+                _require_known(f"{key}.clips", level.clips, {clip.id for clip in self.clips})
+
+
+def _require_known(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    unknown = [name for name in names if name not in known]
+    if unknown:
+        raise AsrsnapError(
+            f"params.yaml, {key}: clips.csv has no {quoted(unknown[0])}. {suggestion(unknown[0], known)}"
+        )
 
 
 def find_project(start: Path) -> Project:
-    """The project that holds this folder, with any write that a kill left half done undone."""
-    for folder in (start.resolve(), *start.resolve().parents):
-        if (folder / "clips.csv").is_file():
-            if (folder / JOURNAL_FOLDER).exists():
-                from asrsnap.transactions.changing import recover
+    """The project that holds this folder. Any write that a kill left half done is undone first."""
+    root = find_root(start)
+    if not root:
+        raise AsrsnapError("There is no clips.csv in this folder or above it. Run `asrsnap init` to start a project.")
+    if (root / JOURNAL_FOLDER).exists():
+        from asrsnap.transactions.changing import recover
 
-                recover(folder)
-            return Project(folder)
-    raise AsrsnapError("There is no clips.csv in this folder or above it. Run `asrsnap init` to start a project.")
+        recover(root)
+    return Project(root)

@@ -49,11 +49,27 @@ def commands() -> None:
     """
 
 
-for _command in (
-    project.init, corpus.add, project.run, reports.diff, mistakes.errors, accepting.review, accepting.accept, reports.history,
-    reports.score, corpus.augment, corpus.synth, corpus.slices, measuring.bench, measuring.stability, accepting.merge,
-    project.settle, project.prune, project.merge_clips,
-):  # fmt: skip
+_IN_ORDER_OF_USE = [
+    project.init,
+    corpus.add,
+    project.run,
+    reports.diff,
+    mistakes.errors,
+    accepting.review,
+    accepting.accept,
+    reports.history,
+    reports.score,
+    corpus.augment,
+    corpus.synth,
+    corpus.slices,
+    measuring.bench,
+    measuring.stability,
+    accepting.merge,
+    project.settle,
+    project.prune,
+    project.merge_clips,
+]
+for _command in _IN_ORDER_OF_USE:
     commands.add_command(_command)
 
 

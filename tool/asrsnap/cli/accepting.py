@@ -39,38 +39,23 @@ def accept(
     models: tuple[str, ...], sources: tuple[Path, ...], refresh: bool, also: tuple[str, ...], rescore: bool, yes: bool
 ) -> None:
     """Update the snapshots from a run, this machine's or CI's. No audio or model is needed."""
-    from asrsnap.gate import accepting, receiving
-    from asrsnap.gate.state import environment_notes, judged_states, rescoring_state
-    from asrsnap.report.terminal import model_summary
+    from asrsnap.gate.taking import accept_rescoring, accept_run
 
-    project = here()
-    project.require_clips()
-    if rescore and (sources or refresh or also):
-        raise click.UsageError("--rescore goes alone.")
-    received = receiving.receive(project, sources, models) if sources else []
-    if rescore:
-        states = [rescoring_state(project, name) for name in project.model_names(models)]
-    else:
-        states = [state for _, state in received] or judged_states(project, models)
-    for note in filter(None, map(accepting.device_note, states)):
-        click.echo(note)
+    def warn(warning: str) -> None:
+        click.echo(warning)
         if sys.stdin.isatty() and not yes:
             click.confirm("Accept it all the same?", abort=True)
-    updates = []
-    for state in states:
-        if why := accepting.refusal(state):
-            raise AsrsnapError(f"{state.name}: {why}")
-        updates.append(
-            accepting.plan_update(
-                state, accepting.beside(state, also) if also else accepting.everything(state, refresh=refresh)
-            )
-        )
-    summaries = [line for state in states if not rescore for line in model_summary(state.result, pending=not refresh)]
-    click.echo("\n".join([*environment_notes(), *summaries, *accepting.write_updates(project, updates)]))
-    for run, _ in received:
-        receiving.install(project, run)
-    if not rescore and (over := [update.state.name for update in updates if update.state.result.over_a_limit]):
-        say(f"{', '.join(over)}: still over an absolute limit, which no update clears. See `asrsnap diff`.")
+
+    if rescore and (sources or refresh or also):
+        raise click.UsageError("--rescore goes alone.")
+    if rescore:
+        accepted = accept_rescoring(here(), models)
+    else:
+        accepted = accept_run(here(), models, sources=sources, refresh=refresh, also=also, warn=warn)
+    click.echo("\n".join(accepted.lines))
+    if accepted.over_a_limit:
+        names = ", ".join(accepted.over_a_limit)
+        say(f"{names}: still over an absolute limit, which no update clears. See `asrsnap diff`.")
         sys.exit(GATE_FAILED)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import click
 
-from asrsnap.gate.accepting import Choice, Update, device_note, needs_accepting, plan_update, refusal
+from asrsnap.gate.choices import Choice, device_note, needs_accepting, refusal
+from asrsnap.gate.planning import Update, plan_update
 from asrsnap.gate.state import ModelState
 from asrsnap.judge.comparison import ClipResult, Kind
 from asrsnap.report import terminal

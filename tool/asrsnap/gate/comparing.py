@@ -7,8 +7,9 @@ from asrsnap.bench.benching import last_results
 from asrsnap.bench.rule import judge_figures
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.edits import gate_edits
+from asrsnap.gate.last_run import run_new_side
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, parse_side
-from asrsnap.gate.state import environment_notes, load_states, partial_notes, run_new_side
+from asrsnap.gate.state import environment_notes, load_states, partial_notes
 from asrsnap.judge.comparison import Comparison
 from asrsnap.judge.matrix import build_matrix
 from asrsnap.judge.models import judge_model

@@ -9,7 +9,9 @@ from tqdm import tqdm
 from asrsnap.engines.protocol import Failure, ListeningOptions
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.gate.accepting import Choice, plan_update, write_updates
+from asrsnap.gate.accepting import write_updates
+from asrsnap.gate.choices import Choice
+from asrsnap.gate.planning import plan_update
 from asrsnap.gate.state import ModelState
 from asrsnap.judge.comparison import Kind
 from asrsnap.judge.new_side import NewSide, Output

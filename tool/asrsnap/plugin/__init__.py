@@ -1,4 +1,4 @@
-"""The pytest plugin. pytest loads it in every project, so this module imports none of the rest until it is used."""
+"""The pytest plugin. pytest loads it in every project, so it imports the rest of asrsnap only once a gate is found."""
 
 import os
 from collections.abc import Generator
@@ -7,22 +7,24 @@ from typing import Any
 
 import pytest
 
-from asrsnap.files import GATE_FILE
+from asrsnap.files import JOURNAL_FOLDER, find_root
 from asrsnap.plugin.fixtures import asr_recognizer, transcript_snapshot, waveform_snapshot
+from asrsnap.plugin.guard import add_gate_to_test_paths
+from asrsnap.plugin.outcomes import Outcomes
 
 __all__ = ["Gate", "asr_recognizer", "transcript_snapshot", "waveform_snapshot"]
 
-_configured: list[pytest.Config] = []
+_sessions: list[pytest.Config] = []  # those under way that have this plugin
 
 
 class Gate:
     """Assign one in a test module, and pytest collects a test there for each model and clip, and each slice."""
 
     def __init__(self) -> None:
-        if "PYTEST_VERSION" in os.environ and not _configured:
-            pytest.fail(
-                "asrsnap's plugin is disabled, so the gate would pass unseen. Add `-p asrsnap -p syrupy`.", False
-            )
+        is_under_pytest = "PYTEST_VERSION" in os.environ
+        if is_under_pytest and not _sessions:
+            message = "asrsnap's plugin is disabled, so the gate would pass unseen. Add `-p asrsnap -p syrupy`."
+            pytest.fail(message, pytrace=False)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -35,22 +37,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    _configured.append(config)
+    _sessions.append(config)
+    config.add_cleanup(lambda: _sessions.remove(config))
     config.addinivalue_line("markers", "asrsnap: a test of the snapshot gate")
     config.addinivalue_line("markers", "asrsnap_bench: the speed gate, which runs only when -m names it")
-    for option in ("asrsnap_refresh", "asrsnap_also"):
-        if config.getoption(option) and not config.getoption("update_snapshots", False):
-            raise pytest.UsageError(f"--{option.replace('_', '-')} goes with --snapshot-update")
-    here = config.invocation_params.dir
-    gate = here / GATE_FILE
-    # `testpaths` or `python_files` that miss the gate would leave plain `pytest` green for ever.
-    if config.args_source != pytest.Config.ArgsSource.ARGS and gate.is_file() and (here / "clips.csv").is_file():
-        found = any(gate.is_relative_to(here / path) for path in config.args)
-        if not found or not any(gate.match(pattern) for pattern in config.getini("python_files")):
-            config.args.append(GATE_FILE)
-    from asrsnap.plugin.outcomes import Outcomes
+    for flag in ("--asrsnap-refresh", "--asrsnap-also"):
+        if config.getoption(flag) and not config.getoption("update_snapshots", False):
+            raise pytest.UsageError(f"{flag} goes with --snapshot-update")
+    root = find_root(config.invocation_params.dir)
+    if root:
+        add_gate_to_test_paths(config, root)
+    if root and (root / JOURNAL_FOLDER).exists():
+        from asrsnap.transactions.changing import recover
 
-    config.pluginmanager.register(Outcomes(config), "asrsnap-outcomes")
+        recover(root)  # now, before xdist's workers start to read
+    config.pluginmanager.register(Outcomes(config, root), "asrsnap-outcomes")
 
 
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Any:
@@ -64,7 +65,7 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
     yield
-    if any(config.getoption(f"asrsnap_{option}") for option in ("slice", "clip", "set")):
+    if config.option.asrsnap_slice or config.option.asrsnap_clip or config.option.asrsnap_set:
         from asrsnap.plugin.collection import keep_chosen
 
         keep_chosen(config, items)

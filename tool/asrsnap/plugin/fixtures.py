@@ -1,6 +1,7 @@
 """Fixtures for users' own tests. docs/python.md describes them."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import pytest
@@ -17,10 +18,10 @@ def asr_recognizer(pytestconfig: pytest.Config) -> Iterator["Recognizer"]:
     """`asr_recognizer(audio, model=...)` gives a transcript. Each model of params.yaml is loaded once."""
     from asrsnap.project import find_project
     from asrsnap.run.recognizing import Recognizer
+    from asrsnap.signals import stopping_like_ctrl_c
 
-    recognizer = Recognizer(find_project(pytestconfig.rootpath))
-    yield recognizer
-    recognizer.close()
+    with stopping_like_ctrl_c(), closing(Recognizer(find_project(pytestconfig.rootpath))) as recognizer:
+        yield recognizer
 
 
 @pytest.fixture

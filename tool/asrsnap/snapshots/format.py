@@ -2,21 +2,22 @@
 
 import json
 import re
-import zlib
-from collections.abc import Iterator
 
 from asrsnap.records.counts import Counts
 from asrsnap.records.snapshot import Snapshot
 from asrsnap.records.transcript import Transcript, Word
+from asrsnap.snapshots.wrapping import MAX_LINE, wrap
 from asrsnap.wording import quoted
 
-_ONE_LINE = 160  # characters
-_SENTENCE = re.compile(r".*?(?:[.!?] +|[。！？\n]|\Z)", re.DOTALL)
-_PIECE = re.compile(r"[\u0e00-\u0e7f\u2e80-\u9fff]|[^ \u0e00-\u0e7f\u2e80-\u9fff]+ *| +")
-_COUNTS = re.compile(r"(\d+)/(\d+) \(sub (\d+), del (\d+), ins (\d+)\)")
-_REQUIRED = ("audio", "language", "reference", "raw", "normalized", "errors")
-_KEYS = frozenset({*_REQUIRED, "detected", "flags", "also", "times"})
+_REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
+_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "detected", "flags", "times"})
+_ALSO = "also"  # the one key that may be repeated
+_NONE = "none"
 _NO_REFERENCE = "no reference"
+_COUNTS = re.compile(r"(\d+)/(\d+) \(sub (\d+), del (\d+), ins (\d+)\)")
+_CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
+
+Value = list[str]  # what follows a key: the rest of its line, or the indented lines below it
 
 
 class Unreadable(ValueError):
@@ -28,106 +29,117 @@ class NewerFormat(ValueError):
 
 
 def render(snapshot: Snapshot) -> str:
-    transcript, counts = snapshot.transcript, snapshot.counts
-    lines = [f"audio: {snapshot.audio or 'none'}", f"language: {snapshot.language or 'none'}"]
-    lines += (
-        _text("reference", snapshot.reference)
-        + _text("raw", transcript.text)
-        + _text("normalized", snapshot.normalized)
-    )
-    if counts:
-        kinds = f"sub {counts.substitutions}, del {counts.deletions}, ins {counts.insertions}"
-        lines.append(f"errors: {counts.errors}/{counts.tokens} ({kinds})")
-    else:
-        lines.append(f"errors: {_NO_REFERENCE}")
+    transcript = snapshot.transcript
+    lines = [
+        f"audio: {snapshot.audio or _NONE}",
+        f"language: {snapshot.language or _NONE}",
+        *_render_text("reference", snapshot.reference),
+        *_render_text("raw", transcript.text),
+        *_render_text("normalized", snapshot.normalized),
+        f"errors: {_render_counts(snapshot.counts)}",
+    ]
     if transcript.language:
         lines.append(f"detected: {quoted(transcript.language)}")
     if transcript.flags:
         lines.append(f"flags: {', '.join(transcript.flags)}")
     for text in snapshot.also:
-        lines += _text("also", text)
+        lines += _render_text(_ALSO, text)
     if transcript.words is not None:
-        lines += ["times:", *(f"  {word.start:.2f} {word.end:.2f} {quoted(word.text)}" for word in transcript.words)]
+        lines.append("times:")
+        lines += [f"  {word.start:.2f} {word.end:.2f} {quoted(word.text)}" for word in transcript.words]
     return "\n".join(lines) + "\n"
 
 
-def _text(key: str, text: str) -> list[str]:
-    if len(text) <= _ONE_LINE:
+def _render_text(key: str, text: str) -> list[str]:
+    if len(text) <= MAX_LINE:
         return [f"{key}: {quoted(text)}"]
-    return [
-        f"{key}:",
-        *(f"  {quoted(line)}" for sentence in _SENTENCE.findall(text) for line in _lines(sentence) if line),
-    ]
+    return [f"{key}:", *(f"  {quoted(line)}" for line in wrap(text))]
 
 
-def _lines(sentence: str) -> Iterator[str]:
-    """With no sentences to go by, the words themselves decide the breaks, so that an edit does not move the rest."""
-    line = previous = ""
-    for piece in _PIECE.findall(sentence) if len(sentence) > _ONE_LINE else [sentence]:
-        line += piece
-        if zlib.crc32((previous + piece).encode(errors="replace")) % 16 == 0 or len(line) > 2 * _ONE_LINE:
-            yield line
-            line = ""
-        previous = piece
-    yield line
+def _render_counts(counts: Counts | None) -> str:
+    if counts is None:
+        return _NO_REFERENCE
+    kinds = f"sub {counts.substitutions}, del {counts.deletions}, ins {counts.insertions}"
+    return f"{counts.errors}/{counts.tokens} ({kinds})"
 
 
 def parse(text: str) -> Snapshot:
-    fields: dict[str, list[str]] = {}
-    also: list[list[str]] = []
-    values: list[str] | None = None
-    for number, line in enumerate(text.split("\n"), 1):
-        key, colon, value = line.partition(":")
-        if line.startswith("  ") and values is not None:
-            values.append(line.strip())
-        elif colon and key.isidentifier() and key not in fields:
-            values = [value] if (value := value.strip()) else []
-            if key == "also":
-                also.append(values)
-            else:
-                fields[key] = values
-        elif line.strip():
-            conflict = line.startswith(("<<<<<<<", "=======", ">>>>>>>"))
-            raise Unreadable(
-                f"line {number}: {'a merge conflict is unresolved' if conflict else 'not a line of a snapshot'}"
-            )
-    if missing := [key for key in _REQUIRED if not fields.get(key)]:
+    """The snapshot that a file holds. Raises `Unreadable` or `NewerFormat`."""
+    fields, alternatives = _split_fields(text)
+    missing = [key for key in _REQUIRED_KEYS if not fields.get(key)]
+    if missing:
         raise Unreadable(f"it has no `{missing[0]}` line")
-    if unknown := fields.keys() - _KEYS:
+    unknown = fields.keys() - _KNOWN_KEYS
+    if unknown:
         raise NewerFormat(f"it has a `{min(unknown)}` line")
     try:
-        return _snapshot(fields, also)
+        return Snapshot(
+            audio=_parse_optional(fields["audio"]),
+            language=_parse_optional(fields["language"]) or "",
+            reference=_parse_text(fields["reference"]),
+            transcript=_parse_transcript(fields),
+            normalized=_parse_text(fields["normalized"]),
+            counts=_parse_counts(fields["errors"]),
+            also=tuple(map(_parse_text, alternatives)),
+        )
     except (ValueError, TypeError, IndexError, RecursionError):
         raise Unreadable("one of its values is damaged") from None
 
 
-def _snapshot(fields: dict[str, list[str]], also: list[list[str]]) -> Snapshot:
-    (audio,), (language,), (errors,) = fields["audio"], fields["language"], fields["errors"]
-    counts = None
-    if errors != _NO_REFERENCE:
-        numbers = _COUNTS.fullmatch(errors)
-        counts = Counts(*map(int, numbers.groups()[1:])) if numbers else None
-        if not numbers or not counts or counts.errors != int(numbers[1]):
-            raise ValueError(errors)
-    times = [line.split(" ", 2) for line in fields.get("times", ())]
-    transcript = Transcript(
-        _joined(fields["raw"]),
-        _joined(fields.get("detected", [])),
-        tuple(fields["flags"][0].split(", ")) if "flags" in fields else (),
-        tuple(Word(_joined([text]), float(start), float(end)) for start, end, text in times)
-        if "times" in fields
-        else None,
-    )
-    return Snapshot(
-        None if audio == "none" else audio,
-        "" if language == "none" else language,
-        _joined(fields["reference"]),
-        transcript,
-        _joined(fields["normalized"]),
-        counts,
-        tuple(map(_joined, also)),
+def _split_fields(text: str) -> tuple[dict[str, Value], list[Value]]:
+    """The values by key, and apart from them the value of each `also`."""
+    fields: dict[str, Value] = {}
+    alternatives: list[Value] = []
+    value: Value | None = None
+    for number, line in enumerate(text.split("\n"), 1):
+        key, colon, rest = line.partition(":")
+        if colon and key.isidentifier() and key not in fields:
+            rest = rest.strip()
+            value = [rest] if rest else []
+            if key == _ALSO:
+                alternatives.append(value)
+            else:
+                fields[key] = value
+        elif line.startswith("  ") and value is not None:
+            value.append(line.strip())
+        elif line.startswith(_CONFLICT_MARKS):
+            raise Unreadable(f"line {number}: a merge conflict is unresolved")
+        elif line.strip():
+            raise Unreadable(f"line {number}: not a line of a snapshot")
+    return fields, alternatives
+
+
+def _parse_transcript(fields: dict[str, Value]) -> Transcript:
+    return Transcript(
+        text=_parse_text(fields["raw"]),
+        language=_parse_text(fields["detected"]) if "detected" in fields else "",
+        flags=tuple(fields["flags"][0].split(", ")) if "flags" in fields else (),
+        words=tuple(map(_parse_word, fields["times"])) if "times" in fields else None,
     )
 
 
-def _joined(strings: list[str]) -> str:
-    return "".join(map(json.loads, strings))
+def _parse_word(line: str) -> Word:
+    start, end, text = line.split(" ", 2)
+    return Word(_parse_text([text]), float(start), float(end))
+
+
+def _parse_counts(value: Value) -> Counts | None:
+    (line,) = value
+    if line == _NO_REFERENCE:
+        return None
+    numbers = _COUNTS.fullmatch(line)
+    if not numbers:
+        raise ValueError(line)
+    errors, tokens, substitutions, deletions, insertions = map(int, numbers.groups())
+    if errors != substitutions + deletions + insertions:
+        raise ValueError(line)
+    return Counts(tokens=tokens, substitutions=substitutions, deletions=deletions, insertions=insertions)
+
+
+def _parse_optional(value: Value) -> str | None:
+    (word,) = value
+    return None if word == _NONE else word
+
+
+def _parse_text(value: Value) -> str:
+    return "".join(map(json.loads, value))

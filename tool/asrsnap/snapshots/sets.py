@@ -1,96 +1,87 @@
-"""A model's snapshots and their record, read from a folder or a git revision."""
+"""Reading a model's snapshots and their record, from a folder or a git revision."""
 
-import json
 import os
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-
-from pydantic import TypeAdapter
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import id_of_stem
-from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import RECORD, SnapshotSet
 from asrsnap.revisions import list_blobs, read_blobs
 from asrsnap.snapshots.format import NewerFormat, Unreadable, parse
+from asrsnap.snapshots.model_record import UPGRADE, parse_record
 
-FORMAT = 1
 SUFFIX = ".snap"
-_UPGRADE = "Upgrade asrsnap; nothing was changed."
-
-
-def render_record(provenance: Provenance) -> str:
-    return json.dumps({"format": FORMAT, **asdict(provenance)}, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
+_SIGN_OF_OURS = b"\nnormalized:"  # Jest and other tools write .snap files too
 
 
 def parse_set(model: str, files: Iterable[tuple[str, bytes]]) -> SnapshotSet:
-    found, provenance = SnapshotSet(), None
+    """The set that these files hold. Each is given as its path within the model's folder, and its bytes."""
+    stored = SnapshotSet()
     for name, data in files:
         place = f"snapshots/{model}/{name}"
         if name == RECORD:
-            provenance = _parse_record(data, place)
-            continue
-        clip = id_of_stem(name.removesuffix(SUFFIX))
-        found.files[clip] = name
-        try:
-            found.snapshots[clip] = parse(data.decode("utf-8-sig"))
-        except NewerFormat as error:
-            raise AsrsnapError(f"{place} is of a newer format: {error}. {_UPGRADE}") from None
-        except (Unreadable, UnicodeDecodeError) as error:
-            why = error if isinstance(error, Unreadable) else "it is not UTF-8"
-            (found.unreadable if b"\nnormalized:" in data else found.foreign)[clip] = f"{place}, {why}"
-    return SnapshotSet(found.snapshots, found.unreadable, found.foreign, found.files, provenance)
+            stored = replace(stored, provenance=parse_record(data, place))
+        else:
+            _add_snapshot(stored, name=name, data=data, place=place)
+    return stored
 
 
-def _parse_record(data: bytes, place: str) -> Provenance | None:
-    # Searched for, not parsed: a newer record must be respected even inside a merge conflict.
-    if (newest := max(map(int, re.findall(rb'(?m)^(?:  |\{ ?)"format": ?(\d+)', data)), default=0)) > FORMAT:
-        raise AsrsnapError(f"{place} is of a newer format ({newest}; this asrsnap reads {FORMAT}). {_UPGRADE}")
+def _is_part_of_a_set(name: str) -> bool:
+    return name.endswith(SUFFIX) or name == RECORD
+
+
+def _add_snapshot(stored: SnapshotSet, *, name: str, data: bytes, place: str) -> None:
+    clip = id_of_stem(name.removesuffix(SUFFIX))
+    stored.files[clip] = name
     try:
-        record = json.loads(data)
-        if record["format"] != FORMAT:
-            raise AsrsnapError(f"{place} is of format {record['format']}; this asrsnap reads {FORMAT}. {_UPGRADE}")
-        return TypeAdapter(Provenance).validate_python(record)
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return None
+        stored.snapshots[clip] = parse(data.decode().removeprefix("\ufeff"))
+    except NewerFormat as error:
+        raise AsrsnapError(f"{place} is of a newer format: {error}. {UPGRADE}") from None
+    except (Unreadable, UnicodeDecodeError) as error:
+        why = str(error) if isinstance(error, Unreadable) else "it is not UTF-8"
+        damaged = stored.unreadable if _SIGN_OF_OURS in data else stored.foreign
+        damaged[clip] = f"{place}, {why}"
 
 
-def model_folders(folder: Path) -> list[str]:
-    return (
-        sorted(path.name for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
-        if folder.is_dir()
-        else []
-    )
+def model_folders(snapshots: Path) -> list[str]:
+    """The names of the folders under snapshots/."""
+    if not snapshots.is_dir():
+        return []
+    return sorted(path.name for path in snapshots.iterdir() if path.is_dir() and not path.name.startswith("."))
 
 
 def read_folder(folder: Path) -> SnapshotSet:
+    """One model's set. It is empty if there is no such folder."""
     try:
-        return parse_set(folder.name, _files_in(str(folder)))
+        return parse_set(folder.name, _read_files(str(folder)))
     except OSError as error:
         raise AsrsnapError(f"{error.filename} cannot be read: {error.strerror}.") from None
 
 
-def _files_in(folder: str) -> Iterator[tuple[str, bytes]]:
-    # Plain strings: with 100,000 files, pathlib would take longer than the reading.
-    for parent, _, names in os.walk(folder):
-        prefix = f"{parent[len(folder) + 1 :]}/".replace(os.sep, "/").lstrip("/")
-        for name in sorted(names):
-            if name.endswith(SUFFIX) or prefix + name == RECORD:
-                with open(f"{parent}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-                    yield prefix + name, file.read()
+def _read_files(folder: str) -> Iterator[tuple[str, bytes]]:
+    # Paths are plain strings here: with 100,000 files, pathlib would take longer than the reading.
+    for parent, _, file_names in os.walk(folder):
+        subfolder = parent.removeprefix(folder).replace(os.sep, "/")
+        for file_name in sorted(file_names):
+            name = f"{subfolder}/{file_name}".removeprefix("/")
+            if _is_part_of_a_set(name):
+                with open(f"{parent}/{file_name}", "rb", buffering=0) as file:  # noqa: PTH123
+                    yield name, file.read()
 
 
 def read_revision(root: Path, commit: str, model: str = "") -> dict[str, SnapshotSet]:
-    """By model; every model unless one is named."""
-    blobs: dict[str, dict[str, str]] = {}
+    """The sets that a commit holds, by model: every model's, unless one is named."""
+    blobs_by_model: dict[str, dict[str, str]] = {}
     for path, blob in list_blobs(root, commit, f"snapshots/{model}").items():
         folder, _, name = path.removeprefix("snapshots/").partition("/")
-        if name.endswith(SUFFIX) or name == RECORD:
-            blobs.setdefault(folder, {})[name] = blob
-    sets = {
-        folder: parse_set(folder, zip(names, read_blobs(root, list(names.values())), strict=True))
-        for folder, names in blobs.items()
-    }
-    return {folder: found for folder, found in sets.items() if found}
+        if _is_part_of_a_set(name):
+            blobs_by_model.setdefault(folder, {})[name] = blob
+    sets = {}
+    for folder, blobs in blobs_by_model.items():
+        contents = read_blobs(root, list(blobs.values()))
+        stored = parse_set(folder, zip(blobs, contents, strict=True))
+        if stored:
+            sets[folder] = stored
+    return sets

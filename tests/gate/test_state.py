@@ -1,0 +1,42 @@
+from pathlib import Path
+
+import pytest
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.accepting import write_updates
+from asrsnap.gate.choices import everything
+from asrsnap.gate.planning import plan_update
+from asrsnap.gate.state import load_states
+from asrsnap.project import Project
+from projects import LONG
+
+
+def test_a_slice_alone_is_judged_as_it_is_in_the_whole_suite(quick):
+    ids = [f"c{n}" for n in range(200)]
+    noisy = ids[:12]
+    tolerance = {"slices": {"tags=noisy": {"error_rise": 0.2}}}
+    quick.from_files(dict.fromkeys(ids, LONG)).params(tolerance=tolerance)
+    quick.clips(
+        [{"id": clip, "text": LONG, "language": "en", "tags": "noisy" if clip in noisy else ""} for clip in ids]
+    )
+    quick.runs(dict.fromkeys(ids, LONG) | dict.fromkeys(noisy, LONG.replace("every", "each")))
+    (whole,) = load_states(Project(quick.root))
+    (part,) = load_states(Project(quick.root), slices=["noisy"])
+    assert part.result.sets["tags=noisy"].findings == whole.result.sets["tags=noisy"].findings
+    assert whole.is_whole and not part.is_whole
+
+
+def test_snapshots_that_changed_since_they_were_judged_are_not_overwritten(quick):
+    quick.from_files({"a": "yes"}).runs({"a": "no"})
+    project = Project(quick.root)
+    (state,) = load_states(project)
+    path = Path(quick.root, "snapshots/main/a.snap")
+    path.write_text(path.read_text().replace('raw: "yes"', 'raw: "Yes!"'))
+    with pytest.raises(AsrsnapError, match="changed meanwhile"):
+        write_updates(project, [plan_update(state, everything(state))])
+    assert "Yes!" in path.read_text()
+
+
+def test_tolerances_for_a_misspelt_slice_are_refused(quick):
+    quick.from_files({"a": "yes"}).params(tolerance={"slices": {"language=eng": {"max_error_rate": 0}}})
+    assert 'Did you mean "language=en"?' in quick("pytest", 2)

@@ -1,0 +1,57 @@
+"""What a user chooses to accept, and what stands in the way."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.state import ModelState
+from asrsnap.judge.comparison import ClipResult, SetResult
+from asrsnap.wording import quoted, suggestion
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The clips and sets of one model that the user accepts. Of these, only what fails is written."""
+
+    clips: Collection[str] = ()
+    sets: Collection[str] = ()
+    remove: Collection[str] = ()  # clips whose snapshots may be deleted, if they have left clips.csv
+    refresh: bool = False  # write every chosen clip, failing or not, and the model's record
+    also: bool = False  # keep the snapshot's transcript, and accept the new one beside it
+
+
+def everything(state: ModelState, *, refresh: bool = False) -> Choice:
+    clips = state.result.clips
+    return Choice(clips=clips, sets=state.result.sets, remove=clips if state.is_whole else (), refresh=refresh)
+
+
+def beside(state: ModelState, clips: Collection[str]) -> Choice:
+    """The choice to accept these clips' new transcripts as alternatives."""
+    unknown = [clip for clip in clips if clip not in state.result.clips]
+    if unknown:
+        hint = suggestion(unknown[0], state.result.clips)
+        raise AsrsnapError(f"{state.name} has no clip {quoted(unknown[0])}. {hint}")
+    return Choice(clips, also=True)
+
+
+def needs_accepting(result: ClipResult | SetResult) -> bool:
+    """Whether it fails for a reason that an update clears. An absolute limit is not one."""
+    return any(not finding.limit for finding in result.findings)
+
+
+def refusal(state: ModelState) -> str | None:
+    """Why no transcript of this model can be accepted now, if none can."""
+    if state.other_weights and not state.is_whole:
+        return (
+            "the weights are not the snapshots', so accepting one clip refreshes them all, and that needs a whole run "
+            "with no failed clip and no slice chosen."
+        )
+    return None
+
+
+def device_note(state: ModelState) -> str | None:
+    """A warning, if the run was made on another kind of device than the snapshots."""
+    old, new = state.stored.provenance, state.new_side.provenance
+    if old and new and old.device and new.device and old.device != new.device:
+        return f"{state.name}: the snapshots were made on {old.device}, and this run on {new.device}."
+    return None

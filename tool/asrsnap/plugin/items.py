@@ -1,0 +1,145 @@
+"""The gate's tests. The judging is done by the time that they run, so each only reports its own result."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, cast
+
+import pytest
+from click import unstyle
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.choices import needs_accepting, refusal
+from asrsnap.judge.comparison import ClipResult, Finding, Kind, SetResult
+from asrsnap.plugin.outcomes import GateKey
+from asrsnap.plugin.selection import adds_new
+from asrsnap.project import NO_CLIPS, Project
+from asrsnap.report import terminal
+
+if TYPE_CHECKING:
+    from asrsnap.plugin.collection import ModelTests
+
+_ACCEPTS_ALL = "The weights are new, so that accepts every clip of this model, the other failures too."
+_NOT_DELETED = "a snapshot is deleted only by a whole, clean update. Run plain `pytest --snapshot-update`."
+
+
+class PlainTest(pytest.Item):
+    """A test that fails with a message and no traceback."""
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        title = self.nodeid.partition("::")[2].replace("::", " / ").rstrip("/")
+        return self.path, 0, title
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        # Even with no traceback shown, pytest would walk one, and that dominates a run with many failures.
+        if excinfo.errisinstance(pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo)
+
+
+class NoClips(PlainTest):
+    """Stands for a model when clips.csv is empty, since a gate with no tests would be green."""
+
+    def runtest(self) -> None:
+        _fail(NO_CLIPS)
+
+
+class GateTest(PlainTest):
+    """The test of a clip or of a set. In an update it passes if its failure is going to be accepted."""
+
+    is_set: ClassVar[bool]
+
+    def __init__(self, *, result: ClipResult | SetResult, subject: str, **node: Any) -> None:
+        super().__init__(**node)
+        self.result = result
+        self.model = cast("ModelTests", self.parent)
+        self.key = GateKey(self.model.name, self.is_set, subject)
+        # Plain types only, since xdist sends this from process to process.
+        self.asrsnap_tag = {"root": str(self.model.project.root), "key": tuple(self.key), "problem": result.problem}
+
+    def setup(self) -> None:
+        problem = self.result.problem
+        if problem:
+            _fail(problem[0].upper() + problem[1:])
+
+    def runtest(self) -> None:
+        findings = self.result.findings
+        if not findings:
+            return
+        if not self.is_updating():
+            accepts_all = self.takes_transcripts() and self.model.state.other_weights
+            _fail(f"{self.explain(findings)}\n{_ACCEPTS_ALL}" if accepts_all else self.explain(findings))
+        obstacle = self.obstacle()
+        if obstacle:
+            _fail(f"Not accepted: {obstacle}")
+        limits = tuple(finding for finding in findings if finding.limit)
+        if limits:
+            _fail(self.explain(limits))
+
+    def is_updating(self) -> bool:
+        return bool(self.config.option.update_snapshots)
+
+    def obstacle(self) -> str | None:
+        """Why an update cannot accept this test's failure, if it cannot."""
+        return refusal(self.model.state) if self.takes_transcripts() else None
+
+    def takes_transcripts(self) -> bool:
+        """Whether accepting this test's failure writes any transcript of the run."""
+        raise NotImplementedError
+
+    def explain(self, findings: tuple[Finding, ...]) -> str:
+        raise NotImplementedError
+
+
+class ClipTest(GateTest):
+    is_set = False
+    result: ClipResult
+
+    def is_updating(self) -> bool:
+        is_added = self.result.kind == Kind.NEW and adds_new(self.config, self.model.state)
+        return is_added or super().is_updating()
+
+    def obstacle(self) -> str | None:
+        if self.result.kind == Kind.REMOVED:
+            return None if self.model.prunes else _NOT_DELETED
+        return super().obstacle()
+
+    def takes_transcripts(self) -> bool:
+        return self.result.drifted
+
+    def explain(self, findings: tuple[Finding, ...]) -> str:
+        return terminal.clip_failure(self.model.name, replace(self.result, findings=findings))
+
+
+class SetTest(GateTest):
+    is_set = True
+    result: SetResult
+
+    def takes_transcripts(self) -> bool:
+        return needs_accepting(self.result)
+
+    def explain(self, findings: tuple[Finding, ...]) -> str:
+        return terminal.set_failure(self.model.name, replace(self.result, findings=findings))
+
+
+class BenchTest(PlainTest):
+    """The speed gate of one model."""
+
+    def __init__(self, *, project: Project, model: str, **node: Any) -> None:
+        super().__init__(**node)
+        self.project = project
+        self.model = model
+        self.add_marker("asrsnap_bench")
+
+    def runtest(self) -> None:
+        from asrsnap.bench.benching import bench
+
+        try:
+            result = bench(self.project, self.model, update=self.config.option.update_snapshots)
+        except AsrsnapError as error:
+            _fail(str(error))
+        if not result.passed:
+            _fail(unstyle("\n".join([*terminal.bench_lines(result), "Accept with: asrsnap bench --update"])))
+
+
+def _fail(message: str) -> NoReturn:
+    raise pytest.fail.Exception(message, pytrace=False) from None
