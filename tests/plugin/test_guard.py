@@ -24,6 +24,7 @@ def drifted(quick):
         ("pytest.ini", f"[pytest]\naddopts = --deselect {GATE}"),
         ("pytest.ini", "[pytest]\naddopts = --collect-only"),
         ("pytest.ini", "[pytest]\naddopts = unit"),
+        ("pytest.ini", "[pytest]\npython_files = test_mine.py"),
         ("conftest.py", f"collect_ignore = [{GATE!r}]"),
         (GATE, SKIPPED_GATE.format("skip")),
         (GATE, SKIPPED_GATE.format("xfail")),
@@ -47,9 +48,8 @@ def test_an_update_in_addopts_is_an_error(drifted):
     assert drifted.snapshots() == before
 
 
-@pytest.mark.parametrize("setting", ["testpaths = unit", "python_files = test_mine.py"])
-def test_the_gate_is_run_whatever_the_test_paths(drifted, setting):
-    drifted.write("pytest.ini", f"[pytest]\n{setting}")
+def test_the_gate_is_run_whatever_the_test_paths(drifted):
+    drifted.write("pytest.ini", "[pytest]\ntestpaths = unit")
     assert "main / slow" in drifted("pytest", 1)
 
 

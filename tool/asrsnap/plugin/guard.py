@@ -16,13 +16,12 @@ _ON_PURPOSE = 'To leave it out on purpose, say so on the command line: pytest -m
 
 
 def add_gate_to_test_paths(config: pytest.Config, root: Path) -> None:
-    """Have plain `pytest` collect the gate where `testpaths` or `python_files` would miss it."""
+    """Have plain `pytest` collect the gate where `testpaths` would miss it."""
     gate = root / GATE_FILE
     if config.args_source == pytest.Config.ArgsSource.ARGS or config.invocation_params.dir != root:
         return
     is_in_paths = any(gate.is_relative_to(root / path) for path in config.args)
-    is_test_file = any(gate.match(pattern) for pattern in config.getini("python_files"))
-    if gate.is_file() and not (is_in_paths and is_test_file):
+    if gate.is_file() and not is_in_paths:
         config.args.append(GATE_FILE)
 
 
@@ -48,7 +47,7 @@ def passed_over(root: Path, example: str | None) -> str:
     what = f"Part of the gate did not run, such as {example}" if example else "The gate did not run"
     return (
         f"{what}: pytest's configuration passes over it.\n"
-        f"Look at addopts, norecursedirs, PYTEST_ADDOPTS, conftest.py and any skip in {GATE_FILE}.\n{_ON_PURPOSE}"
+        f"Look at addopts, norecursedirs, python_files, PYTEST_ADDOPTS, conftest.py and the gate's file.\n{_ON_PURPOSE}"
     )
 
 
