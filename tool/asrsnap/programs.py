@@ -1,4 +1,4 @@
-"""Running other programs: git, DVC and the speech synthesizers."""
+"""Running other programs to their end: git, DVC and the speech synthesizers."""
 
 import os
 import subprocess
@@ -9,18 +9,24 @@ from pathlib import Path
 
 from asrsnap.errors import AsrsnapError
 
+_QUOTED_CHARACTERS = 2000  # from the end of a failed program's output
+
+
+def environment() -> dict[str, str]:
+    """The variables for another program. This Python's scripts come first on PATH, as if it were activated."""
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    return {**os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+
 
 def call(words: Sequence[str], folder: Path, *, feed: bytes = b"", name: str | None = None) -> bytes:
-    """The program's output. This environment's scripts come first on its PATH, as if it were activated."""
-    name = name or words[0]
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-    env = {**os.environ, "PATH": path, "DVC_NO_ANALYTICS": "1"}
+    """The program's output. `feed` is its input, and `name` is what an error calls it."""
     try:
-        done = subprocess.run(words, cwd=folder, input=feed, capture_output=True, env=env, check=False)
+        done = subprocess.run(words, cwd=folder, input=feed, capture_output=True, env=environment(), check=False)
     except FileNotFoundError:
         raise AsrsnapError(f"{words[0]} is not installed, or not on PATH.") from None
     if done.returncode:
-        raise AsrsnapError(f"`{name}` failed: {(done.stderr or done.stdout).decode(errors='replace').strip()[-2000:]}")
+        output = (done.stderr or done.stdout).decode(errors="replace").strip()
+        raise AsrsnapError(f"`{name or words[0]}` failed: {output[-_QUOTED_CHARACTERS:]}")
     return done.stdout
 
 

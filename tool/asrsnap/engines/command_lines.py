@@ -1,0 +1,140 @@
+"""A command line from params.yaml: its words, its program, and the files that it names."""
+
+import glob
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from asrsnap.engines.fingerprints import declared_weights, files_at, listed_files, short_hash
+from asrsnap.engines.protocol import Digest, Engine, Identity
+from asrsnap.programs import environment
+from asrsnap.wording import quoted
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|\d?>>?(&\d)?")
+_WRAPPERS = frozenset({"env", "nice", "numactl", "stdbuf", "taskset", "time", "timeout"})  # they run a later word
+_NOT_CONTENT = ("/dev/", "/proc/")  # /dev/stdout is a file whenever the output is redirected to one
+
+
+class CommandLine:
+    """It is split into words as a shell would split it, and never given to one.
+
+    `key` is its place in the model's entry, for errors. Words in `ignored` stay out of the fingerprint.
+    """
+
+    def __init__(self, engine: Engine, key: str, line: str, *, ignored: Collection[str] = ()) -> None:
+        self._engine = engine
+        self._key = key
+        self._ignored = ignored
+        self.words = self._split(line)
+        self.placeholders = {name for word in self.words for name in _PLACEHOLDER.findall(word)}
+
+    def filled(self, values: Mapping[str, str]) -> list[str]:
+        """The words to run. A `{name}` is filled in once, so a value is never split or read as a placeholder."""
+
+        def value_of(found: re.Match[str]) -> str:
+            return values.get(found[1], found[0])
+
+        return [str(self.program()), *(_PLACEHOLDER.sub(value_of, word) for word in self.words[1:])]
+
+    def program(self) -> Path:
+        found = find_program(self.words[0], self._engine.root)
+        if not found:
+            raise self._engine.error(
+                self._key, f"there is no program {quoted(self.words[0])}. Install it, or give its path and allow it to run."
+            )
+        return found
+
+    def identity(self, digest: Digest, *, files: Sequence[str] = (), variables: Sequence[str] = ()) -> Identity:
+        """The fingerprint of the line, with the model's `files` and `variables` options.
+
+        An installed program counts as a library and not as weights, since each machine has its own build of it.
+        """
+        named = [*self.named_files(), *listed_files(self._engine, files)]
+        installed = [path for path in self._programs() if not self._is_own_script(path)]
+        return Identity(
+            weights=declared_weights(self._engine, named, variables, digest),
+            libraries={path.name: _installation(path, digest) for path in installed},
+        )
+
+    def named_files(self) -> list[Path]:
+        """The files that the words name, alone or after `=`, and the program if it is a script of the project."""
+        program = find_program(self.words[0], self._engine.root)
+        files = [program] if program and self._is_own_script(program) else []
+        for word in self.words[1:]:
+            for path in self._paths_in(word):
+                if self._engine.root.resolve().is_relative_to(path.resolve()):
+                    raise self._engine.error(
+                        self._key,
+                        f"{quoted(word)} names a folder that holds the project, so it changes with every run. "
+                        "List the word under `options.ignore`, and the model's own files under `options.files`.",
+                    )
+                files += files_at(path)
+        return files
+
+    def _paths_in(self, word: str) -> Iterator[Path]:
+        after_equals = word.partition("=")[2]
+        if word in self._ignored or after_equals in self._ignored:
+            return
+        for name in filter(None, (word, after_equals)):
+            if name.startswith(_NOT_CONTENT) or name == "{language}":
+                continue
+            # models/{language}.bin may stand for the model of any language.
+            pattern = glob.escape(os.path.expanduser(name)).replace("{language}", "*")  # noqa: PTH111 - never raises
+            for found in sorted(glob.glob(pattern, root_dir=self._engine.root)):  # noqa: PTH207 - it may be absolute
+                yield self._engine.root / found
+
+    def _programs(self) -> list[Path]:
+        programs = [self.program()]
+        if programs[0].name in _WRAPPERS:
+            programs += filter(None, (find_program(word, self._engine.root) for word in self.words[1:]))
+        return programs
+
+    def _is_own_script(self, program: Path) -> bool:
+        if not program.is_relative_to(self._engine.root) or _packages_beside(program):
+            return False
+        with program.open("rb") as file:
+            return file.read(2) == b"#!"
+
+    def _split(self, line: str) -> list[str]:
+        try:
+            words = shlex.split(line)
+        except ValueError as error:
+            raise self._engine.error(self._key, f"it cannot be split into words: {str(error).lower()}.") from None
+        if not words or "\0" in line:
+            raise self._engine.error(self._key, f"found {quoted(line)}. Give a program and its arguments.")
+        unquoted = set(line.split())
+        for word in words:
+            if word in unquoted and _SHELL_OPERATOR.fullmatch(word):
+                raise self._engine.error(
+                    self._key, f"{quoted(word)} needs a shell, and none is used. Put the line in a script, and name that."
+                )
+        return words
+
+
+def find_program(word: str, root: Path) -> Path | None:
+    """The program that a word names: by its path from the project's root, or on PATH.
+
+    Links are not followed, since a virtual environment's Python is a link that finds its packages by its own path.
+    """
+    name = os.path.expanduser(word)  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    is_path = "/" in name or os.sep in name
+    found = shutil.which(root / name) if is_path else shutil.which(name, path=environment()["PATH"])
+    return Path(found).absolute() if found else None
+
+
+def _installation(program: Path, digest: Digest) -> str:
+    """A hash of the program and of its environment's packages, where the real work is often done."""
+    return short_hash(" ".join([digest(program), *_packages_beside(program)]))
+
+
+def _packages_beside(program: Path) -> list[str]:
+    """The names and versions in the virtual or conda environment that a program belongs to, if it does."""
+    prefix = program.parent.parent
+    if not (prefix / "pyvenv.cfg").exists() and not (prefix / "conda-meta").exists():
+        return []
+    patterns = ("pyvenv.cfg", "conda-meta/*.json", "lib/*/site-packages/*.dist-info", "Lib/site-packages/*.dist-info")
+    return sorted(path.name for pattern in patterns for path in prefix.glob(pattern))
