@@ -44,7 +44,8 @@ class CommandLine:
         found = find_program(self.words[0], self._engine.root)
         if not found:
             raise self._engine.error(
-                self._key, f"there is no program {quoted(self.words[0])}. Install it, or give its path and allow it to run."
+                self._key,
+                f"there is no program {quoted(self.words[0])}. Install it, or give its path and allow it to run.",
             )
         return found
 
@@ -110,7 +111,8 @@ class CommandLine:
         for word in words:
             if word in unquoted and _SHELL_OPERATOR.fullmatch(word):
                 raise self._engine.error(
-                    self._key, f"{quoted(word)} needs a shell, and none is used. Put the line in a script, and name that."
+                    self._key,
+                    f"{quoted(word)} needs a shell, and none is used. Put the line in a script, and name that.",
                 )
         return words
 

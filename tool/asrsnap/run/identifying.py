@@ -1,6 +1,5 @@
 """Working out the provenance of what an engine would transcribe now."""
 
-import json
 from typing import Any
 
 from asrsnap.engines.protocol import Engine, Identity, ListeningOptions, versions
@@ -11,8 +10,7 @@ _AUDIO_LIBRARIES = ("asrsnap", "numpy", "soundfile", "soxr", "av")
 
 def options_of(engine: Engine) -> dict[str, Any]:
     """As they will read back from JSON."""
-    options: dict[str, Any] = json.loads(engine.options.model_dump_json(exclude=set(engine.options.operational)))
-    return options
+    return engine.options.recorded()
 
 
 def provenance_of(engine: Engine, identity: Identity) -> Provenance:

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
 from asrsnap.corpus.tracking import corpus_hash
-from asrsnap.engines.file.engine import FileEngine
-from asrsnap.engines.protocol import Engine, Failure, ListeningOptions, Outcome
+from asrsnap.engines.protocol import Engine, Failure, ListeningOptions, Outcome, Request
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
@@ -44,13 +43,15 @@ def run_model(
         corpus = str(project.corpus)
         inputs = {clip.id: (sent_with(clip), audio_digest(corpus, clip, cache)) for clip in clips}
         pool, provenance, stamp = None, None, engine.stamp(cache.digest)
-        if method.scheduler and not isinstance(engine, FileEngine):
+        if method.scheduler and engine.listens:
             pool = _start_pool(engine, method, closing)
             provenance = pool.provenance()
         provenance = provenance or provenance_of(engine, engine.identify(cache.digest, online=True))
-        if isinstance(engine, FileEngine):
+        if not engine.listens:
             engine.load()
-            entries = {clip: _entry(*given, [engine.look_up(clip)]) for clip, given in inputs.items()}
+            entries = {
+                clip: _entry(*given, list(engine.transcribe([Request(clip, ())]))) for clip, given in inputs.items()
+            }
         else:
             jobs = _jobs(engine, provenance, clips, inputs)
             wanted = {job.key: job for some in jobs.values() for job in some}
