@@ -1,7 +1,7 @@
 """What the engines that listen live share: their options, and following a text as it changes."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -12,6 +12,8 @@ from asrsnap.records.live import ShownWord, Timeline, WithdrawnWord
 from asrsnap.records.validation import Section
 from asrsnap.scoring.align import matches
 from asrsnap.scoring.tokens import as_written
+
+_FEWEST_REPEATED_WORDS = 3  # for an earlier transcript to count as repeated at the start of a longer one
 
 
 class LiveOptions(Section):
@@ -31,6 +33,17 @@ def timeline_of(updates: Iterable[tuple[float, str]], duration: float) -> Timeli
     for seconds, text in updates:
         display.show(seconds, text)
     return display.timeline(duration)
+
+
+def repeated_text(text: str, earlier_texts: Sequence[str]) -> str:
+    """The latest of a session's earlier transcripts that this one equals or starts with; empty if there is none."""
+    words = _spellings(text)
+    for earlier_text in reversed(earlier_texts):
+        earlier = _spellings(earlier_text)
+        opens_with_it = len(earlier) >= _FEWEST_REPEATED_WORDS and words[: len(earlier)] == earlier
+        if words and (words == earlier or opens_with_it):
+            return earlier_text
+    return ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,12 +111,16 @@ def _split(text: str, start: int, *, shown: float) -> Iterator[_Word]:
     end = start
     for written in as_written(text[start:]):
         end = text.index(written, end) + len(written)
-        spelling = spelling_of(written)
+        spelling = _spelling_of(written)
         if spelling:
             yield _Word(text=written, spelling=spelling, end=end, shown=shown)
 
 
-def spelling_of(word: str) -> str:
+def _spellings(text: str) -> list[str]:
+    return list(filter(None, map(_spelling_of, as_written(text))))
+
+
+def _spelling_of(word: str) -> str:
     """A word without its case and punctuation."""
     return "".join(letter for letter in word.casefold() if not unicodedata.category(letter).startswith("P"))
 

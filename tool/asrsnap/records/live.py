@@ -30,3 +30,5 @@ class Timeline:
     first_word: float | None  # when the transcript's first word first showed; None if it has no words
     words: tuple[ShownWord, ...] = ()
     taken_back: tuple[WithdrawnWord, ...] = ()
+    by_clock: bool = False  # the times are a clock's, and vary from run to run; otherwise they count the audio fed
+    repeated: str = ""  # an earlier transcript of the same session, if this one equals it or starts with it

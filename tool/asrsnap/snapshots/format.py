@@ -6,11 +6,12 @@ import re
 from asrsnap.records.counts import Counts
 from asrsnap.records.snapshot import Snapshot
 from asrsnap.records.transcript import Transcript, Word
+from asrsnap.snapshots.live_lines import LIVE_KEYS, parse_timeline, render_timeline
 from asrsnap.snapshots.wrapping import MAX_LINE, wrap
 from asrsnap.wording import quoted
 
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
-_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "detected", "flags", "times"})
+_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "detected", "flags", "times", *LIVE_KEYS})
 _ALSO = "also"  # the one key that may be repeated
 _NONE = "none"
 _NO_REFERENCE = "no reference"
@@ -47,6 +48,8 @@ def render(snapshot: Snapshot) -> str:
     if transcript.words is not None:
         lines.append("times:")
         lines += [f"  {word.start:.2f} {word.end:.2f} {quoted(word.text)}" for word in transcript.words]
+    if transcript.live:
+        lines += render_timeline(transcript.live)
     return "\n".join(lines) + "\n"
 
 
@@ -115,6 +118,7 @@ def _parse_transcript(fields: dict[str, Value]) -> Transcript:
         language=_parse_text(fields["detected"]) if "detected" in fields else "",
         flags=tuple(fields["flags"][0].split(", ")) if "flags" in fields else (),
         words=tuple(map(_parse_word, fields["times"])) if "times" in fields else None,
+        live=parse_timeline(fields),
     )
 
 
