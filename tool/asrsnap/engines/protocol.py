@@ -39,6 +39,7 @@ class Request:
     expected: Transcript | None = None  # an engine that `confirms` may check this instead of decoding
     scored: Transcript | None = None  # an engine that `scores` gives the log-probabilities of this and of its own
     path: Path | None = None  # the corpus file, if it is on this machine and holds exactly these samples
+    follows: str = ""  # in a session, the id of the clip before this one, which is also the request before it
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +104,7 @@ class Engine(ABC):
 
     options_type: ClassVar[type[Options]] = ListeningOptions
     batch_size = 1  # the most requests in one call of `transcribe`
+    session_size = 1  # how many clips it hears one after another, so that each may depend on those before it
     confirms = False  # it can check `Request.expected` faster than it decodes
     scores = False  # it can give log-probabilities
     takes_names = False  # the model sees a clip's id or path, so they are part of the cache key

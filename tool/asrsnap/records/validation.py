@@ -46,4 +46,6 @@ def validate(section: type[S], written: Any, place: str, path: Sequence[str] = (
 def _section_at(section: Any, keys: Sequence[str]) -> Any:
     for key in keys:
         section = get_args(section)[-1] if get_args(section) else section.model_fields[key].annotation
+        if type(None) in get_args(section):
+            section = get_args(section)[0]  # a section that may be left out
     return section

@@ -1,51 +1,26 @@
-"""The `openai` engine: an OpenAI-compatible server, by its transcription route or its chat route."""
+"""The `openai` engine: a server that speaks OpenAI's protocol, over HTTP or live over a WebSocket."""
 
-import base64
-import os
-import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from email.utils import parsedate_to_datetime
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-import httpx
-import tenacity
-from pydantic import Field
-
-from asrsnap.corpus.audio import RATE, encode
-from asrsnap.engines.openai.replies import BadReply, BrokenStream, read_reply
-from asrsnap.engines.protocol import Count, Digest, Engine, Failure, Identity, ListeningOptions, Outcome, Request
+from asrsnap.engines.openai.credentials import Credentials
+from asrsnap.engines.openai.faults import Fault
+from asrsnap.engines.openai.options import ServerOptions
+from asrsnap.engines.protocol import Digest, Engine, Identity, Outcome, Request
+from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Recognition
 from asrsnap.settings.params import Model
-from asrsnap.wording import cause, printable, quoted, shortened
+from asrsnap.wording import quoted
 
-MAX_REPLY_BYTES = 64 * 2**20
-MAX_WAIT_SECONDS = 120  # whatever Retry-After asks for
-_WORTH_RETRYING = {408, 409, 429, 500, 502, 503, 504}
+if TYPE_CHECKING:
+    from asrsnap.engines.command_lines import CommandLine
+    from asrsnap.engines.openai.launching import LaunchedServer
 
-
-class ServerOptions(ListeningOptions):
-    model: str | None = None
-    route: Literal["transcriptions", "chat"] = "transcriptions"
-    stream: bool = False
-    temperature: Annotated[float, Field(ge=0)] = 0.0
-    max_new_tokens: Count | None = None
-    max_seconds: Annotated[float, Field(gt=0)] | None = None  # some servers drop the rest of a longer clip in silence
-    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
-    timeout: Annotated[float, Field(gt=0)] = 120
-    retries: Annotated[int, Field(ge=0, le=20)] = 3
-    key_variable: str = "OPENAI_API_KEY"
-
-    operational = frozenset({"concurrency", "timeout", "retries", "key_variable"})
-
-
-class _Refused(Exception):
-    def __init__(self, response: httpx.Response, body: str) -> None:
-        super().__init__(f"HTTP {response.status_code}: {body}")
-        self.status, self.retry_after = response.status_code, response.headers.get("retry-after", "")
+PORT = "{port}"  # in `source` and `launch`, stands for a free port
+_ROUNDS_IN_A_BATCH = 4  # so that few connections stand idle while a batch's last clips finish
 
 
 class ServerEngine(Engine):
@@ -54,132 +29,96 @@ class ServerEngine(Engine):
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
-        url = urlsplit(model.source)
-        if url.username or url.password or url.query:
-            raise self.error("source", f"the URL would be committed; put the key in ${self.options.key_variable}.")
-        if url.scheme not in ("http", "https") or not url.netloc:
-            raise self.error("source", f"found {quoted(model.source)}. Give a base URL like http://localhost:8000/v1.")
-        if self.options.timestamps and (self.options.route == "chat" or self.options.stream):
-            raise self.error("options.timestamps", "only the transcription route gives them, and not when streaming.")
-        if self.options.language and self.options.route == "chat":
-            raise self.error("options.language", "the chat route has no way to force a language. Leave it out.")
-        self._base = model.source.rstrip("/") + ("" if url.path.strip("/") else "/v1")
-        self.batch_size = 4 * self.options.concurrency
-        self._answered = False
+        for option, complaint in self.options.conflicts().items():
+            raise self.error(f"options.{option}", complaint)
+        self._url = self._base_url()
+        self._launch = self._command_line()
+        self._launched: LaunchedServer | None = None
+        self._held = ExitStack()
+        self.session_size = self.options.live.session if self.options.live else 1
+        self.batch_size = _ROUNDS_IN_A_BATCH * self.options.concurrency * self.session_size
 
     def identify(self, digest: Digest, *, online: bool) -> Identity:
-        """Nothing shows which weights a server has, so only a declared revision lets its results be cached."""
-        return Identity(f"{self.options.model or 'server'}@{self.model.revision}" if self.model.revision else None)
+        """Nothing shows which weights a server has, so it is known by its command line or by a declared revision."""
+        if self._launch:
+            return self._launch.identity(digest, files=self.options.files, variables=self.options.variables)
+        if self.model.revision:
+            return Identity(f"{self.options.model or 'server'}@{self.model.revision}")
+        return Identity(None)
+
+    def project_files(self) -> list[Path]:
+        from asrsnap.engines.fingerprints import listed_files
+
+        if not self._launch:
+            return []
+        return [*self._launch.named_files(), *listed_files(self, self.options.files)]
 
     def load(self) -> None:
-        self._key = os.environ.get(self.options.key_variable, "").strip()
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise self.error("options.key_variable", f"${self.options.key_variable} holds characters that no key has.")
-        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        self._client = httpx.Client(
-            headers=headers, timeout=self.options.timeout, limits=httpx.Limits(max_connections=None)
-        )
-        self._threads = ThreadPoolExecutor(self.options.concurrency)
+        # Imported here, since the gate makes an engine only to ask what it is.
+        from asrsnap.engines.openai.client import Client
+        from asrsnap.engines.openai.launching import LaunchedServer
+
+        self._credentials = Credentials(self.options, self.error)
+        url = self._url
+        with ExitStack() as held:
+            if self._launch:
+                self._launched = LaunchedServer(self, self._launch, url, self._credentials)
+                held.callback(self._launched.stop)
+                self._launched.wait_until_ready(self.options.load_timeout)
+                url = self._launched.url
+            self._client = Client(url, self.options, self._credentials)
+            held.callback(self._client.close)
+            self._held = held.pop_all()
 
     def transcribe(self, requests: Sequence[Request]) -> Sequence[Outcome]:
-        return list(self._threads.map(self._one, requests))
+        outcomes = self._client.transcribe(requests)
+        # A batch in which the server went down is still returned, so that what it did finish is cached.
+        fatal = self._client.health.fatal
+        if fatal and not any(isinstance(outcome, Recognition) for outcome in outcomes):
+            raise self._giving_up(fatal)
+        return outcomes
 
     def close(self) -> None:
-        if hasattr(self, "_threads"):
-            self._threads.shutdown(wait=False, cancel_futures=True)
-            self._client.close()
+        self._held.close()
 
-    def _one(self, request: Request) -> Outcome:
-        if self.options.max_seconds and len(request.samples) > self.options.max_seconds * RATE:
-            return Failure(f"too long: the clip is over `options.max_seconds` ({self.options.max_seconds:g} s)")
-        retrying = tenacity.Retrying(
-            stop=tenacity.stop_after_attempt(self.options.retries + 1),
-            retry=tenacity.retry_if_exception(_is_passing),
-            wait=_wait,
-            reraise=True,
-        )
-        started = time.perf_counter()
+    def _giving_up(self, fault: Fault) -> AsrsnapError:
+        reason = self._credentials.safe_message(str(fault))
+        if self._client.health.has_answered:
+            complaint = f"{self._url} has stopped answering ({reason})."
+            if self._launch or self.model.revision:
+                complaint += " What it finished is in the cache, so the next run goes on from there."
+        else:
+            advice = f"Check the URL, `options.model` and ${self.options.key_variable}."
+            complaint = f"{self._url} cannot be used ({reason}). {advice}"
+        if self._launched:
+            complaint += f" {self._launched.last_words()}"
+        return self.error("source", complaint.strip())
+
+    def _base_url(self) -> str:
+        """The source as an HTTP URL to which a route's path is added."""
+        source = self.model.source
+        wrong = self.error("source", f"found {quoted(source)}. Give a base URL like http://localhost:8000/v1.")
         try:
-            reply = retrying(self._send, request)
-        except (httpx.HTTPError, _Refused, BadReply) as error:
-            reason = str(error) if isinstance(error, _Refused | BadReply) else cause(error)
-            reason = printable(shortened(" ".join(self._without_key(reason).split()), 300))
-            hopeless = isinstance(error, httpx.ConnectError) or getattr(error, "status", 0) in (401, 403, 404)
-            if hopeless and not self._answered:
-                advice = f"Check the URL, `options.model` and ${self.options.key_variable}."
-                raise self.error("source", f"{self._base} cannot be used ({reason}). {advice}") from None
-            return Failure(reason)
-        self._answered = True
-        transcript = reply.transcript
-        transcript = replace(
-            transcript,
-            text=self._without_key(transcript.text),
-            language="" if request.language else transcript.language,
-            words=transcript.words if self.options.timestamps else None,
-        )
-        return Recognition(transcript, replace(reply.telemetry, seconds=time.perf_counter() - started))
+            url = urlsplit(source.replace(PORT, "1"))
+            has_host = bool(url.hostname) and url.port != 0
+        except ValueError:
+            raise wrong from None
+        if url.username or url.password or url.query:
+            raise self.error("source", f"the URL would be committed; put the key in ${self.options.key_variable}.")
+        if self.options.live and source.startswith(("ws://", "wss://")):
+            source = f"http{source.removeprefix('ws')}"
+        if not has_host or not source.lower().startswith(("http://", "https://")):
+            raise wrong
+        if not url.path.strip("/"):
+            return f"{source.rstrip('/')}/v1"
+        return source.rstrip("/").removesuffix("/realtime")
 
-    def _without_key(self, text: str) -> str:
-        """Servers quote a rejected key back. A placeholder such as EMPTY is left alone: it may be a word."""
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text
+    def _command_line(self) -> "CommandLine | None":
+        line = self.options.launch
+        if (PORT in self._url) != (PORT in (line or "")):
+            raise self.error("source", f"write {PORT} both here and in `options.launch`, or in neither.")
+        if line is None:
+            return None
+        from asrsnap.engines.command_lines import CommandLine
 
-    def _send(self, request: Request) -> Recognition:
-        started = time.perf_counter()
-        with self._client.stream(
-            "POST", **self._chat(request) if self.options.route == "chat" else self._form(request)
-        ) as response:
-            lines = self._lines(response, started)
-            if not response.is_success:
-                raise _Refused(response, " ".join(line for _, line in lines))
-            return read_reply(lines)
-
-    def _lines(self, response: httpx.Response, started: float) -> Iterator[tuple[float, str]]:
-        """Each line with the seconds until it came. httpx times each read; a reply that trickles needs a deadline."""
-        pending, size = b"", 0
-        for chunk in response.iter_bytes():
-            elapsed, size = time.perf_counter() - started, size + len(chunk)
-            if elapsed > self.options.timeout:
-                raise httpx.ReadTimeout(f"the reply took over {self.options.timeout:g} s")
-            if size > MAX_REPLY_BYTES:
-                raise BadReply(f"bad reply: over the limit of {MAX_REPLY_BYTES // 2**20} MB")
-            *lines, pending = (pending + chunk).split(b"\n")
-            yield from ((elapsed, line.decode(errors="replace")) for line in lines)
-        yield time.perf_counter() - started, pending.decode(errors="replace")
-
-    def _shared(self, request: Request) -> dict[str, Any]:
-        options = self.options
-        fields = {
-            "model": options.model,
-            "stream": options.stream or None,
-            "seed": request.seed if options.temperature else None,
-            "max_completion_tokens": options.max_new_tokens,
-        }
-        return {"temperature": options.temperature} | {key: value for key, value in fields.items() if value is not None}
-
-    def _form(self, request: Request) -> dict[str, Any]:
-        fields = self._shared(request) | {
-            k: v for k, v in (("language", request.language), ("prompt", request.context)) if v
-        }
-        if self.options.timestamps:
-            fields |= {"response_format": "verbose_json", "timestamp_granularities[]": "word"}
-        audio = ("clip.wav", encode(request.samples, "WAV"), "audio/wav")
-        return {"url": f"{self._base}/audio/transcriptions", "data": fields, "files": {"file": audio}}
-
-    def _chat(self, request: Request) -> dict[str, Any]:
-        url = f"data:audio/wav;base64,{base64.b64encode(encode(request.samples, 'WAV')).decode()}"
-        messages: list[dict[str, Any]] = [{"role": "system", "content": request.context}] if request.context else []
-        messages.append({"role": "user", "content": [{"type": "audio_url", "audio_url": {"url": url}}]})
-        return {"url": f"{self._base}/chat/completions", "json": self._shared(request) | {"messages": messages}}
-
-
-def _is_passing(error: BaseException) -> bool:
-    return isinstance(error, httpx.TransportError | BrokenStream) or getattr(error, "status", 0) in _WORTH_RETRYING
-
-
-def _wait(state: tenacity.RetryCallState) -> float:
-    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", "")
-    try:
-        seconds = float(asked) if asked[:1].isdecimal() else parsedate_to_datetime(asked).timestamp() - time.time()
-    except ValueError:
-        seconds = (tenacity.wait_exponential(0.25) + tenacity.wait_random(0, 0.25))(state)
-    return min(max(seconds, 0), MAX_WAIT_SECONDS)
+        return CommandLine(self, "options.launch", line, ignored=self.options.ignore)

@@ -1,101 +1,169 @@
-"""Reading a server's reply: plain JSON or a stream of events, from either route."""
+"""Reading an HTTP reply: plain JSON or a stream of events, from either route."""
 
-import json
-import re
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from asrsnap.corpus.transcripts import transcript_of
-from asrsnap.errors import AsrsnapError
+from asrsnap.engines.openai.faults import Fault, Kind
+from asrsnap.engines.openai.messages import (
+    Message,
+    detected_language,
+    expecting_a_transcript,
+    flags_of_ending,
+    parse_message,
+    text_in,
+    token_count,
+)
+from asrsnap.engines.openai.prefixes import opening_length, without_prefixes
 from asrsnap.records.transcript import Recognition, Telemetry
+from asrsnap.scoring.tokens import is_unspaced
 
-_QWEN_PREFIX = re.compile(r"\s*language (\w+)\s*<asr_text>")
-
-
-class BadReply(Exception):
-    pass
+_DATA = "data:"
 
 
-class BrokenStream(BadReply):
-    pass
+class Arrival(NamedTuple):
+    """Some text of a reply, and when it came."""
+
+    seconds: float
+    text: str
 
 
-def read_reply(lines: Iterable[tuple[float, str]]) -> Recognition:
-    """The body decides which kind it is, since `transformers serve` labels plain JSON as a stream."""
-    arrived = list(lines)
-    events = [(seconds, line[5:].strip()) for seconds, line in arrived if line.startswith("data:")]
-    try:
-        if events:
-            reply, first = _join(events)
-        else:
-            reply, first = _whole(_parse("\n".join(line for _, line in arrived))), None
-        if isinstance(reply.get("text"), str) and (prefix := _QWEN_PREFIX.match(reply["text"])):
-            reply |= {"text": reply["text"][prefix.end() :], "language": prefix[1].replace("None", "")}
-        transcript = transcript_of(reply)
-    except (AsrsnapError, KeyError, IndexError, TypeError, AttributeError) as error:
-        raise BadReply(f"bad reply: no transcript in it ({error})") from None
-    telemetry = Telemetry(tokens=reply.get("tokens"), first_text_seconds=first)
-    return Recognition(replace(transcript, text=transcript.text.strip()), telemetry)
+@dataclass
+class Reply:
+    """What a server wrote for one clip, before Qwen's prefixes are stripped."""
+
+    text: str = ""
+    language: str = ""
+    flags: tuple[str, ...] = ()
+    words: list[Message] | None = None
+    tokens: int | None = None
+    first_text_seconds: float | None = None
+
+    def recognition(self) -> Recognition:
+        stripped = without_prefixes(self.text)
+        fields = {"text": stripped.text, "language": stripped.language or self.language, "words": self.words}
+        transcript = replace(transcript_of(fields), flags=self.flags)
+        return Recognition(transcript, Telemetry(tokens=self.tokens, first_text_seconds=self.first_text_seconds))
 
 
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        message: dict[str, Any] = json.loads(text)
-    except (ValueError, RecursionError):
-        raise BadReply(f"bad reply: not JSON: {text}") from None
-    if message.get("error"):
-        raise BadReply(f"server error: {message['error']}")
-    return message
+def read_reply(lines: Sequence[Arrival], *, timestamps: bool) -> Reply:
+    """The reply in these lines. They decide its kind, since `transformers serve` labels plain JSON as a stream."""
+    with expecting_a_transcript():
+        if any(line.text.startswith(_DATA) for line in lines):
+            return _read_stream(lines)
+        message = parse_message("\n".join(line.text for line in lines))
+        reply = _read_whole(message)
+        if timestamps:
+            reply.words = _timed_words(message)
+        return reply
 
 
-def _tokens(message: dict[str, Any]) -> int | None:
-    usage = message.get("usage") or {}
-    count = usage.get("completion_tokens", usage.get("output_tokens"))
-    return count if isinstance(count, int) else None
-
-
-def _whole(message: dict[str, Any]) -> dict[str, Any]:
+def _read_whole(message: Message) -> Reply:
     if "choices" in message:
         choice = message["choices"][0]
-        text, reason = choice["message"]["content"], choice.get("finish_reason")
+        flags = flags_of_ending(choice.get("finish_reason"))
+        _check_not_refused(choice["message"])
+        text = choice["message"]["content"]
     else:
-        text, reason = message["text"], message.get("finish_reason")
-    return message | {"text": text, "truncated": reason == "length", "tokens": _tokens(message)}
+        flags = flags_of_ending(message.get("finish_reason"))
+        text = message["text"]
+    if not isinstance(text, str):
+        raise TypeError("its text is not a string")
+    return Reply(text=text, language=detected_language(message), flags=flags, tokens=token_count(message))
 
 
-def _join(events: list[tuple[float, str]]) -> tuple[dict[str, Any], float | None]:
-    """OpenAI streams `transcript.text.*` events; vLLM streams chat chunks on both routes."""
-    parts: list[tuple[float, str]] = []
-    reply: dict[str, Any] = {}
-    finished = False
-    for seconds, data in events:
+def _check_not_refused(answer: Message) -> None:
+    if answer.get("refusal"):
+        raise Fault(f"unfinished reply: the model refused: {answer['refusal']}")
+
+
+def _timed_words(message: Message) -> list[Message] | None:
+    """The word times, which whisper.cpp and others put inside `segments`."""
+    timed_segments = [segment for segment in message.get("segments") or () if segment.get("words") is not None]
+    if message.get("words") or not timed_segments:
+        return message.get("words")
+    return [word for segment in timed_segments for word in _whole_words(segment["words"])]
+
+
+def _whole_words(pieces: list[Message]) -> list[Message]:
+    """Words from whisper.cpp's tokens, where only the first token of a word starts with a space."""
+    if not any(piece.get("word", "").startswith(" ") for piece in pieces):
+        return pieces
+    words: list[Message] = []
+    for piece in pieces:
+        opening = piece["word"][:1]
+        if words and opening != " " and not is_unspaced(opening):
+            words[-1] = words[-1] | {"word": words[-1]["word"] + piece["word"], "end": piece["end"]}
+        else:
+            words.append(piece)
+    return words
+
+
+def _read_stream(lines: Sequence[Arrival]) -> Reply:
+    stream = _Stream()
+    is_error_event = False
+    for line in lines:
+        name, _, value = line.text.partition(":")
+        if name == "event":
+            is_error_event = value.strip() == "error"
+        if name == "error" or (name == "data" and is_error_event):
+            raise Fault(f"server error: {value}")
+        if name == "data" and value.strip():
+            stream.add(line.seconds, value.strip())
+    return stream.finish()
+
+
+class _Stream:
+    """Server-sent events. OpenAI sends `transcript.text.*`; vLLM sends chat chunks on both routes."""
+
+    def __init__(self) -> None:
+        self._reply = Reply()
+        self._deltas: list[Arrival] = []
+        self._has_ended = False
+
+    def add(self, seconds: float, data: str) -> None:
         if data == "[DONE]":
-            finished = True
-            continue
-        message = _parse(data)
-        reply["tokens"] = _tokens(message) or reply.get("tokens")
+            self._has_ended = True
+            return
+        message = parse_message(data)
+        self._reply.tokens = token_count(message) or self._reply.tokens
+        self._reply.flags += flags_of_ending(message.get("finish_reason"))
         if message.get("type") == "transcript.text.delta":
-            parts.append((seconds, message["delta"]))
+            self._deltas.append(Arrival(seconds, text_in(message, "delta")))
         elif message.get("type") == "transcript.text.done":
-            finished, reply["text"] = True, message["text"]
-        for choice in message.get("choices", [])[:1]:
-            parts.append((seconds, choice.get("delta", {}).get("content") or ""))
-            if reason := choice.get("finish_reason"):
-                finished, reply["truncated"] = True, reply.get("truncated") or reason == "length"
-    if not finished:
-        raise BrokenStream("broken stream: it stopped before its last event")
-    if not parts and "text" not in reply:
-        raise BadReply("bad reply: the stream held no transcript")
-    text = "".join(part for _, part in parts)
-    return {"text": text} | reply, _first_text(parts, text)
+            self._deltas.append(Arrival(seconds, ""))
+            self._reply.text = text_in(message, "text")
+            self._reply.language = detected_language(message)
+            self._has_ended = True
+        elif message.get("choices"):
+            self._add_choice(seconds, message["choices"][0])
 
+    def _add_choice(self, seconds: float, choice: Message) -> None:
+        delta = choice.get("delta") or {}
+        _check_not_refused(delta)
+        self._deltas.append(Arrival(seconds, text_in(delta, "content")))
+        if choice.get("finish_reason"):
+            self._reply.flags += flags_of_ending(choice["finish_reason"])
+            self._has_ended = True
 
-def _first_text(parts: list[tuple[float, str]], text: str) -> float | None:
-    """Qwen's language prefix comes first, and is not text that a user sees."""
-    to_skip = prefix.end() if (prefix := _QWEN_PREFIX.match(text)) else 0
-    for seconds, part in parts:
-        to_skip -= len(part)
-        if to_skip < 0:
-            return seconds
-    return None
+    def finish(self) -> Reply:
+        if not self._has_ended:
+            raise Fault("broken stream: it stopped before its last event", Kind.PASSING)
+        if not self._deltas:
+            raise Fault("bad reply: the stream held no transcript")
+        streamed = "".join(delta.text for delta in self._deltas)
+        return replace(
+            self._reply,
+            text=self._reply.text.strip() or streamed,
+            flags=tuple(dict.fromkeys(self._reply.flags)),
+            first_text_seconds=self._time_of_character(opening_length(streamed)),
+        )
+
+    def _time_of_character(self, place: int) -> float | None:
+        streamed = 0
+        for delta in self._deltas:
+            streamed += len(delta.text)
+            if streamed > place:
+                return delta.seconds
+        return None

@@ -1,0 +1,136 @@
+"""Reading what a server answers."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from asrsnap.engines.openai.faults import Fault
+from asrsnap.engines.openai.prefixes import visible_so_far, without_prefixes
+from asrsnap.engines.openai.replies import Arrival, read_reply
+from http_server import chunk, events, ok
+
+DELTA = {"type": "transcript.text.delta", "delta": "Yes,"}
+
+
+def read(answer, timestamps=False):
+    """The recognition in an answer whose lines come a second apart."""
+    lines = [Arrival(seconds, line) for seconds, line in enumerate(answer.body.split("\n"))]
+    return read_reply(lines, timestamps=timestamps).recognition()
+
+
+def chat(content, reason="stop", **message):
+    return ok({"choices": [{"message": {"content": content, **message}, "finish_reason": reason}]})
+
+
+def done(text, **fields):
+    return {"type": "transcript.text.done", "text": text, **fields}
+
+
+def word(text, start, end):
+    return {"word": text, "start": start, "end": end}
+
+
+def test_a_chat_reply_gives_its_language_flags_and_tokens():
+    choice = {"message": {"content": "language Cantonese<asr_text>唔該"}, "finish_reason": "length"}
+    recognition = read(ok({"choices": [choice], "usage": {"completion_tokens": 5}}))
+    transcript = recognition.transcript
+    assert (transcript.text, transcript.language, transcript.flags) == ("唔該", "yue", ("truncated",))
+    assert recognition.telemetry.tokens == 5
+
+
+@pytest.mark.parametrize(
+    ("answer", "first_text_seconds"),
+    [
+        (events(chunk("language Eng"), chunk("lish<asr_text>Yes, "), chunk("please.", "stop"), "[DONE]"), 2),
+        (events(DELTA, done("Yes, please.")), 0),
+        (events(DELTA, DELTA | {"delta": " please."}, done("")), 0),
+        (events(DELTA, DELTA | {"delta": " please."}, done(None)), 0),
+        (events(chunk("Yes, please."), {"choices": [{"delta": None, "finish_reason": "stop"}]}), 0),
+    ],
+)
+def test_a_stream_gives_its_text_and_when_that_began(answer, first_text_seconds):
+    recognition = read(answer)
+    assert (recognition.transcript.text, recognition.telemetry.first_text_seconds) == (
+        "Yes, please.",
+        first_text_seconds,
+    )
+
+
+def test_silence_is_an_empty_transcript():
+    assert read(events(done(""))).transcript.text == read(chat("language None<asr_text>")).transcript.text == ""
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (ok("<html>"), "not JSON"),
+        (ok("[]"), "no transcript"),
+        (ok({"text": None}), "no transcript"),
+        (ok({"error": "full"}), "server error: full"),
+        (ok({"object": "error", "message": "full"}), "server error: full"),
+        (ok({"text": "Ye", "finish_reason": "abort"}), "ended it with `abort`"),
+        (chat("Ye", "content_filter"), "ended it with `content_filter`"),
+        (chat("Ye", "tool_calls"), "ended it with `tool_calls`"),
+        (chat("", refusal="not that"), "refused: not that"),
+        (events(chunk("Ye")), "broken stream"),
+        (events("[DONE]"), "no transcript"),
+        (events(chunk("Ye"), chunk("", "abort"), "[DONE]"), "ended it with `abort`"),
+        (events(chunk("Ye", "error"), chunk("s", "stop")), "ended it with `error`"),
+        (events(chunk("Ye"), {"error": {"message": "no memory"}}, "[DONE]"), "server error: no memory"),
+        (events(DELTA, {"type": "error", "message": "no memory"}, "[DONE]"), "server error: no memory"),
+        (ok(events(DELTA).body + 'event: error\ndata: {"detail": 1}\n\ndata: [DONE]\n'), "server error"),
+    ],
+)
+def test_a_fault_is_never_a_transcript(answer, reason):
+    with pytest.raises(Fault, match=reason):
+        read(answer)
+
+
+def test_gpt_transcribes_languages_are_read():
+    languages = [{"code": "fr"}, {"code": "en"}]
+    assert read(ok({"text": "Oui", "languages": languages})).transcript.language == "fr"
+    assert read(events(done("Oui", languages=languages))).transcript.language == "fr"
+    assert read(ok({"text": "", "languages": []})).transcript.language == ""
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"words": [word("the", 0, 1), word("depot", 1, 3)]},
+        {"words": None, "segments": [{"words": [word("the", 0, 1)]}, {"words": [word("depot", 1, 3)]}]},
+        {"words": [], "segments": [{"words": [word(" the", 0, 1), word(" dep", 1, 2), word("ot", 2, 3)]}]},
+    ],
+)
+def test_word_times_are_found_wherever_they_are(fields):
+    answer = ok({"text": "the depot", **fields})
+    assert read(answer, timestamps=True).transcript.words == (("the", 0, 1), ("depot", 1, 3))
+    assert read(answer).transcript.words is None
+
+
+@pytest.mark.parametrize(
+    ("text", "stripped"),
+    [
+        ("language English<asr_text>Send it.language English<asr_text>Now.", ("Send it. Now.", "English")),
+        (
+            "language None<asr_text>\nlanguage Chinese<asr_text>你好。language Chinese<asr_text>再见",
+            ("你好。再见", "Chinese"),
+        ),
+        ("<asr_text>Oui", ("Oui", "")),
+        ("the language English is hard", ("the language English is hard", "")),
+    ],
+)
+def test_qwens_prefix_is_stripped_wherever_it_recurs(text, stripped):
+    assert without_prefixes(text) == stripped
+
+
+def test_a_prefix_that_is_still_coming_is_not_shown():
+    assert visible_so_far("language Eng") == visible_so_far("language English<asr") == ""
+    assert visible_so_far("language English<asr_text>Go.language") == "Go."
+    assert visible_so_far("a foreign language") == "a foreign language"
+
+
+@settings(max_examples=50)
+@given(st.lists(st.text('aé你 "\\\n\u2028', max_size=5), min_size=1, max_size=6))
+def test_a_stream_reads_as_the_whole_reply_would(pieces):
+    streamed = read(events(*map(chunk, pieces), "[DONE]"))
+    assert streamed.transcript == read(ok({"text": "".join(pieces)})).transcript

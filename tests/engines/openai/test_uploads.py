@@ -1,0 +1,115 @@
+"""Whole clips over HTTP, against a scripted server on loopback."""
+
+import json
+import threading
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from asrsnap.engines.openai.faults import Fault
+from asrsnap.engines.openai.health import seconds_asked_for
+from asrsnap.engines.protocol import Failure
+from asrsnap.errors import AsrsnapError
+from http_server import CLIP, Answer, ask, busy, chunk, engine_for, events, ok, refusing_url
+
+YES = ok({"text": "yes"})
+
+
+def texts(outcomes):
+    return [None if isinstance(outcome, Failure) else outcome.transcript.text for outcome in outcomes]
+
+
+def test_the_transcription_route(server):
+    words = [{"word": "Oui", "start": 0, "end": 0.1}]
+    reply = {"text": " Oui\u2028", "language": "french", "words": words}
+    server.answers = [ok("\ufeff" + json.dumps(reply, ensure_ascii=False))]
+    clips = [replace(CLIP, context="Noé"), replace(CLIP, language="fr")]
+    detected, forced = ask(server.url, clips, timestamps=True, concurrency=1, headers={"X-Team": "speech"})
+    transcript = detected.transcript
+    assert (transcript.text, transcript.language, transcript.words) == ("Oui", "fr", (("Oui", 0, 0.1),))
+    assert forced.transcript.language == ""
+    seen = server.seen[0]
+    assert (seen.path, seen.headers["X-Team"]) == ("/v1/audio/transcriptions", "speech")
+    assert all(part in seen.body for part in ("Noé".encode(), b"RIFF", b"verbose_json"))
+
+
+def test_a_stream_is_tried_again_until_it_is_whole(server):
+    server.answers = [busy(429), events(chunk("Ye")), events(chunk("yes", "stop"))]
+    (outcome,) = ask(server.url, route="chat", stream=True)
+    assert outcome.transcript.text == "yes"
+    assert 0 < outcome.telemetry.first_text_seconds <= outcome.telemetry.seconds
+    assert [seen.path for seen in server.seen] == ["/v1/chat/completions"] * 3
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"), [("7", 7), ("100000", 120), ("Thu, 01 Jan 1970 00:00:00 GMT", 0), ("soon", None), ("", None)]
+)
+def test_retry_after_is_honoured_up_to_two_minutes(header, seconds):
+    assert seconds_asked_for(Fault("HTTP 429", retry_after=header)) == seconds
+
+
+def test_only_a_fault_that_may_pass_is_tried_again(server):
+    server.answers = [busy(500), busy(500), Answer(400, "bad audio"), Answer(413, "<html>"), ok("<html>")]
+    reasons = [outcome.reason for outcome in ask(server.url, [CLIP] * 4, retries=1, concurrency=1)]
+    assert reasons[:2] == ["HTTP 500: busy", "HTTP 400: bad audio"]
+    assert "more than this server takes" in reasons[2] and "not JSON" in reasons[3]
+    assert len(server.seen) == 5
+
+
+def test_a_clip_over_a_limit_is_not_sent(server):
+    (too_large,) = ask(server.url, max_megabytes=0.001)
+    (too_long,) = ask(server.url, max_seconds=0.05)
+    assert "`options.max_megabytes`" in too_large.reason and "`options.max_seconds`" in too_long.reason
+    assert not server.seen
+
+
+def test_concurrency_is_used_and_bounded(server):
+    three_at_once = threading.Barrier(3, timeout=30)
+    seen_by_then = []
+
+    def answer(_):
+        if three_at_once.wait() == 0:
+            seen_by_then.append(len(server.seen))
+        three_at_once.wait()
+        return YES
+
+    server.answers = [answer]
+    assert texts(ask(server.url, [CLIP] * 6, concurrency=3)) == ["yes"] * 6
+    assert seen_by_then == [3, 6]
+
+
+def test_the_timeout_covers_headers_that_drip(server):
+    def drip(handler):
+        handler.wfile.write(b"HTTP/1.0 200 OK\r\n")
+        while True:
+            handler.wfile.write(b"X-Wait: 1\r\n")
+            time.sleep(0.01)
+
+    server.answers = [drip]
+    assert "Timeout" in ask(server.url, timeout=0.1, retries=0)[0].reason
+
+
+def test_a_server_that_was_never_up_ends_the_run_at_once(server):
+    with refusing_url() as url, pytest.raises(AsrsnapError, match="cannot be used"):
+        ask(url, retries=0)
+    server.answers = [Answer(401, "who?")]
+    with pytest.raises(AsrsnapError, match=r"cannot be used \(HTTP 401"):
+        ask(server.url, [CLIP] * 4, concurrency=1)
+    assert len(server.seen) == 1
+
+
+def test_a_server_that_goes_down_gives_what_it_finished_and_is_then_left_alone(server):
+    server.answers = [YES, YES, busy()]
+    with closing(engine_for(server.url, concurrency=1, retries=1)) as engine:
+        engine.load()
+        assert texts(engine.transcribe([CLIP] * 50)) == ["yes"] * 2 + [None] * 48
+        with pytest.raises(AsrsnapError, match=r"has stopped answering \(HTTP 503"):
+            engine.transcribe([CLIP])
+    assert len(server.seen) == 2 + 4 * 2 + 1  # the last is the probe
+
+
+def test_clips_that_fail_in_a_row_do_not_condemn_a_working_server(server):
+    server.answers = [*[busy(500)] * 4, YES]
+    assert texts(ask(server.url, [CLIP] * 6, concurrency=1, retries=0)) == [None] * 4 + ["yes"] * 2

@@ -1,0 +1,95 @@
+"""The options of the `openai` engine. docs/servers.md and docs/live.md explain each."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field, JsonValue, StringConstraints
+
+from asrsnap.engines.live import LiveOptions
+from asrsnap.engines.protocol import ADDED, Count, ListeningOptions, Seconds
+
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
+
+# These take `languages` in place of `language`, and give no word times.
+_MODELS_WITH_LANGUAGES = ("gpt-transcribe", "gpt-live-transcribe")
+
+
+class Route(StrEnum):
+    TRANSCRIPTIONS = "transcriptions"
+    CHAT = "chat"
+
+
+class AudioPart(StrEnum):
+    """The kind of message part that carries the audio on the chat route."""
+
+    AUDIO_URL = "audio_url"
+    INPUT_AUDIO = "input_audio"
+
+
+class DialectName(StrEnum):
+    AUTO = "auto"
+    VLLM = "vllm"
+    OPENAI = "openai"
+
+
+class ServerLiveOptions(LiveOptions):
+    dialect: DialectName = DialectName.AUTO
+    session: Annotated[int, Field(ge=1, le=100)] = 1  # clips to a connection
+
+
+class ServerOptions(ListeningOptions):
+    model: str | None = None
+    route: Route = Route.TRANSCRIPTIONS
+    audio_part: Annotated[AudioPart, ADDED] = AudioPart.AUDIO_URL
+    stream: bool = False
+    live: Annotated[ServerLiveOptions | None, ADDED] = None
+    temperature: Annotated[float, Field(ge=0)] = 0.0
+    max_new_tokens: Count | None = None
+    fields: Annotated[dict[str, JsonValue], ADDED] = Field(default_factory=dict)
+    headers: Annotated[dict[HeaderName, str], ADDED] = Field(default_factory=dict)
+    key_variable: str = "OPENAI_API_KEY"
+
+    max_seconds: Seconds | None = None  # some servers drop the rest of a longer clip in silence
+    max_megabytes: Annotated[float, Field(gt=0)] | None = None
+    concurrency: Annotated[int, Field(ge=1, le=256)] = 4
+    timeout: Seconds = 120
+    retries: Annotated[int, Field(ge=0, le=20)] = 3
+    max_failures: Count | None = 4  # in a row, before the server is suspected of being down
+
+    launch: Annotated[str | None, ADDED] = None
+    files: Annotated[list[str], ADDED] = Field(default_factory=list)  # that the launched server reads
+    variables: Annotated[list[str], ADDED] = Field(default_factory=list)
+    ignore: Annotated[list[str], ADDED] = Field(default_factory=list)  # words of `launch` that are not fingerprinted
+    load_timeout: Seconds = 1800
+
+    operational = frozenset(
+        {"key_variable", "max_megabytes", "concurrency", "timeout", "retries", "max_failures", "load_timeout"}
+    )
+
+    @property
+    def takes_languages(self) -> bool:
+        return (self.model or "").rpartition("/")[2].startswith(_MODELS_WITH_LANGUAGES)
+
+    def conflicts(self) -> dict[str, str]:
+        """The options that could have no effect beside the others, each with the reason."""
+        found = {}
+        if self.timestamps and (self.route is Route.CHAT or self.stream):
+            found["timestamps"] = "only the transcription route gives them, and not when streaming."
+        if self.timestamps and self.takes_languages:
+            found["timestamps"] = f"{self.model} gives no word times."
+        if self.language and self.route is Route.CHAT:
+            found["language"] = "the chat route has no way to force a language. Leave it out."
+        if self.audio_part is AudioPart.INPUT_AUDIO and self.route is not Route.CHAT:
+            found["audio_part"] = "only the chat route has message parts. Add `route: chat`."
+        if self.live:
+            for name in self._changed("route", "stream", "timestamps", "temperature", "max_new_tokens"):
+                found[name] = "a live connection has no such setting. Leave it out."
+        if self.launch is None:
+            for name in self._changed("files", "variables", "ignore"):
+                found[name] = "this describes a server that asrsnap starts. Add `launch`, or declare a `revision`."
+        return found
+
+    def _changed(self, *names: str) -> list[str]:
+        """Those of these options that are not at their defaults."""
+        defaults = ServerOptions()
+        return [name for name in names if getattr(self, name) != getattr(defaults, name)]
