@@ -25,6 +25,7 @@ jobs:
     defaults:
       run:
         shell: bash
+        working-directory: "."
     env:
       DVC_NO_ANALYTICS: "1"
       SMOKE: ${{ github.event_name == 'push' && github.ref_type == 'branch' }}
@@ -32,6 +33,10 @@ jobs:
       ASRSNAP_NO_CONFIRM: ${{ github.event_name == 'schedule' || github.ref_type == 'tag' }}
       # Megabytes of audio in the HTML report, which whoever can see this workflow's runs can download.
       AUDIO_MB: "0"
+      # A pull request from a fork can read the caches of any branch, but not those of another pull request.
+      # So only pull requests save any. If the models and the transcripts are public, or nobody can fork this
+      # repository, set its variable ASRSNAP_SHARE_CACHES to true, and every job starts warm. Audio is never cached.
+      SAVE_CACHES: ${{ github.event_name == 'pull_request' || vars.ASRSNAP_SHARE_CACHES == 'true' }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -40,9 +45,9 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      # The audio is not cached: a pull request from a fork can read this repository's caches.
       - name: Restore the models
-        uses: actions/cache@v4
+        id: models
+        uses: actions/cache/restore@v5
         with:
           path: |
             ~/.cache/huggingface/hub
@@ -50,19 +55,23 @@ jobs:
           key: asrsnap-models-${{ hashFiles('params.yaml', 'requirements*.txt', 'constraints.txt') }}
           restore-keys: asrsnap-models-
       - name: Restore the transcripts
-        uses: actions/cache@v4
+        id: transcripts
+        uses: actions/cache/restore@v5
         with:
           path: .asrsnap/cache
           key: asrsnap-clips-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: asrsnap-clips-
       - name: Install
-        run: "pip install --constraint constraints.txt \".[transformers]\""
+        id: install
+        run: "pip install --constraint constraints.txt \".[transformers]\" hypothesis"
       - name: Pull the audio
         env:
           DVC_CONFIG_LOCAL: ${{ secrets.DVC_CONFIG_LOCAL }}
         run: |
-          printf '%s\n' "$DVC_CONFIG_LOCAL" >> .dvc/config.local
-          if [ -n "$(dvc remote list)" ]; then dvc pull corpus.dvc; fi
+          if [ -f corpus.dvc ]; then
+            printf '%s\n' "$DVC_CONFIG_LOCAL" >> "$(dvc root)/.dvc/config.local"
+            if [ -n "$(dvc remote list)" ]; then dvc pull corpus.dvc; fi
+          fi
       - name: Transcribe
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
@@ -72,13 +81,30 @@ jobs:
           if [ "$SMOKE" = true ] && grep -q '^tags=smoke ' <<< "$slices"; then
             echo "PYTEST_ADDOPTS=--asrsnap-slice=tags=smoke" >> "$GITHUB_ENV"
             asrsnap run --slice tags=smoke
-          else
+          elif [ -f corpus.dvc ]; then
             dvc repro asrsnap-report
+          else
+            asrsnap run
           fi
           asrsnap prune
+      # Saving comes before the gate, and after a failed run too, so that a red job's work is not done twice.
+      - name: Save the models
+        if: ${{ !cancelled() && env.SAVE_CACHES == 'true' && steps.install.outcome == 'success' && steps.models.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v5
+        with:
+          path: |
+            ~/.cache/huggingface/hub
+            ~/.cache/pip
+          key: ${{ steps.models.outputs.cache-primary-key }}
+      - name: Save the transcripts
+        if: ${{ !cancelled() && env.SAVE_CACHES == 'true' && steps.install.outcome == 'success' }}
+        uses: actions/cache/save@v5
+        with:
+          path: .asrsnap/cache
+          key: ${{ steps.transcripts.outputs.cache-primary-key }}
       - name: Gate
         id: gate
-        run: pytest -m asrsnap
+        run: pytest tests/test_asrsnap.py
       - name: Report
         id: report
         if: ${{ !cancelled() }}
@@ -100,14 +126,15 @@ jobs:
           NUMBER: ${{ github.event.pull_request.number }}
         run: |
           issues="repos/$GITHUB_REPOSITORY/issues"
-          mine='.[] | select(.user.type == "Bot" and (.body | startswith("<!-- asrsnap -->"))) | .id'
+          echo '<!-- workflow: asrsnap -->' >> asrsnap-out/comment.md
+          mine='.[] | select(.user.type == "Bot" and (.body | contains("\n<!-- workflow: asrsnap -->"))) | .id'
           comment=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$mine" | tail -n 1)
           if [ -n "$comment" ]; then
             gh api --silent --method PATCH "$issues/comments/$comment" --field body=@asrsnap-out/comment.md
           else
             gh api --silent "$issues/$NUMBER/comments" --field body=@asrsnap-out/comment.md
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: asrsnap
@@ -121,7 +148,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: asrsnap
       - name: Attach the report to the release

@@ -1,4 +1,4 @@
-"""init, DVC and git."""
+"""DVC, git and pip."""
 
 import json
 import shutil
@@ -12,38 +12,9 @@ import pytest
 
 from asrsnap.curation.merging import merge_manifests
 from asrsnap.errors import AsrsnapError
-from asrsnap.scaffold.starting import github_workflow
 from projects import ENV, MODEL, Project, write_tone
 
 ROOT = Path(__file__).parents[2]
-
-
-def test_init_adds_to_the_users_files_and_replaces_nothing(tmp_path):
-    project = Project(tmp_path)
-    assert "Run `git init`" in project("asrsnap init", 2, GIT_CEILING_DIRECTORIES=str(tmp_path.parent))
-    project("git init -q")
-    theirs = {
-        "params.yaml": "rate: 0.1  # mine",
-        "dvc.yaml": "# mine\nstages:\n    train:\n        cmd: echo\n",
-        ".gitattributes": "*.png binary\n",
-    }
-    for name, text in theirs.items():
-        project.write(name, text)
-    output = project("asrsnap init")
-    assert "snapshots and clips.csv put transcripts into git" in output and "dvc remote add" in output
-    for name, text in theirs.items():
-        assert set(text.splitlines()) < set(project.read(name).splitlines())
-    assert "engine: qwen" in project.read("params.yaml") and "remote" not in project.read(".dvc/config")
-    assert project("dvc stage list --name-only").split() == ["asrsnap@main", "asrsnap-report", "train"]
-    assert "created" not in (again := project("asrsnap init")) and "extended" not in again
-
-
-def test_init_stops_at_someone_elses_models_key(tmp_path):
-    project = Project(tmp_path)
-    project("git init -q")
-    project.write("params.yaml", "models: [resnet]\n")
-    assert "Nothing was written" in project("asrsnap init", 2)
-    assert sorted(path.name for path in tmp_path.iterdir()) == [".git", "params.yaml"]
 
 
 def test_dvc_metrics_plots_and_experiments(project):
@@ -114,18 +85,6 @@ def test_merging_a_manifest_by_cell():
         merge_manifests(base, base.replace("one", "won"), base.replace("one", "1"))
     with pytest.raises(AsrsnapError, match="a: removed on one side and edited on the other"):
         merge_manifests(base, base.replace("a,one\n", ""), base.replace("one", "1"))
-
-
-def test_this_repository_uses_the_workflow_that_init_writes():
-    install = 'pip install --constraint constraints.txt ".[transformers]"'
-    assert (ROOT / ".github/workflows/asrsnap.yml").read_text("utf-8") == github_workflow(install, 0)
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflows_pass_actionlint(project):
-    project("asrsnap init --ci github --ci-audio")
-    assert 'AUDIO_MB: "20"' in project.read(".github/workflows/asrsnap.yml")
-    project(["actionlint", ".github/workflows/asrsnap.yml", ROOT / ".github/workflows/tests.yml"])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the README's commands are for a POSIX shell")

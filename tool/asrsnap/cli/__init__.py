@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports
+from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports, starting
 from asrsnap.cli.shared import COULD_NOT_JUDGE, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
@@ -50,7 +50,7 @@ def commands() -> None:
 
 
 _IN_ORDER_OF_USE = [
-    project.init,
+    starting.init,
     corpus.add,
     project.run,
     reports.diff,

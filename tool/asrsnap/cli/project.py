@@ -1,4 +1,4 @@
-"""init, run, prune and settle"""
+"""run, prune and settle"""
 
 import re
 import sys
@@ -8,37 +8,6 @@ import click
 
 from asrsnap.cli.shared import COULD_NOT_JUDGE, FILE, GATE_FAILED, here, say, slice_option
 from asrsnap.errors import AsrsnapError
-
-_NEXT_STEPS = """
-Next:
-  asrsnap add PATH            import your audio
-  dvc repro                   transcribe it with the model in params.yaml
-  pytest --snapshot-update    accept the first snapshots, then commit
-
-Privacy: snapshots and clips.csv put transcripts into git. The audio stays out of git, and on this machine
-until you add a remote: dvc remote add --default storage URL && dvc push"""
-
-
-@click.command()
-@click.option("--ci", type=click.Choice(["github"]), help="Also write a workflow.")
-@click.option(
-    "--ci-install", default="pip install -r requirements.txt", show_default=True, help="How CI installs asrsnap."
-)
-@click.option("--ci-audio", is_flag=True, help="Put audio into the report that CI uploads.")
-def init(ci: str | None, ci_install: str, ci_audio: bool) -> None:
-    """Set up a git repository for asrsnap.
-
-    It replaces nothing, so it is safe to repeat. Run it in each new clone too, for git's merge drivers.
-    """
-    from asrsnap.scaffold.starting import github_workflow, initialize
-
-    for line in initialize(Path.cwd().resolve(), github_workflow(ci_install, 20 * ci_audio) if ci else None):
-        click.echo(line)
-    click.echo(_NEXT_STEPS)
-    if ci:
-        click.echo(
-            f"\nCI installs asrsnap with `{ci_install}`. On a push it runs the clips tagged `smoke`, if any are."
-        )
 
 
 def _shard(_: click.Context, __: click.Parameter, written: str | None) -> list[int] | None:

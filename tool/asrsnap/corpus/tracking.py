@@ -8,7 +8,7 @@ from typing import Any
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.programs import dvc
-from asrsnap.settings.params import parse_yaml
+from asrsnap.settings.yaml import parse_yaml
 from asrsnap.wording import listing, printable
 
 

@@ -13,7 +13,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode, read_text, rewrite_text, write_text
 from asrsnap.programs import dvc, git
 from asrsnap.project import Project
-from asrsnap.settings.params import parse_yaml
+from asrsnap.settings.yaml import parse_yaml
 from asrsnap.wording import listing
 
 

@@ -14,7 +14,7 @@ from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.revisions import find_commit, read_files
-from asrsnap.settings.params import parse_yaml
+from asrsnap.settings.yaml import parse_yaml
 from asrsnap.snapshots.sets import model_folders, read_folder, read_revision
 from asrsnap.wording import quoted
 

@@ -1,132 +1,112 @@
-"""`asrsnap init`: give a git repository the pipeline. It adds to the user's files and never replaces one."""
+"""`asrsnap init`: make a folder of a git repository a project. It adds to the user's files and never replaces one."""
 
-import json
-import re
-import shlex
-import sys
-import textwrap
-from collections.abc import Iterator
-from importlib.resources import files
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from asrsnap.corpus.manifest import parse_manifest
-from asrsnap.errors import AsrsnapError
-from asrsnap.files import GATE_FILE, read_text, replace_all
-from asrsnap.programs import dvc, git
-from asrsnap.settings.params import parse_settings, parse_yaml
+from asrsnap.files import GATE_FILE, JOURNAL_FOLDER, encode_like, read_text, write_text
+from asrsnap.scaffold import editors, versioning
+from asrsnap.scaffold.first_model import first_model
+from asrsnap.scaffold.workflow import Workflow, render_workflow, workflow_name
+from asrsnap.transactions.changing import Transaction, recover, transaction
 
-_ATTRIBUTES = ["/corpus.dvc merge=dvc", "/clips.csv merge=asrsnap-clips", "/snapshots/**/*.snap text eol=lf"]
-_DRIVERS = {
-    "dvc": "-m dvc git-hook merge-driver --ancestor %O --our %A --their %B",
-    "asrsnap-clips": "-m asrsnap merge-clips %O %A %B",
-}
+_ATTRIBUTES = ["/clips.csv merge=asrsnap-clips", "/snapshots/**/*.snap text eol=lf"]
+_DVC_ATTRIBUTES = ["/corpus.dvc merge=dvc"]
 
 
-def _template(name: str) -> str:
-    return (files("asrsnap.scaffold") / "templates" / name).read_text("utf-8")
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked of `init`."""
+
+    engine: str | None = None
+    source: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    dvc: bool = True  # if not, the audio is kept in git
+    workflow: Workflow | None = None
 
 
-def github_workflow(install: str, audio_mb: int) -> str:
-    return _template("github.yml").replace("@AUDIO@", str(audio_mb)).replace("@INSTALL@", json.dumps(install))
+@dataclass(frozen=True)
+class Started:
+    """What `init` did."""
+
+    lines: list[str]  # one for each file
+    uses_dvc: bool
+    is_new: bool  # there was no project here before
+    moved_audio: bool  # from git to DVC
 
 
-def initialize(root: Path, workflow: str | None = None) -> Iterator[str]:
+def initialize(root: Path, wishes: Wishes) -> Started:
     """Everything is checked before anything is written."""
-    try:
-        top = Path(git(root, "rev-parse", "--show-toplevel").decode().strip()).resolve()
-    except AsrsnapError:
-        raise AsrsnapError("This folder is not in a git repository. Run `git init` first.") from None
-    if workflow and top != root:
-        raise AsrsnapError("The workflow expects the project at the top of the repository. See the docs on CI.")
-    editors = {
-        "params.yaml": _params,
-        "clips.csv": _manifest,
-        "dvc.yaml": _pipeline,
-        GATE_FILE: _gate,
-        ".gitattributes": _attributes,
-    }
+    top = versioning.top_of_repository(root)
+    if (root / JOURNAL_FOLDER).exists():
+        recover(root)
+    edits = _editors(root, wishes)
+    before = {name: read_text(root / name, name) if (root / name).exists() else "" for name in edits}
+    after = {name: edit(before[name]) for name, edit in edits.items()}
+    folder = root.relative_to(top).as_posix()
+    workflow = render_workflow(wishes.workflow, folder) if wishes.workflow else None
+    is_new = not before["clips.csv"]
+    corpus = root / "corpus"
+    has_untracked_audio = not (root / "corpus.dvc").exists() and corpus.is_dir() and any(corpus.iterdir())
+    moves_audio = wishes.dvc and has_untracked_audio and not is_new and not editors.has_stages(before["dvc.yaml"])
+
+    lines = ["created  .dvc/"] if wishes.dvc and versioning.start_dvc(root, top) else []
+    with transaction(root) as files:
+        for name, text in after.items():
+            if text != before[name]:
+                files.write(root / name, encode_like(root / name, text))
+            lines.append(f"{_verb(before[name], text):9}{name}")
+        if wishes.dvc and has_untracked_audio and not moves_audio:
+            lines.append("kept     corpus/ (it has files already; `dvc add corpus` tracks them)")
+        else:
+            lines += _make_corpus(root, files, dvc=wishes.dvc)
+    versioning.configure_merge_drivers(root)
     if workflow:
-        editors[".github/workflows/asrsnap.yml"] = lambda text: text or workflow
-    before = {name: read_text(root / name, name) if (root / name).exists() else "" for name in editors}
-    after = {name: edit(before[name]) for name, edit in editors.items()}
-    if not any((folder / ".dvc").is_dir() for folder in (root, *root.parents) if folder.is_relative_to(top)):
-        dvc(root, "init", "--quiet", *([] if root == top else ["--subdir"]))
-        yield "created  .dvc/"
-    replace_all({root / name: text.encode() for name, text in after.items() if text != before[name]})
-    for name in editors:
-        yield f"{'kept' if after[name] == before[name] else 'extended' if before[name] else 'created':9}{name}"
-    yield from _track_corpus(root)
-    # git never clones its configuration, which is why a colleague runs `init` too.
-    configured = git(root, "config", "--list", "--name-only").decode().split()
-    for name, arguments in _DRIVERS.items():
-        if f"merge.{name}.driver" not in configured:
-            git(root, "config", f"merge.{name}.driver", f"{shlex.quote(Path(sys.executable).as_posix())} {arguments}")
+        lines.append(_write_workflow(top, folder, workflow))
+    return Started(lines, uses_dvc=wishes.dvc or (root / "corpus.dvc").exists(), is_new=is_new, moved_audio=moves_audio)
 
 
-def _track_corpus(root: Path) -> Iterator[str]:
+def _editors(root: Path, wishes: Wishes) -> dict[str, Callable[[str], str]]:
+    """By file name, the function from its text to the text that it should have."""
+    model = first_model(root, engine=wishes.engine, source=wishes.source, options=wishes.options)
+    was_chosen = bool(wishes.engine or wishes.source or wishes.options)
+    attributes = [*_DVC_ATTRIBUTES, *_ATTRIBUTES] if wishes.dvc else _ATTRIBUTES
+    edits: dict[str, Callable[[str], str]] = {
+        "params.yaml": partial(editors.with_model, model=model, was_chosen=was_chosen),
+        "clips.csv": editors.with_header,
+        GATE_FILE: editors.with_gate,
+        ".gitattributes": partial(editors.with_lines, lines=attributes),
+        ".gitignore": partial(editors.with_lines, lines=["__pycache__/"]),
+    }
+    if wishes.dvc:
+        edits["dvc.yaml"] = editors.with_stages
+    return edits
+
+
+def _verb(old: str, new: str) -> str:
+    if new == old:
+        return "kept"
+    return "extended" if old else "created"
+
+
+def _make_corpus(root: Path, files: Transaction, *, dvc: bool) -> list[str]:
     if (root / "corpus.dvc").exists():
-        return
-    if (root / "corpus").exists() and any((root / "corpus").iterdir()):
-        yield "kept     corpus/ (it has files already; `dvc add corpus` tracks them)"
-        return
-    (root / "corpus").mkdir(exist_ok=True)
-    dvc(root, "add", "--quiet", "corpus")
-    yield "created  corpus/ and corpus.dvc"
+        return []
+    lines = []
+    if not (root / "corpus").exists():
+        (root / "corpus").mkdir()
+        lines.append("created  corpus/")
+    if dvc:
+        versioning.track_corpus(root, files)
+        lines.append("created  corpus.dvc")
+    return lines
 
 
-def _appended(text: str, addition: str) -> str:
-    ending = "\r\n" if "\r\n" in text else "\n"
-    return text + (ending if text and not text.endswith("\n") else "") + addition.replace("\n", ending)
-
-
-def _params(text: str) -> str:
-    document = parse_yaml(text, "params.yaml")
-    if not (isinstance(document, dict) and "models" in document):
-        text = _appended(text, _template("params.yaml"))
-    try:
-        parse_settings(text)
-    except AsrsnapError as error:
-        raise AsrsnapError(
-            f"{error}\nNothing was written. If that key is your own, run `asrsnap init` in a subfolder."
-        ) from None
-    return text
-
-
-def _manifest(text: str) -> str:
-    if text:
-        parse_manifest(text)
-    return text or "id,audio,text,language,tags,keywords\n"
-
-
-def _gate(text: str) -> str:
-    if text and "Gate(" not in text:
-        raise AsrsnapError(f"{GATE_FILE} is there and is not the gate. Nothing was written; rename it first.")
-    return text or _template("gate.txt")
-
-
-def _attributes(text: str) -> str:
-    missing = [line for line in _ATTRIBUTES if line not in text.splitlines()]
-    return _appended(text, "".join(f"{line}\n" for line in missing)) if missing else text
-
-
-def _pipeline(text: str) -> str:
-    """Inserted as text, so that the user's comments and layout stay as they are."""
-    document, ours = parse_yaml(text, "dvc.yaml") or {}, _template("stages.yaml")
-    theirs = (document.get("stages") or {}) if isinstance(document, dict) else None
-    if isinstance(theirs, dict) and "asrsnap" in theirs:
-        return text
-    if opening := re.search(r"^stages:[ \t]*(?:#.*)?\r?\n(?=(?:[ \t]*(?:#.*)?\r?\n)*( +)?)", text, re.MULTILINE):
-        merged = _appended(text[: opening.end()], textwrap.indent(ours, opening[1] or "  ")) + text[opening.end() :]
-    else:
-        merged = _appended(text, "stages:\n" + textwrap.indent(ours, "  "))
-    try:
-        intact = isinstance(theirs, dict) and parse_yaml(merged, "") == document | {
-            "stages": theirs | parse_yaml(ours, "")
-        }
-    except AsrsnapError:
-        intact = False
-    if not intact:
-        raise AsrsnapError(
-            f"dvc.yaml could not be extended, so nothing was written. Add these stages, then try again:\n{ours}"
-        )
-    return merged
+def _write_workflow(top: Path, folder: str, text: str) -> str:
+    name = f".github/workflows/{workflow_name(folder)}.yml"
+    if (top / name).exists():
+        return f"kept     {name} (delete it first to get the current one)"
+    write_text(top / name, text)
+    return f"created  {name}"

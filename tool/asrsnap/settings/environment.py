@@ -2,23 +2,26 @@
 
 from collections.abc import Mapping
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.tolerance import Rules
 from asrsnap.records.validation import validate
+from asrsnap.settings.yaml import parse_yaml
 
 ENV_PREFIX = "ASRSNAP_TOLERANCE_"
 
 
 def from_environment(variables: Mapping[str, str]) -> Rules:
+    """The rules that these variables set: ASRSNAP_TOLERANCE_ERROR_RISE=0.02 is `error_rise: 0.02`."""
     written = {}
     for name, value in variables.items():
-        # CI systems set a variable to "" when its input is left blank.
-        if name.startswith(ENV_PREFIX) and value.strip():
-            try:
-                written[name.removeprefix(ENV_PREFIX).lower()] = YAML(typ="safe").load(value)
-            except YAMLError:
-                raise AsrsnapError(f"{name}: {value!r} is not a number, true, false, null or a word.") from None
+        is_blank = not value.strip()  # CI systems set a variable to "" when its input is left blank
+        if name.startswith(ENV_PREFIX) and not is_blank:
+            written[name.removeprefix(ENV_PREFIX).lower()] = _parse_value(name, value)
     return validate(Rules, written, f"environment, {ENV_PREFIX}*")
+
+
+def _parse_value(name: str, value: str) -> object:
+    try:
+        return parse_yaml(value, name)
+    except AsrsnapError:
+        raise AsrsnapError(f"{name}: {value!r} is not a number, true, false, null or a word.") from None

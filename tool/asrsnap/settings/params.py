@@ -1,30 +1,26 @@
 """Reading params.yaml."""
 
-import difflib
 import os
 import re
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.style import NormalizerName, Style
 from asrsnap.records.tolerance import Amount, Policy, Tolerance
 from asrsnap.records.validation import Section, validate
 from asrsnap.settings.environment import from_environment
-from asrsnap.wording import printable, quoted, suggestion
-
-MAX_CHARACTERS = 2_000_000
-MAX_VALUES = 200_000  # with YAML aliases expanded
-MAX_DEPTH = 30
+from asrsnap.settings.yaml import parse_yaml
+from asrsnap.wording import quoted, suggestion
 
 # A name becomes a folder, a DVC stage and a word in a shell command.
 _MODEL_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,78}[A-Za-z0-9_])?")
 
 
 def _as_text(value: Any) -> Any:
+    """YAML reads `revision: 3` as a number, which is meant as text."""
     if isinstance(value, float):
         raise ValueError("Put it in quotes: as a number, 1.10 is 1.1")
     return value if isinstance(value, dict | list | None) else str(value)
@@ -35,6 +31,8 @@ Count = Annotated[int, Field(ge=1)]
 
 
 class Model(Section):
+    """A named entry under `models`. Its engine checks the options."""
+
     engine: str
     source: Text = Field(min_length=1)
     revision: Text | None = None
@@ -68,61 +66,54 @@ class Settings(Section):
     tolerance: Tolerance = Field(default_factory=Tolerance)
     bench: BenchSettings = Field(default_factory=BenchSettings)
 
-    @field_validator("normalizer", "tolerance", mode="before")
+    @field_validator("normalizer", mode="before")
     @classmethod
-    def _one_word(cls, written: Any, info: Any) -> Any:
-        """`normalizer: none` and `tolerance: strict`."""
-        return (
-            {"name" if info.field_name == "normalizer" else "preset": written} if isinstance(written, str) else written
-        )
+    def _normalizer_by_name(cls, written: Any) -> Any:
+        """`normalizer: none` is short for `normalizer: {name: none}`."""
+        return {"name": written} if isinstance(written, str) else written
+
+    @field_validator("tolerance", mode="before")
+    @classmethod
+    def _tolerance_by_preset(cls, written: Any) -> Any:
+        """`tolerance: strict` is short for `tolerance: {preset: strict}`."""
+        return {"preset": written} if isinstance(written, str) else written
 
     def policy(self, model: str) -> Policy:
         """The tolerances for one model, with those that the environment sets."""
         return Policy(self.tolerance, model, from_environment(os.environ))
 
 
-def parse_yaml(text: str, place: str) -> Any:
-    """YAML 1.2, as DVC reads it: `no` is a word and a repeated key is an error."""
-    if len(text) > MAX_CHARACTERS:
-        raise AsrsnapError(f"{place} is over the limit of {MAX_CHARACTERS:,} characters.")
-    too_much = AsrsnapError(f"{place} is over the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels.")
-    try:
-        document = YAML(typ="safe").load(text)
-    except RecursionError:
-        raise too_much from None
-    except (YAMLError, ValueError, TypeError) as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = "a merge conflict is unresolved" if "\n>>>>>>> " in text else getattr(error, "problem", error)
-        line = f", line {mark.line + 1}" if mark else ""
-        raise AsrsnapError(printable(f"{place}{line}: not valid YAML: {problem}.")) from None
-    pending, seen = [(document, 0)], 0
-    while pending:
-        value, depth = pending.pop()
-        if (seen := seen + 1) > MAX_VALUES or depth > MAX_DEPTH:
-            raise too_much
-        if isinstance(value, dict | list):
-            pending += [(inner, depth + 1) for inner in (value.values() if isinstance(value, dict) else value)]
-    return document
-
-
 def parse_settings(text: str, place: str = "params.yaml") -> Settings:
+    """asrsnap's sections of params.yaml. Its other keys belong to the user's other stages, and are ignored."""
     document = parse_yaml(text, place)
     if not isinstance(document, dict):
         raise AsrsnapError(f"{place} has no `models:` section. Run `asrsnap init`.")
-    # Other keys belong to the user's other stages, but `tolerances:` ignored in silence would be a loosened gate.
-    for key in {"normalizer", "tolerance"} - document.keys():
-        if near := difflib.get_close_matches(key, [str(other) for other in document], n=1, cutoff=0.85):
-            raise AsrsnapError(
-                f"{place}: found {quoted(near[0])}. Did you mean {quoted(key)}? If it is yours, add `{key}: {{}}` too."
-            )
+    _check_misspelt_sections([str(key) for key in document], place)
     settings = validate(Settings, {key: document[key] for key in Settings.model_fields if key in document}, place)
+    _check_model_names(settings, place)
+    return settings
+
+
+def _check_misspelt_sections(keys: list[str], place: str) -> None:
+    """`tolerances:`, ignored in silence, would be a loosened gate."""
+    others = [key for key in keys if key not in Settings.model_fields]
+    for section in ("normalizer", "tolerance"):
+        near = get_close_matches(section, others, n=1, cutoff=0.85)
+        if near and section not in keys:
+            advice = f"Did you mean {quoted(section)}? If it is yours, add `{section}: {{}}` too."
+            raise AsrsnapError(f"{place}: found {quoted(near[0])}. {advice}")
+
+
+def _check_model_names(settings: Settings, place: str) -> None:
+    spellings: dict[str, str] = {}  # by name in lower case
     for name in settings.models:
         if not _MODEL_NAME.fullmatch(name):
-            raise AsrsnapError(
-                f"{place}, models: rename {quoted(name)}, using letters, digits, and _ . - between them."
-            )
-        if twins := [other for other in settings.models if other != name and other.lower() == name.lower()]:
-            raise AsrsnapError(f"{place}, models: {name} and {twins[0]} differ only by case. Rename one.")
-    for name in settings.tolerance.models.keys() - settings.models.keys():
-        raise AsrsnapError(f"{place}, tolerance.models: no model {quoted(name)}. {suggestion(name, settings.models)}")
-    return settings
+            advice = "using letters, digits, and _ . - between them"
+            raise AsrsnapError(f"{place}, models: rename {quoted(name)}, {advice}.")
+        first = spellings.setdefault(name.lower(), name)
+        if first != name:
+            raise AsrsnapError(f"{place}, models: {first} and {name} differ only by case. Rename one.")
+    unknown = [name for name in settings.tolerance.models if name not in settings.models]
+    if unknown:
+        hint = suggestion(unknown[0], settings.models)
+        raise AsrsnapError(f"{place}, tolerance.models: no model {quoted(unknown[0])}. {hint}")
