@@ -8,21 +8,29 @@ from asrsnap.errors import AsrsnapError
 
 
 def parse_objects(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with its line. A JSON array of objects is read too, numbered by item."""
-    # Not splitlines(): U+2028 may stand inside a JSON string.
-    lines = [(1, text)] if text.lstrip().startswith("[") else enumerate(text.split("\n"), 1)
-    for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            value = json.loads(line)
-        except json.JSONDecodeError as error:
-            raise AsrsnapError(f"{place}, line {number + error.lineno - 1}: not valid JSON: {error.msg}.") from None
-        except (RecursionError, ValueError):
-            raise AsrsnapError(
-                f"{place}, line {number}: the JSON is nested too deeply, or a number is too long."
-            ) from None
-        for at, item in enumerate(value if isinstance(value, list) else [value], number):
-            if not isinstance(item, dict):
-                raise AsrsnapError(f"{place}, line {at}: expected a JSON object, found {type(item).__name__}.")
-            yield at, item
+    """Each object with its line's number. A JSON array of objects is read too, and numbered by item."""
+    if text.lstrip().startswith("["):
+        for number, item in enumerate(_parse(text, place, first_line=1), 1):
+            yield number, _as_object(item, place, number)
+        return
+    # Not splitlines(), because U+2028 may stand inside a JSON string.
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            yield number, _as_object(_parse(line, place, first_line=number), place, number)
+
+
+def _parse(text: str, place: str, *, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise AsrsnapError(f"{place}, line {first_line + error.lineno - 1}: not valid JSON: {error.msg}.") from None
+    except (RecursionError, ValueError):
+        raise AsrsnapError(
+            f"{place}, line {first_line}: the JSON is nested too deeply, or a number is too long."
+        ) from None
+
+
+def _as_object(value: Any, place: str, line: int) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise AsrsnapError(f"{place}, line {line}: expected a JSON object, found {type(value).__name__}.")
+    return value

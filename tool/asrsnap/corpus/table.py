@@ -7,24 +7,33 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from asrsnap.corpus.stray_quotes import swallowed_row
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted
 
 MAX_ROWS = 1_000_000
-_HEADER_WITHIN = 30  # lines
-# A spreadsheet runs a cell that starts with one of these; an apostrophe in front keeps it text.
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 30
+# A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@]")
+_ESCAPED_BY_A_SPREADSHEET = re.compile(r'"(?=.*"".)(?:[^"]|"")*"')
 
 
 class Row(NamedTuple):
     line: int
-    cells: dict[str, str]
+    cells: dict[str, str]  # by column, without the empty ones
 
 
-class Header(NamedTuple):
-    known: int  # columns; 0 if there is no header
-    at: int
+@dataclass(frozen=True)
+class Header:
+    index: int  # of its line, from 0
     delimiter: str
+    columns: list[str]  # an unnamed one is ""
+    is_quoted: bool
+
+    @property
+    def is_plain_tsv(self) -> bool:
+        return self.delimiter == "\t" and not self.is_quoted
 
 
 @dataclass(frozen=True)
@@ -39,82 +48,135 @@ def column_name(written: str) -> str:
     return re.sub(r"\s+", "_", written.strip().lower())
 
 
-def find_header(lines: Sequence[str], *, needs: Collection[str], knows: Collection[str]) -> Header:
-    """The early line with a column of `needs` and the most columns of `knows`."""
+def split_lines(text: str) -> list[str]:
+    """Lines that end in a newline, whichever ending they had. Unlike splitlines(), it leaves U+2028 alone."""
+    return io.StringIO(text, newline=None).readlines()
+
+
+def find_header(lines: Sequence[str], *, needs: Collection[str], knows: Collection[str]) -> Header | None:
+    """Of the early lines that have a column of `needs`, the one with the most columns of `knows`."""
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
-    best = Header(0, 0, ",")
-    for at, written in enumerate(lines[:_HEADER_WITHIN]):
-        for delimiter in ",;\t|":
-            names = set(map(column_name, next(csv.reader([written], delimiter=delimiter, skipinitialspace=True), [])))
-            if not names.isdisjoint(needs) and (known := len(names.intersection(knows))) > best.known:
-                best = Header(known, at, delimiter)
+    best, most_known = None, 0
+    for index, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            columns = [column_name(cell) for cell in cells]
+            known = len({column for column in columns if column in knows})
+            if known > most_known and any(column in needs for column in columns):
+                best, most_known = Header(index, delimiter, columns, is_quoted='"' in line), known
     return best
 
 
 def parse_table(
     text: str, place: str, *, needs: Collection[str], knows: Collection[str], literal_quotes: bool = False
 ) -> Table:
-    if conflict := re.search(r"^<{7} ", text, re.MULTILINE):
-        line = text.count("\n", 0, conflict.start()) + 1
-        raise AsrsnapError(f"{place}, line {line}: a merge conflict is unresolved. Run `asrsnap settle`, or edit it.")
-    lines = io.StringIO(text, newline=None).readlines()
-    known, at, delimiter = find_header(lines, needs=needs, knows=knows)
-    if not known:
+    """With `literal_quotes`, a quotation mark is part of the text, as programs that write tabs mean it."""
+    _refuse_conflict(text, place)
+    lines = split_lines(text)
+    header = find_header(lines, needs=needs, knows=knows)
+    if header is None:
         raise AsrsnapError(f"{place}: no header row. It needs one of the columns {', '.join(needs)}.")
-    records = _records(lines, at, delimiter, place, literal_quotes)
-    columns = [column_name(cell) for cell in next(records)[1]]
-    for name in columns:
-        if name and columns.count(name) > 1:
-            raise AsrsnapError(f"{place}, line {at + 1}: the column {quoted(name)} is there twice. Remove one.")
-    for line, cells in enumerate(csv.reader(lines[:at], delimiter=delimiter), 1):
-        if len(cells) == len(columns) and sum(map(bool, cells)) > 1:
-            raise AsrsnapError(f"{place}, line {line}: this looks like a row, above the header. Move the header up.")
+    _check_header(header, lines, place)
+    columns = header.columns
     rows = []
-    for line, cells in records:
+    for line, cells in _records(lines, header, place, literal_quotes=literal_quotes):
         if len(cells) > len(columns) or "" in columns:
-            _refuse_unnamed(cells, columns, f"{place}, line {line}", delimiter)
-        rows.append(Row(line, {name: cell for name, cell in zip(columns, cells, strict=False) if cell and name}))
+            _refuse_unnamed(cells, header, f"{place}, line {line}")
+        rows.append(Row(line, {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}))
         if len(rows) > MAX_ROWS:
             raise AsrsnapError(f"{place} is over the limit of {MAX_ROWS:,} rows.")
-    return Table([name for name in columns if name], rows, delimiter, "".join(lines[:at]))
-
-
-def _refuse_unnamed(cells: list[str], columns: list[str], place: str, delimiter: str) -> None:
-    for at, cell in enumerate(cells):
-        # An unnamed first column of numbers is the index that pandas writes.
-        if cell and not (at < len(columns) and columns[at]) and not (at == 0 and cell.isdecimal()):
-            raise AsrsnapError(
-                f"{place}: {quoted(cell[:60])} is under no column name. Name the column, or put double quotes "
-                f"around text that holds {quoted(delimiter)}."
-            )
-
-
-def _records(
-    lines: list[str], start: int, delimiter: str, place: str, literal_quotes: bool
-) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        lines[start:],
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if literal_quotes else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    line = start + 1
-    try:
-        for record in reader:
-            cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell.strip() for cell in record]
-            if any(cells):
-                yield line, cells
-            line = start + reader.line_num + 1
-    except csv.Error:
-        raise AsrsnapError(
-            f'{place}, line {line}: a double quote is not closed, or text follows it. Inside quotes, write " as "".'
-        ) from None
+    named = [name for name in columns if name]
+    return Table(named, rows, delimiter=header.delimiter, title="".join(lines[: header.index]))
 
 
 def render_table(table: Table) -> str:
+    lines = [table.title, _render_row(table.columns, table.delimiter)]
+    for row in table.rows:
+        cells = [row.cells.get(name, "") for name in table.columns]
+        record = _render_row(cells, table.delimiter)
+        if record.count("\n") > 1 and swallowed_row(split_lines(record), table.columns, table.delimiter):
+            record = _render_row(cells, table.delimiter, quote_all=True)
+        lines.append(record)
+    return "".join(lines)
+
+
+def _render_row(cells: list[str], delimiter: str, *, quote_all: bool = False) -> str:
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=table.delimiter, lineterminator="\n")
-    for cells in [table.columns, *([row.cells.get(name, "") for name in table.columns] for row in table.rows)]:
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
-    return table.title + text.getvalue()
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerow(map(_as_text, cells))
+    return text.getvalue()
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _refuse_conflict(text: str, place: str) -> None:
+    marker = re.search(r"^<{7} ", text, re.MULTILINE)
+    if marker:
+        line = text.count("\n", 0, marker.start()) + 1
+        raise AsrsnapError(f"{place}, line {line}: a merge conflict is unresolved. Run `asrsnap settle`, or edit it.")
+
+
+def _check_header(header: Header, lines: list[str], place: str) -> None:
+    seen = set()
+    for name in filter(None, header.columns):
+        if name in seen:
+            where = f"{place}, line {header.index + 1}"
+            raise AsrsnapError(f"{where}: the column {quoted(name)} is there twice. Remove one.")
+        seen.add(name)
+    for line, cells in enumerate(csv.reader(lines[: header.index], delimiter=header.delimiter), 1):
+        filled = [cell for cell in cells if cell]
+        if len(cells) == len(header.columns) and len(filled) > 1:
+            raise AsrsnapError(f"{place}, line {line}: this looks like a row, above the header. Move the header up.")
+
+
+def _refuse_unnamed(cells: list[str], header: Header, place: str) -> None:
+    for index, cell in enumerate(cells):
+        is_named = index < len(header.columns) and header.columns[index]
+        is_pandas_index = index == 0 and cell.isdecimal()
+        if cell and not is_named and not is_pandas_index:
+            raise AsrsnapError(
+                f"{place}: {quoted(cell[:60])} is under no column name. Name the column, or put double quotes "
+                f"around text that holds {quoted(header.delimiter)}."
+            )
+
+
+def _records(lines: list[str], header: Header, place: str, *, literal_quotes: bool) -> Iterator[tuple[int, list[str]]]:
+    """The number of each record's first line, and its cells. Empty records are left out."""
+    first = header.index + 1
+    quoting = csv.QUOTE_NONE if literal_quotes else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines[first:], delimiter=header.delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+    start = first
+    try:
+        for record in reader:
+            end = first + reader.line_num
+            if end - start > 1:
+                _refuse_swallowed(lines[start:end], header, f"{place}, line {start + 1}")
+            cells = [_cell(written, literal_quotes) for written in record]
+            if any(cells):
+                yield start + 1, cells
+            start = end
+    except csv.Error:
+        raise AsrsnapError(
+            f"{place}, line {start + 1}: a double quote is not closed, or text follows it. "
+            'Inside quotes, write " as "".'
+        ) from None
+
+
+def _cell(written: str, literal_quotes: bool) -> str:
+    if literal_quotes and _ESCAPED_BY_A_SPREADSHEET.fullmatch(written):
+        written = written[1:-1].replace('""', '"')
+    if written[:1] == "'" and _FORMULA.match(written):
+        return written[1:]
+    return written.strip()
+
+
+def _refuse_swallowed(lines: list[str], header: Header, place: str) -> None:
+    row = swallowed_row(lines, header.columns, header.delimiter)
+    if row:
+        raise AsrsnapError(
+            f"{place}: a double quote is not closed on its line, and takes in what looks like another row, "
+            f'{quoted(row[:60])}. Close it, and inside quotes write " as "". '
+            "If it is all one text, put every cell of the row in quotes."
+        )

@@ -1,13 +1,14 @@
-"""Reading transcripts that were made elsewhere: a file of them, or one reply."""
+"""Reading transcripts that were made elsewhere, and their references: a file of them, or one reply."""
 
-import io
 import math
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from asrsnap.corpus.jsonlines import parse_objects
-from asrsnap.corpus.table import find_header, parse_table
+from asrsnap.corpus.suffixes import without_audio_suffix
+from asrsnap.corpus.table import Header, column_name, find_header, parse_table, split_lines
+from asrsnap.corpus.text_columns import Side, holds_text, text_column
+from asrsnap.corpus.text_lists import filled_lines, parse_list
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.languages import reported_language
@@ -15,64 +16,111 @@ from asrsnap.records.ids import canonical
 from asrsnap.records.transcript import TRUNCATED, Transcript, Word
 from asrsnap.wording import quoted
 
+_KNOWN_COLUMNS = ("id", "text", "language")
+
+
+class _Entry(NamedTuple):
+    line: int
+    fields: dict[str, Any]
+
 
 def transcript_of(reply: dict[str, Any]) -> Transcript:
     """From `{"text"}`, with `language`, `truncated` and `words` if they are there."""
-    if not isinstance(reply.get("text"), str):
-        raise AsrsnapError(f'"text" should be a string, found {str(reply.get("text", "nothing"))[:60]}')
-    try:
-        words = None if reply.get("words") is None else tuple(map(_word, reply["words"]))
-    except (KeyError, TypeError, ValueError, AttributeError):
-        raise AsrsnapError('"words" should be a list of {"word", "start", "end"}, in seconds') from None
-    language = reported_language(str(reply.get("language") or ""))
-    return Transcript(reply["text"], language, (TRUNCATED,) if reply.get("truncated") else (), words)
-
-
-def _word(entry: dict[str, Any]) -> Word:
-    word = Word(
-        str(entry["word"] if "word" in entry else entry["text"]).strip(), float(entry["start"]), float(entry["end"])
+    text = reply.get("text", "nothing")
+    if "text" not in reply or not isinstance(text, str):
+        raise AsrsnapError(f'"text" should be a string, found {str(text)[:60]}')
+    return Transcript(
+        text=text,
+        language=reported_language(str(reply.get("language") or "")),
+        flags=(TRUNCATED,) if reply.get("truncated") else (),
+        words=_words(reply.get("words")),
     )
-    if not math.isfinite(word.start + word.end):
-        raise ValueError(word)
-    return word
 
 
 def read_transcripts(path: Path, place: str) -> dict[str, Transcript]:
-    """JSON Lines of `{"id", "text"}`, `id<TAB>text`, or a table with those columns."""
-    text = read_text(path, place)
-    entries = parse_objects(text, place) if text.lstrip().startswith(("{", "[")) else _delimited(text, place)
+    """By id. A prediction column, such as `pred_text`, is taken before `text`."""
+    return _read(path, place, Side.TRANSCRIPT)
+
+
+def read_references(path: Path, place: str) -> dict[str, Transcript]:
+    """By id, from the same kinds of file. A prediction column is never taken."""
+    return _read(path, place, Side.REFERENCE)
+
+
+def _read(path: Path, place: str, side: Side) -> dict[str, Transcript]:
+    entries = _entries(read_text(path, place), place)
+    if not entries:
+        return {}
+    column = text_column(dict.fromkeys(key for entry in entries for key in entry.fields), side, place)
     transcripts: dict[str, Transcript] = {}
-    for line, entry in entries:
-        if "id" not in entry or "text" not in entry:
-            entry = {key.lower(): value for key, value in entry.items()}
+    for line, fields in entries:
         try:
-            if not isinstance(entry.get("id"), str | int):
-                raise AsrsnapError('there is no "id"')
-            if (clip := canonical(str(entry["id"]))) in transcripts:
+            clip = _id_of(fields)
+            if clip in transcripts:
                 raise AsrsnapError(f"id {quoted(clip)} is there twice. Remove one")
-            transcripts[clip] = transcript_of(entry)
+            if column != "text":
+                if not isinstance(fields.get(column), str):
+                    raise AsrsnapError(f"{quoted(column)} should be a string, found {fields.get(column, 'nothing')}")
+                fields = fields | {"text": fields[column]}
+            transcripts[clip] = transcript_of(fields)
         except AsrsnapError as error:
             raise AsrsnapError(f"{place}, line {line}: {error}.") from None
     return transcripts
 
 
-def _delimited(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    lines = io.StringIO(text, newline=None).readlines()
-    header = find_header(lines, needs=("id",), knows=("id", "text"))
-    if header.known == 2:
-        # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
-        literal = header.delimiter == "\t" and '"' not in lines[header.at]
-        for row in parse_table(text, place, needs=("id",), knows=("id", "text"), literal_quotes=literal).rows:
-            yield row.line, {"id": row.cells.get("id")} | {key: row.cells.get(key, "") for key in ("text", "language")}
-        return
-    for line, written in enumerate(lines, 1):
-        if not written.strip():
-            continue
-        clip, *rest = written.rstrip("\n").split("\t")
-        # Editors strip the tab after the id of an empty transcript, so a lone id is fine.
-        if (not rest and (len(clip.split()) > 1 or "\t" not in text)) or "".join(rest[1:]).strip():
-            raise AsrsnapError(
-                f"{place}, line {line}: expected an id, one tab and the text, found {len(rest)} tabs. "
-                "Any other table needs a header row with `id` and `text`."
-            )
-        yield line, {"id": clip, "text": rest[0] if rest else ""}
+def _entries(text: str, place: str) -> list[_Entry]:
+    if _is_json(text):
+        return [_Entry(line, _with_column_names(fields)) for line, fields in parse_objects(text, place)]
+    lines = split_lines(text)
+    header = find_header(lines, needs=("id",), knows=_KNOWN_COLUMNS)
+    if header and any(map(holds_text, header.columns)):
+        return _table_entries(text, header, place)
+    return [_Entry(one.line, {"id": one.id, "text": one.text}) for one in parse_list(filled_lines(lines), place)]
+
+
+def _is_json(text: str) -> bool:
+    """A line of TRN may open with a bracket too, as in `[noise] yes (u1)`."""
+    return "".join(text[:1000].split()).startswith(('{"', "{}", "[{", "[]", "{'", '["', "[["))
+
+
+def _with_column_names(fields: dict[str, Any]) -> dict[str, Any]:
+    if all(key.islower() and " " not in key for key in fields):
+        return fields
+    return {column_name(key): value for key, value in fields.items()}
+
+
+def _table_entries(text: str, header: Header, place: str) -> list[_Entry]:
+    # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
+    table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
+    wanted = [name for name in table.columns if holds_text(name) or name == "language"]
+    return [
+        _Entry(row.line, {"id": row.cells.get("id")} | {name: row.cells.get(name, "") for name in wanted})
+        for row in table.rows
+    ]
+
+
+def _id_of(fields: dict[str, Any]) -> str:
+    """NeMo writes no id, so there the audio's path stands in, as it does in clips.csv."""
+    if isinstance(fields.get("id"), str | int):
+        return canonical(str(fields["id"]))
+    if not isinstance(fields.get("audio_filepath"), str):
+        raise AsrsnapError('there is no "id"')
+    name = canonical(without_audio_suffix(fields["audio_filepath"]))
+    return f"{name}@{fields['offset']}" if fields.get("offset") else name
+
+
+def _words(entries: Any) -> tuple[Word, ...] | None:
+    if entries is None:
+        return None
+    try:
+        return tuple(map(_word, entries))
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise AsrsnapError('"words" should be a list of {"word", "start", "end"}, in seconds') from None
+
+
+def _word(entry: dict[str, Any]) -> Word:
+    text = entry["word"] if "word" in entry else entry["text"]
+    word = Word(str(text).strip(), float(entry["start"]), float(entry["end"]))
+    if not math.isfinite(word.start + word.end):
+        raise ValueError(word)
+    return word

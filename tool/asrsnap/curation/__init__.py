@@ -1,1 +1,1 @@
-"""Changing the corpus: importing, augmenting, synthesizing and merging."""
+"""Changing the corpus: importing, augmenting, synthesizing, tagging and merging."""

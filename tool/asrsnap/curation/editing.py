@@ -1,106 +1,99 @@
-"""Adding clips to corpus/, clips.csv and corpus.dvc as one step that happens whole or not at all."""
+"""Adding clips to corpus/, corpus.dvc and clips.csv, as one step that happens whole or not at all."""
 
-import filecmp
-import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import TypeVar
 
-from filelock import FileLock
+from tqdm import tqdm
 
-from asrsnap.corpus.audio import SUFFIXES
-from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id, with_clips
-from asrsnap.corpus.table import render_table
-from asrsnap.corpus.tracking import require_pulled
+from asrsnap.corpus.manifest import cells_of, row_id
+from asrsnap.corpus.suffixes import is_audio_name
+from asrsnap.corpus.tracking import require_pulled, uses_dvc
+from asrsnap.curation.rows import Cells, rewrite_rows
+from asrsnap.curation.storing import AudioStore, track_corpus
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import read_text, remove_empty_folders, replace_all, rewrite_text
-from asrsnap.programs import dvc
+from asrsnap.project import Project
 from asrsnap.records.clip import Clip
-from asrsnap.records.ids import collisions, file_stem
+from asrsnap.records.ids import collisions
+from asrsnap.transactions.changing import Transaction, transaction
 from asrsnap.wording import quoted
+
+T = TypeVar("T")
 
 
 @dataclass
-class CorpusEdit:
-    corpus: Path
-    clips: dict[str, Clip]  # by id in folded case, those there before and those added
+class Additions:
+    """What became of the clips that were asked for."""
+
     added: list[Clip] = field(default_factory=list)
-    present: int = 0  # asked for, and already there
-    completed: dict[str, dict[str, str]] = field(default_factory=dict)  # for those, cells that were empty
+    present: int = 0  # were there already
+    completed: dict[str, Cells] = field(default_factory=dict)  # for those, by id, the empty cells that were filled
     skipped: dict[str, list[str]] = field(default_factory=dict)  # ids by reason
-    written: list[Path] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)  # audio that corpus.dvc has just taken in, and no clip uses
-    _names: dict[str, str] = field(default_factory=dict)  # every file's name, by its folded case
+    uses_dvc: bool = True
+
+
+class CorpusEdit:
+    def __init__(self, project: Project, files: Transaction) -> None:
+        self.corpus = project.corpus
+        self.result = Additions(uses_dvc=uses_dvc(project.root))
+        self.store = AudioStore(project.corpus, files, taken=(clip.audio for clip in project.clips))
+        self._clips = {clip.id.casefold(): clip for clip in project.clips}
+        self._earlier_parts = {(clip.audio, clip.part) for clip in project.clips}
+
+    @property
+    def clips(self) -> Iterable[Clip]:
+        """Those that were there, and those added so far."""
+        return self._clips.values()
 
     def existing(self, clip: str) -> Clip | None:
-        return self.clips.get(clip.casefold())
+        return self._clips.get(clip.casefold())
 
-    def uses(self, source: Path, clip: Clip) -> bool:
-        """Whether this part of a file in corpus/ was a clip already, under another id."""
-        return (source.resolve(), clip.start, clip.end, clip.channel) in self._parts
-
-    @cached_property
-    def _parts(self) -> set[tuple[object, ...]]:
-        corpus = self.corpus.resolve()
-        return {(corpus / clip.audio, clip.start, clip.end, clip.channel) for clip in self.clips.values()}
-
-    def skip(self, clip: str, why: str) -> None:
-        self.skipped.setdefault(why, []).append(clip)
+    def was_a_clip(self, source: Path, clip: Clip) -> bool:
+        """Whether this part of a file in corpus/ was a clip already, under any id."""
+        return (self.store.name_of(source), clip.part) in self._earlier_parts
 
     def add(self, clip: Clip, source: Path | bytes) -> None:
-        """`clip.audio` is the name wished for. No file is ever replaced."""
-        self.added.append(replace(clip, audio=self._store(PurePosixPath(file_stem(clip.audio)), source)))
-        self.clips[clip.id.casefold()] = self.added[-1]
+        """`clip.audio` is the name wished for its audio."""
+        stored = replace(clip, audio=self.store.put(source, clip.audio))
+        self._clips[clip.id.casefold()] = stored
+        self.result.added.append(stored)
 
-    def _store(self, wished: PurePosixPath, source: Path | bytes) -> str:
-        if isinstance(source, Path) and source.resolve().is_relative_to(self.corpus.resolve()):
-            return source.resolve().relative_to(self.corpus.resolve()).as_posix()
-        self._names = self._names or {clip.audio.casefold(): clip.audio for clip in self.clips.values()}
-        for attempt in count(1):
-            name = str(wished if attempt == 1 else wished.with_stem(f"{wished.stem}-{attempt}"))
-            path = self.corpus / name
-            if self._names.setdefault(name.casefold(), name) != name:
-                continue
-            if not path.exists():
-                break
-            if path.read_bytes() == source if isinstance(source, bytes) else filecmp.cmp(path, source, shallow=False):
-                return name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        self.written.append(path)
-        if isinstance(source, bytes):
-            path.write_bytes(source)
-        else:
-            shutil.copyfile(source, path)
-        return name
+    def skip(self, clip: str, why: str) -> None:
+        self.result.skipped.setdefault(why, []).append(clip)
 
 
 @contextmanager
-def editing(root: Path, lock: Path) -> Iterator[CorpusEdit]:
-    with FileLock(lock):
-        table = parse_manifest(read_text(root / "clips.csv", "clips.csv"))
-        edit = CorpusEdit(root / "corpus", {clip.id.casefold(): clip for clip in clips_of(table)})
-        untracked = require_pulled(root)
-        paths = [root / name for name in ("clips.csv", "corpus.dvc", ".gitignore")]
-        before = {path: path.read_bytes() if path.exists() else None for path in paths}
-        try:
-            yield edit
-            ids = [clip.id for clip in edit.clips.values()]
-            for at, _, why in collisions(ids):
-                raise AsrsnapError(f"id {quoted(ids[at])} {why}. Nothing was added; give a --prefix.")
-            if edit.added or edit.completed:
-                rows = [row._replace(cells=row.cells | edit.completed.get(row_id(row.cells), {})) for row in table.rows]
-                rewrite_text(root / "clips.csv", render_table(with_clips(replace(table, rows=rows), edit.added)))
-            if edit.added:
-                dvc(root, "add", "--quiet", "corpus")
-                used = {f"corpus/{clip.audio}" for clip in edit.clips.values()}
-                edit.strays = [name for name in untracked if name not in used and Path(name).suffix.lower() in SUFFIXES]
-        except BaseException:
-            replace_all(before)
-            for path in edit.written:
-                path.unlink(missing_ok=True)
-            for folder in {edit.corpus / path.relative_to(edit.corpus).parts[0] for path in edit.written}:
-                remove_empty_folders(folder)
-            raise
+def editing(root: Path) -> Iterator[CorpusEdit]:
+    with transaction(root) as files:
+        edit = CorpusEdit(Project(root), files)
+        result = edit.result
+        untracked = require_pulled(root) if result.uses_dvc else []
+        yield edit
+        _refuse_collisions(edit.clips)
+        used = {f"corpus/{clip.audio}" for clip in edit.clips}
+        lacks_used_audio = bool(result.present) and not used.isdisjoint(untracked)
+        if result.uses_dvc and (result.added or lacks_used_audio):
+            track_corpus(root, files)
+            result.strays = [name for name in untracked if name not in used and is_audio_name(name)]
+        if result.added or result.completed:
+            rewrite_rows(root, files, lambda rows: _with_additions(rows, result))
+
+
+def with_progress(items: Iterable[T], total: int | None = None) -> Iterable[T]:
+    """Draws a bar if standard error is a terminal."""
+    return tqdm(items, total=total, unit="clip", disable=None, leave=False)
+
+
+def _refuse_collisions(clips: Iterable[Clip]) -> None:
+    ids = [clip.id for clip in clips]
+    collision = next(collisions(ids), None)
+    if collision:
+        raise AsrsnapError(f"id {quoted(ids[collision.position])} {collision.why}. Nothing was added; give a --prefix.")
+
+
+def _with_additions(rows: list[Cells], additions: Additions) -> list[Cells]:
+    all_rows = [*rows, *map(cells_of, additions.added)]
+    return [additions.completed.get(row_id(cells), {}) | cells for cells in all_rows]

@@ -1,7 +1,7 @@
 """Ways to make speech harder to recognize. Samples are float mono at 16 kHz, in and out."""
 
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile
@@ -11,14 +11,24 @@ from numpy.typing import NDArray
 from asrsnap.corpus.audio import RATE, Samples, encode
 from asrsnap.errors import AsrsnapError
 
-CODECS = {
-    "opus": ("OGG", "OPUS"),
-    "mp3": ("MP3", "MPEG_LAYER_III"),
-    "vorbis": ("OGG", "VORBIS"),
-    "gsm": ("WAV", "GSM610"),
-}
-_PHONE_RATE, _PHONE_BAND = 8000, (300, 3400)  # Hz
+_PHONE_RATE = 8000
+# The gain of a landline at these frequencies, in Hz, with straight slopes between them.
+_PHONE_GAINS = {200: 0, 300: 1, 3400: 1, 3600: 0}
 _PEAK = 0.99
+
+
+class Codec(NamedTuple):
+    container: str  # this and the subtype are soundfile's names
+    subtype: str
+    rate: int = RATE
+
+
+CODECS = {
+    "opus": Codec("OGG", "OPUS"),
+    "mp3": Codec("MP3", "MPEG_LAYER_III"),
+    "vorbis": Codec("OGG", "VORBIS"),
+    "gsm": Codec("WAV", "GSM610", _PHONE_RATE),
+}
 
 
 def rms(samples: Samples) -> float:
@@ -26,8 +36,11 @@ def rms(samples: Samples) -> float:
 
 
 def _fitted(samples: NDArray[Any]) -> Samples:
-    """Turned down as a whole if it would clip, so that only the effect asked for is heard."""
-    return np.asarray(samples * min(1.0, _PEAK / (float(np.abs(samples).max()) or 1)), np.float32)
+    """The samples, turned down as a whole if they would clip, so that the effect asked for is the only one."""
+    peak = float(np.abs(samples).max())
+    if peak > _PEAK:
+        samples = samples * (_PEAK / peak)
+    return np.asarray(samples, np.float32)
 
 
 def noise_like(length: int, recording: Samples | None, chance: np.random.Generator) -> Samples:
@@ -50,19 +63,21 @@ def with_noise(samples: Samples, noise: Samples, snr: float) -> Samples:
 
 def by_telephone(samples: Samples) -> Samples:
     """The band of a landline, through G.711 mu-law."""
-    spectrum, hertz = np.fft.rfft(samples), np.fft.rfftfreq(len(samples), 1 / RATE)
-    low, high = _PHONE_BAND
-    banded = np.fft.irfft(spectrum * np.interp(hertz, [low - 100, low, high, high + 200], [0, 1, 1, 0]), len(samples))
-    return _round_trip(_fitted(banded), "WAV", "ULAW", _PHONE_RATE)
+    hertz = np.fft.rfftfreq(len(samples), 1 / RATE)
+    gains = np.interp(hertz, list(_PHONE_GAINS), list(_PHONE_GAINS.values()))
+    banded = np.fft.irfft(np.fft.rfft(samples) * gains, len(samples))
+    return _round_trip(_fitted(banded), Codec("WAV", "ULAW", _PHONE_RATE))
 
 
 def through_codec(samples: Samples, codec: str) -> Samples:
-    return _round_trip(samples, *CODECS[codec], _PHONE_RATE if codec == "gsm" else RATE)
+    return _round_trip(samples, CODECS[codec])
 
 
-def _round_trip(samples: Samples, container: str, subtype: str, rate: int) -> Samples:
-    encoded = encode(soxr.resample(samples, RATE, rate), container, subtype, rate)
-    return _fitted(soxr.resample(soundfile.read(io.BytesIO(encoded), dtype="float32")[0], rate, RATE))
+def _round_trip(samples: Samples, codec: Codec) -> Samples:
+    resampled = soxr.resample(samples, RATE, codec.rate)
+    encoded = encode(resampled, codec.container, subtype=codec.subtype, rate=codec.rate)
+    decoded, _ = soundfile.read(io.BytesIO(encoded), dtype="float32")
+    return _fitted(soxr.resample(decoded, codec.rate, RATE))
 
 
 def at_speed(samples: Samples, factor: float) -> Samples:
@@ -87,8 +102,9 @@ def in_a_room(samples: Samples, rt60: float, chance: np.random.Generator) -> Sam
     response /= np.linalg.norm(response)
     response[0] = 1
     length = len(samples) + len(response) - 1
-    size = 1 << length.bit_length()
-    return _fitted(np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)[:length] / np.sqrt(2))
+    size = 1 << length.bit_length()  # a power of two, at which the transform is fast
+    convolved = np.fft.irfft(np.fft.rfft(samples, size) * np.fft.rfft(response, size), size)[:length]
+    return _fitted(convolved / np.sqrt(2))  # the direct path and the tail each bring all of the energy
 
 
 def padded(samples: Samples, before: float, after: float) -> Samples:

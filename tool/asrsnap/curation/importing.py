@@ -1,99 +1,132 @@
-"""From what a layout lists to clips in the corpus."""
+"""`asrsnap add`: from what a layout lists to clips in the corpus."""
 
-import filecmp
-import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import zip_longest
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from asrsnap.corpus.audio import AudioError, decode
-from asrsnap.corpus.manifest import cells_of, clip_of
-from asrsnap.corpus.table import Row, column_name
-from asrsnap.curation.editing import CorpusEdit
-from asrsnap.curation.layouts.found import Found
+from asrsnap.corpus.decoders.cutting import cut_parts
+from asrsnap.corpus.decoders.opening import open_stream
+from asrsnap.corpus.manifest import cells_of, items_of, parse_channel
+from asrsnap.corpus.suffixes import suffix_for, without_audio_suffix
+from asrsnap.curation.editing import Additions, CorpusEdit, editing, with_progress
+from asrsnap.curation.import_options import ImportOptions, clip_for
+from asrsnap.curation.layouts.detect import read_layout
+from asrsnap.curation.layouts.found import Found, Source
+from asrsnap.curation.references import with_listed_references
+from asrsnap.curation.sampling import drawing_order
+from asrsnap.curation.storing import has_same_bytes
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.clip import Clip
-from asrsnap.wording import quoted, suggestion
+from asrsnap.languages import language_code
+from asrsnap.records.clip import Clip, Part
+from asrsnap.wording import plural, quoted
 
 
-@dataclass(frozen=True)
-class Batch:
-    """What the user says about all the clips of one import."""
+def import_clips(root: Path, path: Path, options: ImportOptions, say: Callable[[str], None]) -> Additions:
+    language_code(options.language)
+    parse_channel(options.channel)
+    source = Source.at(path, options.text_column)
+    listing = read_layout(source)
+    for line in [f"Found {plural(len(listing.items), 'clip')} ({listing.layout}).", *listing.notes]:
+        say(line)
+    items = with_listed_references(listing.items, options.text) if options.text else listing.items
+    if options.sample:
+        items = drawing_order(items, seed=options.seed, balance=options.balance)
+    with editing(root) as edit:
+        importer = _Importer(edit, items, source.folder, options)
+        for item in with_progress(items, options.sample):
+            # Clips already there count too, so that drawing the same sample again adds nothing.
+            if len(edit.result.added) + edit.result.present == options.sample:
+                break
+            importer.take(item)
+    for keyword in items_of(";".join(options.keywords)):
+        if edit.result.added and not any(keyword in clip.keywords for clip in edit.result.added):
+            say(f"No new clip's reference has the keyword {quoted(keyword)}, so none was given it.")
+    return edit.result
 
-    language: str = ""
-    tags: Sequence[str] = ()
-    channel: str = ""
-    prefix: str = ""
-    references: Mapping[str, str] | None = None
-    sample: int | None = None
-    balance: str | None = None
-    seed: int = 0
 
+class _Importer:
+    def __init__(self, edit: CorpusEdit, items: Sequence[Found], top: Path, options: ImportOptions) -> None:
+        self._edit = edit
+        self._top = top
+        self._options = options
+        self._errors: dict[tuple[Path, Part], AudioError] = {}
+        self._unchecked: dict[Path, list[Found]] = {}  # by recording
+        for item in items:
+            if isinstance(item.audio, Path):
+                self._unchecked.setdefault(item.audio, []).append(item)
 
-def import_items(edit: CorpusEdit, items: Sequence[Found], top: Path, batch: Batch) -> Iterator[None]:
-    """Yields once for each item looked at. Audio keeps its place below `top`."""
-    for item in _drawn(items, batch) if batch.sample else items:
-        # Clips already there count too, so that drawing the same sample again adds nothing.
-        if len(edit.added) + edit.present == batch.sample:
-            return
+    def take(self, item: Found) -> None:
+        """Add the item, or note why not."""
         try:
-            _import(edit, item, top, batch)
+            self._take(item)
         except AudioError as error:
-            edit.skip(item.id, f"its audio {error}")
+            self._edit.skip(item.id, f"its audio {error}")
         except AsrsnapError as error:
-            edit.skip(item.id, str(error).rstrip("."))
-        yield
+            self._edit.skip(item.id, str(error).rstrip("."))
+
+    def _take(self, item: Found) -> None:
+        if item.audio is None:
+            raise AsrsnapError(item.problem)
+        clip = clip_for(item, self._options)
+        source = item.audio if isinstance(item.audio, Path) else item.audio()
+        existing = self._edit.existing(clip.id)
+        if existing:
+            _complete(self._edit, existing, clip, source)
+        elif isinstance(source, Path) and self._edit.was_a_clip(source, clip):
+            self._edit.result.present += 1
+        else:
+            self._check_audio(source, clip.part)
+            self._edit.add(replace(clip, audio=self._wished_name(clip.id, source)), source)
+
+    def _wished_name(self, clip: str, source: Path | bytes) -> str:
+        """Audio keeps its place below the folder that was imported."""
+        if isinstance(source, bytes):
+            within = Path(without_audio_suffix(clip) + suffix_for(source))
+        elif source.is_relative_to(self._top) and ".." not in source.parts:
+            within = source.relative_to(self._top)
+        else:
+            within = Path(source.name)
+        return (self._top.name / within).as_posix()
+
+    def _check_audio(self, source: Path | bytes, part: Part) -> None:
+        """Raises AudioError if the part does not decode. All parts of a recording are tried in one pass."""
+        if isinstance(source, bytes):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "audio").write_bytes(source)
+                decode(Path(folder, "audio"), *part)
+            return
+        parts = set()
+        for item in self._unchecked.pop(source, []):
+            with suppress(AsrsnapError):  # it is reported in its turn
+                parts.add(clip_for(item, self._options).part)
+        if parts:
+            self._errors |= {(source, part): error for part, error in _errors_in(source, parts).items()}
+        if (source, part) in self._errors:
+            raise self._errors[source, part]
 
 
-def seeded_order(name: str, seed: int) -> bytes:
-    """A sort key that shuffles, and that one more item or another Python version does not disturb."""
-    return hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()
+def _errors_in(recording: Path, parts: set[Part]) -> dict[Part, AudioError]:
+    try:
+        with open_stream(recording) as stream:
+            return {part: result for part, result in cut_parts(stream, parts) if isinstance(result, AudioError)}
+    except AudioError as error:
+        return dict.fromkeys(parts, error)
 
 
-def _drawn(items: Sequence[Found], batch: Batch) -> list[Found]:
-    column, columns = column_name(batch.balance or ""), {name for item in items for name in item.cells}
-    if column and column not in columns:
-        raise AsrsnapError(f"--balance: there is no column {quoted(column)}. {suggestion(column, columns)}")
-    groups: dict[str, list[Found]] = {}
-    for item in sorted(items, key=lambda item: (bool(item.problem), seeded_order(item.id, batch.seed))):
-        groups.setdefault(item.cells.get(column, ""), []).append(item)
-    return [item for turn in zip_longest(*groups.values()) for item in turn if item]
-
-
-def _import(edit: CorpusEdit, item: Found, top: Path, batch: Batch) -> None:
-    if not item.path:
-        raise AsrsnapError(item.problem)
-    given = {
-        "id": batch.prefix + item.id,
-        "language": batch.language,
-        "channel": batch.channel,
-        "tags": ";".join([item.cells.get("tags", ""), *batch.tags]).strip(";"),
-        "text": (batch.references or {}).get(item.id, ""),
-    }
-    clip = clip_of(Row(0, {key: value for cells in (item.cells, given) for key, value in cells.items() if value}))
-    if there := edit.existing(clip.id):
-        if not _is_same(there, edit.corpus / there.audio, clip, item.path):
-            raise AsrsnapError("another clip has this id; give a --prefix to keep both")
-        edit.present += 1
-        known = cells_of(there)
-        if missing := {column: value for column, value in cells_of(clip).items() if column not in known}:
-            edit.completed[there.id] = missing
-        if clip.text and there.text not in ("", clip.text):
-            edit.skip(clip.id, "clips.csv has another reference for it, which was kept")
-        if clip.language and there.language not in ("", clip.language):
-            edit.skip(clip.id, "clips.csv has another language for it, which was kept")
-        return
-    if edit.uses(item.path, clip):
-        edit.present += 1
-        return
-    decode(item.path, clip.start, clip.end, clip.channel)
-    within = (
-        item.path.relative_to(top) if item.path.is_relative_to(top) and ".." not in item.path.parts else item.path.name
-    )
-    edit.add(replace(clip, audio=(Path(top.name) / within).as_posix()), item.path)
-
-
-def _is_same(there: Clip, stored: Path, clip: Clip, source: Path) -> bool:
-    same_part = (there.id, there.start, there.end, there.channel) == (clip.id, clip.start, clip.end, clip.channel)
-    return same_part and stored.is_file() and filecmp.cmp(stored, source, shallow=False)
+def _complete(edit: CorpusEdit, existing: Clip, clip: Clip, source: Path | bytes) -> None:
+    """For a clip that is added again, only its empty cells are filled in."""
+    is_same_part = (existing.id, existing.part) == (clip.id, clip.part)
+    if not is_same_part or not has_same_bytes(edit.corpus / existing.audio, source):
+        raise AsrsnapError("another clip has this id; give a --prefix to keep both")
+    edit.result.present += 1
+    known = cells_of(existing)
+    missing = {column: value for column, value in cells_of(clip).items() if column not in known}
+    if missing:
+        edit.result.completed[existing.id] = missing
+    if clip.text and existing.text not in ("", clip.text):
+        edit.skip(clip.id, "clips.csv has another reference for it, which was kept")
+    if clip.language and existing.language not in ("", clip.language):
+        edit.skip(clip.id, "clips.csv has another language for it, which was kept")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from asrsnap.wording import printable, quoted
@@ -11,22 +12,36 @@ MAX_PART_BYTES = 240  # file systems allow 255, and a suffix follows
 MAX_ID_CHARACTERS = 500
 MAX_ID_DEPTH = 20
 
+# Most ids match this, and need none of the slower checks.
 _SIMPLE = re.compile(r"[\w-]{1,60}(?:/[\w-]{1,60}){0,5}", re.ASCII)
-# What Windows forbids; what would hide a file or pose as .git; and a folder that would take a file's name.
+# One character that is written as %XX in a file name.
 _UNSAFE = re.compile(
-    r"""[<>:"\\|?*%]
-    | (?<![^/])[. ] | [. ](?![^/])
-    | (?<![^/])(?=(?:con|prn|aux|nul|com\d|lpt\d|git~\d)(?![^./])).
-    | \.(?=(?:snap|json)/)""",
+    r"""
+      [<>:"\\|?*%]                   # Windows forbids it, or it is the escape itself
+    | (?<![^/])[. ]                  # it starts a part, which would hide the file or pose as .git
+    | [. ](?![^/])                   # it ends a part, where Windows drops it
+    | (?<![^/])(?=(?:con|prn|aux|nul|com\d|lpt\d|git~\d)(?![^./])).  # it starts a name that Windows reserves
+    | \.(?=(?:snap|json)/)           # it would give a folder the name of one of our files
+    """,
     re.VERBOSE | re.IGNORECASE,
 )
 
 
+class Collision(NamedTuple):
+    """An id that would share a file or a folder with an earlier one."""
+
+    position: int
+    earlier_position: int
+    why: str
+
+
 def canonical(written: str) -> str:
+    """The id as it is compared: without spaces around it, and with its accents composed."""
     return unicodedata.normalize("NFC", written.strip())
 
 
 def file_stem(clip: str) -> str:
+    """The path, without a suffix, under which a clip's files are stored on any system."""
     return _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", clip)
 
 
@@ -35,10 +50,13 @@ def id_of_stem(stem: str) -> str:
 
 
 def leaves_its_folder(path: str) -> bool:
-    return bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", path)) or ".." in re.split(r"[/\\]", path)
+    """Whether a path is absolute or goes up, on any system."""
+    is_absolute = re.match(r"[/\\]|[A-Za-z]:[/\\]", path) is not None
+    return is_absolute or ".." in re.split(r"[/\\]", path)
 
 
 def id_problem(clip: str) -> str | None:
+    """A sentence that says why this cannot be an id, or None if it can."""
     if _SIMPLE.fullmatch(clip):
         return None
     parts = clip.split("/")
@@ -57,15 +75,21 @@ def id_problem(clip: str) -> str | None:
     return f"id {quoted(clip[:100])} {problem}. Ids become file names: rename it."
 
 
-def collisions(clips: Iterable[str]) -> Iterator[tuple[int, int, str]]:
-    """(Position, earlier position, why) for each id that would share a file or folder with an earlier one."""
-    seen: dict[str, tuple[int, str]] = {}
-    for at, clip in enumerate(clips):
-        folders = [clip[: slash.end()] for slash in re.finditer("/", clip)] if "/" in clip else []
-        for name in [*folders, clip]:
-            first, spelling = seen.setdefault(name.casefold(), (at, name))
+def collisions(clips: Iterable[str]) -> Iterator[Collision]:
+    first_uses: dict[str, tuple[int, str]] = {}  # by folded case, a name's first position and its spelling there
+    for position, clip in enumerate(clips):
+        for name in [*_folders_of(clip), clip]:
+            earlier_position, spelling = first_uses.setdefault(name.casefold(), (position, name))
             if spelling != name:
-                yield at, first, f"differs only by case from {quoted(spelling)}, the same name on macOS and Windows"
+                why = f"differs only by case from {quoted(spelling)}, the same name on macOS and Windows"
+                yield Collision(position, earlier_position, why)
                 break
-            if name == clip and first != at:
-                yield at, first, "is used twice"
+            if name == clip and earlier_position != position:
+                yield Collision(position, earlier_position, "is used twice")
+
+
+def _folders_of(clip: str) -> list[str]:
+    """`a/` and `a/b/` for the id `a/b/c`."""
+    if "/" not in clip:
+        return []
+    return [clip[: slash.end()] for slash in re.finditer("/", clip)]

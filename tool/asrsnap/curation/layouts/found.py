@@ -1,21 +1,67 @@
-"""What a layout's reader returns, and the reading that they share."""
+"""What a layout's reader is given and returns, and the reading that the layouts share."""
 
 import gzip
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from asrsnap.corpus.table import split_lines
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
+
+_AUDIO_FOLDERS = ("clips", "wavs", "audio", "audios", "corpus")
+_LEVELS_ABOVE = 3
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file or folder that the user named."""
+
+    path: Path
+    text_column: str | None = None
+
+    @classmethod
+    def at(cls, path: Path, text_column: str | None = None) -> "Source":
+        # A file may be a link into a store with meaningless names, so only its folder is resolved.
+        return cls(path.resolve() if path.is_dir() else path.parent.resolve() / path.name, text_column)
+
+    @cached_property
+    def is_folder(self) -> bool:
+        return self.path.is_dir()
+
+    @property
+    def folder(self) -> Path:
+        return self.path if self.is_folder else self.path.parent
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """The named file, or every file below the folder that is not hidden, in a fixed order."""
+        if not self.is_folder:
+            return [self.path]
+        files = []
+        for parent, folders, names in os.walk(self.path):
+            folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+            files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+        return files
+
+    @cached_property
+    def top_files(self) -> list[Path]:
+        """The named file, or those directly in the folder."""
+        if not self.is_folder:
+            return [self.path]
+        return sorted(path for path in self.path.iterdir() if not path.name.startswith(".") and path.is_file())
 
 
 @dataclass(frozen=True)
 class Found:
+    """One clip of a layout. Without audio it cannot be imported, and `problem` says why."""
+
     id: str
-    path: Path | None
+    audio: Path | Callable[[], bytes] | None  # a function for audio that lies inside another file
     cells: dict[str, str] = field(default_factory=dict)  # as in clips.csv
     problem: str = ""
 
@@ -41,34 +87,28 @@ def read_maybe_gzipped(path: Path) -> str:
 
 
 def keyed_lines(path: Path) -> dict[str, str]:
-    """`key value` lines, as Kaldi and LibriSpeech write them. Empty if there is no such file."""
-    lines = (line.split(maxsplit=1) for line in read_text(path).split("\n")) if path.is_file() else ()
-    return {parts[0]: "".join(parts[1:]).strip() for parts in lines if parts}
+    """`key value` lines, as Kaldi and LibriSpeech write them. It is empty if there is no such file."""
+    if not path.is_file():
+        return {}
+    values = {}
+    for line in filter(str.strip, split_lines(read_text(path))):
+        key, *rest = line.split(maxsplit=1)
+        values[key] = "".join(rest).strip()
+    return values
 
 
-def locate(name: str, written: str, near: Path, cells: dict[str, str]) -> Found:
-    """Manifests give paths from their own folder, from one beside or above it, or from where they were made."""
+def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> Found:
+    """The clip whose audio a manifest in the folder `near` gives as `written`.
+
+    Manifests give paths from their own folder, from one beside or above it, or from where they were made.
+    """
     if written.rstrip().endswith("|"):
         return Found(name, None, cells, "its audio is a shell command, which asrsnap never runs; write it to a file")
     if re.match(r"\w\w+://", written):
         return Found(name, None, cells, "its audio is a URL, which asrsnap never fetches; download it first")
-    path = Path(written.replace("\\", "/"))
-    for folder in (
-        near,
-        near / "clips",
-        near / "wavs",
-        near / "audio",
-        near / "corpus",
-        *list(near.parents)[:3],
-        Path.cwd(),
-    ):
-        if written and os.path.isfile(folder / path):  # noqa: PTH113 - unlike pathlib's, it survives a name too long
-            return Found(name, folder / path, cells)
+    folders = [near, *(near / folder for folder in _AUDIO_FOLDERS), *near.parents[:_LEVELS_ABOVE], Path.cwd()]
+    for folder in folders:
+        path = folder / written.replace("\\", "/")
+        if written and os.path.isfile(path):  # noqa: PTH113 - unlike pathlib's, it survives a name that is too long
+            return Found(name, path, cells)
     return Found(name, None, cells, f"its audio file is not in or near {near}")
-
-
-def walk(folder: Path) -> Iterator[Path]:
-    """Every file that is not hidden, in a fixed order."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))

@@ -1,101 +1,83 @@
-"""Layouts that are a table: CSV, TSV, JSON Lines, NeMo, Common Voice and Hugging Face's audiofolder."""
+"""Layouts that are a table beside audio files: CSV, TSV, JSON Lines, NeMo, Common Voice and audiofolder."""
 
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
 
 from asrsnap.corpus.jsonlines import parse_objects
-from asrsnap.corpus.manifest import COLUMNS, TEXT_ALIASES
-from asrsnap.corpus.table import column_name, parse_table
-from asrsnap.curation.layouts.found import Found, Listing, locate
+from asrsnap.corpus.suffixes import AUDIO_SUFFIXES, is_audio_name
+from asrsnap.corpus.table import find_header, parse_table, split_lines
+from asrsnap.curation.layouts import parquet
+from asrsnap.curation.layouts.columns import ALIASES, KNOWN_COLUMNS, Cells, cells_of_record, clip_in_row, read_columns
+from asrsnap.curation.layouts.found import Listing, Source, read_maybe_gzipped
+from asrsnap.curation.layouts.ljspeech import is_ljspeech, read_ljspeech
+from asrsnap.curation.layouts.subtitles import SUBTITLE_SUFFIXES
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.ids import leaves_its_folder
-from asrsnap.wording import quoted, suggestion
 
-AUDIO_COLUMNS = (
-    "audio", "audio_filepath", "audio_path", "audio_file", "file_name", "filename", "file_path", "filepath", "path",
-    "file", "wav", "wav_filename", "wav_path",
-)  # fmt: skip
-_ALIASES = {
-    "audio": AUDIO_COLUMNS,
-    "text": ("text", *TEXT_ALIASES),
-    "id": ("id", "utt_id", "utterance_id", "uttid", "clip_id", "audio_id", "key"),
-    "language": ("language", "lang", "locale"),
-    "start": ("start", "offset", "start_time"),
-    "end": ("end", "end_time", "stop"),
-    "speaker": ("speaker", "speaker_id", "spk_id", "client_id"),
-}
-# Facts about one row, which would make no useful slice.
-_NOT_LABELS = {"duration", "up_votes", "down_votes", "sentence_id", "wav_filesize", "num_samples", "pred_text"}
-_TAKEN = {*_NOT_LABELS, *(alias for aliases in _ALIASES.values() for alias in aliases)}
+_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json")
+_USUAL_NAMES = ("validated", "clips", "manifest", "metadata")
+_AUDIOFOLDER_NAMES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
+_LAYOUT_BY_COLUMN = {"client_id": "Common Voice", "audio_filepath": "NeMo", "file_name": "audiofolder"}
 
 
-def read_rows(path: Path, text: str) -> list[dict[str, str]]:
+def read_tables(source: Source) -> Listing | None:
+    paths = _tables_in(source) if source.is_folder else _named_table(source.path)
+    listings = [_read_table(path, source) for path in paths]
+    if not listings:
+        return None
+    return Listing(listings[0].layout, [item for listing in listings for item in listing.items], listings[0].notes)
+
+
+def _named_table(path: Path) -> list[Path]:
+    """A file that is named is taken for a table, whatever its suffix, unless it is known to be something else."""
+    is_other = is_audio_name(path) or path.suffix.lower() in SUBTITLE_SUFFIXES or parquet.holds_audio(path)
+    return [] if is_other else [path]
+
+
+def _tables_in(source: Source) -> list[Path]:
+    tables = [path for path in source.top_files if path.suffix.lower() in _SUFFIXES]
+    tables = [path for path in tables if path.suffix.lower() != ".json" or _lists_audio(path)]
+    usual = [path for path in tables if path.stem.lower() in _USUAL_NAMES]
+    tables = usual or [path for path in tables if _lists_audio(path)]
+    if len(tables) > 1:
+        names = ", ".join(path.name for path in tables)
+        raise AsrsnapError(f"{source.path} has several manifests: {names}. Name one.")
+    # An audiofolder may have a metadata file in each split's folder.
+    return tables or [
+        path for path in source.files if path.name in _AUDIOFOLDER_NAMES and not parquet.holds_audio(path)
+    ]
+
+
+def _lists_audio(path: Path) -> bool:
+    with path.open("rb") as file:
+        opening = file.read(4000).decode(errors="replace").lower()
+    return any(suffix in opening for suffix in AUDIO_SUFFIXES) and any(name in opening for name in ALIASES["audio"])
+
+
+def _read_table(path: Path, source: Source) -> Listing:
+    if parquet.is_parquet(path):
+        rows = _with_audio(parquet.read_rows(path), path)
+    else:
+        text = read_maybe_gzipped(path)
+        if is_ljspeech(text):
+            return read_ljspeech(path, text)
+        rows = parse_rows(text, path)
+    columns = read_columns(rows, source.text_column, path)
+    items = [clip_in_row(row, columns, folder=path.parent, top=source.folder) for row in rows]
+    layouts = [layout for column, layout in _LAYOUT_BY_COLUMN.items() if rows and column in rows[0]]
+    return Listing(layouts[0] if layouts else "table", items, columns.notes)
+
+
+def parse_rows(text: str, path: Path) -> list[Cells]:
+    """The rows of JSON Lines, or of delimited text with its empty cells kept."""
     if text.lstrip().startswith(("{", "[")):
-        rows = [
-            {column_name(key): _cell(value) for key, value in row.items()} for _, row in parse_objects(text, str(path))
-        ]
-        if not any(column in row for row in rows for column in AUDIO_COLUMNS):
-            raise AsrsnapError(f"{path}: no entry has audio. It needs one of the keys {', '.join(AUDIO_COLUMNS)}.")
-        return rows
+        return _with_audio([cells_of_record(record) for _, record in parse_objects(text, str(path))], path)
+    header = find_header(split_lines(text), needs=ALIASES["audio"], knows=KNOWN_COLUMNS)
     # Common Voice does not quote its cells, so a quotation mark in a sentence is just that.
-    table = parse_table(
-        text, str(path), needs=AUDIO_COLUMNS, knows=_TAKEN, literal_quotes=text.startswith("client_id\t")
-    )
+    is_common_voice = header is not None and header.is_plain_tsv and "client_id" in header.columns
+    table = parse_table(text, str(path), needs=ALIASES["audio"], knows=KNOWN_COLUMNS, literal_quotes=is_common_voice)
     return [dict.fromkeys(table.columns, "") | row.cells for row in table.rows]
 
 
-def _cell(value: Any) -> str:
-    if isinstance(value, dict):
-        return _cell(value.get("path"))  # how Hugging Face datasets export audio
-    if isinstance(value, list):
-        return ";".join(item for item in value if isinstance(item, str))
-    return "" if value is None else str(value).strip()
-
-
-def read_table(path: Path, rows: Sequence[dict[str, str]], text_column: str | None, top: Path) -> Listing:
-    """Ids that come from file names keep the folders between `top` and the table."""
-    columns, notes = list(dict.fromkeys(column for row in rows for column in row)), []
-    roles = {role: next((name for name in aliases if name in columns), "") for role, aliases in _ALIASES.items()}
-    others = [name for name in columns if name not in _TAKEN and name not in COLUMNS]
-    if text_column:
-        if (chosen := column_name(text_column)) not in columns:
-            raise AsrsnapError(f"{path} has no column {quoted(text_column)}. {suggestion(chosen, columns)}")
-        roles["text"] = chosen
-    elif not roles["text"]:
-        wordy = [name for name in others if _holds_sentences([row.get(name, "") for row in rows])]
-        if len(wordy) > 1:
-            raise AsrsnapError(
-                f"{path}: the references may be in {' or '.join(map(quoted, wordy))}. Give --text-column."
-            )
-        roles["text"] = "".join(wordy)
-        notes += [f"Took the column {quoted(name)} for the references (--text-column chooses)." for name in wordy]
-    kept = [name for name in columns if name not in _TAKEN and name != roles["text"]]
-    items = [_item(row, roles, kept, path.parent, path.parent.relative_to(top)) for row in rows]
-    layout = {"client_id": "Common Voice", "audio_filepath": "NeMo", "file_name": "audiofolder"}
-    return Listing(next((name for column, name in layout.items() if column in columns), "table"), items, notes)
-
-
-def _holds_sentences(values: list[str]) -> bool:
-    return (
-        len(set(values)) > len(values) / 2
-        and sum(" " in value or not value.isascii() for value in values) > len(values) / 2
-    )
-
-
-def _item(row: dict[str, str], roles: dict[str, str], kept: list[str], folder: Path, above: Path) -> Found:
-    cells = {name: row.get(name, "") for name in kept} | {role: row.get(name, "") for role, name in roles.items()}
-    audio, name = cells.pop("audio"), cells.pop("id")
-    if roles["speaker"] == "client_id":
-        cells["speaker"] = cells["speaker"][:12]  # of a 128-digit hash
-    if not name:
-        path = PurePosixPath(audio.replace("\\", "/"))
-        outside = leaves_its_folder(audio) or ":" in audio
-        name = path.stem if outside else (above / str(path).removesuffix(path.suffix)).as_posix()
-        name += f"@{cells['start']}" if cells["start"].strip("0.") else ""
-    if cells["start"] and not cells["end"] and row.get("duration"):
-        try:
-            cells["end"] = f"{float(cells['start'].replace(',', '.')) + float(row['duration'].replace(',', '.')):.4f}"
-        except ValueError:
-            return Found(name, None, cells, "its offset or duration is not a number")
-    return locate(name, audio, folder, cells)
+def _with_audio(rows: list[Cells], path: Path) -> list[Cells]:
+    if not any(column in row for row in rows for column in ALIASES["audio"]):
+        raise AsrsnapError(f"{path}: no entry has audio. It needs one of the keys {', '.join(ALIASES['audio'])}.")
+    return rows
