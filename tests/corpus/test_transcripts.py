@@ -1,0 +1,94 @@
+"""Files of transcripts and references, for `score` and the `file` engine."""
+
+import json
+import re
+
+import pytest
+
+from asrsnap.corpus.transcripts import read_references, read_transcripts
+from asrsnap.errors import AsrsnapError
+from projects import call
+
+
+@pytest.fixture
+def texts(tmp_path):
+    def read(saved, name="out.txt", reader=read_transcripts):
+        (tmp_path / name).write_bytes(saved.encode())
+        return {clip: transcript.text for clip, transcript in reader(tmp_path / name, name).items()}
+
+    return read
+
+
+def test_scoring_two_files(tmp_path):
+    (tmp_path / "ref").write_bytes("\ufeffID\tText\r\na\tsend fifty boxes\r\n\r\nb\t<silence>\r\nc\tyes\r\n".encode())
+    (tmp_path / "hyp").write_text(
+        '{"id": "c", "text": ""}\n{"id": "a", "text": "Send 50 foxes."}\n{"id": "b", "text": "you"}'
+    )
+    result = json.loads(call(tmp_path, "asrsnap score ref hyp --format json --keyword boxes"))
+    assert (result["errors"], result["tokens"], result["clips"]["b"]["tokens"], result["keyword_recall"]) == (
+        3,
+        4,
+        0,
+        0,
+    )
+    assert "75.00%" in call(tmp_path, "asrsnap score ref hyp")
+    (tmp_path / "hyp").write_text("a\tsend\n")
+    assert "no transcript for 2 ids" in call(tmp_path, "asrsnap score ref hyp", 2)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        '007\t"Yes", go\nno\n',
+        'Monday\r\nID\tText\r\n007\t"Yes", go\r\n\r\nno\t\r\n',
+        '"id"\t"text"\n"007"\t"""Yes"", go"\n"no"\t""\n',
+        'id\ttext\n007\t"""Yes"", go"\nno\t\n',
+        'text;speaker;id\n"""Yes"", go";Åsa;007\n;;no\n',
+        '007  "Yes", go \r\nno\r\n',
+        ';; Monday\n"Yes", go (007)\n(no)\n',
+        '"Yes", go\t(007)\n\t(no -1234)\n',
+    ],
+)
+def test_each_form_gives_the_same(texts, saved):
+    assert texts(saved) == {"007": '"Yes", go', "no": ""}
+
+
+def test_brackets_are_an_id_only_in_trn(texts):
+    assert texts("[noise] yes (laughs) (u1)\n") == {"u1": "[noise] yes (laughs)"}
+    assert texts("u1\tyes (laughs)\n") == {"u1": "yes (laughs)"}
+    assert texts("u1 yes (laughs)\nu2 no (laughs)\n") == {"u1": "yes (laughs)", "u2": "no (laughs)"}
+    assert texts("u1 yes (laughs)\n", "text") == {"u1": "yes (laughs)"}
+
+
+@pytest.mark.parametrize("column", ["pred_text", "Prediction", "hyp", "Predicted Text", "asr_output"])
+def test_a_prediction_beside_the_reference_is_the_transcript(texts, column):
+    for saved in (f"id,text,{column}\na,said,wrote\n", json.dumps({"id": "a", "text": "said", column: "wrote"})):
+        assert texts(saved) == {"a": "wrote"}
+        assert texts(saved, reader=read_references) == {"a": "said"}
+
+
+def test_one_file_can_be_both_sides(tmp_path):
+    row = {"audio_filepath": "a.wav", "text": "send fifty boxes", "pred_text": "send fifty foxes", "pred_lang": "en"}
+    (tmp_path / "nemo.json").write_text(json.dumps(row))
+    (tmp_path / "sheet.csv").write_text("id,reference,text\na,send fifty boxes,send fifty foxes\n")
+    for name in ("nemo.json", "sheet.csv"):
+        assert json.loads(call(tmp_path, f"asrsnap score {name} {name} --format json"))["clips"]["a"]["errors"] == 1
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ("id,text,transcript\na,said,wrote\n", 'may be in "text" or "transcript"'),
+        ("id,text,hyp,pred\na,said,wrote,wrote\n", 'may be in "hyp" or "pred"'),
+        ('{"id": "a", "text": "x", "pred_text": "y"}\n{"id": "b", "text": "x"}', 'line 2: "pred_text" should be'),
+        ("Send the boxes.\nLock the barn.\n", "no line seems to start with an id"),
+        ("u1,send the boxes\n", "needs a header row"),
+        ("u1\tsend\nu2 lock the barn\n", "line 2: expected an id, one tab and the text"),
+        ("u1 send\nu1 lock\n", 'line 2: id "u1" is there twice'),
+        ("i { um / @ } see (u1)\n", "alternatives"),
+        ('id,text\na,"send it\nb,a pipe of 5"\n', "a double quote is not closed"),
+    ],
+)
+def test_doubt_is_an_error(texts, saved, message):
+    with pytest.raises(AsrsnapError, match=re.escape(message)):
+        texts(saved)
