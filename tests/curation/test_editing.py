@@ -41,7 +41,11 @@ def saving_meanwhile(project, monkeypatch, row):
 def test_an_edit_made_meanwhile_is_kept(quick, add, monkeypatch):
     saving_meanwhile(quick, monkeypatch, "mine,,typed meanwhile\n")
     add()
-    assert {clip: row["text"] for clip, row in quick.rows().items()} == {"mine": "typed meanwhile", "a": "Hi", "x/b": ""}
+    assert {clip: row["text"] for clip, row in quick.rows().items()} == {
+        "mine": "typed meanwhile",
+        "a": "Hi",
+        "x/b": "",
+    }
 
 
 def test_an_edit_that_takes_a_new_clips_id_wins(quick, add, monkeypatch):

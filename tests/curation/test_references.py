@@ -49,7 +49,7 @@ def test_a_reference_never_goes_to_other_audio_of_its_name(matched):
 
 
 def test_a_list_that_matches_no_audio_is_an_error(matched):
-    with pytest.raises(AsrsnapError, match='names none of the audio. Its first name is "x", and the first clip is'):
+    with pytest.raises(AsrsnapError, match=r'names none of the audio\. Its first name is "x", and the first clip is'):
         matched("x one")
     with pytest.raises(AsrsnapError, match="lists no references"):
         matched("\n")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from asrsnap.corpus.transcripts import read_transcripts
+from asrsnap.corpus.transcripts import read_references, read_transcripts
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.counts import Share
 from asrsnap.records.style import Style
@@ -14,7 +14,7 @@ from asrsnap.wording import listing, plural, printable
 
 def score_files(reference: Path, transcript: Path, style: Style, language: str, keywords: list[str]) -> FileScores:
     """Joined by id. A reference's own `language` counts unless one is given for all."""
-    said, heard = (read_transcripts(path, str(path)) for path in (reference, transcript))
+    said, heard = read_references(reference, str(reference)), read_transcripts(transcript, str(transcript))
     if not said:
         raise AsrsnapError(f"{reference} has no references.")
     if missing := [printable(clip) for clip in said if clip not in heard]:
