@@ -7,7 +7,7 @@ import pexpect
 import pytest
 from markdown_it import MarkdownIt
 
-from asrsnap.judge.comparison import Column
+from asrsnap.judge.changes import Column
 from asrsnap.report.layout import aligned
 from projects import ENV, LONG, words_of
 

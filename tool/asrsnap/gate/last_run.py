@@ -32,7 +32,7 @@ def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run:
             return without_outputs(new_side, f"the run of {name} is stale: {'; '.join(changes)}. {REFRESH}")
         problems = clip_problems(project, run, engine, new_side.clips, cache)
     outputs = {clip.id: output_of(run.entries[clip.id]) for clip in new_side.clips if clip.id not in problems}
-    return replace(new_side, outputs=outputs, problems=problems, provenance=run.provenance)
+    return replace(new_side, outputs=outputs, problems=problems, provenance=run.provenance, listens=engine.listens)
 
 
 def _read_last_run(project: Project, name: str) -> Run:

@@ -4,9 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.gate.choices import Choice, needs_accepting, refusal
+from asrsnap.gate.choices import Choice, refusal
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.comparison import ClipResult, Kind, ModelResult
+from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.comparison import ModelResult
+from asrsnap.judge.floor_lines import with_floor_in_step
 from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.records.snapshot import Snapshot, SnapshotSet
 
@@ -51,13 +53,8 @@ def _chosen_transcripts(result: ModelResult, choice: Choice) -> set[str]:
 
 
 def _clips_of_failed_sets(result: ModelResult, names: Collection[str]) -> set[str]:
-    taken = set()
-    for failed in (one for name, one in result.sets.items() if name in names and needs_accepting(one)):
-        lost_record = any(finding.rule == "record" for finding in failed.findings)
-        taken |= {
-            c.id for c in failed.members if c.new and (lost_record or (not c.excuse and (c.change or c.script_flip)))
-        }
-    return taken
+    chosen = [one for name, one in result.sets.items() if name in names]
+    return {clip for one in chosen for finding in one.findings for clip in finding.clips}
 
 
 def _remove_and_rescore(state: ModelState, choice: Choice) -> SnapshotSet:
@@ -85,7 +82,8 @@ def _accept(state: ModelState, *, stored: SnapshotSet, clips: set[str], choice: 
     unreadable = {clip: why for clip, why in stored.unreadable.items() if clip not in clips}
     keeps_record = choice.also and stored.provenance
     provenance = stored.provenance if keeps_record else state.new_side.provenance
-    return replace(stored, snapshots=snapshots, unreadable=unreadable, provenance=provenance)
+    after = replace(stored, snapshots=snapshots, unreadable=unreadable, provenance=provenance)
+    return with_floor_in_step(after, accepted=() if choice.also else clips, outputs=state.new_side.outputs)
 
 
 def _new_snapshot(state: ModelState, result: ClipResult, choice: Choice) -> Snapshot:

@@ -5,7 +5,8 @@ import base64
 import numpy as np
 
 from asrsnap.corpus.audio import RATE, AudioError, decode_clip, encode, estimate_seconds
-from asrsnap.judge.comparison import Comparison, Kind
+from asrsnap.judge.clip_result import Kind
+from asrsnap.judge.comparison import Comparison
 from asrsnap.project import Project
 from asrsnap.records.sound import Sound, Sounds
 from asrsnap.run.cache import open_cache
@@ -21,7 +22,7 @@ def gather_sounds(project: Project, comparison: Comparison, audio_bytes: int) ->
     if not audio_bytes:
         return Sounds({}, "Audio was left out.")
     notable = sorted(
-        (c for m in comparison.models.values() for c in m.notable if c.kind != Kind.REMOVED), key=lambda c: c.severity
+        (c for m in comparison.models.values() for c in m.notable if c.kind != Kind.REMOVED), key=lambda c: c.rank
     )
     clips = {result.id: result for result in notable if result.clip.audio}
     sounds: dict[str, Sound] = {}

@@ -13,9 +13,9 @@ from asrsnap.gate.accepting import write_updates
 from asrsnap.gate.choices import Choice
 from asrsnap.gate.planning import plan_update
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.comparison import Kind
+from asrsnap.judge.clip_result import Kind
 from asrsnap.judge.new_side import NewSide, Output
-from asrsnap.judge.noise import Stability, measure_noise
+from asrsnap.judge.repeats import Stability, judge_repeats
 from asrsnap.project import Project
 from asrsnap.records.clip import select
 from asrsnap.records.transcript import Recognition
@@ -53,8 +53,8 @@ def repeat(project: Project, name: str, runs: int, slices: Sequence[str] = ()) -
                 bar.update(len(batch.jobs))
     heard = {clip: Output(tuple(transcripts), audio[clip]) for clip, transcripts in said.items()}
     new_side = NewSide(clips, heard, provenance=provenance, left_out=[c for c in project.clips if c.id not in heard])
-    return measure_noise(
-        name, new_side, seeds, project.settings.normalizer.style, project.settings.policy(name)
+    return judge_repeats(
+        name, new_side, seeds=seeds, style=project.settings.normalizer.style, policy=project.settings.policy(name)
     ), new_side
 
 

@@ -1,114 +1,24 @@
-"""What the judge finds. Every report renders these and nothing else."""
+"""What the judge finds for a set, a model and a whole comparison. Every report renders these and nothing else."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.findings import Finding, Rule
+from asrsnap.judge.statistics import Interval
 from asrsnap.records.bench import BenchResult
-from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
-from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
 
 WHOLE = "all clips"  # the name of the set that every clip is in
-FRAGILE_MARGIN = 0.02  # logits; a lead this thin can be lost to other hardware
-NO_SHARE = Share()
 
 
-class Kind(StrEnum):
-    SAME = "same"
-    FORMATTING = "formatting only"
-    TOLERATED = "tolerated"
-    EXCUSED = "excused"
-    REGRESSED = "regressed"
-    IMPROVED = "improved"
-    CHANGED = "changed"
-    NEW = "new"
-    REMOVED = "removed"
-    AUDIO = "audio changed"
-    RESCORED = "rescored"
-    UNREADABLE = "unreadable"
-    UNJUDGED = "not judged"
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    rule: str  # its key under `tolerance`, where it has one
-    title: str  # never holds a transcript's words, so it is safe in a counts-only report
-    measured: str = ""
-    allowed: str = ""
-    limit: bool = False  # an absolute limit, which no update clears
-
-
-@dataclass(frozen=True, slots=True)
-class Side:
-    """A transcript, scored against today's reference with today's normalizer."""
-
-    transcript: Transcript
-    counts: Counts | None  # None with no reference
-    length: int  # in tokens
-    keywords: Share = NO_SHARE
-    language: Share = NO_SHARE
-    telemetry: Telemetry = NO_TELEMETRY
-
-
-class Column(NamedTuple):
-    old: str
-    new: str
-    reference: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """How a clip's words differ."""
-
-    tokens: int
-    columns: tuple[Column, ...]
-    swaps: tuple[tuple[str, str], ...]  # ("fifty", "fifteen")
-    passages: tuple[tuple[int, int], ...]  # (errors added, reference tokens); several for a long clip
-
-
-@dataclass(frozen=True, slots=True)
-class ClipResult:
-    clip: Clip
-    kind: Kind
-    findings: tuple[Finding, ...] = ()
-    old: Side | None = None
-    new: Side | None = None
-    change: Change | None = None
-    script_flip: bool | None = None  # between simplified and traditional; None if it is not Chinese
-    excuse: str | None = None
-    waived: tuple[Finding, ...] = ()  # what the excuse covers
-    problem: str | None = None  # why it could not be judged
-    drifted: bool = False  # the new transcript, and not only the derived lines, needs accepting
-    rescored: bool = False
-    audio: str | None = None  # the new side's digest, or the start of it
-
-    @property
-    def id(self) -> str:
-        return self.clip.id
-
-    @property
-    def passed(self) -> bool:
-        return not self.findings and not self.problem
-
-    @property
-    def fragile(self) -> bool:
-        return bool(self.new and self.new.telemetry.margin is not None and self.new.telemetry.margin < FRAGILE_MARGIN)
-
-    @property
-    def errors_added(self) -> int:
-        return (
-            self.new.counts.errors - self.old.counts.errors
-            if self.old and self.new and self.old.counts and self.new.counts
-            else 0
-        )
-
-    @property
-    def severity(self) -> tuple[bool, bool, int, int]:
-        """Sorts the worst first."""
-        return self.passed, self.kind == Kind.IMPROVED, -self.errors_added, -(self.change.tokens if self.change else 0)
+class Verdict(StrEnum):
+    PASS = auto()
+    FAIL = auto()
+    UNPROVEN = auto()  # under no-worse, when the clips are too few to tell
 
 
 @dataclass(frozen=True)
@@ -123,7 +33,7 @@ class SetResult:
     keywords: Share
     language: Share
     changed: Share  # tokens
-    interval: tuple[float, float] | None = None  # 95%, of the change in error rate
+    interval: Interval | None = None  # 95%, of the change in error rate
     p_value: float | None = None
     findings: tuple[Finding, ...] = ()
     problem: str | None = None
@@ -134,11 +44,12 @@ class SetResult:
 
     @property
     def rise(self) -> float | None:
+        """The change in error rate."""
         return (self.new.errors - self.old.errors) / self.old.tokens if self.old.tokens else None
 
     @property
     def improved(self) -> bool:
-        return any(finding.rule == "error_fall" for finding in self.findings)
+        return any(finding.rule == Rule.ERROR_FALL for finding in self.findings)
 
 
 @dataclass(frozen=True)
@@ -148,15 +59,30 @@ class ModelResult:
     sets: dict[str, SetResult]  # WHOLE first
     causes: list[str] = field(default_factory=list)  # how the two sides' records differ
     notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # what the verdict does not show; they quote no speech
 
     @cached_property
     def passed(self) -> bool:
         return all(clip.passed for clip in self.clips.values()) and all(one.passed for one in self.sets.values())
 
     @property
+    def verdict(self) -> Verdict:
+        if self.passed:
+            return Verdict.PASS
+        has_problem = self.problems or any(one.problem for one in self.sets.values())
+        if not has_problem and all(finding.rule == Rule.UNPROVEN for finding in self.findings):
+            return Verdict.UNPROVEN
+        return Verdict.FAIL
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of every clip and every set."""
+        of_clips = [finding for clip in self.differing for finding in clip.findings]
+        return of_clips + [finding for one in self.sets.values() for finding in one.findings]
+
+    @property
     def over_a_limit(self) -> bool:
-        found = [*(clip.findings for clip in self.notable), *(one.findings for one in self.sets.values())]
-        return any(finding.limit for findings in found for finding in findings)
+        return any(finding.limit for finding in self.findings)
 
     @cached_property
     def kinds(self) -> dict[Kind, int]:
@@ -173,17 +99,27 @@ class ModelResult:
         return problems
 
     @cached_property
+    def known_failures(self) -> list[ClipResult]:
+        return [clip for clip in self.clips.values() if clip.known_failure]
+
+    @cached_property
+    def differing(self) -> list[ClipResult]:
+        """Every clip that is not simply the same."""
+        return [clip for clip in self.clips.values() if clip.kind not in (Kind.SAME, Kind.UNJUDGED) or clip.findings]
+
+    @cached_property
     def notable(self) -> list[ClipResult]:
-        """Every clip that is not simply the same, worst first."""
-        differing = (
-            clip for clip in self.clips.values() if clip.kind not in (Kind.SAME, Kind.UNJUDGED) or clip.findings
-        )
-        return sorted(differing, key=lambda clip: clip.severity)
+        """The differing clips, worst first. Ranking them loads the word frequencies."""
+        return sorted(self.differing, key=lambda clip: clip.rank)
 
     @cached_property
     def swaps(self) -> list[tuple[tuple[str, str], int]]:
         """Word changes, with the number of clips that have each, commonest first."""
-        return Counter(swap for c in self.notable if c.change for swap in dict.fromkeys(c.change.swaps)).most_common()
+        clips_with: Counter[tuple[str, str]] = Counter()
+        for clip in self.differing:
+            if clip.change:
+                clips_with.update(list(dict.fromkeys(clip.change.swaps)))
+        return clips_with.most_common()
 
 
 class Edit(NamedTuple):

@@ -1,79 +1,92 @@
-"""Judging one model: every clip, then every slice, then the whole."""
+"""Judging one model: every clip, then the whole set and every slice."""
 
-import math
 from dataclasses import replace
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.clips import judge_clip, score_side
-from asrsnap.judge.comparison import WHOLE, ClipResult, Finding, Kind, ModelResult, SetResult
+from asrsnap.judge.cautions import cautions, record_command
+from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.clips import judge_clip
+from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult
+from asrsnap.judge.findings import Finding, Rule
 from asrsnap.judge.new_side import NewSide
-from asrsnap.judge.set_rules import judge_set, measure_set
-from asrsnap.records.clip import Clip, slices_of
+from asrsnap.judge.noise_floor import current_floor
+from asrsnap.judge.sets import judge_sets
+from asrsnap.judge.sides import score_side
+from asrsnap.judge.singled_out import as_known_failure, excused
+from asrsnap.records.clip import Clip
+from asrsnap.records.noise_floor import FLOOR, ClipNoise
 from asrsnap.records.snapshot import RECORD, SnapshotSet
 from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy
 from asrsnap.scoring.normalizer import normalizer_for
-from asrsnap.wording import plural
 
 
 def judge_model(name: str, old: SnapshotSet, new: NewSide, style: Style, policy: Policy) -> ModelResult:
-    clips = {clip.id: _judge_clip(clip, old, new, style, policy) for clip in new.clips}
-    known = clips.keys() | {clip.id for clip in new.left_out}
-    for gone in sorted((old.snapshots.keys() | old.unreadable.keys()) - known):
-        snapshot = old.snapshots.get(gone)
-        clip = Clip(gone, text=snapshot.reference, language=snapshot.language) if snapshot else Clip(gone)
-        side = score_side(clip, snapshot.transcript, normalizer_for(style, clip.language)) if snapshot else None
-        clips[gone] = ClipResult(clip, Kind.REMOVED, (Finding("removed", "the clip was removed"),), old=side)
-    sets = _judge_sets([clips[clip.id] for clip in new.clips], new, policy)
-    if old and not old.provenance and new.clips:
-        finding = Finding("record", f"snapshots/{name}/{RECORD} is missing, conflicted or damaged")
-        sets[WHOLE] = replace(sets[WHOLE], findings=(*sets[WHOLE].findings, finding))
+    floor = current_floor(old)
+    noise = floor.clips if floor else {}
+    clips = {
+        clip.id: _judge_listed_clip(clip, old=old, new=new, style=style, policy=policy, noise=noise.get(clip.id))
+        for clip in new.clips
+    }
+    sets = judge_sets(clips, new, policy, floor)
+    if new.clips:
+        sets[WHOLE] = _with_damaged_files(sets[WHOLE], name, old)
+
+    listed = clips.keys() | {clip.id for clip in new.left_out}
+    for gone in sorted((old.snapshots.keys() | old.unreadable.keys()) - listed):
+        clips[gone] = _removed_clip(gone, old, style)
+
     causes = old.provenance.changes_to(new.provenance) if old.provenance and new.provenance else []
-    return ModelResult(name, clips, sets, causes)
+    result = ModelResult(name=name, clips=clips, sets=sets, causes=causes)
+    return replace(result, cautions=cautions(result, old=old, new=new, rules=policy.whole))
 
 
-def _judge_clip(clip: Clip, old: SnapshotSet, new: NewSide, style: Style, policy: Policy) -> ClipResult:
-    normalizer, rules = normalizer_for(style, clip.language), policy.for_clip(clip.id, clip.slices)
+def _judge_listed_clip(
+    clip: Clip, *, old: SnapshotSet, new: NewSide, style: Style, policy: Policy, noise: ClipNoise | None
+) -> ClipResult:
+    normalizer, output = normalizer_for(style, clip.language), new.outputs.get(clip.id)
+    rules = policy.for_clip(clip.id, clip.slices)
     try:
-        result = judge_clip(
-            clip, old.snapshots.get(clip.id), new.outputs.get(clip.id), normalizer, rules, policy.excuse(clip.id)
-        )
+        snapshot = old.snapshots.get(clip.id)
+        result = judge_clip(clip, snapshot=snapshot, output=output, normalizer=normalizer, rules=rules, noise=noise)
     except AsrsnapError as error:
         return ClipResult(clip, Kind.UNJUDGED, problem=str(error))
-    if result.new and result.kind != Kind.SAME:
-        result = replace(result, audio=new.outputs[clip.id].audio)
+
+    excuse, known_failure = policy.excuse(clip.id), policy.known_failure(clip.id)
+    if excuse:
+        result = excused(result, excuse)
+    if known_failure:
+        result = as_known_failure(result, known_failure, normalizer)
+    if output and (result.kind != Kind.SAME or known_failure):
+        result = replace(result, audio=output.audio)
     if clip.id in new.problems:
         return replace(result, problem=new.problems[clip.id])
-    if why := old.unreadable.get(clip.id) or old.foreign.get(clip.id):
-        findings = (Finding("unreadable", f"the snapshot cannot be read: {why}"), *result.findings[1:])
-        return replace(result, kind=Kind.UNREADABLE, findings=findings)
+
+    damage = old.unreadable.get(clip.id) or old.foreign.get(clip.id)
+    if damage:
+        unreadable = Finding(Rule.UNREADABLE, f"the snapshot cannot be read: {damage}")
+        others = [finding for finding in result.findings if finding.rule != Rule.NEW]
+        return replace(result, kind=Kind.UNREADABLE, findings=(unreadable, *others))
     return result
 
 
-def _judge_sets(results: list[ClipResult], new: NewSide, policy: Policy) -> dict[str, SetResult]:
-    by_id, cut = {result.id: result for result in results}, slices_of(new.left_out)
-    members = {WHOLE: results} | {
-        name: [by_id[clip] for clip in ids]
-        for name, ids in slices_of(new.clips).items()
-        if len(ids) > 1 or policy.names_slice(name)  # a slice of one clip is that clip
-    }
-    # Slices that could never reach significance, and twins of another, do not make the test stricter.
-    fewest, manifest = -math.log2(policy.whole.significance or 1), [*new.clips, *new.left_out]
-    rivals = max(1, len({frozenset(ids) for ids in slices_of(manifest).values() if fewest <= len(ids) < len(manifest)}))
-    sets: dict[str, SetResult] = {}
-    for name, some in members.items():
-        measured = (
-            replace(sets[WHOLE], name=name, findings=())
-            if sets and len(some) == len(results)
-            else measure_set(name, some)
-        )
-        if unjudged := [clip.problem for clip in some if clip.problem]:
-            partly = f"{plural(len(unjudged), 'clip')} of it could not be judged."
-            sets[name] = replace(measured, problem=unjudged[0] if len(set(unjudged)) == 1 else partly)
-        elif not some or name in cut or (name == WHOLE and new.left_out):
-            sets[name] = measured  # a part of a set cannot speak for it
-        elif name == WHOLE:
-            sets[name] = judge_set(measured, policy.whole, 1)
-        else:
-            sets[name] = judge_set(measured, policy.for_slice(name), rivals)
-    return sets
+def _removed_clip(clip_id: str, old: SnapshotSet, style: Style) -> ClipResult:
+    findings = (Finding(Rule.REMOVED, "the clip was removed"),)
+    snapshot = old.snapshots.get(clip_id)
+    if not snapshot:
+        return ClipResult(Clip(clip_id), Kind.REMOVED, findings)
+    clip = Clip(clip_id, text=snapshot.reference, language=snapshot.language)
+    side = score_side(clip, snapshot.transcript, normalizer_for(style, clip.language))
+    return ClipResult(clip, Kind.REMOVED, findings, old=side)
+
+
+def _with_damaged_files(whole: SetResult, model: str, old: SnapshotSet) -> SetResult:
+    if old and not old.provenance:
+        title = f"snapshots/{model}/{RECORD} is missing, conflicted or damaged"
+        finding = Finding(Rule.RECORD, title, clips=tuple(clip.id for clip in whole.members if clip.new))
+        whole = replace(whole, findings=(*whole.findings, finding))
+    if old.floor_damage and not whole.problem:
+        # The floor may be tighter than the defaults, so judging without it could pass what should fail.
+        fix = f"Restore it, delete it, or measure it again: {record_command(model)}"
+        whole = replace(whole, problem=f"snapshots/{model}/{FLOOR} cannot be read: {old.floor_damage}. {fix}")
+    return whole

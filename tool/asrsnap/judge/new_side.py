@@ -28,3 +28,4 @@ class NewSide:
     problems: Mapping[str, str] = field(default_factory=dict)  # by clip id, why it has no output
     provenance: Provenance | None = None
     left_out: Sequence[Clip] = ()  # in clips.csv, but outside the slices chosen
+    listens: bool = False  # whether it is the run of an engine that is given audio, and so can be nudged

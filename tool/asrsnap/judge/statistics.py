@@ -1,47 +1,79 @@
-"""Telling a change in error rate from chance. The unit is a clip, or a passage of a long one."""
+"""Telling a change from chance. What is counted is a clip, or a passage of a long one."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
-SEED = 0
+_SEED = 0
 _RESAMPLES = 2000
-_MOST_EXACT = 200  # changed units; past this the normal curve is as good
-_MOST_RESAMPLED = 2000  # units
+_MOST_EXACT = 200  # changed passages; past this the normal curve is as good
+_MOST_RESAMPLED = 2000  # passages
+_DEVIATIONS = 1.96  # on each side of a 95% interval
+
+
+class Passage(NamedTuple):
+    errors_added: int
+    tokens: int  # of the reference
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
 
 
 def chance_of_rise(differences: Iterable[int]) -> float:
-    """One-sided paired permutation test: how often a sum this high comes up if each sign is a coin toss."""
+    """How often these differences would add up to as much if each one's sign were a coin toss.
+
+    This is a one-sided paired permutation test.
+    """
     changed = [difference for difference in differences if difference]
-    observed, sizes = sum(changed), Counter(map(abs, changed))
+    if len(changed) > _MOST_EXACT:
+        deviation = math.sqrt(sum(difference**2 for difference in changed))
+        return math.erfc(sum(changed) / deviation / math.sqrt(2)) / 2
     if not changed:
         return 1.0
-    if len(changed) > _MOST_EXACT:
-        return math.erfc(observed / math.sqrt(2 * sum(difference**2 for difference in changed))) / 2
     import numpy as np
 
-    # The distribution of the sum of whichever sizes come up positive, built one unit at a time.
+    # The chance of each sum of the sizes that come up positive, built one difference at a time.
     chances = np.ones(1)
-    for size in sorted(sizes.elements()):
-        chances = (np.pad(chances, (0, size)) + np.pad(chances, (size, 0))) / 2
-    return float(chances[sum(difference for difference in changed if difference > 0) :].sum())
+    for size in sorted(map(abs, changed)):
+        gap = np.zeros(size)
+        chances = (np.concatenate([chances, gap]) + np.concatenate([gap, chances])) / 2
+    risen = sum(difference for difference in changed if difference > 0)
+    return float(chances[risen:].sum())
 
 
-def interval(units: Counter[tuple[int, int]]) -> tuple[float, float] | None:
-    """A 95% interval for the change in error rate, by a seeded bootstrap over (errors added, tokens)."""
-    size, tokens = units.total(), sum(length * many for (_, length), many in units.items())
-    if size < 2 or not tokens:
+def chance_of_lead(*, made: int, repaired: int) -> float:
+    """How often a fault would be made this much oftener than repaired, if the two were equally likely."""
+    return chance_of_rise([1] * made + [-1] * repaired)
+
+
+def interval(passages: Counter[Passage]) -> Interval | None:
+    """A 95% interval for the change in error rate. There is none for a single passage."""
+    tokens = sum(passage.tokens * count for passage, count in passages.items())
+    if passages.total() < 2 or not tokens:
         return None
-    if not any(added for added, _ in units):
-        return 0.0, 0.0
-    if size > _MOST_RESAMPLED:
-        rise = sum(added * many for (added, _), many in units.items()) / tokens
-        spread = math.sqrt(sum((added - rise * length) ** 2 * many for (added, length), many in units.items())) / tokens
-        return rise - 1.96 * spread, rise + 1.96 * spread
-    import numpy as np
+    if not any(passage.errors_added for passage in passages):
+        return Interval(0.0, 0.0)
+    if passages.total() > _MOST_RESAMPLED:
+        return _normal_interval(passages, tokens)
+    return _bootstrap_interval(passages)
 
-    kinds = sorted(units)
-    draws = np.random.default_rng(SEED).multinomial(size, [units[kind] / size for kind in kinds], _RESAMPLES)
-    added, lengths = (draws @ np.array(kinds)).T
-    low, high = np.quantile(added / np.maximum(lengths, 1), [0.025, 0.975])
-    return float(low), float(high)
+
+def _normal_interval(passages: Counter[Passage], tokens: int) -> Interval:
+    rise = sum(passage.errors_added * count for passage, count in passages.items()) / tokens
+    squares = sum((passage.errors_added - rise * passage.tokens) ** 2 * count for passage, count in passages.items())
+    reach = _DEVIATIONS * math.sqrt(squares) / tokens
+    return Interval(rise - reach, rise + reach)
+
+
+def _bootstrap_interval(passages: Counter[Passage]) -> Interval:
+    import numpy as np  # slow to import, and a gate with nothing changed never gets here
+
+    kinds = sorted(passages)
+    size = passages.total()
+    draws = np.random.default_rng(_SEED).multinomial(size, [passages[kind] / size for kind in kinds], _RESAMPLES)
+    errors_added, tokens = (draws @ np.array(kinds)).T
+    low, high = np.quantile(errors_added / np.maximum(tokens, 1), [0.025, 0.975])
+    return Interval(float(low), float(high))

@@ -1,108 +1,192 @@
-"""Signs that a recognizer went wrong, whatever the words."""
+"""Symptoms: signs that a recognizer went wrong, whatever the words. Each function counts one kind in a transcript."""
 
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from operator import eq
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
+from asrsnap.judge.scripts import count_mixed_words, is_in_another_script
 from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.transcript import LOOP, TRUNCATED, Transcript
-from asrsnap.scoring.measures import reference_tokens
+from asrsnap.scoring.measures import reference_tokens, transcript_tokens
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tokens import Tokens, is_unspaced
 
-_TAG = regex.compile(r"<\|[^<>]{1,40}\|>|</?[a-z_]{1,20}>")
+ANOTHER_LANGUAGE = "another language"
+
+_CONTROL_TAG = regex.compile(r"<\|[^<>]{1,40}\|>|</?[A-Za-z_]{1,20}>|<0x[0-9A-F]{2}>")
+_SOUND_TAG = regex.compile(r"\[[^\[\]]{1,40}\]|【[^【】]{1,20}】|\{[^{}]{1,40}\}|[♪♫🎵🎶]+")
+_ASIDE = regex.compile(r"[(（][^()（）]{1,40}[)）]|\*[^*]{1,40}\*")
+_MOST_ASIDES = 50  # that are examined in one transcript, since each takes two alignments
+_PUNCTUATION_LOOP = regex.compile(r"(?:[\p{P}\p{S}]\s*){10,}")
 _STUTTER = regex.compile(r"(\D{1,10}?)\1{11}")
 _LONGEST_LOOP_UNIT = 60  # tokens
-_FOREIGN_SHARE = 0.3  # of tokens; less is a borrowed word or a name
-_SCRIPTS = [
-    "Latin",
-    "Han",
-    "Kana",
-    "Hangul",
-    "Cyrillic",
-    "Arabic",
-    "Devanagari",
-    "Thai",
-    "Greek",
-    "Hebrew",
-    "Bengali",
-    "Tamil",
-]
-_SCRIPT = regex.compile(
-    "|".join(rf"(?P<{name}>\p{{{name}}})" for name in _SCRIPTS).replace(r"\p{Kana}", r"[\p{Hiragana}\p{Katakana}ー]")
-    + r"|(?P<other>\p{L})"
-)
+_SHORTEST_LOOP = 10  # tokens
 
 
-def symptoms(
-    transcript: Transcript, clip: Clip, normalizer: Normalizer, context: str = "", before: Transcript | None = None
-) -> list[str]:
-    """With no reference, `before` stands in for it as to language and script."""
-    text, heard = transcript.text, reference_tokens(transcript.text, normalizer)
-    said = reference_tokens(clip.text, normalizer)
-    usual = said or (normalizer.tokens(before.text) if before and not clip.text else ())
-    language = clip.language or (before.language if before else "")
-    seen = {
-        "empty": not heard and (bool(said) or not clip.text),
-        "text on silence": bool(heard) and is_silence(clip.text),
-        "a loop": LOOP in transcript.flags or (_loops(heard) and not _loops(said)),
-        "truncation": TRUNCATED in transcript.flags,
-        "leaked context": _leaks(normalizer.tokens(context or clip.context), heard, said, bool(clip.text)),
-        "a control tag": bool(heard) and "<" in text and bool(set(_TAG.findall(text)) - set(_TAG.findall(clip.text))),
-        "a broken character (U+FFFD)": "\ufffd" in text,
-        "another language": bool(heard)
-        and not is_silence(clip.text)
-        and not same_language(transcript.language, language),
-        "another script": _is_foreign(heard, usual, clip.language),
-    }
-    return [name for name, present in seen.items() if present]
+@dataclass(frozen=True, kw_only=True)
+class Specimen:
+    """A transcript to be examined, with what is known of its clip."""
+
+    transcript: Transcript
+    clip: Clip
+    normalizer: Normalizer
+    context: str = ""  # the prompt that the model was given
+    accepted: Transcript | None = None  # stands in for the reference, where there is none
+
+    @property
+    def text(self) -> str:
+        return self.transcript.text
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return transcript_tokens(self.text, self.normalizer, reference=self.clip.text)
+
+    @cached_property
+    def reference(self) -> Tokens:
+        return reference_tokens(self.clip.text, self.normalizer)
+
+    @cached_property
+    def usual(self) -> Tokens:
+        if self.clip.text or not self.accepted:
+            return self.reference
+        return self.normalizer.tokens(self.accepted.text)
 
 
-def same_language(one: str, other: str) -> bool:
-    # Most models have no word for Cantonese but Chinese.
-    return not one or not other or one == other or {one, other} == {"zh", "yue"}
+def _empty(specimen: Specimen) -> int:
+    known = specimen.clip.text or specimen.accepted
+    only_fillers = set(specimen.usual).issubset(specimen.normalizer.lexicon.fillers)
+    return not specimen.tokens and not (known and only_fillers)
 
 
-def _loops(tokens: Tokens) -> bool:
-    """A unit said at least 4 times running (3, if it is 6 tokens or more), over at least 10 tokens."""
-    if any(len(token) >= 24 and _STUTTER.search(token) for token in tokens):
-        return True
+def _text_on_silence(specimen: Specimen) -> int:
+    return bool(specimen.tokens) and is_silence(specimen.clip.text)
+
+
+def _loops(specimen: Specimen) -> int:
+    in_the_text = _count_loops(specimen.tokens)
+    if in_the_text:
+        in_the_text -= _count_loops(specimen.reference)
+    return max(in_the_text, LOOP in specimen.transcript.flags)
+
+
+def _count_loops(tokens: Tokens) -> int:
+    """Stretches in which a unit comes four times running, or three times if it has six tokens or more."""
+    stutters = sum(1 for token in tokens if len(token) >= 24 and _STUTTER.search(token))
     if len(tokens) - len(set(tokens)) < 7:
-        return False
+        return stutters
+    looping = bytearray(len(tokens))  # 1 for each token that is inside a loop
     for unit in range(1, min(_LONGEST_LOOP_UNIT, len(tokens) // 3) + 1):
-        length = max(10, unit * (3 if unit >= 6 else 4))
-        if b"\1" * (length - unit) in bytes(map(eq, tokens, tokens[unit:])):
-            return True
-    return False
+        shortest = max(_SHORTEST_LOOP, unit * (3 if unit >= 6 else 4))
+        repeats = bytes(map(eq, tokens, tokens[unit:]))  # 1 for each token that comes again a unit later
+        if b"\1" * (shortest - unit) in repeats:
+            for found in regex.finditer(rb"\x01{%d,}" % (shortest - unit), repeats):
+                start, stop = found.start(), found.end() + unit
+                looping[start:stop] = b"\1" * (stop - start)
+    return stutters + len(regex.findall(rb"\x01+", bytes(looping)))
 
 
-def _leaks(context: Tokens, heard: Tokens, said: Tokens, has_reference: bool) -> bool:
+def _punctuation_loops(specimen: Specimen) -> int:
+    return len(_PUNCTUATION_LOOP.findall(specimen.text)) - len(_PUNCTUATION_LOOP.findall(specimen.clip.text))
+
+
+def _truncation(specimen: Specimen) -> int:
+    return TRUNCATED in specimen.transcript.flags
+
+
+def _leaked_context(specimen: Specimen) -> int:
+    context = specimen.normalizer.tokens(specimen.context or specimen.clip.context)
     if not context:
         return False
-    size = 6 if is_unspaced(context[0]) else 3
-    # A lone hotword is meant to appear, so only a reference can show that it should not have.
-    if len(context) < size and not has_reference:
+    telling = 6 if is_unspaced(context[0]) else 3  # tokens in a row
+    if len(context) < telling and not specimen.clip.text:
+        return False  # a lone hotword is meant to appear, so only a reference can show that it should not have
+    size = min(telling, len(context))
+
+    def phrases(tokens: Tokens) -> set[Tokens]:
+        return {tokens[at : at + size] for at in range(len(tokens) - size + 1)}
+
+    return bool((phrases(context) & phrases(specimen.tokens)) - phrases(specimen.reference))
+
+
+def _control_tags(specimen: Specimen) -> int:
+    return 0 if is_silence(specimen.text) else _count_unlike_the_reference(_CONTROL_TAG, specimen)
+
+
+def _sound_tags(specimen: Specimen) -> int:
+    """Such as [BLANK_AUDIO] or (music)."""
+    asides = [aside for aside in _ASIDE.findall(specimen.text)[:_MOST_ASIDES] if _is_an_addition(aside, specimen)]
+    return _count_unlike_the_reference(_SOUND_TAG, specimen) + len(asides)
+
+
+def _is_an_addition(aside: str, specimen: Specimen) -> bool:
+    """Round brackets and stars are also punctuation, so they make a tag only if the text is truer without them."""
+    if aside.lower() in specimen.clip.text.lower():
         return False
-
-    def runs(tokens: Tokens) -> set[Tokens]:
-        length = min(size, len(context))
-        return {tokens[at : at + length] for at in range(len(tokens) - length + 1)}
-
-    return bool((runs(context) & runs(heard)) - runs(said))
-
-
-@lru_cache(maxsize=2**16)
-def _script(token: str) -> str | None:
-    found = _SCRIPT.match(token)
-    return found.lastgroup if found else None
+    before, _, after = specimen.text.partition(aside)
+    tokens = specimen.normalizer.tokens
+    with_it = tokens(f"{before} {aside[1:-1]} {after}")
+    without_it = tokens(f"{before} {after}")
+    return Levenshtein.distance(specimen.usual, without_it) < Levenshtein.distance(specimen.usual, with_it)
 
 
-def _is_foreign(heard: Tokens, usual: Tokens, language: str) -> bool:
-    expected = set(map(_script, usual)) - {None}
-    if language == "ja":
-        expected |= {"Han", "Kana"}
-    scripts = Counter(filter(None, map(_script, heard)))
-    foreign = sum(many for script, many in scripts.items() if script not in expected)
-    return bool(expected) and foreign > _FOREIGN_SHARE * scripts.total()
+def _count_unlike_the_reference(pattern: regex.Pattern[str], specimen: Specimen) -> int:
+    return sum(tag.lower() not in specimen.clip.text.lower() for tag in pattern.findall(specimen.text))
+
+
+def _unknown_marks(specimen: Specimen) -> int:
+    return specimen.text.count("⁇")
+
+
+def _broken_characters(specimen: Specimen) -> int:
+    return specimen.text.count("\ufffd")
+
+
+def _another_language(specimen: Specimen) -> int:
+    if not specimen.tokens or is_silence(specimen.clip.text):
+        return False
+    expected = specimen.clip.language or (specimen.accepted.language if specimen.accepted else "")
+    detected = specimen.transcript.language
+    # Most models have no word for Cantonese but Chinese.
+    return bool(expected and detected) and expected != detected and {expected, detected} != {"zh", "yue"}
+
+
+def _another_script(specimen: Specimen) -> int:
+    return is_in_another_script(specimen.tokens, usual=specimen.usual, language=specimen.clip.language)
+
+
+def _mixed_words(specimen: Specimen) -> int:
+    clip = specimen.clip
+    return count_mixed_words(specimen.text, reference=clip.text, usual=specimen.usual, language=clip.language)
+
+
+SYMPTOMS: dict[str, Callable[[Specimen], int]] = {
+    "empty": _empty,
+    "text on silence": _text_on_silence,
+    "a loop": _loops,
+    "a loop of punctuation": _punctuation_loops,
+    "truncation": _truncation,
+    "leaked context": _leaked_context,
+    "a control tag": _control_tags,
+    "a tag in brackets": _sound_tags,
+    "an unknown-token mark (⁇)": _unknown_marks,
+    "a broken character (U+FFFD)": _broken_characters,
+    ANOTHER_LANGUAGE: _another_language,
+    "another script": _another_script,
+    "a letter of another script inside a word": _mixed_words,
+}
+
+
+def count_symptoms(specimen: Specimen) -> Counter[str]:
+    """How often the transcript shows each symptom. Those that it does not show are left out."""
+    counts = {name: int(count(specimen)) for name, count in SYMPTOMS.items()}
+    return Counter({name: count for name, count in counts.items() if count > 0})
+
+
+def symptoms(transcript: Transcript, clip: Clip, normalizer: Normalizer, context: str = "") -> list[str]:
+    """The names of a transcript's symptoms."""
+    return list(count_symptoms(Specimen(transcript=transcript, clip=clip, normalizer=normalizer, context=context)))

@@ -82,13 +82,15 @@ class TranscriptSnapshot:
         style, rules = self._settings.normalizer.style, self._settings.policy("").for_clip("", clip.slices)
         heard, normalizer = Output((Recognition(Transcript(text)),)), normalizer_for(style, clip.language)
         test = self._assertion.test_location.testname
-        unjudged = judge_clip(clip, None, heard, normalizer, rules, None)
+        unjudged = judge_clip(clip, snapshot=None, output=heard, normalizer=normalizer, rules=rules)
         if limits := tuple(finding for finding in unjudged.findings if finding.limit):
             pytest.fail("\n".join(clip_lines(test, replace(unjudged, findings=limits))), pytrace=False)
 
         def objection(stored: bytes) -> str | None:
             try:
-                result = judge_clip(clip, parse(stored.decode("utf-8-sig")), heard, normalizer, rules, None)
+                result = judge_clip(
+                    clip, snapshot=parse(stored.decode("utf-8-sig")), output=heard, normalizer=normalizer, rules=rules
+                )
             except (Unreadable, UnicodeDecodeError) as error:
                 return f"The snapshot cannot be read: {error}."
             except NewerFormat as error:  # raising is what stops syrupy from replacing the file

@@ -9,7 +9,9 @@ from click import unstyle
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.choices import needs_accepting, refusal
-from asrsnap.judge.comparison import ClipResult, Finding, Kind, SetResult
+from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.comparison import SetResult
+from asrsnap.judge.findings import Finding
 from asrsnap.plugin.outcomes import GateKey
 from asrsnap.plugin.selection import adds_new
 from asrsnap.project import NO_CLIPS, Project

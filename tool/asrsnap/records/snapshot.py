@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from asrsnap.records.counts import Counts
+from asrsnap.records.noise_floor import NoiseFloor
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Transcript
 
@@ -28,6 +29,8 @@ class SnapshotSet:
     foreign: dict[str, str] = field(default_factory=dict)  # unreadable, and with no sign of being ours
     files: dict[str, str] = field(default_factory=dict)  # by clip id, the path within the model's folder
     provenance: Provenance | None = None  # None if the record is missing or damaged
+    floor: NoiseFloor | None = None
+    floor_damage: str | None = None  # why the floor's file cannot be read
 
     def __bool__(self) -> bool:
         return bool(self.snapshots or self.unreadable or self.provenance)

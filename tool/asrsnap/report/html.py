@@ -5,7 +5,8 @@ from typing import Any
 
 import jinja2
 
-from asrsnap.judge.comparison import WHOLE, ClipResult, Comparison, ModelResult
+from asrsnap.judge.clip_result import ClipResult
+from asrsnap.judge.comparison import WHOLE, Comparison, ModelResult
 from asrsnap.records.sound import Sounds
 from asrsnap.report import phrases
 from asrsnap.report.charts import noise_charts
@@ -41,7 +42,7 @@ def render(comparison: Comparison, sounds: Sounds) -> str:
         "clips": [
             _clip(model, clip, slices, comparison.pending)
             for model in models
-            for clip in sorted(model.clips.values(), key=lambda clip: clip.severity)
+            for clip in sorted(model.clips.values(), key=lambda clip: clip.rank)
         ],
         "sounds": {clip: vars(sound) for clip, sound in sounds.by_clip.items()},
     }

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from asrsnap.judge.comparison import ClipResult, Comparison, ModelResult, SetResult, Side
+from asrsnap.judge.clip_result import ClipResult, Side
+from asrsnap.judge.comparison import Comparison, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.counts import counts_as_json
 from asrsnap.wording import as_json_line
@@ -33,6 +34,7 @@ def bench_as_json(bench: BenchResult) -> dict[str, Any]:
 def _model(model: ModelResult) -> dict[str, Any]:
     return {
         "passed": model.passed,
+        "verdict": model.verdict,
         "kinds": model.kinds,
         "causes": model.causes,
         "notes": model.notes,

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from wcwidth import wcswidth
 
-from asrsnap.judge.comparison import Column
+from asrsnap.judge.changes import Column
 from asrsnap.scoring.tokens import is_unspaced
 from asrsnap.wording import printable, shortened
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from asrsnap.judge.comparison import WHOLE, ClipResult, Comparison, ModelResult, SetResult
+from asrsnap.judge.clip_result import ClipResult
+from asrsnap.judge.comparison import WHOLE, Comparison, ModelResult, SetResult
 from asrsnap.report import phrases
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import percent, plural, printable, shortened

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
-from asrsnap.judge.comparison import WHOLE, ClipResult, Column, Comparison, Finding, Kind, ModelResult, SetResult
+from asrsnap.judge.changes import Column
+from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.comparison import WHOLE, Comparison, ModelResult, SetResult
+from asrsnap.judge.findings import Finding
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import command, percent, plural, points

@@ -1,6 +1,6 @@
 """The result of `asrsnap stability`, for a terminal."""
 
-from asrsnap.judge.noise import Stability
+from asrsnap.judge.repeats import Stability
 from asrsnap.wording import percent, plural, printable, quoted, shortened
 
 _MOST_CLIPS = 30

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from click import style
 
-from asrsnap.judge.comparison import WHOLE, ClipResult, Comparison, Edit, Kind, ModelResult, SetResult
+from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.comparison import WHOLE, Comparison, Edit, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.report import phrases
 from asrsnap.report.layout import aligned, table

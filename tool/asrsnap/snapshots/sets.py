@@ -7,8 +7,10 @@ from pathlib import Path
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import id_of_stem
+from asrsnap.records.noise_floor import FLOOR
 from asrsnap.records.snapshot import RECORD, SnapshotSet
 from asrsnap.revisions import list_blobs, read_blobs
+from asrsnap.snapshots.floor_file import parse_floor
 from asrsnap.snapshots.format import NewerFormat, Unreadable, parse
 from asrsnap.snapshots.model_record import UPGRADE, parse_record
 
@@ -23,13 +25,22 @@ def parse_set(model: str, files: Iterable[tuple[str, bytes]]) -> SnapshotSet:
         place = f"snapshots/{model}/{name}"
         if name == RECORD:
             stored = replace(stored, provenance=parse_record(data, place))
+        elif name == FLOOR:
+            stored = _with_floor(stored, data, place)
         else:
             _add_snapshot(stored, name=name, data=data, place=place)
     return stored
 
 
 def _is_part_of_a_set(name: str) -> bool:
-    return name.endswith(SUFFIX) or name == RECORD
+    return name.endswith(SUFFIX) or name in (RECORD, FLOOR)
+
+
+def _with_floor(stored: SnapshotSet, data: bytes, place: str) -> SnapshotSet:
+    try:
+        return replace(stored, floor=parse_floor(data, place))
+    except Unreadable as error:
+        return replace(stored, floor_damage=str(error))
 
 
 def _add_snapshot(stored: SnapshotSet, *, name: str, data: bytes, place: str) -> None:

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asrsnap.records.ids import file_stem
+from asrsnap.records.noise_floor import FLOOR
 from asrsnap.records.snapshot import RECORD, Snapshot, SnapshotSet
+from asrsnap.snapshots.floor_file import render_floor
 from asrsnap.snapshots.format import render
 from asrsnap.snapshots.model_record import render_record
 from asrsnap.snapshots.sets import SUFFIX
@@ -25,6 +27,8 @@ def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> FileChange
         changes[folder / name] = render(new.snapshots[clip]).encode()
     if new.provenance != old.provenance:
         changes[folder / RECORD] = render_record(new.provenance).encode() if new.provenance else None
+    if new.floor != old.floor:
+        changes[folder / FLOOR] = render_floor(new.floor).encode() if new.floor else None
     return changes
 
 

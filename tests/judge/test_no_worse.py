@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+from asrsnap.judge.clip_result import Waiver
+from asrsnap.judge.comparison import WHOLE, Verdict
+from asrsnap.records.clip import Clip
+from judging import EACH, LONG, failed_sets, misspell, scattered, state_of, suite
+
+NO_WORSE = {"preset": "no-worse"}
+
+
+def verdict(rows, **tolerance):
+    return state_of(rows, **NO_WORSE, **tolerance).result.verdict
+
+
+def test_other_words_and_fewer_errors_fail_nothing():
+    assert verdict(scattered(40, wrong=2, change=misspell(1, 5, clips=40))) == Verdict.PASS
+    assert verdict(suite(20, 20, EACH, LONG)) == Verdict.PASS
+
+
+def test_error_rise_is_the_margin():
+    rows = scattered(40, change=misspell(3, clips=20))
+    assert verdict(rows) == Verdict.FAIL
+    assert verdict(rows, error_rise=0.05) == Verdict.PASS
+
+
+def test_unproven_says_how_many_more_clips_would_decide():
+    result = state_of(scattered(20, change=misspell(3, clips=1)), **NO_WORSE).result
+    assert (result.verdict, result.passed) == (Verdict.UNPROVEN, False)
+    assert result.sets[WHOLE].findings[0].title == "no-worse is unproven: about 60 more clips would decide it"
+
+
+def test_what_can_never_be_proven():
+    def title(rows):
+        return state_of(rows, **NO_WORSE).result.sets[WHOLE].findings[0].title
+
+    assert "no references" in title(suite(20, 5, reference=""))
+    assert "one clip" in title(suite(1, 1))
+    assert "so near the margin" in title(scattered(20, change=misspell(3, clips=2)))
+
+
+def numbered(made, repaired):
+    right, wrong = f"{LONG} at nine", f"{LONG} at five"
+    rows = [(right, wrong)] * made + [(wrong, right)] * repaired
+    return [(Clip(f"n{number}", text=right, language="en"), *row) for number, row in enumerate(rows)]
+
+
+def test_clip_findings_are_listed_and_fail_only_when_more_common():
+    balanced = state_of(numbered(8, 6), **NO_WORSE, error_rise=0.1).result
+    assert balanced.passed
+    assert (balanced.clips["n0"].waived[0].rule, balanced.clips["n0"].waiver) == ("numbers", Waiver.NO_WORSE)
+    assert failed_sets(numbered(8, 0), **NO_WORSE, error_rise=0.1) == {WHOLE: ["numbers"]}
+
+
+def test_a_slice_that_is_worse_fails_though_the_whole_is_better():
+    rows = suite(60, 60, EACH, LONG, site="a") + suite(15, 15, site="b") + suite(10, 1, site="c")
+    assert failed_sets(rows, **NO_WORSE) == {"site=b": ["error_rise"]}
+
+
+def test_a_new_clip_is_a_failure_and_not_unproven():
+    state = state_of(scattered(20, change=misspell(3, clips=1)), **NO_WORSE)
+    snapshots = {clip: snapshot for clip, snapshot in state.stored.snapshots.items() if clip != "5"}
+    assert state.judge(replace(state.stored, snapshots=snapshots)).verdict == Verdict.FAIL

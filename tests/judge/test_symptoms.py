@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import pytest
+
+from asrsnap.judge.scripts import flipped_chinese_script
+from asrsnap.judge.symptoms import SYMPTOMS, symptoms
+from asrsnap.records.clip import Clip
+from asrsnap.records.style import Style
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.normalizer import normalizer_for
+from judging import EACH, LONG, judged_clip, rules_broken, state_of
+
+SICK = [
+    ("empty", "en", LONG, ""),
+    ("text on silence", "en", "<silence>", "you"),
+    ("a loop", "en", LONG, LONG + " and go" * 6),
+    ("a loop", "en", LONG, f"{LONG} " + "ha" * 15),
+    ("a loop of punctuation", "en", LONG, LONG + " ." * 12),
+    ("truncation", "en", LONG, Transcript(LONG, flags=("truncated",))),
+    ("leaked context", "en", LONG, f"{LONG} gasket flange torque"),
+    ("a control tag", "en", LONG, f"<|en|>{LONG}"),
+    ("a tag in brackets", "en", LONG, f"[MUSIC] {LONG}"),
+    ("a tag in brackets", "en", LONG, f"{LONG} (upbeat music)"),
+    ("a tag in brackets", "en", LONG, f"♪ {LONG}"),
+    ("a tag in brackets", "zh", "请把记录发给大家", "请把记录发给大家（掌声）"),
+    ("an unknown-token mark (⁇)", "en", LONG, f"{LONG} ⁇"),
+    ("a broken character (U+FFFD)", "en", LONG, f"{LONG}\ufffd"),
+    ("another language", "en", LONG, Transcript(LONG, "nl")),
+    ("another script", "en", "okay then", "好的"),
+    ("a letter of another script inside a word", "en", LONG, LONG.replace("sailor", "saиlor")),
+    ("a letter of another script inside a word", "ru", "он купил новый билет домой", "он купил нoвый билет домой"),
+    ("a letter of another script inside a word", "ko", "내일 다시 전화해 주세요", "내일 다시 전話해 주세요"),
+]
+WELL = [
+    ("en", LONG, LONG.replace("old sailor", "(old tailor)")),
+    ("en", f"[noise] {LONG}", f"[noise] {LONG}"),
+    ("en", LONG, f"{LONG}......"),
+    ("en", f"{LONG} 5 micrograms", f"{LONG} 5 μg"),
+    ("en", "no " * 12, "no " * 12),
+    ("zh", "请用无线网络把记录发给大家", "请用WiFi把记录发给大家"),
+    ("ko", "내일 아이폰을 사고 싶어요", "내일 iPhone을 사고 싶어요"),
+    ("ja", "あしたはやすみです", "明日は休みです"),
+    ("yue", "唔該", Transcript("唔該", "zh")),
+]
+
+
+def found(language, reference, transcript):
+    transcript = Transcript(transcript) if isinstance(transcript, str) else transcript
+    clip = Clip("a", text=reference, language=language, context="gasket flange torque")
+    return symptoms(transcript, clip, normalizer_for(Style(), language))
+
+
+@pytest.mark.parametrize(("name", "language", "reference", "transcript"), SICK)
+def test_each_symptom_is_named(name, language, reference, transcript):
+    assert found(language, reference, transcript) == [name]
+
+
+def test_every_symptom_has_an_example():
+    assert {name for name, *_ in SICK} >= set(SYMPTOMS)
+
+
+@pytest.mark.parametrize(("language", "reference", "transcript"), WELL)
+def test_ordinary_text_has_none(language, reference, transcript):
+    assert found(language, reference, transcript) == []
+
+
+def test_only_a_new_symptom_fails_and_a_second_one_is_new():
+    assert rules_broken(LONG, f"{LONG} ⁇", f"{EACH} ⁇") == []
+    assert judged_clip(LONG, f"{LONG} ⁇", f"⁇ {LONG} ⁇").findings[0].title.startswith("a new symptom: an unknown")
+
+
+def test_a_language_label_fails_only_with_other_words():
+    assert rules_broken(LONG, Transcript(LONG, "en"), Transcript(LONG, "nl")) == []
+    assert rules_broken(LONG, Transcript(LONG, "en"), Transcript(EACH, "nl")) == ["symptoms"]
+
+
+def test_a_lone_hotword_is_no_leak_without_a_reference():
+    clip = Clip("a", language="en", context="each")
+    assert state_of([(clip, LONG, EACH)]).result.passed
+
+
+def test_an_accepted_alternative_hides_no_new_flag():
+    def passes(new):
+        state = state_of([(Clip("a", text="send fifty boxes"), "send fifty boxes", new)])
+        snapshot = replace(state.stored.snapshots["a"], also=("send fifty",))
+        return state.judge(replace(state.stored, snapshots={"a": snapshot})).passed
+
+    assert passes("send fifty")
+    assert not passes(Transcript("send fifty", flags=("truncated",)))
+
+
+def test_lost_punctuation_is_no_script_flip():
+    assert flipped_chinese_script("這個問題，還沒談過。", "這個問題還沒談過") is False
+    assert flipped_chinese_script("這個問題，還沒談過。", "这个问题还没谈过") is True
+    assert flipped_chinese_script("yes", "no") is None

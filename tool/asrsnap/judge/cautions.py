@@ -1,0 +1,70 @@
+"""Cautions: what a reader should know beside the verdict, though it decides nothing."""
+
+from collections.abc import Iterator
+
+from asrsnap.judge.clip_result import Kind
+from asrsnap.judge.comparison import WHOLE, ModelResult
+from asrsnap.judge.new_side import NewSide
+from asrsnap.judge.noise_floor import current_floor
+from asrsnap.judge.set_rules.changed_tokens import allowance_of
+from asrsnap.judge.set_rules.evidence import Evidence
+from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.records.tolerance import Rules
+from asrsnap.wording import command, plural, points
+
+_CLOSE = (2 / 3, 3 / 2)  # of the allowance for changed tokens
+_FEW_FAILING_CLIPS = 0.02  # of all; so few, in a set that passes, may well be the model's noise
+
+
+def cautions(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules) -> list[str]:
+    if result.problems:
+        return []
+    about_the_pass = _about_the_pass(result, rules) if result.passed else []
+    return [*about_the_pass, *_about_the_floor(result, old=old, new=new, rules=rules)]
+
+
+def record_command(model: str) -> str:
+    return command("asrsnap", "stability", model, "--record")
+
+
+def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
+    whole = result.sets[WHOLE]
+    if whole.members and all(clip.excuse for clip in whole.members):
+        yield "Every clip is excused, so no drift could fail."
+    if not whole.changed.right or whole.rise is None:
+        return
+    span = whole.interval
+    if span and span.low > 0:
+        figures = f"{points(whole.rise)} points; 95% interval {points(span.low)} to {points(span.high)}"
+        yield f"The error rate rose, though within tolerance ({figures})."
+    elif not span:
+        yield "One clip is too few to tell whether the error rate rose."
+    elif rules.error_rise is not None and span.high > rules.error_rise:
+        yield f"The suite is too small to tell: the error rate may have risen by up to {100 * span.high:.1f} points."
+
+
+def _about_the_floor(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules) -> Iterator[str]:
+    floor, record = current_floor(old), record_command(result.name)
+    if old.floor and not floor:
+        yield f"The noise floor is of other weights and so out of date; the defaults apply. Measure it again: {record}"
+    elif not new.listens or rules.is_no_worse:
+        return
+    elif not floor:
+        if _is_close(result, rules):
+            yield f"This verdict is close. Measure the model's own noise, on the accepted setup: {record}"
+    elif rules.log_prob_shift is not None:
+        recorded = [clip for clip in result.clips.values() if clip.is_paired and clip.id in floor.clips]
+        expected = [clip for clip in recorded if floor.clips[clip.id].log_probs]
+        if expected and all(clip.log_prob_shift is None for clip in expected):
+            clips = plural(len(expected), "clip")
+            yield f"The log-probabilities recorded for {clips} were not compared, since this run has none like them."
+
+
+def _is_close(result: ModelResult, rules: Rules) -> bool:
+    whole = result.sets[WHOLE]
+    allowance = allowance_of(Evidence(measured=whole, rules=rules))
+    if allowance and _CLOSE[0] <= allowance.used <= _CLOSE[1]:
+        return True
+    failing = sum(result.kinds.get(kind, 0) for kind in (Kind.REGRESSED, Kind.CHANGED))
+    has_tolerated_noise = result.kinds.get(Kind.TOLERATED, 0) > failing
+    return whole.passed and has_tolerated_noise and 0 < failing <= max(1, _FEW_FAILING_CLIPS * len(whole.members))

@@ -1,0 +1,61 @@
+"""An old and a new transcript of one clip: all that a clip rule is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from asrsnap.judge.alignment import Alignment
+from asrsnap.records.clip import Clip
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.align import Edit
+from asrsnap.scoring.measures import reference_tokens, transcript_tokens
+from asrsnap.scoring.normalizer import Normalizer
+
+_FLIP_SLACK = 2  # tokens by which a flip may be longer than any that a nudge gave in its place
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    clip: Clip
+    old: Transcript
+    new: Transcript
+    normalizer: Normalizer
+    context: str = ""  # the prompt that the model was given
+    duration: float | None = None  # of the audio, in seconds
+    nudged: tuple[Transcript, ...] = ()  # what the accepted model wrote under the noise floor's nudges
+
+    @cached_property
+    def tokens(self) -> Alignment:
+        """Every token, with the three texts in one spelling."""
+        return self._aligned(self.new)
+
+    @cached_property
+    def words(self) -> Alignment:
+        """The tokens that most rules judge: without fillers, and without flips that the noise floor has seen."""
+        fillers = frozenset(self.normalizer.lexicon.fillers)
+        words = self.tokens.without(fillers)
+        if not self.nudged:
+            return words
+        unsteady = [edit for nudged in self.nudged for edit in self._aligned(nudged).without(fillers).edits]
+        return words.undoing(edit for edit in words.edits if _is_within(edit, unsteady))
+
+    def _aligned(self, other: Transcript) -> Alignment:
+        respell = self.normalizer.respell
+        reference = reference_tokens(self.clip.text, self.normalizer)
+        old_as_written = transcript_tokens(self.old.text, self.normalizer, reference=self.clip.text)
+        new_as_written = transcript_tokens(other.text, self.normalizer, reference=self.clip.text)
+        old = respell(reference, old_as_written)
+        if respell(old_as_written, new_as_written) == old_as_written:
+            new = old
+        else:
+            new = respell(old, respell(reference, new_as_written))
+        return Alignment(reference if self.clip.text else None, old, new)
+
+
+def _is_within(edit: Edit, unsteady: list[Edit]) -> bool:
+    """Whether an edit changes only words that a nudge changed too, and writes about as much in their place."""
+    near = [flip for flip in unsteady if flip.old.start <= edit.old.stop and edit.old.start <= flip.old.stop]
+    if not near:
+        return False
+    flipped_places = {place for flip in near for place in flip.old}
+    longest = max(len(edit.old), *(len(flip.new) for flip in near))
+    return flipped_places.issuperset(edit.old) and len(edit.new) <= longest + _FLIP_SLACK
