@@ -49,6 +49,12 @@ def chance_of_lead(*, made: int, repaired: int) -> float:
     return chance_of_rise([1] * made + [-1] * repaired)
 
 
+def chance_of_count(count: int, *, expected: float) -> float:
+    """How often rare, independent events come at least this many times, by the Poisson distribution."""
+    chances_of_fewer = (math.exp(k * math.log(expected) - expected - math.lgamma(k + 1)) for k in range(count))
+    return max(0.0, 1 - sum(chances_of_fewer))
+
+
 def interval(passages: Counter[Passage]) -> Interval | None:
     """A 95% interval for the change in error rate. There is none for a single passage."""
     tokens = sum(passage.tokens * count for passage, count in passages.items())

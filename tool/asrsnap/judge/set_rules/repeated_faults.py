@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from asrsnap.judge.changes import Fault, Pattern, passage_lengths
 from asrsnap.judge.findings import Finding, Rule
 from asrsnap.judge.set_rules.evidence import Evidence
-from asrsnap.judge.statistics import chance_of_lead
+from asrsnap.judge.statistics import chance_of_count
 from asrsnap.wording import plural, quoted
 
-_LEVEL = 0.05  # shared by every pattern that is common enough to be tested
+_LEVEL = 0.01  # shared by every pattern that is common enough to be tested
+_SAME_WAY = 0.25  # of the noise at a place, the most that goes one particular way
 _LEAST_LEAD = 3  # times as often made as repaired
 _LEAST_SHARE = 0.02  # of the places where it could have happened; in a large suite, some words are just close calls
 _MOST_NAMED = 3
@@ -41,11 +42,13 @@ def repeated_faults(evidence: Evidence) -> Iterator[Finding]:
         return
     level = _LEVEL / len(tested) / evidence.slice_count
     occurrences = Counter(token for clip in evidence.paired if clip.old for token in clip.old.tokens)
+    noise = evidence.measured.changed.rate or 0.0
     faults = []
     for pattern, tally in tested.items():
         places = occurrences[pattern.old] if pattern.old else _places_in_clips(evidence, pattern)
         is_common = tally.made >= _LEAST_SHARE * places and tally.made >= _LEAST_LEAD * tally.repaired
-        if is_common and chance_of_lead(made=tally.made, repaired=tally.repaired) <= level:
+        by_chance = max(1, tally.repaired, _SAME_WAY * noise * places)
+        if is_common and chance_of_count(tally.made, expected=by_chance) <= level:
             faults.append(pattern)
     faults.sort(key=lambda pattern: (-tested[pattern].made, pattern.fault.value, pattern.old, pattern.new))
     for pattern in faults[:_MOST_NAMED]:
