@@ -99,8 +99,10 @@ def _new_snapshot(state: ModelState, result: ClipResult, choice: Choice) -> Snap
             texts = [old.transcript.text, *old.also, *texts]
         elif not is_replaced:
             texts = [*old.also, *texts]
-        # Only an alternative's text is stored, so a transcript with a new flag has to take the first place.
-        if is_alternative and set(transcript.flags) <= set(old.transcript.flags):
+        # Only an alternative's text is stored, so a transcript with a new flag or timeline takes the first place.
+        has_new_flag = not set(transcript.flags) <= set(old.transcript.flags)
+        has_new_timeline = transcript.live != old.transcript.live and not choice.also
+        if is_alternative and not has_new_flag and not has_new_timeline:
             transcript = old.transcript
     alternatives = tuple(text for text in dict.fromkeys(texts) if text != transcript.text)
     audio = output.audio or (old.audio if old else None)

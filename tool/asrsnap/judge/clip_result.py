@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from asrsnap.judge.changes import Change
 from asrsnap.judge.findings import Finding, Rule
+from asrsnap.judge.live_measures import LiveChange
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
 from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
@@ -65,6 +66,7 @@ class ClipResult:
     change: Change | None = None
     script_flip: bool | None = None  # between simplified and traditional; None if it is not Chinese
     log_prob_shift: float | None = None  # the mean distance that the accepted tokens' log-probabilities moved
+    live: LiveChange | None = None  # if both sides were made live
     waived: tuple[Finding, ...] = ()
     waiver: Waiver | None = None
     repaired: tuple[Rule, ...] = ()  # under no-worse, the rules that would fire if old and new changed places

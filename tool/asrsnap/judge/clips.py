@@ -8,6 +8,7 @@ from asrsnap.judge.clip_result import ClipResult, Kind, Side
 from asrsnap.judge.drift import judge_drift
 from asrsnap.judge.findings import Finding, Rule
 from asrsnap.judge.limits import clip_limit_findings
+from asrsnap.judge.live_measures import LiveChange
 from asrsnap.judge.new_side import Output
 from asrsnap.judge.noise_floor import log_prob_shift, nudged_transcripts
 from asrsnap.judge.pair import Pair
@@ -47,7 +48,9 @@ def judge_clip(
         result = ClipResult(clip, Kind.AUDIO, findings=(finding,), old=old, new=new, change=change, drifted=True)
     elif all(_is_unchanged(old.transcript, transcript) for transcript in output.transcripts):
         script_flip = flipped_chinese_script(new.transcript.text, new.transcript.text)
-        result = ClipResult(clip, Kind.SAME, old=old, new=new, script_flip=script_flip)
+        timeline = new.transcript.live
+        live = LiveChange(timeline, timeline, normalizer) if timeline else None
+        result = ClipResult(clip, Kind.SAME, old=old, new=new, script_flip=script_flip, live=live)
     else:
         pair = Pair(
             clip=clip,

@@ -36,6 +36,7 @@ def judge_drift(
         new=new,
         change=describe_change(nearest.tokens, errors_added=errors_added),
         script_flip=flipped_chinese_script(nearest.old.text, nearest.new.text),
+        live=nearest.live,
     )
     if rules.is_no_worse:
         backwards = replace(nearest, old=nearest.new, new=nearest.old, nudged=())
@@ -55,8 +56,12 @@ def _nearest(pair: Pair, also: Sequence[str]) -> Pair:
 
     Nothing less than that counts, so that the tolerances do not stack.
     """
-    # Only the text of such a transcript is stored. It has the snapshot's flags, and its times are taken as they come.
-    others = [replace(pair, old=replace(pair.new, text=text, flags=pair.old.flags), nudged=()) for text in also]
+    # Only the text of such a transcript is stored. It has the snapshot's flags and live timeline, and its word times
+    # are taken as they come.
+    others = [
+        replace(pair, old=replace(pair.new, text=text, flags=pair.old.flags, live=pair.old.live), nudged=())
+        for text in also
+    ]
     same_words = [one for one in (pair, *others) if not one.tokens.changed]
     same_text = [one for one in same_words if one.old.text == one.new.text]
     return next(iter(same_text + same_words), pair)
@@ -81,7 +86,7 @@ def _faults(findings: list[Finding]) -> tuple[Finding, ...]:
 
 
 def _kind_within_tolerance(pair: Pair) -> Kind:
-    if pair.tokens.changed:
+    if pair.tokens.changed or (pair.live and pair.live.is_noticeable):
         return Kind.TOLERATED
     return Kind.SAME if pair.old.text.strip() == pair.new.text.strip() else Kind.FORMATTING
 

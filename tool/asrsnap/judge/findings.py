@@ -33,6 +33,9 @@ class Rule(StrEnum):
     TIMESTAMPS = auto()
     SHIFT = auto()
     MISTIMED = auto()
+    LIVE = auto()
+    STALL = auto()
+    FALLS_BEHIND = auto()
     PASSING_RUNS = auto()
 
     # A set's drift
@@ -42,12 +45,16 @@ class Rule(StrEnum):
     REPEATED_FAULT = auto()
     LOG_PROB_SHIFT = auto()
     SCRIPT_FLIPS = auto()
+    DELAY_RISE = auto()
+    TAKEN_BACK_RISE = auto()
     UNPROVEN = auto()
 
     # Absolute limits
     MAX_ERROR_RATE = auto()
     MIN_KEYWORD_RECALL = auto()
     MIN_LANGUAGE_ACCURACY = auto()
+    MAX_FIRST_WORD = auto()
+    MAX_DELAY = auto()
     NO_SYMPTOMS = auto()
 
 

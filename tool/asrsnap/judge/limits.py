@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from asrsnap.judge.clip_result import NO_SHARE, ClipResult, Side
 from asrsnap.judge.findings import Finding, Rule
+from asrsnap.judge.live_limits import max_delay, max_first_word
 from asrsnap.judge.symptoms import symptoms
 from asrsnap.records.counts import Share, total
 from asrsnap.records.tolerance import Rules
@@ -53,6 +54,8 @@ LIMITS: list[Callable[[Sequence[Side], Rules], Iterator[Finding]]] = [
     _max_error_rate,
     _min_keyword_recall,
     _min_language_accuracy,
+    max_first_word,
+    max_delay,
 ]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from asrsnap.judge.alignment import Alignment
+from asrsnap.judge.live_measures import LiveChange
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import Edit
@@ -37,6 +38,13 @@ class Pair:
             return words
         unsteady = [edit for nudged in self.nudged for edit in self._aligned(nudged).without(fillers).edits]
         return words.undoing(edit for edit in words.edits if _is_within(edit, unsteady))
+
+    @cached_property
+    def live(self) -> LiveChange | None:
+        """The two timelines, if both transcripts were made live."""
+        if not self.old.live or not self.new.live:
+            return None
+        return LiveChange(self.old.live, self.new.live, self.normalizer)
 
     def _aligned(self, other: Transcript) -> Alignment:
         respell = self.normalizer.respell

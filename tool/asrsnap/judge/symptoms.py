@@ -113,6 +113,16 @@ def _leaked_context(specimen: Specimen) -> int:
     return bool((phrases(context) & phrases(specimen.tokens)) - phrases(specimen.reference))
 
 
+def _repeated_predecessor(specimen: Specimen) -> int:
+    """It opens with an earlier transcript of its session, and mostly not with what was said in this clip."""
+    live = specimen.transcript.live
+    if not live or not live.repeated:
+        return False
+    repeated = specimen.normalizer.tokens(live.repeated)
+    opening = specimen.usual[: len(repeated)]
+    return Levenshtein.normalized_distance(opening, specimen.normalizer.respell(opening, repeated)) > 0.5
+
+
 def _control_tags(specimen: Specimen) -> int:
     return 0 if is_silence(specimen.text) else _count_unlike_the_reference(_CONTROL_TAG, specimen)
 
@@ -171,6 +181,7 @@ SYMPTOMS: dict[str, Callable[[Specimen], int]] = {
     "a loop of punctuation": _punctuation_loops,
     "truncation": _truncation,
     "leaked context": _leaked_context,
+    "an earlier utterance repeated": _repeated_predecessor,
     "a control tag": _control_tags,
     "a tag in brackets": _sound_tags,
     "an unknown-token mark (⁇)": _unknown_marks,

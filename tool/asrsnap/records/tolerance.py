@@ -36,6 +36,9 @@ class ClipSettings(Section):
     mistimed: Fraction | None = 0.2
     shift: Amount | None = 0.1
 
+    stall: Amount | None = 1.0
+    falls_behind: Amount | None = 0.5
+
 
 class SetSettings(Section):
     """The settings of the rules that judge a slice or the whole set."""
@@ -47,6 +50,8 @@ class SetSettings(Section):
     repeated_fault: Annotated[int, Field(ge=5)] | None = 5  # fewer times than five may always be chance
     log_prob_shift: Amount | None = 3.0
     script_flips: Fraction | None = 0.25
+    delay_rise: Amount | None = 0.25
+    taken_back_rise: Amount | None = 0.1
 
 
 class Limits(Section):
@@ -55,6 +60,8 @@ class Limits(Section):
     max_error_rate: Fraction | None = None
     min_keyword_recall: Fraction | None = None
     min_language_accuracy: Fraction | None = None
+    max_first_word: Amount | None = None
+    max_delay: Amount | None = None
 
 
 class Rules(ClipSettings, SetSettings, Limits):

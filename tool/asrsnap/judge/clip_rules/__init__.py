@@ -5,7 +5,7 @@ A rule is a function in the list below. Its settings are in `records.tolerance.C
 
 from collections.abc import Callable, Iterator
 
-from asrsnap.judge.clip_rules import critical_words, runs, whole_clip, word_times
+from asrsnap.judge.clip_rules import critical_words, live, runs, whole_clip, word_times
 from asrsnap.judge.findings import Finding
 from asrsnap.judge.pair import Pair
 from asrsnap.records.tolerance import Rules
@@ -31,6 +31,9 @@ CLIP_RULES: list[ClipRule] = [
     word_times.timestamps,
     word_times.shift,
     word_times.mistimed,
+    live.live_timings,
+    live.stall,
+    live.falls_behind,
 ]
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from asrsnap.judge.clip_result import ClipResult
 from asrsnap.judge.comparison import WHOLE, SetResult
+from asrsnap.judge.live_measures import LiveChange
 from asrsnap.records.noise_floor import ClipNoise, NoiseFloor
 from asrsnap.records.tolerance import Rules
 
@@ -41,6 +42,11 @@ class Evidence:
     @property
     def changed_ids(self) -> tuple[str, ...]:
         return tuple(clip.id for clip in self.changed)
+
+    @cached_property
+    def live(self) -> dict[str, LiveChange]:
+        """By id, the timelines of the paired clips that were made live on both sides."""
+        return {clip.id: clip.live for clip in self.paired if clip.live}
 
     def noise_of(self, clips: list[ClipResult]) -> list[ClipNoise]:
         """The floor's lines for those of these clips that were in its sample."""
