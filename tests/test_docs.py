@@ -12,9 +12,9 @@ import asrsnap
 from asrsnap.cli import commands
 from asrsnap.engines.openai.engine import ServerOptions
 from asrsnap.engines.python.engine import FunctionOptions
-from asrsnap.engines.qwen.engine import QwenOptions
+from asrsnap.engines.qwen.options import QwenOptions
 from asrsnap.engines.registry import make_engine
-from asrsnap.engines.transformers.engine import TransformersOptions
+from asrsnap.engines.transformers.options import TransformersOptions
 from asrsnap.records.tolerance import Rules
 from asrsnap.settings.params import BenchSettings, parse_settings
 

@@ -1,10 +1,11 @@
-"""The `qwen` engine, through the real package, on a tiny checkpoint that knows a few clips by heart."""
+"""Qwen3-ASR through a real library, on a tiny checkpoint that knows a few clips by heart.
+
+With transformers 4 that is the `qwen` engine and the qwen-asr package. With 5 it is the `transformers` engine.
+"""
 
 import shutil
-import sys
 from dataclasses import replace
-from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -12,73 +13,79 @@ import pytest
 from asrsnap import score
 from asrsnap.corpus.audio import RATE, decode
 from asrsnap.engines.protocol import Failure, Request
-from asrsnap.engines.registry import make_engine
+from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Transcript
-from asrsnap.settings.params import Model
+from projects import sh
+from torch_engines import TRANSFORMERS_5, drop_tensor, evidence, linked_copy, loaded
 
-SAID = {"home/yes": "Yes, please.", "home/stop": "Stop the music.", "home/no": "No."}
+TAUGHT = {"home/yes": "Yes, please.", "home/stop": "Stop the music.", "home/no": "No."}
 LOOPING = "home/lights-on"
+TOKEN_LIMIT = 70
+
+needs_the_package = pytest.mark.skipif(TRANSFORMERS_5, reason="qwen-asr needs transformers 4")
+
+
+@pytest.fixture(scope="module")
+def library():
+    return import_module("native_qwen_checkpoints" if TRANSFORMERS_5 else "qwen_checkpoints")
 
 
 @pytest.fixture(scope="module")
 def audio(speech):
-    return {clip: decode(speech(clip)) for clip in [*SAID, LOOPING]}
+    return {clip: decode(speech(clip)) for clip in [*TAUGHT, LOOPING]}
 
 
 @pytest.fixture(scope="module")
-def checkpoint(tmp_path_factory, audio):
-    from qwen_checkpoints import teach
+def checkpoint(tmp_path_factory, library, audio):
+    from qwen_teaching import Lesson
 
-    lessons = [(audio[clip], "", f"language English<asr_text>{text}", True) for clip, text in SAID.items()]
-    lessons.append((audio["home/no"], "Noé", "language French<asr_text>Noé.", True))
-    lessons.append((audio[LOOPING], "", "language English<asr_text>" + "on " * 24, False))
-    return teach(tmp_path_factory.mktemp("qwen"), lessons)
+    lessons = [Lesson(audio[clip], f"language English<asr_text>{text}") for clip, text in TAUGHT.items()]
+    lessons.append(Lesson(audio["home/no"], "language French<asr_text>Noé.", context="Noé"))
+    lessons.append(Lesson(audio[LOOPING], "language English<asr_text>" + "on " * 24, ends=False))
+    return library.make_taught(tmp_path_factory.mktemp("qwen"), lessons)
 
 
 @pytest.fixture(scope="module")
-def package(checkpoint):
-    from qwen_asr import Qwen3ASRModel
-
-    return Qwen3ASRModel.from_pretrained(str(checkpoint), max_new_tokens=70)
+def engine_with(library, checkpoint):
+    return lambda **options: loaded(library.ENGINE, checkpoint, **{"max_new_tokens": TOKEN_LIMIT} | options)
 
 
-def engine_for(source, **options):
-    engine = make_engine(
-        "main",
-        Model(engine="qwen", source=str(source), options={"device": "cpu", "max_new_tokens": 70} | options),
-        Path(),
-    )
-    engine.load()
-    return engine
+@pytest.fixture(scope="module")
+def engine(engine_with):
+    return engine_with()
 
 
-def test_it_says_what_the_package_says(checkpoint, package, audio):
-    theirs = package.transcribe([(samples, RATE) for samples in audio.values()])
-    ours = engine_for(checkpoint).transcribe([Request(clip, samples) for clip, samples in audio.items()])
-    assert [one.transcript.text for one in ours] == [one.transcript.text for one in theirs]
-    assert [(one.transcript.text, one.transcript.language, one.transcript.flags) for one in ours[:3]] == [
-        (text, "en", ()) for text in SAID.values()
-    ]
+def test_it_writes_what_the_library_writes_and_flags_what_that_hides(library, checkpoint, engine, audio):
+    theirs = library.library_texts(checkpoint, list(audio.values()), max_new_tokens=TOKEN_LIMIT)
+    *ours, looping = engine.transcribe([Request(clip, samples) for clip, samples in audio.items()])
+    assert [one.transcript.text for one in [*ours, looping]] == theirs
+    assert [evidence(one) for one in ours] == [(text, "en", ()) for text in TAUGHT.values()]
+    assert len(theirs[-1]) < 10
+    assert (looping.transcript.flags, looping.telemetry.tokens) == (("loop", "truncated"), TOKEN_LIMIT)
+    assert all(one.telemetry.log_probs is None for one in ours)
 
 
-def test_a_loop_and_truncation_that_the_package_hides(checkpoint, package, audio):
-    (ours,) = engine_for(checkpoint).transcribe([Request("a", audio[LOOPING])])
-    assert len(package.transcribe((audio[LOOPING], RATE))[0].transcript.text) < 10
-    assert (ours.transcript.flags, ours.telemetry.tokens) == (("loop", "truncated"), 70)
-    (cut,) = engine_for(checkpoint, max_new_tokens=7).transcribe([Request("a", audio["home/stop"])])
-    assert (cut.text, cut.flags) == ("Stop", ("truncated",))
+def test_a_text_over_the_token_limit_is_truncated_and_never_confirmed(engine_with, audio):
+    request = Request("a", audio["home/stop"], expected=Transcript("Stop the music.", "en"))
+    (cut,) = engine_with(max_new_tokens=7).transcribe([request])
+    assert evidence(cut) == ("Stop", "en", ("truncated",))
 
 
 @pytest.mark.parametrize("options", [{}, {"dtype": "bfloat16", "attention": "eager"}])
-def test_context_forced_language_and_refusals(checkpoint, audio, options):
-    hinted, forced, short, odd = engine_for(checkpoint, **options).transcribe([
+def test_context_and_forced_language(engine_with, audio, options):
+    requests = [
         Request("a", audio["home/no"], context="Noé"),
-        Request("b", audio["home/yes"], language="en"),
-        Request("c", np.zeros(200, np.float32)),
-        Request("d", audio["home/yes"], language="sw"),
-    ])  # fmt: skip
-    assert (hinted.text, hinted.language, forced.text, forced.language) == ("Noé.", "fr", "Yes, please.", "")
-    assert isinstance(short, Failure) and isinstance(odd, Failure)
+        Request("b", audio["home/yes"], language="sw"),
+        Request("c", audio["home/yes"], language="en"),
+    ]
+    hinted, unknown, forced = engine_with(**options).transcribe(requests)
+    assert (evidence(hinted), evidence(forced)) == (("Noé.", "fr", ()), ("Yes, please.", "", ()))
+    assert "cannot be forced to sw" in unknown.reason
+
+
+@needs_the_package
+def test_too_few_samples_fail_their_clip(engine):
+    assert isinstance(engine.transcribe([Request("a", np.zeros(200, np.float32))])[0], Failure)
 
 
 @pytest.mark.parametrize(
@@ -92,97 +99,76 @@ def test_context_forced_language_and_refusals(checkpoint, audio, options):
         (Transcript("", ""), False),
     ],
 )
-def test_confirming_gives_what_decoding_gives(checkpoint, audio, expected, confirmed):
-    engine = engine_for(checkpoint)
-    plain = [Request("a", audio["home/stop"]), Request("b", audio["home/no"])]
-    decoded = engine.transcribe(plain)
-    checked = engine.transcribe(
-        [replace(plain[0], expected=expected), replace(plain[1], expected=decoded[1].transcript)]
-    )
-    assert [(one.transcript.text, one.transcript.language, one.telemetry.tokens) for one in checked] == [
-        (one.transcript.text, one.transcript.language, one.telemetry.tokens) for one in decoded
+def test_confirming_gives_what_decoding_gives(engine, audio, expected, confirmed):
+    stop, no = Request("a", audio["home/stop"]), Request("b", audio["home/no"])
+    decoded = engine.transcribe([stop, no])
+    checked = engine.transcribe([replace(stop, expected=expected), replace(no, expected=decoded[1].transcript)])
+    assert [(one.transcript, one.telemetry.tokens) for one in checked] == [
+        (one.transcript, one.telemetry.tokens) for one in decoded
     ]
     assert [one.telemetry.confirmed for one in checked] == [confirmed, True]
     assert checked[0].telemetry.margin == pytest.approx(decoded[0].telemetry.margin, abs=0.01)
 
 
-def test_word_times_come_from_the_forced_aligner(checkpoint, audio, tmp_path):
+def test_log_probabilities_are_the_same_by_every_path(engine, audio):
+    right, wrong = Transcript("Stop the music.", "en"), Transcript("Stop the magic.", "en")
+    request = Request("a", audio["home/stop"], scored=right)
+    others = [replace(request, expected=right), replace(request, language="en"), replace(request, scored=wrong)]
+    decoded, confirmed, forced, changed = (one.telemetry.log_probs for one in engine.transcribe([request, *others]))
+    values = decoded[right.text]
+    assert len(values) == len(right.text) + 1  # a token is a byte here
+    assert confirmed == forced == {right.text: pytest.approx(values, abs=0.002)}
+    assert changed[right.text] == pytest.approx(values, abs=0.002)
+    first_wrong = wrong.text.index("a")
+    assert changed[wrong.text][:first_wrong] == pytest.approx(values[:first_wrong], abs=0.002)
+    assert changed[wrong.text][first_wrong] < values[first_wrong] - 2
+
+
+def test_a_missing_tensor_is_refused(library, checkpoint, tmp_path):
+    drop_tensor(linked_copy(checkpoint, tmp_path), library.LAST_NORM)
+    with pytest.raises(AsrsnapError, match=f"is missing 1 tensor, .*{library.LAST_NORM}"):
+        loaded(library.ENGINE, tmp_path)
+
+
+@needs_the_package
+def test_word_times_come_from_the_forced_aligner(library, engine_with, audio, tmp_path):
     from qwen_asr import Qwen3ForcedAligner
 
-    from qwen_checkpoints import make_aligner
-
-    aligner = str(make_aligner(tmp_path))
-    (ours,) = engine_for(checkpoint, timestamps=True, aligner=aligner).transcribe([Request("a", audio["home/stop"])])
+    aligner = str(library.make_aligner(tmp_path))
+    request = Request("a", audio["home/stop"], scored=Transcript("Stop the music.", "en"))
+    (ours,) = engine_with(timestamps=True, aligner=aligner).transcribe([request])
     (theirs,) = Qwen3ForcedAligner.from_pretrained(aligner).align(
-        (audio["home/stop"], RATE), ours.transcript.text, "English"
+        (request.samples, RATE), ours.transcript.text, "English"
     )
     assert list(ours.transcript.words) == [(item.text, item.start_time, item.end_time) for item in theirs]
     assert [word.text for word in ours.transcript.words] == ["Stop", "the", "music"]
+    assert list(ours.telemetry.log_probs) == ["Stop the music."]
 
 
-def test_the_vllm_call_fits_the_packages_own_code(checkpoint, audio, monkeypatch):
-    """vLLM itself is stood in for; everything of qwen-asr's between it and us is real."""
-    seen = {}
-
-    class LLM:
-        def __init__(self, **settings):
-            seen.update(settings)
-
-        def generate(self, prompts, sampling_params, use_tqdm):
-            seen.update(sampling_params)
-            best = SimpleNamespace(text="language English<asr_text>Yes", token_ids=[1, 2, 3], finish_reason="length")
-            return [SimpleNamespace(outputs=[best]) for _ in prompts]
-
-    vllm = ModuleType("vllm")
-    vllm.LLM, vllm.SamplingParams = LLM, dict
-    assert "qwen_asr" in sys.modules  # before the stand-in, so that it does not look for vLLM's insides
-    monkeypatch.setitem(sys.modules, "vllm", vllm)
-    (one,) = engine_for(checkpoint, backend="vllm", vllm={"gpu_memory_utilization": 0.5}).transcribe(
-        [Request("a", audio["home/yes"])]
-    )
-    assert (one.transcript.text, one.transcript.language, one.transcript.flags, one.telemetry.tokens) == (
-        "Yes",
-        "en",
-        ("truncated",),
-        3,
-    )
-    assert seen == {
-        "model": str(checkpoint),
-        "dtype": "float32",
-        "gpu_memory_utilization": 0.5,
-        "temperature": 0,
-        "max_tokens": 70,
-    }
-
-
-def test_the_three_habits_and_no_torch_when_idle(project, checkpoint, speech):
-    for clip in SAID:
-        shutil.copy(speech(clip), project.root / "corpus")
-    project.clips([{"audio": speech(clip).name, "text": text, "language": "en"} for clip, text in SAID.items()])
-    project.params({"main": {"engine": "qwen", "source": str(checkpoint)}})
-    project("dvc repro")
-    project("pytest --snapshot-update")
-    assert "2 confirmed" in project("asrsnap run --no-cache")
+def test_a_project_is_gated_and_imports_no_torch_when_idle(quick, library, checkpoint, speech):
+    for clip in TAUGHT:
+        shutil.copy(speech(clip), quick.root / "corpus")
+    quick.clips([{"audio": speech(clip).name, "text": text, "language": "en"} for clip, text in TAUGHT.items()])
+    model = {"engine": library.ENGINE, "source": str(checkpoint), "options": {"max_new_tokens": 512}}
+    quick.params({"main": model})
+    quick("asrsnap run")
+    quick("pytest --snapshot-update")
+    assert "2 confirmed" in quick("asrsnap run --no-cache")
     for command in ("asrsnap --help", "asrsnap run", "pytest -s"):
-        imports = project(command, PYTHONPROFILEIMPORTTIME="1")
+        imports = sh(quick.root, command, PYTHONPROFILEIMPORTTIME="1")
         assert " click\n" in imports and " torch\n" not in imports
-    project.params({"main": {"engine": "qwen", "source": str(checkpoint), "options": {"max_new_tokens": 9}}})
-    assert "3 transcribed" in project("asrsnap run")
-    output = project("pytest", 1)
-    assert "a new symptom: truncation" in output and "Likely cause: max_new_tokens 512 -> 9" in output
+
+    quick.params({"main": model | {"options": {"max_new_tokens": 9}}})
+    assert "3 transcribed" in quick("asrsnap run")
+    output = quick("pytest", 1)
+    assert "truncation" in output and "max_new_tokens 512 -> 9" in output
 
 
 @pytest.mark.qwen_weights
-def test_the_real_weights(speech):
-    engine, request = engine_for("Qwen/Qwen3-ASR-0.6B"), Request("a", decode(speech("pharmacy/dose-1")))
-    (heard,) = engine.transcribe([request])
-    assert (
-        score("Take 15 milligrams at night.", heard.transcript.text).mixed.errors,
-        heard.transcript.language,
-        heard.transcript.flags,
-    ) == (
-        0,
-        "en",
-        (),
-    )
-    assert engine.transcribe([replace(request, expected=heard.transcript)])[0].telemetry.confirmed
+def test_the_real_weights(library, speech):
+    engine = loaded(library.ENGINE, "Qwen/Qwen3-ASR-0.6B-hf" if TRANSFORMERS_5 else "Qwen/Qwen3-ASR-0.6B")
+    request = Request("a", decode(speech("pharmacy/dose-1")))
+    transcript = engine.transcribe([request])[0].transcript
+    assert score("Take 15 milligrams at night.", transcript.text).mixed.errors == 0
+    assert (transcript.language, transcript.flags) == ("en", ())
+    assert engine.transcribe([replace(request, expected=transcript)])[0].telemetry.confirmed

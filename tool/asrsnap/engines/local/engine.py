@@ -6,90 +6,93 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Protocol
 
-from pydantic import Field
-
+from asrsnap.engines.local.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.local.devices import choose_device
-from asrsnap.engines.local.weights import Checkpoint
-from asrsnap.engines.protocol import Count, Digest, Engine, Identity, ListeningOptions, Outcome, Request, versions
+from asrsnap.engines.local.options import LocalOptions
+from asrsnap.engines.protocol import Digest, Engine, Identity, Outcome, Request, versions
 from asrsnap.errors import AsrsnapError
 from asrsnap.settings.params import Model
 from asrsnap.wording import cause, quoted
 
 
-class LocalOptions(ListeningOptions):
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|(cuda|xpu)(:\d+)?)$")
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
-    attention: Literal["sdpa", "eager", "flash_attention_2"] = "sdpa"
-    batch_size: Count = 8
-
-    operational = frozenset({"device"})  # its type is part of the identity; its number is not
-
-
 class Recognizer(Protocol):
+    """A loaded model. Its module imports torch, so an engine imports that module only when it loads."""
+
+    model: Any
+
     def __call__(self, requests: Sequence[Request]) -> Sequence[Outcome]: ...
 
 
 class LocalEngine(Engine):
     options: LocalOptions
-    libraries: ClassVar[tuple[str, ...]]
+    libraries: tuple[str, ...]  # the distributions whose versions can change a transcript
     needs: ClassVar[str]  # the module without which it cannot run
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
         self.batch_size = self.options.batch_size
-        self.checkpoints = [Checkpoint(model.source, model.revision, root, f"params.yaml, models.{name}.source")]
+        place = f"params.yaml, models.{name}.source"
+        self.checkpoints = [Checkpoint(source=model.source, revision=model.revision, root=root, place=place)]
+        self.recognizer: Recognizer | None = None
+
+    @abstractmethod
+    def make_recognizer(self, device: str) -> Recognizer: ...
 
     def identify(self, digest: Digest, *, online: bool) -> Identity:
-        if online and not (find_spec(self.needs) and find_spec("torch")):
-            extra = self.model.engine
-            raise self.error(
-                "engine",
-                f"its libraries are not installed. Install asrsnap's `{extra}` extra, or run "
-                f"`pip install torch {self.needs.replace('_', '-')}`.",
-            )
+        if online:
+            self._require_libraries()
         weights = "+".join(checkpoint.identity(digest, online=online) for checkpoint in self.checkpoints)
-        return Identity(weights, choose_device(self.options.device).partition(":")[0], versions(*self.libraries))
+        device_type = choose_device(self.options.device).partition(":")[0]
+        return Identity(weights, device_type, versions(*self.libraries))
+
+    def _require_libraries(self) -> None:
+        if find_spec(self.needs) and find_spec("torch"):
+            return
+        distribution = self.needs.replace("_", "-")
+        raise self.error(
+            "engine",
+            f"its libraries are not installed. Install asrsnap's `{self.model.engine}` extra, or run "
+            f"`pip install torch {distribution}`.",
+        )
 
     def project_files(self) -> list[Path]:
         return [path for checkpoint in self.checkpoints for path in checkpoint.project_files()]
 
     def load(self) -> None:
-        folders = [checkpoint.folder() for checkpoint in self.checkpoints]
         device = choose_device(self.options.device)
+        source = quoted(self.model.source)
         try:
             import transformers
 
             transformers.logging.set_verbosity_error()
-            self._recognize = self.recognizer(folders, device)
+            self.recognizer = self.make_recognizer(device)
         except AsrsnapError:
             raise
+        except UnusableCheckpoint as error:
+            raise self.error("source", f"{source} {error}") from None
         except Exception as error:
-            raise self.error(
-                "source", f"{quoted(self.model.source)} did not load on {device}. {cause(error)}"
-            ) from None
-
-    @abstractmethod
-    def recognizer(self, folders: list[Path], device: str) -> Recognizer: ...
+            raise self.error("source", f"{source} did not load on {device}. {cause(error)}") from None
 
     def transcribe(self, requests: Sequence[Request]) -> Sequence[Outcome]:
         import torch
 
+        assert self.recognizer, "load() comes first"
         torch.manual_seed(requests[0].seed)
         with torch.inference_mode():
-            return self._recognize(requests)
+            return self.recognizer(requests)
 
     def gpu(self) -> tuple[str, int] | None:
+        device = choose_device(self.options.device)
+        if not device.startswith("cuda"):
+            return None
         import torch
 
-        device = choose_device(self.options.device)
-        return (
-            (torch.cuda.get_device_name(device), torch.cuda.max_memory_allocated(device)) if "cuda" in device else None
-        )
+        return torch.cuda.get_device_name(device), torch.cuda.max_memory_allocated(device)
 
     def close(self) -> None:
-        vars(self).pop("_recognize", None)
+        self.recognizer = None
         gc.collect()
-        if torch := sys.modules.get("torch"):
-            torch.cuda.empty_cache()
+        if "torch" in sys.modules:
+            sys.modules["torch"].cuda.empty_cache()

@@ -2,22 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
 
-from pydantic import Field
-
-from asrsnap.engines.local.engine import LocalEngine, LocalOptions, Recognizer
-from asrsnap.engines.local.weights import Checkpoint
-from asrsnap.engines.protocol import Count, Digest, Identity, versions
-from asrsnap.settings.params import Model, Text
-
-
-class QwenOptions(LocalOptions):
-    max_new_tokens: Count = 512
-    backend: Literal["transformers", "vllm"] = "transformers"
-    vllm: dict[str, Any] = Field(default_factory=dict)  # passed to vllm.LLM
-    aligner: str = "Qwen/Qwen3-ForcedAligner-0.6B"
-    aligner_revision: Text | None = None
+from asrsnap.engines.local.architectures import Architecture, architecture_of, read_config
+from asrsnap.engines.local.checkpoints import Checkpoint, UnusableCheckpoint
+from asrsnap.engines.local.engine import LocalEngine, Recognizer
+from asrsnap.engines.protocol import Digest, Identity, versions
+from asrsnap.engines.qwen.options import Backend, QwenOptions
+from asrsnap.settings.params import Model
 
 
 class QwenEngine(LocalEngine):
@@ -28,20 +19,49 @@ class QwenEngine(LocalEngine):
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
+        self._check_options()
         options = self.options
-        if options.vllm and options.backend != "vllm":
-            raise self.error("options.vllm", "these apply only with `backend: vllm`.")
-        self.confirms = options.backend == "transformers" and not options.timestamps
+        self.scores = options.backend is Backend.TRANSFORMERS
+        self.confirms = self.scores and not options.timestamps
+        if options.live:
+            self.batch_size = 1  # the package streams one clip at a time
         if options.timestamps:
             place = f"params.yaml, models.{name}.options.aligner"
-            self.checkpoints.append(Checkpoint(options.aligner, options.aligner_revision, root, place))
+            aligner = Checkpoint(source=options.aligner, revision=options.aligner_revision, root=root, place=place)
+            self.checkpoints.append(aligner)
+
+    def _check_options(self) -> None:
+        options = self.options
+        if options.live and options.timestamps:
+            raise self.error("options.timestamps", "qwen-asr gives no word times while it streams. Leave it out.")
+        if options.backend is Backend.VLLM:
+            return
+        if options.vllm:
+            raise self.error("options.vllm", "these apply only with `backend: vllm`.")
+        if options.live:
+            raise self.error("options.live", "qwen-asr streams only through vLLM. Add `backend: vllm`.")
+        if options.dtype == "auto":
+            raise self.error("options.dtype", "`auto` applies only with `backend: vllm`. Name a dtype.")
 
     def identify(self, digest: Digest, *, online: bool) -> Identity:
         identity = super().identify(digest, online=online)
-        backend = versions("vllm") if self.options.backend == "vllm" else {}
-        return replace(identity, libraries=identity.libraries | backend)
+        if self.options.backend is Backend.VLLM:
+            return replace(identity, libraries=identity.libraries | versions("vllm"))
+        return identity
 
-    def recognizer(self, folders: list[Path], device: str) -> Recognizer:
+    def make_recognizer(self, device: str) -> Recognizer:
+        folder = self.checkpoints[0].folder()
+        architecture = architecture_of(read_config(folder))
+        if architecture is Architecture.QWEN_NATIVE:
+            raise UnusableCheckpoint(
+                "is saved for transformers 5, which qwen-asr cannot read. Set `engine: transformers`."
+            )
+        if architecture is not Architecture.QWEN_ASR:
+            raise UnusableCheckpoint("is not Qwen3-ASR. For Whisper or a CTC model, set `engine: transformers`.")
+        aligner_folder = self.checkpoints[1].folder() if self.options.timestamps else None
+
+        from asrsnap.engines.qwen.loading import load_package
         from asrsnap.engines.qwen.recognizer import QwenRecognizer
 
-        return QwenRecognizer(folders, device, self.options)
+        asr = load_package(folder, device, self.options, aligner_folder=aligner_folder)
+        return QwenRecognizer(asr, self.options)

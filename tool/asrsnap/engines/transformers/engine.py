@@ -1,47 +1,81 @@
-"""The `transformers` engine: Whisper and CTC models."""
+"""The `transformers` engine: Whisper, CTC models and, from transformers 5.13, Qwen3-ASR."""
 
 from pathlib import Path
-from typing import Annotated, Any
 
-from pydantic import Field
-
-from asrsnap.engines.local.engine import LocalEngine, LocalOptions, Recognizer
-from asrsnap.engines.protocol import Count
+from asrsnap.engines.local.architectures import Architecture, architecture_of, read_config
+from asrsnap.engines.local.checkpoints import UnusableCheckpoint
+from asrsnap.engines.local.engine import LocalEngine, Recognizer
+from asrsnap.engines.transformers.options import TransformersOptions
 from asrsnap.settings.params import Model
-
-
-class TransformersOptions(LocalOptions):
-    max_new_tokens: Count | None = None
-    num_beams: Count = 1
-    temperature: Annotated[float, Field(ge=0)] = 0.0
-    generate: dict[str, Any] = Field(default_factory=dict)  # passed to Whisper's `generate`
-
-    @property
-    def greedy(self) -> bool:
-        return self.num_beams == 1 and not self.temperature and not self.generate
+from asrsnap.wording import quoted
 
 
 class TransformersEngine(LocalEngine):
     options_type = TransformersOptions
     options: TransformersOptions
-    libraries = ("transformers", "tokenizers", "torch", "flash-attn")
+    libraries: tuple[str, ...] = ("transformers", "tokenizers", "torch", "flash-attn")
     needs = "transformers"
+    scores = True
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
         self.confirms = self.options.greedy and not self.options.timestamps
         if self.options.temperature:
             self.batch_size = 1  # in a batch, a clip's random draws would depend on its neighbours
+        if self.options.language_model:
+            self.libraries += ("pyctcdecode", "kenlm")
 
-    def recognizer(self, folders: list[Path], device: str) -> Recognizer:
-        from transformers import AutoConfig
+    def make_recognizer(self, device: str) -> Recognizer:
+        folder = self.checkpoints[0].folder()
+        config = read_config(folder)
+        match architecture_of(config):
+            case Architecture.WHISPER:
+                return self._whisper(folder, device)
+            case Architecture.QWEN_NATIVE:
+                return self._qwen(folder, device)
+            case Architecture.QWEN_ASR:
+                raise UnusableCheckpoint(
+                    "is saved for the qwen-asr package. Set `engine: qwen`, or name a checkpoint that is saved for "
+                    "transformers, such as Qwen/Qwen3-ASR-0.6B-hf."
+                )
+            case Architecture.OTHER:
+                return self._ctc(str(config.get("model_type")), device)
 
-        if AutoConfig.from_pretrained(folders[0]).model_type == "whisper":
-            from asrsnap.engines.transformers.whisper import WhisperRecognizer
+    def _whisper(self, folder: Path, device: str) -> Recognizer:
+        self._refuse_ctc_options()
+        from asrsnap.engines.transformers.whisper.recognizer import WhisperRecognizer
 
-            return WhisperRecognizer(folders[0], device, self.options)
-        from asrsnap.engines.transformers.ctc import CtcRecognizer
+        return WhisperRecognizer(folder, device, self.options)
 
+    def _qwen(self, folder: Path, device: str) -> Recognizer:
+        self._refuse_ctc_options()
+        if self.options.timestamps:
+            raise self.error("options.timestamps", "Qwen3-ASR gives word times only with `engine: qwen`.")
+        import transformers
+
+        if not hasattr(transformers, "Qwen3ASRForConditionalGeneration"):
+            raise UnusableCheckpoint(
+                f"needs transformers 5.13 or later, and this is {transformers.__version__}. Run "
+                "`pip install --upgrade transformers`, in an environment without qwen-asr."
+            )
+        from asrsnap.engines.transformers.qwen import NativeQwen
+
+        return NativeQwen(folder, device, self.options)
+
+    def _ctc(self, model_type: str, device: str) -> Recognizer:
+        from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
+
+        if model_type not in MODEL_FOR_CTC_MAPPING_NAMES:
+            raise UnusableCheckpoint(
+                f"is a {quoted(model_type)} model, and this engine runs Whisper, Qwen3-ASR and CTC models. Call it "
+                "from a function of your own, with `engine: python`."
+            )
         if not self.options.greedy or self.options.max_new_tokens:
             raise self.error("options", "a CTC model has no beams, temperature, token limit or `generate`.")
-        return CtcRecognizer(folders[0], device, self.options)
+        from asrsnap.engines.transformers.ctc.recognizer import CtcRecognizer
+
+        return CtcRecognizer(self.checkpoints[0], device, self.options)
+
+    def _refuse_ctc_options(self) -> None:
+        if self.options.language_model or self.options.target_lang:
+            raise self.error("options", "only a CTC model has `language_model` or `target_lang`.")

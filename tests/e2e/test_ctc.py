@@ -1,0 +1,119 @@
+"""The `transformers` engine on CTC models: wav2vec2's real weights, and tiny checkpoints of other architectures."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from asrsnap import score
+from asrsnap.corpus.audio import RATE, decode
+from asrsnap.engines.protocol import Request
+from asrsnap.errors import AsrsnapError
+from asrsnap.records.transcript import Transcript
+from torch_engines import drop_tensor, loaded
+
+
+@pytest.fixture(scope="module")
+def tiny():
+    import ctc_checkpoints
+
+    return ctc_checkpoints
+
+
+@pytest.fixture(scope="module")
+def wav2vec2():
+    return loaded("transformers", "facebook/wav2vec2-base-960h", timestamps=True)
+
+
+def noise(seconds, **fields):
+    return Request("a", np.random.default_rng(0).normal(0, 0.1, round(seconds * RATE)).astype(np.float32), **fields)
+
+
+@pytest.mark.hub
+def test_real_words_and_times(wav2vec2, speech):
+    requests = [Request("a", decode(speech(clip))) for clip in ("bank/refusal", "talk/ferry")]
+    short, long = (one.transcript for one in wav2vec2.transcribe(requests))
+    assert score("I did not approve that payment.", short.text).mixed.errors == 0
+    assert [word.text for word in short.words] == short.text.split()
+    assert long.text.endswith("ISLAND") and long.words[-1].end > 30
+
+
+@pytest.mark.hub
+def test_log_probabilities_follow_the_text_and_not_the_frames(wav2vec2, speech):
+    right, wrong = "I DID NOT APPROVE THAT PAYMENT", "I DID APPROVE THAT PAYMENT"
+    request = Request("a", decode(speech("bank/refusal")), scored=Transcript(wrong))
+    shifted = replace(request, samples=np.pad(request.samples, (160, 0)), scored=Transcript("not its letters"))
+    values, later = (one.telemetry.log_probs for one in wav2vec2.transcribe([request, shifted]))
+    assert len(values[right]) == len(right) + 1 and sum(values[right]) > -3
+    assert values[wrong][wrong.index("A")] < -5
+    assert list(later) == [right]
+    assert np.abs(np.subtract(later[right], values[right])).mean() < 0.1
+
+
+@pytest.mark.parametrize(("seconds", "chunking"), [(20, {}), (53.3, {"chunk_length_s": 30})])
+def test_text_and_times_are_the_pipelines(tiny, tmp_path, seconds, chunking):
+    import transformers
+
+    pipeline = transformers.pipeline("automatic-speech-recognition", str(tiny.make_wav2vec2(tmp_path)), device="cpu")
+    request = noise(seconds)
+    theirs = pipeline(request.samples.copy(), return_timestamps="word", **chunking)
+    (ours,) = loaded("transformers", tmp_path, timestamps=True).transcribe([request])
+    assert ours.transcript.text == theirs["text"] and len(ours.transcript.words) > 3
+    assert list(ours.transcript.words) == [(chunk["text"], *chunk["timestamp"]) for chunk in theirs["chunks"]]
+
+
+@pytest.mark.parametrize("maker", ["make_parakeet", "make_w2v_bert"])
+def test_long_audio_and_times_where_the_pipeline_cannot_tell_a_frames_length(tiny, tmp_path, maker):
+    engine = loaded("transformers", getattr(tiny, maker)(tmp_path), timestamps=True)
+    short, long = engine.transcribe([noise(3, scored=Transcript("a b")), noise(45, scored=Transcript("a b"))])
+    assert [word.text for word in long.transcript.words] == long.transcript.text.split()
+    assert 44 < long.transcript.words[-1].end <= 45.1
+    assert "a b" in short.telemetry.log_probs and long.telemetry.log_probs is None
+
+
+def test_an_architecture_without_sdpa_loads_unless_sdpa_is_asked_for(tiny, tmp_path):
+    folder = tiny.make_wav2vec2(tmp_path, "wavlm")
+    assert loaded("transformers", folder).transcribe([noise(1)])[0].transcript.text
+    with pytest.raises(AsrsnapError, match="did not load"):
+        loaded("transformers", folder, attention="sdpa")
+
+
+def test_mms_follows_each_clips_language(tiny, tmp_path):
+    engine = loaded("transformers", tiny.make_mms(tmp_path))
+    languages = ["", "fr", "en", "sr", "de"]
+    own, french, english, serbian, german = engine.transcribe([noise(2, language=one) for one in languages])
+    assert set(french.transcript.text) - {" "} <= set(tiny.LETTERS["fra"]) and french.transcript.text
+    assert own.transcript == english.transcript != french.transcript
+    assert "srp-script_cyrillic and srp-script_latin" in serbian.reason and "no vocabulary for de" in german.reason
+
+    (latin,) = loaded("transformers", tmp_path, target_lang="srp-script_latin").transcribe([noise(2)])
+    assert set(latin.transcript.text) & set(tiny.LETTERS["srp-script_latin"])
+    with pytest.raises(AsrsnapError, match=r"no vocabulary for .fre.*fra"):
+        loaded("transformers", tmp_path, target_lang="fre")
+
+
+def test_a_language_model_is_not_ignored_in_silence(tiny, tmp_path, caplog):
+    with pytest.raises(AsrsnapError, match="has no language model"):
+        loaded("transformers", tiny.make_wav2vec2(tmp_path), language_model=True)
+    (tmp_path / "alphabet.json").write_text("{}")
+    loaded("transformers", tmp_path, language_model=False)
+    assert "language model" not in caplog.text
+    loaded("transformers", tmp_path)
+    assert "has a language model, which is not being used" in caplog.text
+
+
+def test_a_missing_tensor_is_refused_unless_only_training_needs_it(tiny, tmp_path):
+    drop_tensor(tiny.make_wav2vec2(tmp_path), "wav2vec2.masked_spec_embed")
+    loaded("transformers", tmp_path)
+    drop_tensor(tmp_path, "lm_head.weight")
+    with pytest.raises(AsrsnapError, match=r"is missing 1 tensor, .* random numbers: lm_head\.weight"):
+        loaded("transformers", tmp_path)
+
+
+def test_options_and_architectures_that_do_not_fit(tiny, tmp_path):
+    with pytest.raises(AsrsnapError, match="a CTC model has no beams"):
+        loaded("transformers", tiny.make_wav2vec2(tmp_path), num_beams=2)
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "moonshine"}))
+    with pytest.raises(AsrsnapError, match=r"moonshine.*`engine: python`"):
+        loaded("transformers", tmp_path)

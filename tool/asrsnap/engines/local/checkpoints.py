@@ -1,0 +1,123 @@
+"""Finding a checkpoint, in a folder or on the Hugging Face hub, and telling which one it is."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from asrsnap.engines.fingerprints import digest_of_files, files_in
+from asrsnap.engines.protocol import Digest
+from asrsnap.errors import AsrsnapError
+from asrsnap.wording import cause, quoted
+
+_HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
+_WEIGHT_FORMATS = ["*.safetensors", "pytorch_model*.bin"]  # the preferred one first
+# A second copy of the weights, and MMS's adapters, of which there are over a thousand.
+_NOT_DOWNLOADED = ["*fp32*", "*/*", "adapter.*"]
+
+
+class UnusableCheckpoint(Exception):
+    """Completes the sentence `"owner/name" ...`, and says what to do."""
+
+
+@dataclass
+class Checkpoint:
+    source: str  # a folder or a hub id
+    revision: str | None
+    root: Path  # of the project
+    place: str  # where params.yaml names it
+
+    @property
+    def _local_folder(self) -> Path:
+        return self.root / Path(self.source).expanduser()
+
+    def project_files(self) -> list[Path]:
+        """Its files, if it is a folder that is named relative to the project."""
+        if self._local_folder.is_dir() and not Path(self.source).expanduser().is_absolute():
+            return files_in(self._local_folder)
+        return []
+
+    def identity(self, digest: Digest, *, online: bool) -> str:
+        """A hash of the folder's files, or the hub's commit."""
+        if self._local_folder.is_dir():
+            return digest_of_files(files_in(self._local_folder), self._local_folder, digest)
+        return self._commit(online=online)
+
+    def folder(self) -> Path:
+        """A folder that holds it, downloaded if need be.
+
+        qwen-asr does not pass a revision on to its processor, so every engine loads from a folder.
+        """
+        if self._local_folder.is_dir():
+            return self._local_folder
+        for weights in _WEIGHT_FORMATS:
+            folder = self._download([*_SMALL_FILES, weights], ignored=_NOT_DOWNLOADED)
+            if any(not path.name.startswith("adapter.") for path in folder.glob(weights)):
+                break
+        return folder
+
+    def fetch(self, *patterns: str) -> None:
+        """Add files to `folder()` that only some runs need."""
+        if not self._local_folder.is_dir():
+            self._download(patterns, ignored=())
+
+    def _download(self, patterns: Sequence[str], *, ignored: Sequence[str]) -> Path:
+        commit = self._commit(online=True)
+        from huggingface_hub import snapshot_download
+
+        try:
+            folder = snapshot_download(
+                self.source,
+                revision=commit,
+                allow_patterns=list(patterns),
+                ignore_patterns=list(ignored),
+                tqdm_class=_hidden_bar(),
+            )
+        except (OSError, ValueError) as error:
+            raise self._unavailable(error) from None
+        return Path(folder)
+
+    def _commit(self, *, online: bool) -> str:
+        if not _HUB_ID.fullmatch(self.source):
+            raise AsrsnapError(f"{self.place}: {quoted(self.source)} is neither a folder nor a hub id like owner/name.")
+        if self.revision is None or not _COMMIT.fullmatch(self.revision):
+            # Kept, so that the weights loaded are the ones identified even if the branch moves in between.
+            self.revision = self._cached_config(online=online).parent.name
+        return self.revision
+
+    def _cached_config(self, *, online: bool) -> Path:
+        """The checkpoint's configuration in the hub's cache, where a folder is named after its commit."""
+        errors = []
+        # An adapter has only the second. It is found so that loading can say what to do with it.
+        for name in ("config.json", "adapter_config.json"):
+            try:
+                from huggingface_hub import hf_hub_download
+
+                return Path(hf_hub_download(self.source, name, revision=self.revision, local_files_only=not online))
+            except Exception as error:  # the hub's errors have no common base across its versions
+                errors.append(error)
+                if "EntryNotFound" not in type(error).__name__:
+                    break
+        raise self._unavailable(errors[0])
+
+    def _unavailable(self, error: Exception) -> AsrsnapError:
+        return AsrsnapError(
+            f"{self.place}: {quoted(self.source)} is not a folder here and cannot be downloaded. Check the name, the "
+            f"revision and the network; a private model needs HF_TOKEN.\n  {cause(error.__cause__ or error)}"
+        )
+
+
+def _hidden_bar() -> type:
+    """A progress bar that never shows. The hub's count of files appears even when all of them are cached."""
+    from tqdm import tqdm
+
+    class Hidden(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *arguments: Any, **keywords: Any) -> None:
+            keywords.pop("name", None)
+            keywords["disable"] = True
+            super().__init__(*arguments, **keywords)
+
+    return Hidden

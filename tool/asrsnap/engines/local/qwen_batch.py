@@ -1,0 +1,125 @@
+"""Forcing known texts through Qwen3-ASR, whether qwen-asr or transformers runs it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import torch
+
+from asrsnap.engines.local.confirming import Forced, KnownText
+from asrsnap.engines.local.logits import log_probs_of, smallest_lead
+from asrsnap.engines.protocol import Request
+from asrsnap.languages import NAMES
+from asrsnap.records.transcript import Recognition, Telemetry, Transcript
+
+TEXT_TAG = "<asr_text>"  # a reply is "language English<asr_text>Hello.", or only the text if the language is forced
+
+
+class Qwen(Protocol):
+    """A loaded Qwen3-ASR model."""
+
+    tokenizer: Any
+    text_model: Any  # the decoder without its output layer
+    output_layer: Any
+    end_tokens: Sequence[int]
+    token_limit: int
+    safe_margin: float | None  # None if it does not simply take the best token, so that nothing can be confirmed
+
+    def embed_prompts(self, requests: Sequence[Request]) -> list[torch.Tensor]:
+        """For each clip, the embeddings that the decoder starts from: the context, the audio, a forced language."""
+
+    def parse(self, request: Request, tokens: Sequence[int]) -> Transcript:
+        """A reply as the library would return it, flagged if the library has collapsed a loop in it."""
+
+    def decode(self, requests: Sequence[Request]) -> list[Recognition]: ...
+
+
+class _Plan(NamedTuple):
+    """A known text as tokens."""
+
+    known: KnownText
+    heading: list[int]  # the language and the tag, unless the prompt has them
+    text: list[int]
+
+    @property
+    def reply(self) -> list[int]:
+        return self.heading + self.text
+
+
+class QwenBatch:
+    def __init__(self, qwen: Qwen, requests: Sequence[Request]) -> None:
+        self._qwen = qwen
+        self._requests = requests
+
+    @cached_property
+    def _prompts(self) -> dict[int, torch.Tensor]:
+        """By row, for the clips that have a text to force. Kept, since a clip that changed is forced twice."""
+        rows = [row for row, request in enumerate(self._requests) if request.expected or request.scored]
+        return dict(zip(rows, self._qwen.embed_prompts([self._requests[row] for row in rows]), strict=True))
+
+    def decode(self, rows: Sequence[int]) -> list[Recognition]:
+        return self._qwen.decode([self._requests[row] for row in rows])
+
+    def force(self, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
+        plans = [plan for plan in map(self._plan, texts) if plan]
+        if not plans:
+            return {}
+        rows = [self._embedded(plan) for plan in plans]
+        # Padding goes on the right, where causal attention cannot see it, so there is no need for a mask.
+        padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
+        hidden = self._qwen.text_model(inputs_embeds=padded, use_cache=False)[0]
+
+        # The output layer is a quarter of the decoder's work, and only the states that predict the reply need it.
+        predicting = [
+            states[len(row) - len(plan.reply) - 1 : len(row)]
+            for plan, row, states in zip(plans, rows, hidden, strict=True)
+        ]
+        logits = self._qwen.output_layer(torch.cat(predicting)).split([len(states) for states in predicting])
+        return {plan.known: self._read(plan, its_logits) for plan, its_logits in zip(plans, logits, strict=True)}
+
+    def _plan(self, known: KnownText) -> _Plan | None:
+        heading = ""
+        if not self._requests[known.row].language:
+            name = NAMES.get(known.language, "None")  # the model writes "language None" for silence
+            heading = f"language {name}{TEXT_TAG}"
+        plan = _Plan(known, heading=self._encode(heading), text=self._encode(known.text))
+        if any(token in self._qwen.end_tokens for token in plan.text):
+            return None
+        return plan
+
+    def _encode(self, text: str) -> list[int]:
+        tokens: list[int] = self._qwen.tokenizer.encode(text, add_special_tokens=False)
+        return tokens
+
+    def _embedded(self, plan: _Plan) -> torch.Tensor:
+        prompt = self._prompts[plan.known.row]
+        reply = torch.tensor(plan.reply, dtype=torch.long, device=prompt.device)
+        return torch.cat([prompt, self._qwen.text_model.get_input_embeddings()(reply)])
+
+    def _read(self, plan: _Plan, logits: torch.Tensor) -> Forced:
+        end = max(self._qwen.end_tokens, key=lambda token: float(logits[-1, token]))
+        # Without the heading, a text has the same number of values whether its language was forced or detected.
+        log_probs = log_probs_of(logits[len(plan.heading) :], [*plan.text, end])
+        return Forced(log_probs, confirmed=self._confirmed(plan, smallest_lead(logits, [*plan.reply, end])))
+
+    def _confirmed(self, plan: _Plan, margin: float) -> Recognition | None:
+        qwen = self._qwen
+        if qwen.safe_margin is None or margin < qwen.safe_margin or len(plan.reply) >= qwen.token_limit:
+            return None
+        transcript = qwen.parse(self._requests[plan.known.row], plan.reply)
+        return Recognition(transcript, Telemetry(tokens=len(plan.reply), margin=margin, confirmed=True))
+
+
+def prompts_with_audio(
+    inputs: Any, audio: torch.Tensor, *, embedding: torch.nn.Module, audio_token: int
+) -> list[torch.Tensor]:
+    """Each row of a processor's output, embedded and unpadded, with the encoded audio in place of its placeholders."""
+    embedded = embedding(inputs["input_ids"])
+    embedded[inputs["input_ids"] == audio_token] = audio.to(embedded.dtype)
+    return [row[mask.bool()] for row, mask in zip(embedded, inputs["attention_mask"], strict=True)]
+
+
+def language_refusal(request: Request) -> str | None:
+    if request.language and request.language not in NAMES:
+        return f"Qwen3-ASR cannot be forced to {request.language}. Leave `options.language` out"
+    return None

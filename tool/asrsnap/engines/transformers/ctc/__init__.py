@@ -1,0 +1,1 @@
+"""CTC models such as wav2vec2, MMS and Parakeet, through transformers."""
