@@ -8,7 +8,8 @@ import time
 
 from asrsnap.engines.registry import make_engine
 from asrsnap.project import Project
-from asrsnap.run.runner import Method, run_model
+from asrsnap.run.runner import run_model
+from asrsnap.run.task import Method, Task
 
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 ENV = os.environ | {"PATH": PATH, "DVC_NO_ANALYTICS": "1"}
@@ -54,9 +55,8 @@ class LoadedModel:
 
     def run(self, expected=None, clips=None):
         """With a cold cache. Gives the transcripts by id."""
-        run = run_model(
-            self.project, self.engine, self.project.clips[:clips], Method(cached=False), lambda _: expected or {}
-        )
+        task = Task(self.project.clips[:clips], expected=lambda _: expected or {})
+        run = run_model(self.project, self.engine, task, Method(cached=False))
         assert not run.failures, run.failures
         return {clip: entry.recognitions[0] for clip, entry in run.entries.items()}
 

@@ -47,18 +47,17 @@ def run(
 ) -> None:
     """Transcribe what changed. Drift never fails it."""
     from asrsnap.gate import running
-    from asrsnap.run.runner import Method
+    from asrsnap.run.task import Method
 
     project, failed = here(), False
     names = project.model_names(models)
     project.require_clips()
     if note := running.tracking_note(project):
         say(f"note: {note}")
+    method = Method(cached=not no_cache, confirm=not no_confirm, workers=workers, scheduler=scheduler, say=say)
     for name in names:
         try:
-            record = running.refresh(
-                project, name, Method(not no_cache, not no_confirm, workers, scheduler, say), slices, shard
-            )
+            record = running.refresh(project, name, method, slices=slices, shard=shard)
             click.echo(running.summary(project, record))
             if record.failures:
                 raise AsrsnapError(running.failure_list(project, record))

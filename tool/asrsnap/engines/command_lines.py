@@ -8,7 +8,7 @@ import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from asrsnap.engines.fingerprints import declared_weights, files_at, listed_files, short_hash
+from asrsnap.engines.fingerprints import declared_weights, files_at, holds_project, listed_files, short_hash
 from asrsnap.engines.protocol import Digest, Engine, Identity
 from asrsnap.programs import environment
 from asrsnap.wording import quoted
@@ -67,7 +67,7 @@ class CommandLine:
         files = [program] if program and self._is_own_script(program) else []
         for word in self.words[1:]:
             for path in self._paths_in(word):
-                if self._engine.root.resolve().is_relative_to(path.resolve()):
+                if holds_project(path, self._engine.root):
                     raise self._engine.error(
                         self._key,
                         f"{quoted(word)} names a folder that holds the project, so it changes with every run. "

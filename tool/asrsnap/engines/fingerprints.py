@@ -27,6 +27,18 @@ def digest_of_files(paths: Iterable[Path], root: Path, digest: Digest) -> str:
     return short_hash("\n".join(sorted(lines)))
 
 
+def relative_name(path: Path, root: Path) -> str:
+    """A path from the project's root, such as ../common/words.py, which holds in another checkout too."""
+    if path.drive != root.drive:
+        return path.as_posix()
+    return os.path.relpath(path, root).replace(os.sep, "/")
+
+
+def portable_name(path: Path, root: Path) -> str:
+    """A path from the project's root if it is inside; otherwise the whole path, which holds if the project moves."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
 def declared_weights(engine: Engine, files: Iterable[Path], variables: Sequence[str], digest: Digest) -> str:
     """The `weights` of a model that is known only by these files and variables, and by its `revision`."""
     weights = digest_of_files(files, engine.root, digest)
@@ -56,6 +68,11 @@ def matching(pattern: str, root: Path) -> list[Path]:
     if Path(pattern).is_absolute():
         return list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
     return list(root.glob(pattern))
+
+
+def holds_project(path: Path, root: Path) -> bool:
+    """Whether this is the project's folder or one above it, whose files change with every run."""
+    return root.resolve().is_relative_to(path.resolve())
 
 
 def files_at(path: Path) -> list[Path]:

@@ -52,6 +52,10 @@ class Failure:
 Outcome = Recognition | Failure
 
 
+class ClipError(Exception):
+    """For an engine's own use: raised deep inside, and turned into a Failure with this message."""
+
+
 @dataclass(frozen=True)
 class Identity:
     """What decides a model's transcripts, besides its options."""

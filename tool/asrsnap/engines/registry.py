@@ -9,23 +9,30 @@ from asrsnap.settings.params import Model
 from asrsnap.wording import quoted, suggestion
 
 ENTRY_POINTS = "asrsnap.engines"
-_BUILT_IN = {
+
+# Each is module:class within this package, and is imported only when a model uses it.
+BUILT_IN = {
     "qwen": "qwen.engine:QwenEngine",
     "transformers": "transformers.engine:TransformersEngine",
     "openai": "openai.engine:ServerEngine",
     "python": "python.engine:FunctionEngine",
+    "command": "command.engine:CommandEngine",
     "file": "file.engine:FileEngine",
 }
+_FROM_ANOTHER_PACKAGE = "python.installed:InstalledEngine"
 
 
 def make_engine(name: str, model: Model, root: Path) -> Engine:
-    path = _BUILT_IN.get(model.engine)
-    if not path:
-        installed = metadata.entry_points(group=ENTRY_POINTS).names
-        if model.engine not in installed:
-            hint = suggestion(model.engine, [*_BUILT_IN, *installed])
-            raise AsrsnapError(f"params.yaml, models.{name}.engine: there is no engine {quoted(model.engine)}. {hint}")
-        path = "python.engine:InstalledEngine"
-    module, _, kind = path.partition(":")
-    engine: Engine = getattr(import_module(f"asrsnap.engines.{module}"), kind)(name, model, root)
-    return engine
+    """The engine for the model of this name, with its options checked. Nothing is loaded yet."""
+    if model.engine not in BUILT_IN:
+        _require_installed(name, model)
+    module, _, class_name = BUILT_IN.get(model.engine, _FROM_ANOTHER_PACKAGE).partition(":")
+    engine_type: type[Engine] = getattr(import_module(f"asrsnap.engines.{module}"), class_name)
+    return engine_type(name, model, root)
+
+
+def _require_installed(name: str, model: Model) -> None:
+    installed = metadata.entry_points(group=ENTRY_POINTS).names
+    if model.engine not in installed:
+        hint = suggestion(model.engine, [*BUILT_IN, *installed])
+        raise AsrsnapError(f"params.yaml, models.{name}.engine: there is no engine {quoted(model.engine)}. {hint}")

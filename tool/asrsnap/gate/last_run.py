@@ -10,8 +10,7 @@ from asrsnap.judge.new_side import NewSide, Output
 from asrsnap.project import Project
 from asrsnap.records.clip import select
 from asrsnap.records.run import Entry, Run
-from asrsnap.run.cache import open_cache
-from asrsnap.run.freshness import REFRESH, clip_problems, model_changes
+from asrsnap.run.freshness import REFRESH, problems_of
 from asrsnap.run.record import parse_run, run_path
 
 
@@ -26,13 +25,10 @@ def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run:
     except AsrsnapError as error:
         return without_outputs(chosen_clips(project, slices or ()), f"{error} {REFRESH}")
     new_side = chosen_clips(project, run.slices if slices is None else slices)
-    with open_cache(project.cache) as cache:
-        changes = model_changes(run, engine, cache)
-        if changes:
-            return without_outputs(new_side, f"the run of {name} is stale: {'; '.join(changes)}. {REFRESH}")
-        problems = clip_problems(project, run, engine, new_side.clips, cache)
+    problems = {clip: str(problem) for clip, problem in problems_of(project, run, engine, new_side.clips).items()}
     outputs = {clip.id: output_of(run.entries[clip.id]) for clip in new_side.clips if clip.id not in problems}
-    return replace(new_side, outputs=outputs, problems=problems, provenance=run.provenance, listens=engine.listens)
+    provenance = run.provenance if outputs else None
+    return replace(new_side, outputs=outputs, problems=problems, provenance=provenance, listens=engine.listens)
 
 
 def _read_last_run(project: Project, name: str) -> Run:

@@ -1,46 +1,54 @@
 """Taking in runs that were made on other machines: `asrsnap accept --from` and `asrsnap merge`."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
 from asrsnap.gate.state import ModelState, load_state
 from asrsnap.project import Project
+from asrsnap.records.clip import select
 from asrsnap.records.run import Run
-from asrsnap.run.freshness import REFRESH
+from asrsnap.run.freshness import problems_of
 from asrsnap.run.metrics import write_metrics
 from asrsnap.run.record import parse_run, run_path, write_run
 from asrsnap.run.shards import merge
 from asrsnap.wording import listing, plural, printable
 
 
-def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ()) -> list[tuple[Run, ModelState]]:
-    """Each model's run, merged from its shards and checked against this checkout."""
-    project.require_clips()
+class Received(NamedTuple):
+    run: Run
+    state: ModelState
+
+
+def read_runs(paths: Sequence[Path], models: Sequence[str] = ()) -> dict[str, Run]:
+    """The runs in these records, folders or zip files, by model and with shards merged. All, unless some are named."""
     shards: dict[str, list[Run]] = {}
-    for place, text in (found for path in paths for found in _texts(path)):
-        run = parse_run(text, place)
-        shards.setdefault(run.model, []).append(run)
-    for name in set(models) - shards.keys():
-        raise AsrsnapError(f"There is no run of {name} in {', '.join(map(str, paths))}.")
+    for path in paths:
+        for place, text in _records_in(path).items():
+            run = parse_run(text, place)
+            shards.setdefault(run.model, []).append(run)
+    missing = [name for name in models if name not in shards]
+    if missing:
+        raise AsrsnapError(f"There is no run of {missing[0]} in {', '.join(map(str, paths))}.")
+    return {name: replace(merge(shards[name]), elsewhere=True) for name in models or shards}
+
+
+def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ()) -> list[Received]:
+    """Each model's run, checked against this checkout."""
+    project.require_clips()
+    runs = read_runs(paths, models)
     received = []
-    for name in project.model_names(models or list(shards)):
-        run = replace(merge(shards[name]), elsewhere=True)
-        state = load_state(project, name, None, run)
-        if problems := state.result.problems:
-            lines = [
-                printable(f"{clips[0] if len(clips) == 1 else plural(len(clips), 'clip')}: {why}").removesuffix(
-                    f" {REFRESH}"
-                )
-                for why, clips in problems.items()
-            ]
-            raise AsrsnapError(
-                f"That run of {name} does not fit this checkout. Check out the commit that it ran on.\n{listing(lines)}"
-            )
-        received.append((run, state))
+    for name in project.model_names(list(runs)):
+        _require_fit(project, runs[name])
+        state = load_state(project, name, slices=None, run=runs[name])
+        if state.result.problems:
+            raise AsrsnapError(f"That run of {name} cannot be judged.\n{_listed(state.result.problems)}")
+        received.append(Received(runs[name], state))
     return received
 
 
@@ -50,20 +58,47 @@ def install(project: Project, run: Run) -> None:
     write_metrics(project, run)
 
 
-def _texts(path: Path) -> Iterator[tuple[str, str]]:
+def _require_fit(project: Project, run: Run) -> None:
+    """The problems' hints are left out, since they are for the machine that makes the runs."""
+    engine = make_engine(run.model, project.settings.models[run.model], project.root)
+    clips_by_cause: dict[str, list[str]] = {}
+    for clip, problem in problems_of(project, run, engine, select(project.clips, run.slices)).items():
+        clips_by_cause.setdefault(f"{problem.cause}.", []).append(clip)
+    if clips_by_cause:
+        raise AsrsnapError(
+            f"That run of {run.model} does not fit this checkout. Check out the commit that it ran on.\n"
+            + _listed(clips_by_cause)
+        )
+
+
+def _listed(clips_by_cause: Mapping[str, Sequence[str]]) -> str:
+    lines = []
+    for cause, clips in clips_by_cause.items():
+        which = clips[0] if len(clips) == 1 else plural(len(clips), "clip")
+        lines.append(printable(f"{which}: {cause}"))
+    return listing(lines)
+
+
+def _records_in(path: Path) -> dict[str, str]:
+    """The text of each run record, by the place that an error would give for it."""
     if path.is_dir():
-        found = [(str(file), read_text(file)) for file in sorted(path.rglob("*.jsonl"))]
+        records = {str(file): read_text(file) for file in sorted(path.rglob("*.jsonl"))}
     elif path.suffix == ".zip":
-        try:
-            with zipfile.ZipFile(path) as archive:
-                members = [member for member in archive.infolist() if member.filename.endswith(".jsonl")]
-                if sum(member.file_size for member in members) > MAX_TEXT_BYTES:
-                    raise AsrsnapError(f"{path} unpacks to over the limit of {MAX_TEXT_BYTES // 2**20} MB.")
-                found = [(f"{path}/{m.filename}", decode(archive.read(m), m.filename)) for m in members]
-        except zipfile.BadZipFile:
-            raise AsrsnapError(f"{path} is not a whole zip file. Download it again.") from None
+        records = _records_in_zip(path)
     else:
-        found = [(str(path), read_text(path))]
-    if not found:
+        records = {str(path): read_text(path)}
+    if not records:
         raise AsrsnapError(f"{path} holds no run record (*.jsonl).")
-    yield from found
+    return records
+
+
+def _records_in_zip(path: Path) -> dict[str, str]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if member.filename.endswith(".jsonl")]
+            if sum(member.file_size for member in members) > MAX_TEXT_BYTES:
+                raise AsrsnapError(f"{path} unpacks to over the limit of {MAX_TEXT_BYTES // 2**20} MB.")
+            places = {f"{path}/{member.filename}": member for member in members}
+            return {place: decode(archive.read(member), place) for place, member in places.items()}
+    except zipfile.BadZipFile:
+        raise AsrsnapError(f"{path} is not a whole zip file. Download it again.") from None

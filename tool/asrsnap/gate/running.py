@@ -1,7 +1,9 @@
 """`asrsnap run`: transcribe, leave the run record, and refresh the metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -9,50 +11,44 @@ from asrsnap.corpus.tracking import tracking_gap
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
-from asrsnap.records.clip import select
+from asrsnap.records.clip import Clip, select
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Transcript
 from asrsnap.run.metrics import write_metrics
 from asrsnap.run.record import run_path, write_run
-from asrsnap.run.runner import Method, run_model
+from asrsnap.run.runner import run_model
 from asrsnap.run.shards import shard_of
+from asrsnap.run.task import Method, Task
 from asrsnap.wording import listing, plural, printable
+
+_FAILURES_LISTED = 20
 
 
 def refresh(
-    project: Project, name: str, method: Method, slices: Sequence[str] = (), shard: list[int] | None = None
+    project: Project, name: str, method: Method, *, slices: Sequence[str] = (), shard: list[int] | None = None
 ) -> Run:
+    """Run a model on the clips of these slices and this shard, or on all, and make that its last run."""
     engine = make_engine(name, project.settings.models[name], project.root)
     clips = select(project.clips, slices)
+    if shard:
+        clips = shard_of(clips, *shard)
     path = run_path(project, name)
-    path.parent.mkdir(exist_ok=True)
-    lock = FileLock(project.state / f"{name}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        method.say(f"Another run of {name} is under way; waiting for it.")
-        lock.acquire()
-    try:
-        # If this run dies, the last one must not pass for it.
-        path.unlink(missing_ok=True)
-        run = run_model(
-            project,
-            engine,
-            shard_of(clips, *shard) if shard else clips,
-            method,
-            lambda now: _expected(project, name, now),
-        )
+    with _only_run_of(project, name, method.say):
+        path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
+        run = run_model(project, engine, _task(project, name, clips), method)
         run = replace(run, slices=list(slices), shard=shard)
         write_run(path, run)
         write_metrics(project, run)
-    finally:
-        lock.release()
     return run
 
 
-def _expected(project: Project, name: str, now: Provenance) -> Mapping[str, Transcript]:
-    """The user's own decoding is what is under test, so the short cut is only for when that has not changed."""
+def _task(project: Project, name: str, clips: Sequence[Clip]) -> Task:
+    return Task(clips, expected=partial(_worth_confirming, project, name))
+
+
+def _worth_confirming(project: Project, name: str, now: Provenance) -> Mapping[str, Transcript]:
+    """The snapshots' transcripts, unless the way of decoding has changed, which is then the very thing under test."""
     from asrsnap.snapshots.sets import read_folder
 
     try:
@@ -64,33 +60,61 @@ def _expected(project: Project, name: str, now: Provenance) -> Mapping[str, Tran
     return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if not snapshot.transcript.flags}
 
 
+@contextmanager
+def _only_run_of(project: Project, name: str, say: Callable[[str], None]) -> Iterator[None]:
+    """Wait for any other run of this model, whose results will then be in the cache."""
+    lock = FileLock(project.state / f"{name}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Another run of {name} is under way; waiting for it.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def summary(project: Project, run: Run) -> str:
+    """One line on how each clip's transcript was come by."""
     done = [entry for entry in run.entries.values() if not entry.error]
     fresh = [entry for entry in done if not entry.cached]
     confirmed = sum(entry.recognitions[0].telemetry.confirmed for entry in fresh)
     counts = {
-        "read" if run.provenance.engine == "file" else "transcribed": len(fresh) - confirmed,
+        "transcribed" if run.provenance.listens else "read": len(fresh) - confirmed,
         "confirmed against their snapshots": confirmed,
         "from the cache": len(done) - len(fresh),
         "failed": len(run.entries) - len(done),
     }
-    parts = ", ".join(f"{many:,} {what}" for what, many in counts.items() if many)
+    parts = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
     line = f"{run.model}: {plural(len(run.entries), 'clip')}: {parts or 'none'}."
     if len(run.entries) < len(project.clips):
         line += f" A partial run: clips.csv has {len(project.clips):,}."
-    if run.provenance.weights is None and run.provenance.engine != "file":
+    if run.provenance.listens and not run.provenance.weights:
         line += " Not cached, since the model has no `revision`."
     return line
 
 
 def failure_list(project: Project, run: Run) -> str:
-    lines = [f"{printable(clip)}: {reason}." for clip, reason in run.failures.items()]
-    rest = f"\n  All are in {run_path(project, run.model).relative_to(project.root)}." if len(lines) > 20 else ""
-    return f"{run.model}: {plural(len(lines), 'clip')} failed:\n{listing(lines, 20)}{rest}"
+    """The failed clips, with those that failed for the same reason on one line."""
+    by_reason: dict[str, list[str]] = {}
+    for clip, reason in run.failures.items():
+        by_reason.setdefault(reason, []).append(printable(clip))
+    lines = [f"{_some_clips(clips)}: {reason}." for reason, clips in by_reason.items()]
+    message = f"{run.model}: {plural(len(run.failures), 'clip')} failed:\n{listing(lines, _FAILURES_LISTED)}"
+    if len(run.failures) > _FAILURES_LISTED:
+        message += f"\n  All are in {run_path(project, run.model).relative_to(project.root)}."
+    return message
+
+
+def _some_clips(clips: Sequence[str]) -> str:
+    """Such as "a, b, c and 4 more"."""
+    named = ", ".join(clips[:3])
+    return f"{named} and {len(clips) - 3:,} more" if len(clips) > 3 else named
 
 
 def tracking_note(project: Project) -> str | None:
-    files, size = tracking_gap(project.root) if (project.root / "corpus.dvc").exists() else (0, 0)
-    if files or size:
+    """A warning if the audio here is not what colleagues and CI will get."""
+    if (project.root / "corpus.dvc").exists() and any(tracking_gap(project.root)):
         return "corpus/ is not what corpus.dvc describes. If you changed it, run `dvc add corpus`; if not, `dvc pull`."
     return None

@@ -1,6 +1,6 @@
 """What produced a set of transcripts."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from asrsnap.records.differences import differences
@@ -15,18 +15,40 @@ class Provenance:
     options: dict[str, Any] = field(default_factory=dict)  # with the defaults filled in
     libraries: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def listens(self) -> bool:
+        """Whether the engine was given audio. Every engine that is has a seed."""
+        return "seed" in self.options
+
+    @property
+    def noun(self) -> str:
+        """What a message calls `weights`. With a `files` option it is a hash of the user's own code and files."""
+        return "code and files" if "files" in self.options else "weights"
+
     def changes_to(self, other: "Provenance") -> list[str]:
-        mine, theirs = asdict(self), asdict(other)
-        # Separately, since an installed engine may well have an option named `weights` or `device`.
-        parts = [differences(mine.pop(part), theirs.pop(part)) for part in ("options", "libraries")]
-        return differences(mine, theirs) + parts[0] + parts[1]
+        """Each difference in words, such as "dtype float32 -> bfloat16"."""
+        # Part by part, since an installed engine may well have an option named `weights` or `device`.
+        return [
+            *differences(self._model(other.noun), other._model(other.noun)),
+            *differences(self.options, other.options),
+            *differences(self.libraries, other.libraries),
+        ]
 
     def same_weights(self, other: "Provenance") -> bool:
-        if "file" in (self.engine, other.engine):
-            return self.engine == other.engine
-        return self.weights == other.weights and (self.weights is not None or self.source == other.source)
+        if self.weights or other.weights:
+            return self.weights == other.weights
+        if self.listens or other.listens:
+            return self.source == other.source  # unknown weights go by where they are
+        return self.engine == other.engine  # a file of transcripts may be renamed
 
     def decodes_like(self, other: "Provenance") -> bool:
         """Whether all but the weights are the same."""
-        mine, theirs = ((one.engine, one.device, one.options, one.libraries) for one in (self, other))
-        return mine == theirs
+        return (
+            self.engine == other.engine
+            and self.device == other.device
+            and self.options == other.options
+            and self.libraries == other.libraries
+        )
+
+    def _model(self, noun: str) -> dict[str, str | None]:
+        return {"engine": self.engine, "source": self.source, noun: self.weights, "device": self.device}

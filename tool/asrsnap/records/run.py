@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from asrsnap.records.footprint import Footprint
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition
 
@@ -11,6 +12,8 @@ Sent = dict[str, Any]  # audio, start, end, channel, language and context; only 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """One clip of a run. It has recognitions or an error, never both."""
+
     sent: Sent
     audio: str | None  # its digest
     recognitions: tuple[Recognition, ...] = ()  # one for each of the model's `runs`
@@ -19,17 +22,29 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class ModelFiles:
+    """The model's files as a run saw them, so that a checkout which lacks some can still be compared."""
+
+    digests: dict[str, str] = field(default_factory=dict)  # by path from the project's root
+    dvc_hashes: dict[str, str] = field(default_factory=dict)  # of the DVC outputs that hold them, by path
+
+
+@dataclass(frozen=True)
 class Run:
     model: str
     provenance: Provenance
-    entries: dict[str, Entry]
+    entries: dict[str, Entry]  # by clip id
     revision: str | None = None  # as params.yaml gave it
-    stamp: str | None = None
+    stamp: str | None = None  # see Engine.stamp
     corpus: str | None = None  # the hash in corpus.dvc
     slices: list[str] = field(default_factory=list)  # of a partial run
     shard: list[int] | None = None  # [index from 1, count]
     elsewhere: bool = False  # made on other machines, whose libraries and files are not this one's
+    stopped_early: bool = False  # on purpose, before every clip was done
+    files: ModelFiles = field(default_factory=ModelFiles)
+    footprint: Footprint = field(default_factory=Footprint)
 
     @property
     def failures(self) -> dict[str, str]:
+        """The reason for each clip that failed."""
         return {clip: entry.error for clip, entry in self.entries.items() if entry.error}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
+from asrsnap.records.footprint import Footprint
 from asrsnap.records.live import Timeline
 
 TRUNCATED = "truncated"
@@ -16,6 +17,7 @@ LOOP = "loop"
 
 # Programs read these keys from run records, so they are written even when null. Any other null is left out.
 _ALWAYS_WRITTEN = ("tokens", "margin", "duration")
+_SECONDS_PLACES = 4
 
 
 class Word(NamedTuple):
@@ -59,6 +61,9 @@ class Recognition:
 
     transcript: Transcript
     telemetry: Telemetry = NO_TELEMETRY
+    # The rest tells a run how far to trust it, and is not written with it.
+    footprint: Footprint | None = None  # it holds only while this code is unchanged
+    doubt: str = ""  # what is probably wrong, if no clip of the run does better
 
 
 def recognition_as_json(recognition: Recognition) -> dict[str, Any]:
@@ -66,6 +71,7 @@ def recognition_as_json(recognition: Recognition) -> dict[str, Any]:
     evidence = _adapter(Transcript).dump_python(recognition.transcript)
     telemetry = _adapter(Telemetry).dump_python(recognition.telemetry)
     fields = evidence | telemetry
+    fields["seconds"] = round(fields["seconds"], _SECONDS_PLACES)
     return {key: value for key, value in fields.items() if value is not None or key in _ALWAYS_WRITTEN}
 
 

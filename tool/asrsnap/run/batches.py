@@ -1,69 +1,96 @@
-"""From clips to batches of samples: sorted by length, and decoded just ahead of the model."""
+"""From jobs to batches of samples: sorted by length, and decoded just ahead of the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
-from asrsnap.corpus.audio import AudioError, decode_clip, estimate_seconds
+from asrsnap.corpus.audio import AudioError, Samples, decode_clip, estimate_seconds
+from asrsnap.corpus.nudges import NUDGES
 from asrsnap.engines.protocol import Failure, Request
 from asrsnap.records.clip import Clip
-from asrsnap.run.jobs import Job
+from asrsnap.run.jobs import Batch, Job, Result
 from asrsnap.wording import quoted
 
 MAX_BATCH_SECONDS = 1200  # so that memory follows the longest clip, and not the batch size times that
 
 
-@dataclass(frozen=True)
-class Batch:
-    jobs: list[Job]
-    requests: list[Request]
-    undecodable: list[tuple[Job, Failure]]
-
-
 def group(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Job]]:
-    """Longest first: neighbours need little padding, and a shortage of memory shows at the start."""
+    """Groups of at most `size` jobs with the same seed, longest first.
+
+    Neighbours then need little padding, and a shortage of memory shows at the start of a run.
+    """
+    by_seed = sorted(jobs, key=lambda job: job.seed)
     if size == 1:
-        return [[job] for job in jobs]
-    timed = sorted(((estimate_seconds(corpus, job.clip), job) for job in jobs), key=lambda t: (t[1].seed, -t[0]))
-    groups: list[list[Job]] = []
-    room = 0
-    for seconds, job in timed:
-        if not room or groups[-1][0].seed != job.seed:
-            groups.append([])
-            room = max(1, min(size, int(MAX_BATCH_SECONDS / max(seconds, 1))))
-        groups[-1].append(job)
-        room -= 1
+        return [[job] for job in by_seed]
+    seconds = {job.clip.id: estimate_seconds(corpus, job.clip) for job in jobs}
+    groups = []
+    for _, same_seed in groupby(by_seed, key=lambda job: job.seed):
+        longest_first = sorted(same_seed, key=lambda job: -seconds[job.clip.id])
+        start = 0
+        while start < len(longest_first):
+            longest = max(seconds[longest_first[start].clip.id], 1)
+            room = max(1, min(size, int(MAX_BATCH_SECONDS / longest)))
+            groups.append(longest_first[start : start + room])
+            start += room
     return groups
 
 
-def audio_failure(clip: Clip, error: AudioError) -> Failure:
-    return Failure(f"clips.csv, line {clip.line}: audio {quoted(clip.audio)} {error}")
+def group_in_order(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Job]]:
+    """Groups that keep roughly to the jobs' order: each stretch is sorted by length, and is twice the last."""
+    groups = []
+    start, stretch = 0, size
+    while start < len(jobs):
+        groups += group(jobs[start : start + stretch], corpus, size)
+        start, stretch = start + stretch, 2 * stretch
+    return groups
 
 
-def load(jobs: list[Job], corpus: Path) -> Batch:
-    batch = Batch([], [], [])
-    for job in jobs:
-        try:
-            samples = decode_clip(corpus, job.clip)
-        except AudioError as error:
-            batch.undecodable.append((job, audio_failure(job.clip, error)))
-            continue
-        batch.jobs.append(job)
-        batch.requests.append(
-            Request(
-                job.clip.id, samples, job.sent.get("language", ""), job.sent.get("context", ""), job.seed, job.expected
-            )
-        )
+def load_ahead(groups: Sequence[Sequence[Job]], corpus: Path) -> Iterator[Batch]:
+    """A batch for each group. Each is decoded while the one before it is being transcribed."""
+    if not groups:
+        return
+    decode = partial(decode_clip, corpus)
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(_load, groups[0], corpus, decode)
+        for following in groups[1:]:
+            batch = coming.result()
+            coming = thread.submit(_load, following, corpus, decode)
+            yield batch
+        yield coming.result()
+
+
+def load(jobs: Sequence[Job], corpus: Path) -> Batch:
+    """All of these jobs as one batch."""
+    (batch,) = load_ahead([jobs], corpus)
     return batch
 
 
-def load_ahead(groups: list[list[Job]], corpus: Path) -> Iterator[Batch]:
-    """Each batch is decoded while the one before it is being transcribed."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = [thread.submit(load, jobs, corpus) for jobs in groups[:1]]
-        for following in [*groups[1:], None][: len(groups)]:
-            batch = coming.pop().result()
-            if following:
-                coming.append(thread.submit(load, following, corpus))
-            yield batch
+def _load(jobs: Sequence[Job], corpus: Path, decode: Callable[[Clip], Samples]) -> Batch:
+    batch = Batch()
+    for job in jobs:
+        try:
+            samples = decode(job.clip)
+        except AudioError as error:
+            reason = f"clips.csv, line {job.clip.line}: audio {quoted(job.clip.audio)} {error}"
+            batch.undecodable.append(Result(job, Failure(reason)))
+        else:
+            batch.jobs.append(job)
+            batch.requests.append(_request(job, samples, corpus))
+    return batch
+
+
+def _request(job: Job, samples: Samples, corpus: Path) -> Request:
+    clip = job.clip
+    is_whole_file = clip.start is None and clip.end is None and clip.channel is None
+    return Request(
+        id=clip.id,
+        samples=NUDGES[job.nudge](samples) if job.nudge else samples,
+        language=job.sent.get("language", ""),
+        context=job.sent.get("context", ""),
+        seed=job.seed,
+        expected=job.expected,
+        scored=job.scored,
+        path=corpus / clip.audio if is_whole_file and not job.nudge else None,
+    )

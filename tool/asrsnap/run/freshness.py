@@ -2,63 +2,132 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from asrsnap.corpus.tracking import corpus_hash
-from asrsnap.engines.file.engine import FileEngine
 from asrsnap.engines.protocol import Engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.differences import differences
+from asrsnap.records.footprint import Footprint, is_installed
+from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
-from asrsnap.run.cache import Cache
-from asrsnap.run.identifying import options_of, provenance_of
+from asrsnap.run.cache import Cache, open_cache
+from asrsnap.run.identifying import footprint_changes, provenance_of
 from asrsnap.run.inputs import audio_digest, sender
+from asrsnap.run.model_files import added_files, file_changes, has_unfetched
 from asrsnap.wording import quoted
 
 REFRESH = "Run `dvc repro` (or `asrsnap run`)."
+PULL = "Run `dvc pull`."
+
+
+class Problem(NamedTuple):
+    """Why a run cannot speak for a clip."""
+
+    cause: str  # with no full stop
+    hint: str = REFRESH  # what to do about it on the machine that makes the runs
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.hint}"
+
+
+def problems_of(project: Project, run: Run, engine: Engine, clips: Sequence[Clip]) -> dict[str, Problem]:
+    """By id, each of these clips that the run cannot speak for."""
+    with open_cache(project.cache) as cache:
+        changes = model_changes(run, engine, cache)
+        if changes:
+            stale = Problem(f"the run of {run.model} is stale: {'; '.join(changes)}")
+            return {clip.id: stale for clip in clips}
+        return _clip_problems(project, run, engine=engine, clips=clips, cache=cache)
 
 
 def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
-    """What about the model is no longer as it was in the run."""
-    then, model = run.provenance, engine.model
-    now = replace(then, engine=model.engine, source=model.source, options=options_of(engine))
-    changes = differences({"revision": run.revision}, {"revision": model.revision})
+    """What about the model is no longer as it was in the run, in words."""
+    changes = _changes_from_elsewhere(run, engine, cache) if run.elsewhere else _changes_here(run, engine, cache)
+    changes += differences({"revision": run.revision}, {"revision": engine.model.revision})
     if engine.stamp(cache.digest) not in (None, run.stamp):
-        changes.append(f"{model.source}, or a file that it reads, was edited")
+        changes.append(f"{engine.model.source}, or a file that it reads, was edited")
+    return changes
+
+
+def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
     try:
         identity = engine.identify(cache.digest, online=False)
     except AsrsnapError as error:
-        # The weights need not be on a machine that only reviews another's run.
-        return then.changes_to(now) + changes or ([] if run.elsewhere else [str(error).splitlines()[0].rstrip(".")])
-    # What a branch on the hub points to here says nothing about what it pointed to there.
-    if not run.elsewhere or engine.project_files():
+        complaint = str(error).splitlines()[0].rstrip(".")
+        return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
+    changes = run.provenance.changes_to(provenance_of(engine, identity))
+    return changes + footprint_changes(run.footprint, engine.root, cache.digest)
+
+
+def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    """The other machine's device and libraries are its own, and its weights need not be on this one."""
+    now = _as_configured(run, engine)
+    changes = footprint_changes(_sources_here(run.footprint, engine), engine.root, cache.digest)
+    try:
+        identity = engine.identify(cache.digest, online=False)
+    except AsrsnapError:
+        identity = None
+    if not identity:
+        changes += file_changes(run.files, engine.root, cache.digest)
+    elif has_unfetched(run.files, engine.root):
+        changes += file_changes(run.files, engine.root, cache.digest) + added_files(run.files, engine)
+    elif run.files.digests or engine.project_files():
+        # With no files, the weights are a hub's, where a branch may have pointed elsewhere for the other machine.
         now = replace(now, weights=identity.weights)
-    if not run.elsewhere:
-        here = provenance_of(engine, identity)
-        now = replace(now, device=here.device, libraries=here.libraries)
-    return then.changes_to(now) + changes
+    return run.provenance.changes_to(now) + changes
 
 
-def clip_problems(project: Project, run: Run, engine: Engine, clips: Sequence[Clip], cache: Cache) -> dict[str, str]:
-    """For each clip that the run cannot speak for, why not."""
-    sent_with, corpus, problems = sender(engine, project.clips), str(project.corpus), {}
-    # With no audio here, corpus.dvc vouches that the other machine heard the same.
-    vouched = isinstance(engine, FileEngine) or (run.elsewhere and run.corpus == corpus_hash(project.root))
-    for clip in clips:
+def _as_configured(run: Run, engine: Engine) -> Provenance:
+    """The run's provenance, with what params.yaml says now."""
+    model = engine.model
+    return replace(run.provenance, engine=model.engine, source=model.source, options=engine.options.recorded())
+
+
+def _sources_here(footprint: Footprint, engine: Engine) -> Footprint:
+    """The part of another machine's footprint that should be the same here. What it built or installed need not be."""
+    sources = [name for name in footprint.files if name.endswith(".py") and not is_installed(name)]
+    return Footprint({name: footprint.files[name] for name in sources if (engine.root / name).exists()})
+
+
+def _clip_problems(
+    project: Project, run: Run, *, engine: Engine, clips: Sequence[Clip], cache: Cache
+) -> dict[str, Problem]:
+    sent_with = sender(engine, project.clips)
+    corpus = str(project.corpus)
+    # With no audio here, corpus.dvc vouches that the other machine was given the same.
+    is_vouched_for = run.elsewhere and run.corpus == corpus_hash(project.root)
+    needs_audio = engine.listens and not is_vouched_for
+
+    def problem_with(clip: Clip) -> Problem | None:
         entry = run.entries.get(clip.id)
         if not entry:
-            part = f"shard {run.shard[0]}/{run.shard[1]}" if run.shard else " and ".join(run.slices)
-            why = f"the run was partial ({part} only)" if part else "the run is stale: it does not have this clip"
-            problems[clip.id] = f"{why}. {REFRESH}"
-        elif entry.error:
-            problems[clip.id] = f"the run failed on this clip: {entry.error}. Once that is fixed, run `dvc repro`."
-        elif changes := differences(entry.sent, sent_with(clip)):
-            problems[clip.id] = f"the run is stale: {'; '.join(changes)}. {REFRESH}"
-        elif (audio := audio_digest(corpus, clip, cache)) is None:
-            if not vouched:
-                other = ", and the run was made with another corpus.dvc" if run.elsewhere else ""
-                problems[clip.id] = f"audio {quoted(clip.audio)} is not in corpus/{other}. Run `dvc pull`."
-        elif audio != entry.audio:
-            problems[clip.id] = f"the run is stale: audio {quoted(clip.audio)} has changed. {REFRESH}"
-    return problems
+            return Problem(_why_left_out(run))
+        if entry.error:
+            return Problem(f"the run failed on this clip: {entry.error}", "Once that is fixed, run `dvc repro`.")
+        changes = differences(entry.sent, sent_with(clip))
+        if changes:
+            return Problem(f"the run is stale: {'; '.join(changes)}")
+        audio = audio_digest(corpus, clip, cache)
+        if audio and audio != entry.audio:
+            return Problem(f"the run is stale: audio {quoted(clip.audio)} has changed")
+        if not audio and needs_audio:
+            other_corpus = ", and the run was made with another corpus.dvc" if run.elsewhere else ""
+            return Problem(f"audio {quoted(clip.audio)} is not in corpus/{other_corpus}", PULL)
+        return None
+
+    problems = {clip.id: problem_with(clip) for clip in clips}
+    return {clip: problem for clip, problem in problems.items() if problem}
+
+
+def _why_left_out(run: Run) -> str:
+    if run.stopped_early:
+        return "the run stopped early, before this clip"
+    if run.shard:
+        index, count = run.shard
+        return f"the run was partial (shard {index}/{count} only)"
+    if run.slices:
+        return f"the run was partial ({' and '.join(run.slices)} only)"
+    return "the run is stale: it does not have this clip"

@@ -2,74 +2,53 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
 
-from asrsnap.engines.protocol import versions
-from asrsnap.files import write_text
+from asrsnap.engines.fingerprints import digest_of_files, files_in
 from asrsnap.project import Project
-from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.run import Run
-from asrsnap.run.cache import open_cache
+from asrsnap.run.cache import Cache, open_cache
+from asrsnap.run.identifying import PACKAGE
+from asrsnap.transactions.changing import transaction
 
 
 def write_metrics(project: Project, run: Run) -> None:
     """Only for a whole run with no failure: a total over some of the clips would pass for a change in the model."""
     if run.failures or any(clip.id not in run.entries for clip in project.clips):
         return
-    said = [
-        (one.transcript.text, one.transcript.language)
-        for entry in run.entries.values()
-        for one in entry.recognitions[:1]
-    ]
-    basis = json.dumps([versions("asrsnap"), project.settings.normalizer.model_dump(), list(run.entries), said])
     with open_cache(project.cache) as cache:
-        # Scoring again would be most of the time of a run with nothing to do.
-        key = hashlib.sha256(f"metrics {cache.digest(project.manifest)} {basis}".encode()).hexdigest()
-        known = cache.get([key]).get(key)
-        totals, rows = json.loads(known) if known else _measure(project, run)
-        if not known:
-            cache.put({key: json.dumps([totals, rows])})
-    for name, content in ((f"{run.model}.json", totals), (f"slices/{run.model}.json", rows)):
-        write_text(project.root / "metrics" / name, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
-
-
-def _measure(project: Project, run: Run) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    from asrsnap.records.counts import Share
-    from asrsnap.scoring.measures import measure, total_score
-    from asrsnap.scoring.normalizer import normalizer_for
-
-    style, heard = (
-        project.settings.normalizer.style,
-        {clip: entry.recognitions[0].transcript for clip, entry in run.entries.items()},
-    )
-    scores = {
-        clip.id: measure(clip.text, heard[clip.id].text, normalizer_for(style, clip.language), clip.keywords)
-        for clip in project.clips
+        whole, slices = _totals(project, run, cache)
+    folder = project.root / "metrics"
+    contents = {
+        folder / f"{run.model}.json": _as_json(whole),
+        folder / "slices" / f"{run.model}.json": _as_json(slices),
     }
+    changed = {path: data for path, data in contents.items() if not path.is_file() or path.read_bytes() != data}
+    if changed:
+        with transaction(project.root) as files:
+            for path, data in changed.items():
+                files.write(path, data)
 
-    def totals(clips: Sequence[Clip]) -> dict[str, Any]:
-        score = total_score([scores[clip.id] for clip in clips if clip.text])
-        detected = [
-            heard[clip.id].language == clip.language for clip in clips if clip.language and heard[clip.id].language
-        ]
-        rates = {
-            "error_rate": score.mixed.rate,
-            "word_error_rate": score.words.rate,
-            "character_error_rate": score.characters.rate,
-            "keyword_recall": total_score([scores[clip.id] for clip in clips]).keywords.rate,
-            "language_accuracy": Share(sum(detected), len(detected)).rate,
-        }
-        counts = {
-            name: getattr(score.mixed, name)
-            for name in ("errors", "tokens", "substitutions", "deletions", "insertions")
-        }
-        return (
-            {"clips": len(clips)} | {name: round(rate, 5) for name, rate in rates.items() if rate is not None} | counts
-        )
 
-    by_id, whole = {clip.id: clip for clip in project.clips}, totals(project.clips)
-    slices = {
-        name: totals([by_id[clip] for clip in ids]) for name, ids in slices_of(project.clips).items() if len(ids) > 1
-    }
-    return whole, [{"slice": name, "error_rate": None} | row for name, row in {"all clips": whole, **slices}.items()]
+def _totals(project: Project, run: Run, cache: Cache) -> list[object]:
+    """The totals of the whole and of each slice. They are cached, or scoring would be most of an idle run's time."""
+    transcripts = {clip.id: run.entries[clip.id].recognitions[0].transcript for clip in project.clips}
+    scoring_code = [*files_in(PACKAGE / "scoring"), Path(__file__).with_name("totals.py")]
+    basis = [
+        digest_of_files(scoring_code, PACKAGE, cache.digest),
+        cache.digest(project.manifest),
+        project.settings.normalizer.model_dump(),
+        [(transcript.text, transcript.language) for transcript in transcripts.values()],
+    ]
+    key = "metrics " + hashlib.sha256(json.dumps(basis).encode()).hexdigest()
+    known = cache.get([key])
+    if not known:
+        from asrsnap.run.totals import totals_of
+
+        known[key] = json.dumps(totals_of(project.clips, transcripts, project.settings.normalizer.style))
+        cache.put(known)
+    return list(json.loads(known[key]))
+
+
+def _as_json(content: object) -> bytes:
+    return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")

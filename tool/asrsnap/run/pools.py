@@ -1,110 +1,149 @@
-"""Workers on this machine: in this process, or one process for each GPU."""
+"""Workers on this machine: one in this process, or several in processes of their own."""
 
-import multiprocessing
+import math
 import os
-import signal
-import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 
-from asrsnap.engines.local.devices import gpu_count
+from asrsnap.engines.conversation import ProcessDied
+from asrsnap.engines.gpus import visible_gpus
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.run.batches import Batch
+from asrsnap.run.hosting import Hosted
+from asrsnap.run.jobs import Batch, Job, Result
 from asrsnap.run.worker import Worker
 from asrsnap.settings.params import Model
 
 _MOST_DEATHS = 5  # in a row, with no batch done in between
 
 
+def shared_batch_size(engine: Engine, *, jobs: int, workers: int) -> int:
+    """The batch size for several workers. An engine that takes all it can get must leave some for the others."""
+    return math.ceil(jobs / workers) if engine.takes_all else engine.batch_size
+
+
 class InProcess:
     def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._worker = Worker(engine)
 
-    def provenance(self) -> None:
-        return None
+    def batch_size(self, jobs: int) -> int:
+        return 1 if self._engine.takes_all else self._engine.batch_size
 
-    def map(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Outcome]]]:
-        return ((batch, self._worker(batch.requests) if batch.requests else []) for batch in batches)
+    def map(self, batches: Iterable[Batch]) -> Iterator[list[Result]]:
+        if not self._engine.takes_all:
+            for batch in batches:
+                yield batch.results(self._worker(batch.requests))
+            return
+        for _, same_seed in groupby(batches, key=lambda batch: batch.seed):  # a clip's id is there once for each seed
+            yield from self._all_at_once(same_seed)
+
+    def _all_at_once(self, batches: Iterable[Batch]) -> Iterator[list[Result]]:
+        """Feed every batch to one call of the engine, keeping none of their samples."""
+        jobs: dict[str, Job] = {}
+        undecodable: list[Result] = []
+
+        def requests() -> Iterator[Request]:
+            for batch in batches:
+                jobs.update({job.clip.id: job for job in batch.jobs})
+                undecodable.extend(batch.undecodable)
+                yield from batch.requests
+
+        for clip, outcome in self._worker.stream(requests()):
+            yield [Result(jobs[clip], outcome)]
+        yield undecodable
 
     def close(self) -> None:
-        self._worker.engine.close()
+        self._worker.close()
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    place: int  # of the process
+    batch: Batch
+    is_retry: bool = False
 
 
 class Processes:
+    """A process is started for its first batch, and started again if it dies."""
+
     def __init__(self, engine: Engine, count: int) -> None:
-        self._engine, self._count = engine, count
-        self._executors = [self._start(place) for place in range(count)]
+        self._engine = engine
+        self._count = count
+        self._processes: dict[int, Hosted] = {}  # by place
+        self._threads = ThreadPoolExecutor(count)  # each waits on one process
+        self._deaths = 0
 
-    def _start(self, place: int) -> ProcessPoolExecutor:
-        variables = {
-            "OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // self._count)))
-        }
-        if gpus := gpu_count():
-            visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus))))
-            variables["CUDA_VISIBLE_DEVICES"] = visible.split(",")[place % gpus]
-        arguments = (variables, self._engine.name, self._engine.model, self._engine.root)
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _begin, arguments)
+    def batch_size(self, jobs: int) -> int:
+        return shared_batch_size(self._engine, jobs=jobs, workers=self._count)
 
-    def provenance(self) -> None:
-        return None
-
-    def map(self, batches: Iterable[Batch]) -> Iterator[tuple[Batch, list[Outcome]]]:
-        source, idle, deaths = iter(batches), list(range(self._count)), 0
-        busy: dict[Future[list[Outcome]], tuple[int, Batch, bool]] = {}
-        while True:
-            while idle and (batch := next(source, None)):
-                place = idle.pop()
-                busy[self._submit(place, batch)] = (place, batch, False)
-            if not busy:
-                return
-            for future in wait(busy, return_when=FIRST_COMPLETED).done:
-                place, batch, retried = busy.pop(future)
-                try:
-                    outcomes, deaths = future.result(), 0
-                except BrokenProcessPool:
-                    if (deaths := deaths + 1) > _MOST_DEATHS:
-                        raise AsrsnapError(
-                            "Worker processes keep dying. Is memory short? Try fewer --workers."
-                        ) from None
-                    if not retried:
-                        busy[self._submit(place, batch)] = (place, batch, True)
-                        continue
-                    outcomes = [Failure("its worker process died twice")] * len(batch.requests)
-                idle.append(place)
-                yield batch, outcomes
-
-    def _submit(self, place: int, batch: Batch) -> Future[list[Outcome]]:
+    def map(self, batches: Iterable[Batch]) -> Iterator[list[Result]]:
+        source = iter(batches)
+        idle = list(range(self._count))
+        busy: dict[Future[list[Outcome]], _Attempt] = {}
         try:
-            return self._executors[place].submit(_work, batch.requests)
-        except BrokenProcessPool:
-            self._executors[place] = self._start(place)
-            return self._executors[place].submit(_work, batch.requests)
+            while True:
+                for place, batch in zip(idle.copy(), source, strict=False):
+                    idle.remove(place)
+                    self._begin(_Attempt(place, batch), busy)
+                if not busy:
+                    return
+                for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                    attempt = busy.pop(future)
+                    outcomes = self._outcomes(future, attempt)
+                    if outcomes is None:
+                        self._begin(_Attempt(attempt.place, attempt.batch, is_retry=True), busy)
+                    else:
+                        idle.append(attempt.place)
+                        yield attempt.batch.results(outcomes)
+        finally:
+            self._stop([attempt.place for attempt in busy.values()])
+
+    def _begin(self, attempt: _Attempt, busy: dict[Future[list[Outcome]], _Attempt]) -> None:
+        if attempt.place not in self._processes:
+            make = partial(_make_worker, self._engine.name, self._engine.model, self._engine.root)
+            self._processes[attempt.place] = Hosted(make, variables=self._variables(attempt.place))
+        process = self._processes[attempt.place]
+        busy[self._threads.submit(process.call, "__call__", attempt.batch.requests)] = attempt
+
+    def _outcomes(self, future: Future[list[Outcome]], attempt: _Attempt) -> list[Outcome] | None:
+        """The batch's outcomes, or None if its process died and it is worth another try."""
+        try:
+            outcomes = future.result()
+        except ProcessDied as death:
+            del self._processes[attempt.place]
+            self._deaths += 1
+            if self._deaths > _MOST_DEATHS:
+                raise AsrsnapError(f"Workers keep dying ({death}). Is memory short? Try fewer --workers.") from None
+            if attempt.is_retry:
+                return [Failure(f"its worker process died twice ({death})")] * len(attempt.batch.requests)
+            return None
+        self._deaths = 0
+        return outcomes
+
+    def _variables(self, place: int) -> dict[str, str]:
+        """Gives a process its share of the cores, and a GPU in turn."""
+        cores = max(1, (os.cpu_count() or 1) // self._count)
+        variables = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(cores))}
+        gpus = visible_gpus()
+        if gpus:
+            variables["CUDA_VISIBLE_DEVICES"] = gpus[place % len(gpus)]
+        return variables
+
+    def _stop(self, places: list[int]) -> None:
+        with ThreadPoolExecutor(self._count) as threads:  # together, since each may take its time
+            for place in places:
+                threads.submit(self._processes.pop(place).close)
 
     def close(self) -> None:
-        for executor in self._executors:
-            executor.shutdown(cancel_futures=True)
+        self._stop(list(self._processes))
+        self._threads.shutdown(cancel_futures=True)
 
 
-_workers: list[Worker] = []  # in a worker process, its one worker
-
-
-def _begin(variables: dict[str, str], name: str, model: Model, root: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, with no traceback
-    os.environ.update(variables)
-    _workers.append(Worker(make_engine(name, model, root)))
-    threading.Thread(target=_follow_parent, daemon=True).start()
-
-
-def _follow_parent() -> None:
-    """A killed run must not leave a model holding the GPU."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _work(requests: list[Request]) -> list[Outcome]:
-    return _workers[0](requests)
+def _make_worker(name: str, model: Model, root: Path) -> Worker:
+    return Worker(make_engine(name, model, root))

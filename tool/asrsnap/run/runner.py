@@ -1,135 +1,161 @@
 """Running one model over clips: look each one up, transcribe the rest, and gather the record."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from importlib.util import find_spec
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 from asrsnap.corpus.tracking import corpus_hash
-from asrsnap.engines.protocol import Engine, Failure, ListeningOptions, Outcome, Request
-from asrsnap.errors import AsrsnapError
+from asrsnap.engines.protocol import Engine, Failure, Request
 from asrsnap.project import Project
-from asrsnap.records.clip import Clip
-from asrsnap.records.provenance import Provenance
-from asrsnap.records.run import Entry, Run, Sent
-from asrsnap.records.transcript import Recognition, Transcript, recognition_as_json, recognition_from_json
+from asrsnap.records.footprint import joined
+from asrsnap.records.run import Run
+from asrsnap.records.transcript import Recognition
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.identifying import provenance_of
-from asrsnap.run.inputs import audio_digest, key_maker, sender
-from asrsnap.run.jobs import Job, Pool
+from asrsnap.run.doubts import Doubts
+from asrsnap.run.inputs import audio_digest, audio_path, sender
+from asrsnap.run.jobs import Job, Result
+from asrsnap.run.ledger import Input, Ledger
+from asrsnap.run.results import Keys, look_up, save
+from asrsnap.run.sites import Site, site_for
+from asrsnap.run.task import Method, Task
+from asrsnap.run.watching import Watch
 from asrsnap.wording import quoted
 
-Expectations = Callable[[Provenance], Mapping[str, Transcript]]
+if TYPE_CHECKING:
+    from asrsnap.corpus.audio import Samples
+
+_NO_SAMPLES = cast("Samples", ())  # not an array, to spare a file of transcripts the import of numpy
 
 
-@dataclass(frozen=True)
-class Method:
-    """How to get the transcripts. None of it should change them."""
-
-    cached: bool = True  # read the cache; it is written either way
-    confirm: bool = True
-    workers: int = 1
-    scheduler: str | None = None
-    say: Callable[[str], None] = lambda note: None
+def run_model(project: Project, engine: Engine, task: Task, method: Method) -> Run:
+    with open_runner(project, engine, method) as runner:
+        return runner.run(task)
 
 
-def run_model(
-    project: Project, engine: Engine, clips: Sequence[Clip], method: Method, expectations: Expectations
-) -> Run:
-    """`expectations` gives the transcripts worth confirming; it is asked only if there is work to do."""
-    with open_cache(project.cache) as cache, ExitStack() as closing:
-        sent_with = sender(engine, project.clips)
-        corpus = str(project.corpus)
-        inputs = {clip.id: (sent_with(clip), audio_digest(corpus, clip, cache)) for clip in clips}
-        pool, provenance, stamp = None, None, engine.stamp(cache.digest)
-        if method.scheduler and engine.listens:
-            pool = _start_pool(engine, method, closing)
-            provenance = pool.provenance()
-        provenance = provenance or provenance_of(engine, engine.identify(cache.digest, online=True))
-        if not engine.listens:
-            engine.load()
-            entries = {
-                clip: _entry(*given, list(engine.transcribe([Request(clip, ())]))) for clip, given in inputs.items()
-            }
-        else:
-            jobs = _jobs(engine, provenance, clips, inputs)
-            wanted = {job.key: job for some in jobs.values() for job in some}
-            outcomes = _look_up(cache, wanted, method) if provenance.weights else {}
-            if pending := [job for key, job in wanted.items() if key not in outcomes]:
-                from asrsnap.run.transcribing import Transcriber  # numpy and soundfile; a cached run needs neither
-
-                expected = expectations(provenance) if method.confirm and engine.confirms else {}
-                pending = [replace(job, expected=expected.get(job.clip.id)) for job in pending]
-                pool = pool or _start_pool(engine, method, closing)
-                for done in Transcriber(pool, project.corpus, engine.batch_size, method.say).transcribe(
-                    pending, engine.name
-                ):
-                    outcomes |= {job.key: outcome for job, outcome in done}
-                    if provenance.weights:
-                        cache.put(
-                            {j.key: json.dumps(recognition_as_json(o)) for j, o in done if isinstance(o, Recognition)}
-                        )
-            fresh = {job.key for job in pending}
-            entries = {
-                clip.id: _entry(
-                    *inputs[clip.id],
-                    [outcomes[job.key] for job in jobs[clip.id]] or [_no_audio(clip)],
-                    cached=all(job.key not in fresh for job in jobs[clip.id]),
-                )
-                for clip in clips
-            }
-    elsewhere = bool(method.scheduler and pool)
-    return Run(
-        engine.name, provenance, entries, engine.model.revision, stamp, corpus_hash(project.root), elsewhere=elsewhere
-    )
+@contextmanager
+def open_runner(project: Project, engine: Engine, method: Method) -> Iterator["Runner"]:
+    """A runner for several tasks. The model is loaded at most once, and released at the end of the block."""
+    with open_cache(project.cache) as cache, closing(site_for(engine, method)) as site:
+        yield Runner(project, engine, method=method, site=site, cache=cache)
 
 
-def _jobs(
-    engine: Engine, provenance: Provenance, clips: Sequence[Clip], inputs: Mapping[str, tuple[Sent, str | None]]
-) -> dict[str, list[Job]]:
-    assert isinstance(engine.options, ListeningOptions)
-    key, seeds = key_maker(provenance), range(engine.options.seed, engine.options.seed + engine.options.runs)
-    jobs = {}
-    for clip in clips:
-        sent, audio = inputs[clip.id]
-        jobs[clip.id] = [Job(key(audio, sent, seed), clip, sent, seed) for seed in seeds] if audio else []
-    return jobs
+class Runner:
+    def __init__(self, project: Project, engine: Engine, *, method: Method, site: Site, cache: Cache) -> None:
+        self._project = project
+        self._corpus = str(project.corpus)
+        self._engine = engine
+        self._method = method
+        self._site = site
+        self._cache = cache
+        self._watch = Watch(engine, site, cache)
+        self._provenance = self._watch.setup.provenance
 
+    def run(self, task: Task) -> Run:
+        ledger, doubts = Ledger(), Doubts(self._engine)
+        so_far = Run(
+            model=self._engine.name,
+            provenance=self._provenance,
+            entries=ledger.entries,
+            revision=self._engine.model.revision,
+            stamp=self._watch.stamp,
+            corpus=corpus_hash(self._project.root),
+            elsewhere=self._site.elsewhere,
+            files=self._watch.files,
+        )
+        steps = self._listen(task, ledger, doubts) if self._engine.listens else self._read(task, ledger, doubts)
+        with closing(steps):
+            for _ in steps:
+                if ledger.pending and task.stop_when and task.stop_when(so_far):
+                    break
+        doubts.check()
+        return replace(
+            so_far,
+            entries={clip.id: ledger.entries[clip.id] for clip in task.clips if clip.id in ledger.entries},
+            stopped_early=bool(ledger.pending),
+            footprint=joined(self._watch.footprints),
+        )
 
-def _look_up(cache: Cache, jobs: Mapping[str, Job], method: Method) -> dict[str, Outcome]:
-    found = {
-        key: recognition_from_json(json.loads(value)) for key, value in cache.get(jobs if method.cached else ()).items()
-    }
-    return {key: one for key, one in found.items() if method.confirm or not one.telemetry.confirmed}
+    def _inputs(self, task: Task) -> list[Input]:
+        sent_with = sender(self._engine, self._project.clips)
+        return [Input(clip, sent_with(clip), audio_digest(self._corpus, clip, self._cache)) for clip in task.clips]
 
+    def _read(self, task: Task, ledger: Ledger, doubts: Doubts) -> Generator[None]:
+        """Fill the ledger in one step, from an engine that answers by clip id."""
+        for given in self._inputs(task):
+            ledger.add(given, [Job(given.clip.id, given.clip, given.sent, seed=0)])
+        self._engine.load()
+        outcomes = self._engine.transcribe([Request(clip, _NO_SAMPLES) for clip in ledger.pending])
+        self._watch.check()
+        results = list(map(Result, ledger.pending.values(), outcomes))
+        doubts.release(results)
+        ledger.record(results)
+        yield
 
-def _start_pool(engine: Engine, method: Method, closing: ExitStack) -> Pool:
-    from asrsnap.run.pools import InProcess, Processes
+    def _listen(self, task: Task, ledger: Ledger, doubts: Doubts) -> Generator[None]:
+        """Fill the ledger, pausing after the cached results and after each batch."""
+        self._plan(task, ledger)
+        if self._method.cached and self._provenance.weights:
+            found = look_up(self._cache, ledger.pending, allow_confirmed=self._method.confirm, holds=self._watch.holds)
+            self._watch_footprints(found)
+            doubts.release(found)
+            ledger.record(found, cached=True)
+        yield
+        if not ledger.pending:
+            return
+        unsaved: list[Result] = []
+        try:
+            with closing(self._transcribe(task, list(ledger.pending.values()))) as batches:
+                for batch in batches:
+                    results = [self._unless_audio_changed(result) for result in batch]
+                    self._watch_footprints(results)
+                    ledger.record(results)
+                    unsaved += doubts.release(results)
+                    if self._watch.is_due:
+                        self._save(unsaved)
+                    yield
+        finally:
+            self._save(unsaved)
 
-    pool: Pool
-    if method.scheduler:
-        if not find_spec("distributed"):
-            raise AsrsnapError('A cluster needs Dask. Run `pip install "dask[distributed]"`.')
-        from asrsnap.run.cluster import Cluster
+    def _plan(self, task: Task, ledger: Ledger) -> None:
+        options = self._engine.listening_options
+        seeds = range(options.seed, options.seed + options.runs)
+        keys = Keys(self._watch.setup, nudge=task.nudge, by_name=self._engine.takes_names)
+        scored = task.scored if self._engine.scores else {}
+        for given in self._inputs(task):
+            clip, sent, audio = given
+            jobs = []
+            if audio:
+                for seed in seeds:
+                    key = keys.of(clip, audio=audio, sent=sent, seed=seed)
+                    jobs.append(Job(key, clip, sent, seed=seed, scored=scored.get(clip.id), nudge=task.nudge))
+            ledger.add(given, jobs)
 
-        pool = Cluster(engine, method.scheduler)
-    else:
-        pool = Processes(engine, method.workers) if method.workers > 1 else InProcess(engine)
-    closing.callback(pool.close)
-    return pool
+    def _transcribe(self, task: Task, jobs: list[Job]) -> Generator[list[Result]]:
+        from asrsnap.run.transcribing import Transcriber  # it imports numpy, which a cached run does without
 
+        if self._method.confirm and self._engine.confirms:
+            expected = task.expected(self._provenance)
+            jobs = [replace(job, expected=expected.get(job.clip.id)) for job in jobs]
+        in_order = task.stop_when is not None
+        transcriber = Transcriber(self._site.pool(), self._project.corpus, say=self._method.say, in_order=in_order)
+        return transcriber.transcribe(jobs, label=task.label or self._engine.name)
 
-def _entry(sent: Sent, audio: str | None, outcomes: list[Outcome], *, cached: bool = False) -> Entry:
-    recognitions = []
-    for outcome in outcomes:
-        if isinstance(outcome, Failure):
-            return Entry(sent, audio, error=outcome.reason)
-        recognitions.append(outcome)
-    return Entry(sent, audio, tuple(recognitions), cached=cached)
+    def _unless_audio_changed(self, result: Result) -> Result:
+        clip = result.job.clip
+        if self._cache.was_touched(audio_path(self._corpus, clip)):
+            return Result(result.job, Failure(f"audio {quoted(clip.audio)} changed during the run. Run it again"))
+        return result
 
+    def _watch_footprints(self, results: list[Result]) -> None:
+        for _, outcome in results:
+            if isinstance(outcome, Recognition):
+                self._watch.add(outcome.footprint)
 
-def _no_audio(clip: Clip) -> Failure:
-    if not clip.audio:
-        return Failure(f"clips.csv, line {clip.line}: there is no audio, and this model needs it. Fill in `audio`")
-    return Failure(f"clips.csv, line {clip.line}: audio {quoted(clip.audio)} is not in corpus/. Run `dvc pull`")
+    def _save(self, unsaved: list[Result]) -> None:
+        """Move results to the cache, once the model is known to be the one that their keys name."""
+        results = unsaved.copy()
+        unsaved.clear()
+        self._watch.check()
+        if self._provenance.weights:
+            save(self._cache, results)

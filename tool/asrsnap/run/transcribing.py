@@ -1,73 +1,94 @@
-"""Getting the jobs done that the cache lacks, and auditing the short cut before relying on it."""
+"""Getting the jobs done that the cache lacks, and auditing the one-pass confirmation before relying on it."""
 
 import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 from tqdm import tqdm
 
 from asrsnap.engines.protocol import Outcome
-from asrsnap.records.transcript import Recognition
-from asrsnap.run.batches import group, load_ahead
-from asrsnap.run.jobs import Job, Pool
+from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.run.batches import group, group_in_order, load_ahead
+from asrsnap.run.jobs import Job, Pool, Result
+from asrsnap.wording import printable
 
 AUDIT_SHARE = 0.05
 MOST_AUDITED = 50
-_AUDIT_TRIES = 3  # samples in which nothing confirms, before the short cut is judged useless
-
-Done = list[tuple[Job, Outcome]]
+_AUDIT_TRIES = 3  # samples in which nothing confirms, before confirming is judged useless
+_TERMINAL_REFRESH_SECONDS = 0.2
+_LOG_REFRESH_SECONDS = 30
 
 
 class Transcriber:
-    def __init__(self, pool: Pool, corpus: Path, batch_size: int, say: Callable[[str], None]) -> None:
-        self._pool, self._corpus, self._batch_size, self._say = pool, corpus, batch_size, say
+    """With `in_order`, the first jobs are done first, at a small cost in padding."""
 
-    def transcribe(self, jobs: Sequence[Job], label: str) -> Iterator[Done]:
-        """Outcomes a batch at a time, so that the caller can cache them as they come."""
-        with tqdm(
-            total=len(jobs), desc=label, unit="clip", file=sys.stderr, mininterval=0.2 if sys.stderr.isatty() else 30
-        ) as bar:
-            for done in self._audited(jobs):
-                yield done
-                bar.update(len(done))
+    def __init__(self, pool: Pool, corpus: Path, *, say: Callable[[str], None], in_order: bool = False) -> None:
+        self._pool = pool
+        self._corpus = corpus
+        self._say = say
+        self._in_order = in_order
+        self._trusts_confirming = False
 
-    def _audited(self, jobs: Sequence[Job]) -> Iterator[Done]:
-        left = {job.key: job for job in jobs}
-        hinted = [job for job in jobs if job.expected]
-        # Seeded by content, so that the same run audits the same clips and another run others.
-        random.Random(min(left)).shuffle(hinted)
-        size = max(1, min(MOST_AUDITED, int(AUDIT_SHARE * len(hinted))))
-        trusted = False
-        for attempt in range(_AUDIT_TRIES):
-            tried = [pair for done in self._batches(hinted[attempt * size : (attempt + 1) * size]) for pair in done]
-            claims = {
-                job.key: outcome
-                for job, outcome in tried
-                if isinstance(outcome, Recognition) and outcome.telemetry.confirmed
-            }
-            decoded = [pair for done in self._batches([_plain(left[key]) for key in claims]) for pair in done]
-            settled = [pair for pair in tried if pair[0].key not in claims] + decoded
-            for job, _ in settled:
-                del left[job.key]
-            yield settled
-            if claims:
-                wrong = [job.clip.id for job, outcome in decoded if not _agree(claims[job.key], outcome)]
-                if wrong:
-                    self._say(f"The audit failed: {wrong[0]} was confirmed but decodes otherwise. Decoding every clip.")
-                trusted = not wrong
-                break
-        yield from self._batches([job if trusted else _plain(job) for job in left.values()])
+    def transcribe(self, jobs: Sequence[Job], *, label: str) -> Generator[list[Result]]:
+        """Results a batch at a time, so that the caller can cache them as they come."""
+        refresh = _TERMINAL_REFRESH_SECONDS if sys.stderr.isatty() else _LOG_REFRESH_SECONDS
+        with tqdm(total=len(jobs), desc=label, unit="clip", file=sys.stderr, mininterval=refresh) as bar:
+            for results in self._audit_then_rest(jobs):
+                bar.update(len(results))
+                yield results
 
-    def _batches(self, jobs: Sequence[Job]) -> Iterator[Done]:
-        for batch, outcomes in self._pool.map(load_ahead(group(jobs, self._corpus, self._batch_size), self._corpus)):
-            yield [*zip(batch.jobs, outcomes, strict=True), *batch.undecodable]
+    def _audit_then_rest(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
+        done: set[str] = set()
+        for results in self._audit(jobs):
+            done.update(job.key for job, _ in results)
+            yield results
+        rest = [job for job in jobs if job.key not in done]
+        yield from self._batches(rest if self._trusts_confirming else _without_expected(rest))
+
+    def _audit(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
+        """Confirm a sample of the jobs and decode them too. Confirming is trusted if the two agree."""
+        for sample in self._samples(jobs):
+            confirmed: dict[str, Transcript] = {}
+            for results in self._batches(sample):
+                confirmed |= {job.key: outcome.transcript for job, outcome in results if _is_confirmed(outcome)}
+                yield [result for result in results if result.job.key not in confirmed]
+            if not confirmed:
+                continue
+            disagreeing = []
+            for results in self._batches(_without_expected([job for job in sample if job.key in confirmed])):
+                disagreeing += [job.clip.id for job, outcome in results if not _gives(outcome, confirmed[job.key])]
+                yield results
+            if disagreeing:
+                clip = printable(disagreeing[0])
+                self._say(f"The audit failed: {clip} was confirmed but decodes otherwise. Decoding every clip.")
+            self._trusts_confirming = not disagreeing
+            return
+
+    def _samples(self, jobs: Sequence[Job]) -> list[list[Job]]:
+        confirmable = [job for job in jobs if job.expected]
+        if not self._in_order:
+            # Seeded by content, so that the same run audits the same clips and another run others.
+            random.Random(min(job.key for job in jobs)).shuffle(confirmable)
+        size = max(1, min(MOST_AUDITED, int(AUDIT_SHARE * len(confirmable))))
+        return [confirmable[start : start + size] for start in range(0, _AUDIT_TRIES * size, size)]
+
+    def _batches(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
+        if jobs:
+            grouped = group_in_order if self._in_order else group
+            groups = grouped(jobs, self._corpus, self._pool.batch_size(len(jobs)))
+            yield from self._pool.map(load_ahead(groups, self._corpus))
 
 
-def _plain(job: Job) -> Job:
-    return replace(job, expected=None)
+def _without_expected(jobs: Sequence[Job]) -> list[Job]:
+    return [replace(job, expected=None) if job.expected else job for job in jobs]
 
 
-def _agree(claim: Recognition, decoded: Outcome) -> bool:
-    return isinstance(decoded, Recognition) and decoded.transcript == claim.transcript
+def _is_confirmed(outcome: Outcome) -> TypeGuard[Recognition]:
+    return isinstance(outcome, Recognition) and outcome.telemetry.confirmed
+
+
+def _gives(outcome: Outcome, transcript: Transcript) -> bool:
+    return isinstance(outcome, Recognition) and outcome.transcript == transcript

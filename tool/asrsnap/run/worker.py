@@ -1,67 +1,85 @@
 """One loaded model, and what to do when a batch fails."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from asrsnap.corpus.audio import RATE
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.transcript import Recognition
 from asrsnap.wording import cause
+
+_OUT_OF_MEMORY = ("out of memory", "allocate memory")  # model libraries raise a plain RuntimeError that says so
 
 
 class Worker:
+    """Call it with any number of requests. It loads the model first, and no clip's failure fails another."""
+
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self._loaded = False
-        self._fits = engine.batch_size  # lowered for good once memory has run out
+        self._is_loaded = False
+        self._batch_size = engine.batch_size  # lowered for good once memory has run out
 
     def load(self) -> None:
-        if not self._loaded:
+        if not self._is_loaded:
             self.engine.load()
-            self._loaded = True
+            self._is_loaded = True
+
+    def close(self) -> None:
+        self.engine.close()
 
     def __call__(self, requests: Sequence[Request]) -> list[Outcome]:
-        self.load()
         outcomes: list[Outcome] = []
         while len(outcomes) < len(requests):
-            outcomes += self._attempt(requests[len(outcomes) : len(outcomes) + self._fits])
+            self.load()
+            start = len(outcomes)
+            outcomes += self._attempt(requests[start : start + self._batch_size])
         return outcomes
 
+    def stream(self, requests: Iterable[Request]) -> Iterator[tuple[str, Outcome]]:
+        """Each clip's id and outcome as it comes, from an engine that takes all its clips at once."""
+        lengths: dict[str, int] = {}
+
+        def measured() -> Iterator[Request]:
+            for request in requests:
+                lengths[request.id] = len(request.samples)
+                yield request
+
+        self.load()
+        last = time.perf_counter()
+        for clip, outcome in self.engine.transcribe_all(measured()):
+            yield clip, _timed(outcome, samples=lengths[clip], seconds=time.perf_counter() - last)
+            last = time.perf_counter()
+
     def _attempt(self, requests: Sequence[Request]) -> list[Outcome]:
+        """Transcribe one batch; if that raises, each half of it."""
         started = time.perf_counter()
         try:
             outcomes = self.engine.transcribe(requests)
         except AsrsnapError:
             raise
         except Exception as error:
-            reason, no_memory = cause(error), _is_out_of_memory(error)
+            reason = cause(error)
+            is_memory_short = isinstance(error, MemoryError) or any(words in str(error) for words in _OUT_OF_MEMORY)
         else:
-            each = (time.perf_counter() - started) / len(requests)
+            seconds = (time.perf_counter() - started) / len(requests)
             return [
-                _timed(outcome, request, each) if isinstance(outcome, Recognition) else outcome
+                _timed(outcome, samples=len(request.samples), seconds=seconds)
                 for request, outcome in zip(requests, outcomes, strict=True)
             ]
         # Retried out here: within the handler, the traceback would still hold the failed batch's tensors.
         if len(requests) == 1:
             return [Failure(reason)]
         half = len(requests) // 2
-        if no_memory:
-            self._fits = half
+        if is_memory_short:
+            self._batch_size = half
         return self(requests[:half]) + self(requests[half:])
 
 
-def _timed(recognition: Recognition, request: Request, seconds: float) -> Recognition:
-    """The recognition with its audio's duration, and with these seconds unless the engine timed it itself."""
-    telemetry = replace(
-        recognition.telemetry,
-        seconds=recognition.telemetry.seconds or seconds,
-        duration=round(len(request.samples) / RATE, 3),
-    )
-    return replace(recognition, telemetry=telemetry)
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    # torch has a class for this only on CUDA; elsewhere it is a RuntimeError with one of these phrases.
-    return isinstance(error, MemoryError) or any(words in str(error) for words in ("out of memory", "allocate memory"))
+def _timed(outcome: Outcome, *, samples: int, seconds: float) -> Outcome:
+    """The outcome with its audio's duration, and with these seconds unless the engine timed it itself."""
+    if isinstance(outcome, Failure):
+        return outcome
+    telemetry = outcome.telemetry
+    timed = replace(telemetry, seconds=telemetry.seconds or seconds, duration=round(samples / RATE, 3))
+    return replace(outcome, telemetry=timed)

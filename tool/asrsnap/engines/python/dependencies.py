@@ -1,70 +1,112 @@
-"""What a user's module imports, found by reading it and never by running it."""
+"""What can be known of a user's function by reading its source, without running it."""
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from asrsnap.engines.protocol import versions
+from asrsnap.records.footprint import is_installed
+
+_NAME_PARAMETERS = frozenset({"id", "path"})
 
 
-def trace_imports(module: str, root: Path) -> tuple[set[Path], set[str]]:
-    """The user's own source files that the module leads to, and the installed packages that those import."""
-    files: set[Path] = set()
-    outside: set[str] = set()
-    pending, seen = [module], set()
+class Imports(NamedTuple):
+    files: set[Path]  # the user's own source files
+    installed: set[str]  # the top-level modules that those import from installed packages
+
+
+def trace_imports(module: str, root: Path) -> Imports:
+    """All that a module leads to through `import` statements."""
+    found = Imports(set(), set())
+    homes: dict[str, list[Path]] = {}  # by top-level module
+    pending = [module]
+    seen = set()
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
-        if name in seen or not top or top == "asrsnap":
+        if name in seen or top in ("", "asrsnap"):
             continue
         seen.add(name)
-        homes = _homes(top, root)
-        if not homes:
-            outside.update({top} - sys.stdlib_module_names)
-            continue
-        pending.append(name.rpartition(".")[0])
-        for home in homes:
-            stem = home.joinpath(*name.split("."))
-            for path in filter(Path.is_file, (stem.with_suffix(".py"), stem / "__init__.py")):
-                files.add(path)
-                pending += _imports(path, list(path.relative_to(home).parts[:-1]))
-    return files, outside
+        if top not in homes:
+            homes[top] = _homes(top, root)
+        if not homes[top] and top not in sys.stdlib_module_names:
+            found.installed.add(top)
+        for home in homes[top]:
+            pending.append(name.rpartition(".")[0])  # the package above is imported first
+            for path in _module_files(name, home):
+                found.files.add(path)
+                pending += _imports(path, package=path.relative_to(home).parts[:-1])
+    return found
 
 
-@cache
+def _module_files(name: str, home: Path) -> list[Path]:
+    stem = home.joinpath(*name.split("."))
+    return [path for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()]
+
+
 def _homes(top: str, root: Path) -> list[Path]:
     """The folders that hold this top-level module, if it is source whose version number says nothing."""
-    if (root / f"{top}.py").is_file() or (root / top / "__init__.py").is_file():
+    if _module_files(top, root):
         return [root]
-    spec = None if top in sys.stdlib_module_names else find_spec(top)
-    places = [Path(place) for place in (spec.submodule_search_locations or [spec.origin or ""])] if spec else []
-    if top in sys.stdlib_module_names or any({"site-packages", "dist-packages"} & set(p.parts) for p in places):
+    if top in sys.stdlib_module_names:
+        return []
+    spec = find_spec(top)
+    places = list(spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+    if any(map(is_installed, places)):
         return []
     # The module may put src/ or the like on its path as it runs, and pytest's path is not the command line's.
-    nearby = [root, *(folder for depth in ("[!.]*/", "[!.]*/[!.]*/") for folder in root.glob(depth))]
+    nearby = [root, *root.glob("[!.]*/"), *root.glob("[!.]*/[!.]*/")]
     own = [folder for folder in nearby if (folder / f"{top}.py").is_file() or any((folder / top).glob("*.py"))]
-    return own or [place.parent for place in places]  # an editable install, or on PYTHONPATH
+    return own or [Path(place).parent for place in places]  # an editable install, or on PYTHONPATH
 
 
-def _imports(path: Path, package: list[str]) -> Iterator[str]:
-    try:
-        tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):
-        return  # loading it will say where
-    for node in ast.walk(tree):
+def _imports(path: Path, package: tuple[str, ...]) -> Iterator[str]:
+    """The full name of everything that a file imports."""
+    for node in ast.walk(_parsed(path)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            parts = [*(package[: len(package) - node.level + 1] if node.level else []), *filter(None, [node.module])]
+            parts = list(package[: len(package) - node.level + 1]) if node.level else []
+            if node.module:
+                parts.append(node.module)
             yield from (".".join([*parts, alias.name]) for alias in node.names)
 
 
+def _parsed(path: Path) -> ast.Module:
+    try:
+        return ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])  # loading it will say where the fault is
+
+
+def may_ask_for_names(source: str, root: Path) -> bool:
+    """Whether module:function might have an `id` or `path` parameter. Only a plain `def` shows that it has none."""
+    module, _, function = source.partition(":")
+    nodes = [node for path in _module_files(module, root) for node in ast.walk(_parsed(path))]
+    definitions = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name == function]
+    is_assigned = any(
+        isinstance(node, ast.Name) and node.id == function and isinstance(node.ctx, ast.Store) for node in nodes
+    )
+    if len(definitions) != 1 or is_assigned or definitions[0].decorator_list:
+        return True
+    parameters = definitions[0].args
+    return any(parameter.arg in _NAME_PARAMETERS for parameter in [*parameters.args, *parameters.kwonlyargs])
+
+
 def distributions_of(modules: set[str]) -> list[str]:
-    named = versions(*modules).keys()
-    # The full map reads every installed package's file list, so it is kept for names like `yaml`.
-    providers = metadata.packages_distributions() if modules - named else {}
-    return sorted({*named, *(name for module in modules - named for name in providers.get(module, []))})
+    """The installed packages that provide these top-level modules."""
+    names = set(versions(*modules))
+    for module in modules - names:
+        names.update(_providers().get(module, []))
+    return sorted(names)
+
+
+@cache
+def _providers() -> Mapping[str, list[str]]:
+    """It reads every installed package's file list, so it is kept for a name like `yaml` that is not its package's."""
+    return metadata.packages_distributions()
