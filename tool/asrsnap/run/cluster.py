@@ -50,7 +50,7 @@ class Cluster:
         for known, changes in self._changes:
             if known == footprint:
                 return changes
-        changes = self._value(self._submit("changes_to", footprint))
+        changes = list(self._value(self._submit("changes_to", footprint)))
         self._changes.append((footprint, changes))
         return changes
 

@@ -13,7 +13,7 @@ from asrsnap.files import read_text
 from asrsnap.programs import git
 from asrsnap.records.run import ModelFiles
 from asrsnap.run.cache import Cache
-from asrsnap.settings.params import parse_yaml
+from asrsnap.settings.yaml import parse_yaml
 from asrsnap.wording import printable
 
 
@@ -74,7 +74,7 @@ def _dvc_outputs(root: Path, names: Collection[str]) -> dict[str, str]:
     """The hash of each DVC output that holds one of these files, as a .dvc file or a dvc.lock gives it."""
     places = {place for name in names for place in _with_parents(name)}
     pointers = [root / pointer for place in places for pointer in (f"{place}.dvc", f"{place}/dvc.lock")]
-    outputs = {}
+    outputs: dict[str, str] = {}
     for pointer in filter(Path.is_file, pointers):
         outputs |= _outputs_in(pointer, root)
     return {output: md5 for output, md5 in sorted(outputs.items()) if output in places}
