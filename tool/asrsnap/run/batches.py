@@ -1,15 +1,14 @@
 """From jobs to batches of samples: sorted by length, and decoded just ahead of the model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from asrsnap.corpus.audio import AudioError, Samples, decode_clip, estimate_seconds
+from asrsnap.corpus.audio import AudioError, Samples, estimate_seconds
 from asrsnap.corpus.nudges import NUDGES
+from asrsnap.corpus.segments import ClipDecoder, decoding
 from asrsnap.engines.protocol import Failure, Request
-from asrsnap.records.clip import Clip
 from asrsnap.run.jobs import Batch, Job, Result
 from asrsnap.wording import quoted
 
@@ -51,8 +50,8 @@ def load_ahead(groups: Sequence[Sequence[Job]], corpus: Path) -> Iterator[Batch]
     """A batch for each group. Each is decoded while the one before it is being transcribed."""
     if not groups:
         return
-    decode = partial(decode_clip, corpus)
-    with ThreadPoolExecutor(1) as thread:
+    clips = [job.clip for jobs in groups for job in jobs]
+    with decoding(corpus, clips) as decode, ThreadPoolExecutor(1) as thread:
         coming = thread.submit(_load, groups[0], corpus, decode)
         for following in groups[1:]:
             batch = coming.result()
@@ -67,7 +66,7 @@ def load(jobs: Sequence[Job], corpus: Path) -> Batch:
     return batch
 
 
-def _load(jobs: Sequence[Job], corpus: Path, decode: Callable[[Clip], Samples]) -> Batch:
+def _load(jobs: Sequence[Job], corpus: Path, decode: ClipDecoder) -> Batch:
     batch = Batch()
     for job in jobs:
         try:
@@ -83,7 +82,7 @@ def _load(jobs: Sequence[Job], corpus: Path, decode: Callable[[Clip], Samples]) 
 
 def _request(job: Job, samples: Samples, corpus: Path) -> Request:
     clip = job.clip
-    is_whole_file = clip.start is None and clip.end is None and clip.channel is None
+    is_whole_file = clip.part == (None, None, None)
     return Request(
         id=clip.id,
         samples=NUDGES[job.nudge](samples) if job.nudge else samples,
