@@ -1,11 +1,14 @@
 """What git holds: files as they were at a revision, and those that it ignores."""
 
+import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.programs import git
+
+_MERGE_BASE = "..."
 
 
 def in_repository(root: Path) -> bool:
@@ -14,36 +17,46 @@ def in_repository(root: Path) -> bool:
 
 
 def find_commit(root: Path, revision: str) -> str | None:
-    """The commit that a revision names. `main...` is the merge base of main and HEAD."""
+    """The commit that a revision names, if any. `main...` is the merge base of main and HEAD."""
     if not in_repository(root):
         return None
+    if revision.endswith(_MERGE_BASE):
+        words = ["merge-base", "--end-of-options", revision.removesuffix(_MERGE_BASE), "HEAD"]
+    else:
+        words = ["rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}"]
     try:
-        if revision.endswith("..."):
-            return git(root, "merge-base", "--end-of-options", revision[:-3], "HEAD").decode().strip()
-        return git(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
+        return git(root, *words).decode().strip()
     except AsrsnapError:
         return None
 
 
 def list_blobs(root: Path, commit: str, *paths: str) -> dict[str, str]:
-    """Blob ids by path, relative to `root`."""
-    entries = git(root, "ls-tree", "-r", "-z", commit, "--", *paths).decode(errors="replace").split("\0")
-    described = (entry.split("\t", 1) for entry in entries if entry)
-    return {path: about.split()[2] for about, path in described if about.split()[1] == "blob"}
+    """The blob id of each file under these paths, by its path from `root`."""
+    blobs = {}
+    for entry in _entries(git(root, "ls-tree", "-r", "-z", commit, "--", *paths)):
+        about, _, path = entry.partition("\t")
+        _, kind, blob = about.split()
+        if kind == "blob":
+            blobs[path] = blob
+    return blobs
 
 
 def read_blobs(root: Path, blobs: Sequence[str]) -> list[bytes]:
-    stream = git(root, "cat-file", "--batch", feed="".join(f"{blob}\n" for blob in blobs).encode())
-    contents, at = [], 0
-    for _ in blobs:
-        start = stream.index(b"\n", at) + 1
-        end = start + int(stream[at:start].split()[2])
-        contents.append(stream[start:end])
-        at = end + 1
+    """Their contents, in the same order, from one call of git."""
+    request = "".join(f"{blob}\n" for blob in blobs).encode()
+    reply = io.BytesIO(git(root, "cat-file", "--batch", "--buffer", feed=request))
+    contents = []
+    for blob in blobs:
+        size = reply.readline().split()[-1]
+        if not size.isdigit():
+            raise AsrsnapError(f"git does not have the object {blob}. Fetch the history first.")
+        contents.append(reply.read(int(size)))
+        reply.readline()
     return contents
 
 
 def read_files(root: Path, commit: str, *paths: str) -> dict[str, bytes]:
+    """The files under these paths, by path from `root`."""
     blobs = list_blobs(root, commit, *paths)
     return dict(zip(blobs, read_blobs(root, list(blobs.values())), strict=True))
 
@@ -53,7 +66,11 @@ def ignored(root: Path, *paths: str) -> list[str]:
     if not in_repository(root):
         return []
     try:
-        listed = git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *paths)
+        return _entries(git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *paths))
     except AsrsnapError:
         return []
-    return [name for name in listed.decode(errors="replace").split("\0") if name]
+
+
+def _entries(output: bytes) -> list[str]:
+    """The entries of a listing made with -z."""
+    return [entry for entry in output.decode(errors="replace").split("\0") if entry]

@@ -2,110 +2,150 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from asrsnap.bench.benching import last_results
 from asrsnap.bench.rule import judge_figures
 from asrsnap.errors import AsrsnapError
+from asrsnap.gate.casting import as_new_side, as_old_side
 from asrsnap.gate.edits import gate_edits
 from asrsnap.gate.last_run import run_new_side
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, parse_side
-from asrsnap.gate.state import environment_notes, load_states, partial_notes
-from asrsnap.judge.comparison import Comparison
+from asrsnap.gate.state import ModelState, environment_notes, load_states, state_of
+from asrsnap.judge.comparison import Comparison, ModelResult
 from asrsnap.judge.matrix import build_matrix
-from asrsnap.judge.models import judge_model
-from asrsnap.judge.new_side import NewSide, Output
-from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
-from asrsnap.records.clip import Clip, select
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.transcript import Recognition
+from asrsnap.run.record import run_path
 from asrsnap.settings.params import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
+
+
+class ModelPair(NamedTuple):
+    """A model on the old side, and the one on the new side that it is compared with."""
+
+    old: str
+    new: str
+
+    @property
+    def name(self) -> str:
+        return self.new if self.old == self.new else f"{self.old} -> {self.new}"
 
 
 def compare(
     project: Project, sides: Sequence[str] = (), models: Sequence[str] = (), slices: Sequence[str] = ()
 ) -> Comparison:
+    """With no sides, the snapshots against the run. With one, that side against the working tree."""
     if tuple(sides) in ((), (SNAPSHOTS,), (SNAPSHOTS, RUN)):
         return _pending(project, models, slices)
     old = parse_side(project, sides[0])
-    new = parse_side(project, sides[1] if sides[1:] else SNAPSHOTS)
-    params, place = new.text("params.yaml")
-    settings = parse_settings(params, place) if params else project.settings
-    results = {}
-    for one, other in _pairs(project, old, new, models):
-        name = other if one == other else f"{one} -> {other}"
-        stored, new_side = _as_snapshots(project, old, one, settings), _as_new_side(project, new, other, slices)
-        result = judge_model(name, stored, new_side, settings.normalizer.style, settings.policy(other))
-        results[name] = replace(result, notes=partial_notes(new_side))
-    benches = [*_baseline_changes(old, new, settings), *([] if new.commit else last_results(project))]
+    if len(sides) > 1:
+        return _between(project, old=old, new=parse_side(project, sides[1]), models=models, slices=slices)
+    working_tree = Source("working tree", project.root)
+    comparison = _between(project, old=old, new=working_tree, models=models, slices=slices)
+    return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)
+
+
+def _pending(project: Project, models: Sequence[str], slices: Sequence[str]) -> Comparison:
+    results = {state.name: state.result for state in load_states(project, models, slices or None)}
     return Comparison(
-        old.label,
-        new.label if sides[1:] else "working tree",
-        results,
+        old_label=SNAPSHOTS,
+        new_label=RUN,
+        models=results,
+        pending=True,
         notes=environment_notes(),
-        edits=list(gate_edits(old, new)) if (old.root, old.commit) != (new.root, new.commit) else [],
+        matrix=build_matrix(results),
+        benches=[bench for bench in last_results(project) if bench.model in results],
+    )
+
+
+def _between(project: Project, *, old: Source, new: Source, models: Sequence[str], slices: Sequence[str]) -> Comparison:
+    """Two sides, judged under the new side's normalizer and tolerances."""
+    params = new.text("params.yaml")
+    settings = parse_settings(params, new.place("params.yaml")) if params else project.settings
+    style = settings.normalizer.style
+    results = {}
+    for pair in _pairs(project, old=old, new=new, wanted=models):
+        results[pair.name] = ModelState(
+            name=pair.name,
+            stored=as_old_side(project, old, pair.old, style),
+            new_side=as_new_side(project, new, pair.new, slices),
+            style=style,
+            policy=settings.policy(pair.new),
+        ).result
+    has_same_files = old.root == new.root and old.commit == new.commit
+    benches = [] if has_same_files else list(_baseline_changes(old, new, settings))
+    if not new.commit and new.saved is None:
+        benches += last_results(project)
+    return Comparison(
+        old_label=old.label,
+        new_label=new.label,
+        models=results,
+        notes=environment_notes(),
+        edits=[] if has_same_files else list(gate_edits(old, new)),
         matrix=build_matrix(results),
         benches=[bench for bench in benches if bench.model in results],
     )
 
 
-def _pending(project: Project, models: Sequence[str], slices: Sequence[str]) -> Comparison:
-    results = {state.name: state.result for state in load_states(project, models, slices or None)}
-    benches = [bench for bench in last_results(project) if bench.model in results]
-    return Comparison(SNAPSHOTS, RUN, results, True, environment_notes(), matrix=build_matrix(results), benches=benches)
+def _with_fresh_run(
+    project: Project, comparison: Comparison, working_tree: Source, slices: Sequence[str]
+) -> Comparison:
+    """Add what the last run shows. Tolerated changes are never written, so no two sets of snapshots can show them."""
+    results: dict[str, ModelResult] = {}
+    notes = []
+    for name in comparison.models:
+        if name not in project.settings.models or not run_path(project, name).exists():
+            continue
+        try:
+            new_side = run_new_side(project, name, slices or None)
+        except AsrsnapError:
+            new_side = None  # two sets of snapshots can be compared whatever is wrong with the model's entry
+        if new_side and new_side.clips and not new_side.problems:
+            results[name] = state_of(project, name, working_tree.sets.get(name, SnapshotSet()), new_side).result
+        else:
+            notes.append(f"The last run of {name} is stale or failed, so only its snapshots were compared.")
+    fresh_run = Comparison(old_label=SNAPSHOTS, new_label=RUN, models=results, pending=True) if results else None
+    return replace(comparison, fresh_run=fresh_run, notes=[*comparison.notes, *notes])
 
 
-def _pairs(project: Project, old: Source, new: Source, wanted: Sequence[str]) -> list[tuple[str, str]]:
-    in_old, in_new = (list(project.settings.models if side.is_run else side.sets) for side in (old, new))
-    for side, known in ((old, in_old), (new, in_new)):
-        if side.model and side.model not in known:
-            raise AsrsnapError(
-                f"{side.label}: there is no model {quoted(side.model)} there. {suggestion(side.model, known)}"
-            )
-    if either := old.model or new.model:
-        return [(old.model or either, new.model or either)]
-    known = list(dict.fromkeys([*in_new, *in_old]))
-    for name in set(wanted) - set(known):
-        raise AsrsnapError(f"Neither side has a model {quoted(name)}. {suggestion(name, known)}")
+def _pairs(project: Project, *, old: Source, new: Source, wanted: Sequence[str]) -> list[ModelPair]:
+    in_old, in_new = _models_in(project, old), _models_in(project, new)
+    named = old.model or new.model
+    if named:
+        return [ModelPair(old.model or named, new.model or named)]
+    # A saved run of one model says nothing about the others, so they do not count as added or removed.
+    in_saved = [name for side in (new, old) for name in side.saved or ()]
+    known = list(dict.fromkeys(in_saved or [*in_new, *in_old]))
+    unknown = [name for name in wanted if name not in known]
+    if unknown:
+        raise AsrsnapError(f"Neither side has a model {quoted(unknown[0])}. {suggestion(unknown[0], known)}")
     if not known:
         raise AsrsnapError("Neither side has any snapshots. Make them with `dvc repro` and `pytest --snapshot-update`.")
-    return [(name, name) for name in wanted or known]
+    if in_saved and not wanted and len(in_old) == len(in_new) == 1:
+        return [ModelPair(in_old[0], in_new[0])]
+    return [ModelPair(name, name) for name in wanted or known]
 
 
-def _as_snapshots(project: Project, side: Source, model: str, settings: Settings) -> SnapshotSet:
-    if not side.is_run:
-        return side.sets.get(model, SnapshotSet())
-    run, style = _as_new_side(project, side, model, ()), settings.normalizer.style
-    for clip, problem in run.problems.items():
-        raise AsrsnapError(f"{model} / {clip}: {problem}")
-    snapshots = {
-        c.id: take_snapshot(c, run.outputs[c.id].transcripts[0], run.outputs[c.id].audio, style) for c in run.clips
-    }
-    return SnapshotSet(snapshots, provenance=run.provenance)
-
-
-def _as_new_side(project: Project, side: Source, model: str, slices: Sequence[str]) -> NewSide:
-    if side.is_run:
-        return run_new_side(project, model, slices or None) if model in project.settings.models else NewSide([])
-    stored, listed = side.sets.get(model, SnapshotSet()), {clip.id: clip for clip in side.clips}
-    clips = [
-        listed.get(name) or Clip(name, text=s.reference, language=s.language) for name, s in stored.snapshots.items()
-    ]
-    clips += [listed.get(name) or Clip(name) for name in stored.unreadable]
-    chosen = {clip.id: clip for clip in select(clips, slices)} if clips else {}
-    heard = {
-        name: Output((Recognition(s.transcript),), s.audio) for name, s in stored.snapshots.items() if name in chosen
-    }
-    return NewSide(
-        list(chosen.values()), heard, stored.unreadable, stored.provenance, [c for c in clips if c.id not in chosen]
-    )
+def _models_in(project: Project, side: Source) -> list[str]:
+    """The side's models. One that the side names has to be among them."""
+    if side.saved is not None:
+        models = list(side.saved)
+    else:
+        models = list(project.settings.models if side.is_run else side.sets)
+    if side.model and side.model not in models:
+        hint = suggestion(side.model, models)
+        raise AsrsnapError(f"{side.label}: there is no model {quoted(side.model)} there. {hint}")
+    return models
 
 
 def _baseline_changes(old: Source, new: Source, settings: Settings) -> Iterator[BenchResult]:
     for (model, machine), now in new.baselines.items():
-        if (then := old.baselines.get((model, machine))) != now:
-            comparable = then.figures if then and then.workload == now.workload else {}
-            figures = judge_figures(now.figures, comparable, allowed=settings.bench.worse_by, limits={})
-            yield BenchResult(model, machine, "old baseline" if comparable else "", figures, now.errors)
+        then = old.baselines.get((model, machine))
+        if then == now:
+            continue
+        comparable = then.figures if then and then.workload == now.workload else {}
+        figures = judge_figures(now.figures, comparable, allowed=settings.bench.worse_by, limits={})
+        against = "old baseline" if comparable else ""
+        yield BenchResult(model=model, machine=machine, against=against, figures=figures, errors=now.errors)

@@ -1,4 +1,4 @@
-"""One side of a diff: the run, a folder's snapshots, or a git revision's."""
+"""One side of a diff: the last run, a saved run, a folder's snapshots, or a git revision's."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -10,80 +10,106 @@ from asrsnap.bench.baselines import Baseline, baselines_at, baselines_in
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode
+from asrsnap.gate.receiving import read_runs
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
+from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.revisions import find_commit, read_files
 from asrsnap.settings.yaml import parse_yaml
 from asrsnap.snapshots.sets import model_folders, read_folder, read_revision
 from asrsnap.wording import quoted
 
-RUN, SNAPSHOTS = "run", "snapshots"
+RUN = "run"
+SNAPSHOTS = "snapshots"
 
 
 @dataclass(frozen=True)
 class Source:
+    """Where a side comes from. The files of a side that is a run, such as clips.csv, are the working tree's."""
+
     label: str
     root: Path
     commit: str | None = None  # None for the files on disk
     is_run: bool = False
+    saved: Mapping[str, Run] | None = None  # by model, if the run is a saved one and not the last
     model: str | None = None  # if the side names one
 
     @cached_property
     def sets(self) -> Mapping[str, SnapshotSet]:
+        """The snapshots, by model."""
         if self.commit:
             return read_revision(self.root, self.commit)
         folder = self.root / SNAPSHOTS
-        return {name: found for name in model_folders(folder) if (found := read_folder(folder / name))}
+        sets = {name: read_folder(folder / name) for name in model_folders(folder)}
+        return {name: stored for name, stored in sets.items() if stored}
 
     @cached_property
     def baselines(self) -> Mapping[tuple[str, str], Baseline]:
+        """The speed baselines, by model and kind of machine."""
         return baselines_at(self.root, self.commit) if self.commit else baselines_in(self.root / SNAPSHOTS)
 
     @cached_property
     def clips(self) -> list[Clip]:
-        text, place = self.text("clips.csv")
+        text, place = self.text("clips.csv"), self.place("clips.csv")
         return clips_of(parse_manifest(text, place), place) if text else []
 
     @cached_property
     def params(self) -> dict[str, Any]:
-        """As written, and not checked: an old revision's settings need only be compared."""
-        document = parse_yaml(*self.text("params.yaml"))
+        """params.yaml as written, and not checked: an old revision's settings need only be compared."""
+        document = parse_yaml(self.text("params.yaml"), self.place("params.yaml"))
         return document if isinstance(document, dict) else {}
 
-    def text(self, name: str) -> tuple[str, str]:
-        """The file's text, empty if it is not there, and how to refer to it."""
+    def text(self, name: str) -> str:
+        """A file of the project on this side; empty if it is not there."""
         if self.commit:
-            data, place = read_files(self.root, self.commit, name).get(name, b""), f"{name} at {self.label}"
-        else:
-            data, place = (self.root / name).read_bytes() if (self.root / name).is_file() else b"", name
-        return decode(data, place), place
+            return decode(read_files(self.root, self.commit, name).get(name, b""), self.place(name))
+        path = self.root / name
+        return decode(path.read_bytes(), name) if path.is_file() else ""
+
+    def place(self, name: str) -> str:
+        """How a message refers to that file."""
+        return f"{name} at {self.label}" if self.commit else name
 
 
 def parse_side(project: Project, written: str) -> Source:
-    """`run`, `snapshots`, a revision, another project's folder or a model; the first four may end in `:MODEL`."""
-    if source := _place(project, written):
+    """A side as the user wrote it. A model's name alone is its last run; any other side may end in `:MODEL`."""
+    source = _project_side(project, written)
+    if not source and written in project.settings.models:
+        source = Source(f"{RUN}:{written}", project.root, is_run=True, model=written)
+    source = source or _saved_side(project, written)
+    if source:
         return source
-    if written in project.settings.models:
-        return Source(f"run:{written}", project.root, is_run=True, model=written)
     place, _, model = written.rpartition(":")
-    if model and place and (source := _place(project, place)):
+    if place and model:
+        source = _project_side(project, place) or _saved_side(project, place)
+    if source:
         return replace(source, label=written, model=model)
     raise AsrsnapError(
-        f"{quoted(written)} is not `run`, `snapshots`, a git revision, a project's folder or a model. "
+        f"{quoted(written)} is not `run`, `snapshots`, a git revision, a project's folder, a saved run or a model. "
         "In a shallow clone, fetch the history first."
     )
 
 
-def _place(project: Project, written: str) -> Source | None:
+def _project_side(project: Project, written: str) -> Source | None:
+    """`run`, `snapshots`, a revision, or the folder of another project or of its snapshots."""
     if written in (RUN, SNAPSHOTS):
         return Source(written, project.root, is_run=written == RUN)
-    if commit := find_commit(project.root, written):
-        return Source(
-            f"{written} ({commit[:8]})" if not commit.startswith(written) else commit[:8], project.root, commit
-        )
+    commit = find_commit(project.root, written)
+    if commit:
+        label = commit[:8] if commit.startswith(written) else f"{written} ({commit[:8]})"
+        return Source(label, project.root, commit)
     folder = Path(written).resolve()
-    for root in (folder, *([folder.parent] if folder.name == SNAPSHOTS else [])):
-        if (root / SNAPSHOTS).is_dir():
-            return Source(written, root)
+    if (folder / SNAPSHOTS).is_dir():
+        return Source(written, folder)
+    if folder.name == SNAPSHOTS and folder.is_dir():
+        return Source(written, folder.parent)
     return None
+
+
+def _saved_side(project: Project, written: str) -> Source | None:
+    """A run record, or a folder or zip file of them, as CI uploads."""
+    path = Path(written)
+    if not written or not path.exists():
+        return None
+    return Source(written, project.root, is_run=True, saved=read_runs([path]))

@@ -1,0 +1,70 @@
+"""The sides of `asrsnap diff` that need no git."""
+
+import shutil
+
+import pytest
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.comparing import compare
+from asrsnap.judge.comparison import Kind
+from asrsnap.project import Project
+from projects import LONG
+
+GOOD = {"a": "send fifty boxes", "b": LONG}
+
+
+def compared(quick, *sides, **options):
+    return compare(Project(quick.root), [str(side) for side in sides], **options)
+
+
+def kinds(comparison):
+    return {name: model.kinds for name, model in comparison.models.items()}
+
+
+@pytest.fixture
+def saved(quick, tmp_path):
+    """An artifact with a regressed run of `main`. The checkout has moved on, and has another model too."""
+    quick.from_files(GOOD, models=["main", "other"]).runs(GOOD | {"a": "send fifteen boxes"})
+    (tmp_path / "artifact").mkdir()
+    shutil.copy(quick.root / ".asrsnap/runs/main.jsonl", tmp_path / "artifact")
+    quick.runs(GOOD)
+    return tmp_path / "artifact"
+
+
+def test_a_saved_run_is_a_side_as_a_file_a_folder_or_a_zip(quick, saved):
+    for path in (saved / "main.jsonl", saved, shutil.make_archive(saved, "zip", saved)):
+        assert kinds(compared(quick, "snapshots", path)) == {"main": {Kind.SAME: 1, Kind.REGRESSED: 1}}
+    assert kinds(compared(quick, saved, "run")) == {"main": {Kind.SAME: 1, Kind.IMPROVED: 1}}
+    assert list(compared(quick, f"{saved}:main", "run:other").models) == ["main -> other"]
+
+
+def test_two_saved_runs_of_one_model_each_are_paired(quick, saved):
+    comparison = compared(quick, quick.root / ".asrsnap/runs/other.jsonl", saved)
+    assert kinds(comparison) == {"other -> main": {Kind.SAME: 1, Kind.REGRESSED: 1}}
+
+
+def test_a_saved_run_with_a_failed_clip_cannot_be_judged(quick):
+    quick.from_files(GOOD).say({"b": LONG})
+    quick("asrsnap run", 2)
+    assert not compared(quick, "snapshots", quick.root / ".asrsnap/runs").judged
+    with pytest.raises(AsrsnapError, match="main / a: the run failed"):
+        compared(quick, quick.root / ".asrsnap/runs", "snapshots")
+
+
+def test_a_side_that_is_nothing_or_no_run_record_is_named(quick, saved):
+    with pytest.raises(AsrsnapError, match="a saved run or a model"):
+        compared(quick, "nowhere")
+    with pytest.raises(AsrsnapError, match="is not a run record"):
+        compared(quick, quick.root / "main.jsonl")
+
+
+def test_the_working_tree_brings_its_run_along_while_that_is_fresh(quick, tmp_path):
+    base = shutil.copytree(quick.from_files(GOOD).root, tmp_path / "base")
+    quick.runs(GOOD | {"b": LONG.replace("every", "each")})
+    comparison = compared(quick, base)
+    assert kinds(comparison) == {"main": {Kind.SAME: 2}}
+    assert kinds(comparison.fresh_run) == {"main": {Kind.SAME: 1, Kind.TOLERATED: 1}}
+    assert compared(quick, base, "snapshots").fresh_run is None
+    quick.say(GOOD)
+    stale = compared(quick, base)
+    assert stale.fresh_run is None and stale.passed and "stale or failed" in stale.notes[0]
