@@ -1,6 +1,8 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
+# With no bytecode, each of the tests' many processes would compile asrsnap and pytest's plugins again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test quick lint bench setup
 

@@ -18,6 +18,8 @@ ENV = {name: value for name, value in os.environ.items() if not name.startswith(
     "PATH": PATH,
     "DVC_NO_ANALYTICS": "1",
     "PYTHONUTF8": "1",
+    # Plugins that only this repository's own tests use, and that take a second to load.
+    "PYTEST_ADDOPTS": "-p no:hypothesispytest -p no:pytest_cov -p no:anyio -p no:hydra_pytest",
     "COLUMNS": "120",
     **{f"GIT_{who}_NAME": "Tester" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "tester@example.com" for who in ("AUTHOR", "COMMITTER")},

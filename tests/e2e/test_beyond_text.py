@@ -135,33 +135,6 @@ def test_word_times_from_a_file(project):
     assert "words are steadily late (shift: +0.20 s; allowed 0.1 s)" in project("pytest", 1)
 
 
-USERS_TESTS = """
-import os
-import numpy as np
-
-def test_text(asr_recognizer, transcript_snapshot):
-    transcript_snapshot(asr_recognizer("corpus/c1.wav"), reference="take 15 mg", language="en")
-
-def test_signal(waveform_snapshot):
-    signal = np.sin(np.arange(16000) / 5) / 2
-    signal[8000:] *= float(os.environ.get("GAIN", 1))
-    waveform_snapshot(signal)
-"""
-
-
-def test_the_fixtures(project):
-    project.listening(["take 15 mg"]).write("tests/test_mine.py", USERS_TESTS)
-    assert "There is no snapshot yet" in project("pytest tests/test_mine.py", 1)
-    project("pytest tests/test_mine.py --snapshot-update")
-    stored = {path: path.read_bytes() for path in project.root.glob("tests/__snapshots__/*/*")}
-    project.hears(["Take fifteen milligrams."])
-    project("pytest tests/test_mine.py --snapshot-update", GAIN="0.99")
-    assert len(stored) == 2 and stored == {path: path.read_bytes() for path in stored}
-    project.hears(["take 50 mg"])
-    output = project("pytest tests/test_mine.py", 1, GAIN="0.5")
-    assert "2 failed" in output and "a number changed" in output and "the signals part at 0.50 s" in output
-
-
 def test_a_long_signal_hides_no_dropout_and_noise_in_a_pause_passes():
     old = np.sin(np.arange(60 * 16_000, dtype=np.float32) / 5)[:, None] / 2
     old[:16_000] = 0

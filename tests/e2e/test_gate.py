@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from projects import DOSES, Project, sh, write_tone
+from stopping import Stop, check_all_or_nothing
 
 # Sends the process a signal once the update has replaced one snapshot of several.
 SIGNAL_MIDWAY = """
@@ -45,6 +46,17 @@ def test_an_update_stopped_by_a_signal_changes_nothing(quick, name, status):
     (quick.root / "conftest.py").unlink()
     assert ("its changes were undone" in quick("pytest -k nothing", 5)) == (name == "SIGKILL")
     assert quick.snapshots() == before and not (quick.root / ".asrsnap/journal").exists()
+
+
+@pytest.mark.parametrize("stop", Stop)
+@pytest.mark.parametrize(
+    ("command", "most"), [("asrsnap accept", None), ("pytest --snapshot-update -pno:cacheprovider", 8)]
+)
+def test_stopped_at_any_write_an_update_is_all_or_nothing(quick, command, most, stop):
+    quick.from_files({"a": "yes", "old/b": "no"})
+    quick.clips([{"id": clip, "text": "yes", "language": "en"} for clip in ("a", "new/c")])
+    quick.runs({"a": "no", "new/c": "yes"})
+    check_all_or_nothing(quick.root, lambda: quick(command), stop, most)
 
 
 def test_a_run_goes_stale_with_its_options_and_its_audio(quick):

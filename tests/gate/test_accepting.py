@@ -5,7 +5,6 @@ import json
 import pytest
 
 from projects import DOSES, LONG
-from stopping import Stop, check_all_or_nothing
 
 TOLERATED = LONG.replace("every", "each")
 
@@ -131,11 +130,3 @@ def test_a_run_from_another_device_is_named_and_one_from_another_checkout_is_ref
     assert "made on cpu, and this run on cuda" in quick("asrsnap accept --from ../ci.jsonl")
     assert 'raw: "no"' in quick.read("snapshots/main/a.snap")
     quick("asrsnap diff --exit-code")
-
-
-@pytest.mark.parametrize("stop", Stop)
-def test_stopped_at_any_write_an_update_is_all_or_nothing(quick, stop):
-    quick.from_files({"a": "yes", "old/b": "no"})
-    quick.clips([{"id": clip, "text": "yes", "language": "en"} for clip in ("a", "new/c")])
-    quick.runs({"a": "no", "new/c": "yes"})
-    check_all_or_nothing(quick.root, lambda: quick("asrsnap accept"), stop)

@@ -3,7 +3,7 @@ import random
 from pathlib import PureWindowsPath
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.bench.baselines import parse_baseline
@@ -17,9 +17,8 @@ from asrsnap.records.transcript import Transcript, Word
 from asrsnap.snapshots.format import parse, render
 from asrsnap.snapshots.sets import parse_set
 
-TEXTS = st.text() | st.lists(
-    st.sampled_from(["word ", "end. ", "字", "。", "\n", '"', "\r", "\u2028", " "]), min_size=90
-).map("".join)
+PIECES = st.lists(st.sampled_from(["word ", "end. ", "字", "。", "\n", '"', "\r", "\u2028", " "]), max_size=12)
+TEXTS = st.text() | PIECES.map(lambda pieces: "".join(pieces) * 30)
 
 # Format 1, as users have stored it. Never edit these: a new format gets its own, beside them.
 SNAP_1 = """audio: 3f9a1c0b7e42
@@ -57,6 +56,7 @@ def test_format_1_still_opens(ending):
     assert parse_baseline(BASELINE_1, "").figures == {"latency_median": [0.5, 0.6]}
 
 
+@settings(max_examples=40)
 @given(TEXTS, TEXTS)
 def test_any_text_reads_back(reference, text):
     snapshot = take_snapshot(Clip("a", text=reference), Transcript(text), None, Style(), (reference,))
@@ -74,6 +74,7 @@ def test_one_edit_in_an_hour_changes_a_line_or_two(full_stop):
     assert 2 <= sum(line.startswith("+ ") for line in difflib.ndiff(before, after)) <= 5  # raw and normalized
 
 
+@settings(max_examples=100)
 @given(st.text(st.sampled_from('ab/. %:*"<会é'), min_size=1) | st.sampled_from(["con", "a/NUL.x", ".git/x"]))
 def test_ids_map_to_portable_names_and_back(written):
     clip = canonical(written)

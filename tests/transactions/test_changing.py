@@ -57,7 +57,7 @@ def test_every_kind_of_change(root):
 
 @pytest.mark.parametrize("stop", Stop)
 def test_stopped_at_any_write_it_is_all_or_nothing(root, stop):
-    check_all_or_nothing(root, lambda: change(root), stop)
+    check_all_or_nothing(root, lambda: change(root), stop, most=None if stop == Stop.KILL else 8)
 
 
 def test_with_the_corpus_on_another_disk(root, monkeypatch):

@@ -1,10 +1,8 @@
-"""Reading text, and writing files so that a failure leaves the old ones whole."""
+"""Where a project's files are, reading text, and writing a file so that a failure leaves the old one whole."""
 
 import codecs
 import os
-import uuid
 import zlib
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,6 +31,7 @@ def state_folder(root: Path) -> Path:
 
 
 def decode(data: bytes, place: str) -> str:
+    """UTF-8, with or without a byte order mark. `place` is how a message refers to the file."""
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -43,6 +42,7 @@ def decode(data: bytes, place: str) -> str:
 
 
 def read_text(path: Path, place: str | None = None) -> str:
+    """A text file within the limit of size. Whatever goes wrong is an `AsrsnapError` that names it."""
     place = place or str(path)
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
@@ -81,37 +81,3 @@ def encode_like(path: Path, text: str) -> bytes:
 def rewrite_text(path: Path, text: str) -> None:
     """Like `write_text`, keeping the file's byte order mark."""
     write_text(path, encode_like(path, text).decode())
-
-
-def replace_all(contents: Mapping[Path, bytes | None]) -> None:
-    """Write every file (None deletes it), in order; after an error or Ctrl-C, none has changed."""
-    staged: dict[Path, Path] = {}
-    before: dict[Path, bytes | None] = {}
-    try:
-        for path, data in contents.items():
-            if data is not None:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                staged[path] = path.with_name(f".{uuid.uuid4().hex}.tmp")
-                staged[path].write_bytes(data)
-        for path in contents:
-            if len(contents) > 1:
-                before[path] = path.read_bytes() if path.exists() else None
-            if path in staged:
-                staged[path].replace(path)
-            else:
-                path.unlink(missing_ok=True)
-    except BaseException:
-        for path, data in before.items():
-            with suppress(OSError):
-                replace_all({path: data})
-        for temporary in staged.values():
-            with suppress(OSError):
-                temporary.unlink()
-        raise
-
-
-def remove_empty_folders(top: Path) -> None:
-    for folder, _, names in os.walk(top, topdown=False):
-        if not names:
-            with suppress(OSError):
-                Path(folder).rmdir()

@@ -1,4 +1,4 @@
-"""The command line. Each command parses its options, calls one workflow and prints; it imports what it needs late."""
+"""The command line. Each command parses its options, calls one function and prints; it imports what it needs late."""
 
 import gc
 import io
@@ -15,6 +15,8 @@ from asrsnap.signals import exit_status, stopping_like_ctrl_c
 
 
 class _Commands(click.Group):
+    """Lists the commands in the order given, and turns each kind of failure into a message and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-GATE_FAILED, COULD_NOT_JUDGE = 1, 2
+# Exit statuses.
+GATE_FAILED = 1
+COULD_NOT_JUDGE = 2
+
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -25,22 +28,26 @@ tag_option = click.option("--tag", "tags", multiple=True, help="A tag for every 
 
 
 def format_option(*formats: str) -> Decorator:
-    def chosen(context: click.Context, _: click.Parameter, form: str | None) -> str:
-        suffix = Path(context.params.get("output") or "").suffix.lower()
-        implied = {".md": "markdown"}.get(suffix, suffix[1:])
-        return form or (implied if implied in formats else formats[0])
+    """--format. By default it is the one that the suffix of --output names, or else the first."""
 
-    return click.option(
-        "--format", "form", type=click.Choice(formats), callback=chosen,
-        help=f"By default {formats[0]}, or what the suffix of --output says." if "html" in formats else None,
-    )  # fmt: skip
+    def chosen(context: click.Context, _: click.Parameter, form: str | None) -> str:
+        if form:
+            return form
+        suffix = Path(context.params.get("output") or "").suffix.lower().removeprefix(".")
+        implied = "markdown" if suffix == "md" else suffix
+        return implied if implied in formats else formats[0]
+
+    explanation = f"By default {formats[0]}, or what the suffix of --output says." if "html" in formats else None
+    return click.option("--format", "form", type=click.Choice(formats), callback=chosen, help=explanation)
 
 
 def say(line: str) -> None:
+    """Print to standard error, which leaves standard output to the command's result."""
     click.echo(line, err=True)
 
 
 def emit(text: str, output: Path | None = None) -> None:
+    """Write a report to a file, or else to standard output."""
     if output:
         from asrsnap.files import write_text
 
@@ -51,6 +58,7 @@ def emit(text: str, output: Path | None = None) -> None:
 
 
 def here() -> "Project":
+    """The project that the command was started in."""
     from asrsnap.project import find_project
 
     return find_project(Path.cwd())

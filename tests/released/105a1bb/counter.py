@@ -1,0 +1,2 @@
+def transcribe(samples, language=None, **hints):
+    return f"{len(samples)} samples in {language}"
