@@ -132,8 +132,10 @@ def _models_in(project: Project, side: Source) -> list[str]:
     """The side's models. One that the side names has to be among them."""
     if side.saved is not None:
         models = list(side.saved)
+    elif side.is_run:
+        models = list(project.settings.models)
     else:
-        models = list(project.settings.models if side.is_run else side.sets)
+        models = list(side.sets)
     if side.model and side.model not in models:
         hint = suggestion(side.model, models)
         raise AsrsnapError(f"{side.label}: there is no model {quoted(side.model)} there. {hint}")

@@ -31,7 +31,7 @@ def plan_update(state: ModelState, choice: Choice) -> Update:
     unasked = []
     if taken and state.other_weights:
         # A set of snapshots never blends two checkpoints.
-        unasked = [clip.id for clip in state.result.notable if clip.new and clip.drifted and clip.id not in taken]
+        unasked = [clip.id for clip in state.result.differing if clip.new and clip.drifted and clip.id not in taken]
         taken = {clip.id for clip in state.result.clips.values() if clip.new}
     after = _accept(state, stored=_remove_and_rescore(state, choice), clips=taken, choice=choice)
     # What is left once the failures are accepted can tip a slice, and an update must end green.

@@ -9,7 +9,8 @@ import pytest
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
-    from asrsnap.plugin.extensions import TranscriptSnapshot, WaveformSnapshot
+    from asrsnap.plugin.transcript_fixture import TranscriptSnapshot
+    from asrsnap.plugin.waveform_fixture import WaveformSnapshot
     from asrsnap.run.recognizing import Recognizer
 
 
@@ -27,7 +28,7 @@ def asr_recognizer(pytestconfig: pytest.Config) -> Iterator["Recognizer"]:
 @pytest.fixture
 def transcript_snapshot(snapshot: "SnapshotAssertion", request: pytest.FixtureRequest) -> "TranscriptSnapshot":
     """`transcript_snapshot(text, reference=..., language=...)` fails on drift, under the project's tolerances."""
-    from asrsnap.plugin.extensions import TranscriptSnapshot
+    from asrsnap.plugin.transcript_fixture import TranscriptSnapshot
 
     return TranscriptSnapshot(snapshot, request.path.parent)
 
@@ -35,6 +36,6 @@ def transcript_snapshot(snapshot: "SnapshotAssertion", request: pytest.FixtureRe
 @pytest.fixture
 def waveform_snapshot(snapshot: "SnapshotAssertion") -> "WaveformSnapshot":
     """`waveform_snapshot(samples, rate=16000)` fails where a signal parts from the accepted one."""
-    from asrsnap.plugin.extensions import WaveformSnapshot
+    from asrsnap.plugin.waveform_fixture import WaveformSnapshot
 
     return WaveformSnapshot(snapshot)
