@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sysconfig
 import time
@@ -13,6 +14,7 @@ from asrsnap.run.task import Method, Task
 
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 ENV = os.environ | {"PATH": PATH, "DVC_NO_ANALYTICS": "1"}
+ENV.pop("PYTHONDONTWRITEBYTECODE", None)  # installed packages have their bytecode
 
 
 def timed(function, *arguments):
@@ -35,6 +37,14 @@ def best_in_turns(repeats, *commands):
     """The fastest time of each (folder, word, ...), taking turns so that a busy spell hits all alike."""
     rounds = [[command(*one)[0] for one in commands] for _ in range(repeats)]
     return map(min, zip(*rounds, strict=True))
+
+
+def medians_in_turns(repeats, *commands, warm_up=True):
+    """The median time of each (folder, word, ...), taking turns. A first round, not counted, fills the caches."""
+    for one in commands if warm_up else ():
+        command(*one)
+    rounds = [[command(*one)[0] for one in commands] for _ in range(repeats)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def report(what, ratio, detail, *, least=None, most=None):

@@ -6,9 +6,10 @@ import shutil
 
 import numpy as np
 import soundfile
-from benchmarks.common import best_in_turns, command, report
+from benchmarks.common import best_in_turns, command, medians_in_turns, report
 
 COMMIT = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "c"]
+EMPTY_TESTS = "import pytest\n@pytest.mark.parametrize('n', range({count}))\ndef test(n): pass\n"
 PEER_SCORER = """
 import json, jiwer
 from whisper_normalizer.english import EnglishTextNormalizer
@@ -80,15 +81,20 @@ def idle_run(root, _):
 
 
 def gate(root, _):
-    project_with_audio(root / "ours", 10_000, 0.25)
-    command(root / "ours", "asrsnap", "run")
-    command(root / "ours", "asrsnap", "accept")
-    (root / "peer").mkdir()
-    (root / "peer/test_empty.py").write_text(
-        "import pytest\n@pytest.mark.parametrize('n', range(10_000))\ndef test(n): pass\n"
-    )
-    ours, peer = best_in_turns(3, (root / "ours", "pytest", "-q"), (root / "peer", "pytest", "-q"))
-    report("gate on 10,000 clips, over 10,000 empty tests", ours / peer, f"{ours:.2f} s against {peer:.2f} s", most=1.5)
+    for count, repeats, target in ((50, 11, 1.75), (10_000, 5, 1.4)):
+        ours, peer = root / f"ours-{count}", root / f"peer-{count}"
+        project_with_audio(ours, count, 0.25)
+        command(ours, "asrsnap", "run")
+        command(ours, "asrsnap", "accept")
+        peer.mkdir()
+        (peer / "test_empty.py").write_text(EMPTY_TESTS.format(count=count))
+        gate_seconds, peer_seconds = medians_in_turns(repeats, (ours, "pytest", "-q"), (peer, "pytest", "-q"))
+        report(
+            f"gate on {count:,} clips, over {count:,} empty tests",
+            gate_seconds / peer_seconds,
+            f"{gate_seconds:.2f} s against {peer_seconds:.2f} s, medians of {repeats}",
+            most=target,
+        )
 
 
 def score(root, _):
@@ -101,26 +107,28 @@ def score(root, _):
 
 
 def diff(root, _):
-    costs = {}
-    for count in (10_000, 100_000):
-        folder = root / str(count)
-        project(folder, count)
-        for words in (["asrsnap", "run"], ["asrsnap", "accept"], ["git", "add", "-A"], COMMIT):
-            command(folder, *words)
-        write_texts(folder / "main.jsonl", ((clip, heard) for clip, _, heard in sentences(count, changed=0.1)))
-        command(folder, "asrsnap", "run")
-        for side, words in (("a folder", []), ("a revision", ["HEAD", "run"])):
-            costs[side, count] = command(folder, "asrsnap", "diff", *words, "--format", "markdown")
-        shutil.rmtree(folder)
-    for side in ("a folder", "a revision"):
-        (small, _), (large, memory) = costs[side, 10_000], costs[side, 100_000]
+    small, large = (changed_project(root / str(count), count) for count in (10_000, 100_000))
+    for side, sides in (("a folder", []), ("a revision", ["HEAD", "run"])):
+        words = ["asrsnap", "diff", *sides, "--format", "markdown"]
+        small_seconds, large_seconds = medians_in_turns(3, (small, *words), (large, *words), warm_up=False)
         report(
             f"diff from {side}, 100,000 clips over 10,000",
-            large / small,
-            f"{large:.1f} s against {small:.1f} s",
-            most=12,
+            large_seconds / small_seconds,
+            f"{large_seconds:.1f} s against {small_seconds:.1f} s, medians of 3",
+            most=11,
         )
-        report(f"diff from {side}, GB at 100,000 clips", memory / 1024, "a tenth of the clips changed", most=1.5)
+        _, megabytes = command(large, *words)
+        report(f"diff from {side}, GB at 100,000 clips", megabytes / 1024, "a tenth of the clips changed", most=1)
+
+
+def changed_project(root, count):
+    """Committed snapshots, and a run in which a tenth of the transcripts have changed."""
+    project(root, count)
+    for words in (["asrsnap", "run"], ["asrsnap", "accept"], ["git", "add", "-A"], COMMIT):
+        command(root, *words)
+    write_texts(root / "main.jsonl", ((clip, transcript) for clip, _, transcript in sentences(count, changed=0.1)))
+    command(root, "asrsnap", "run")
+    return root
 
 
 def memory(root, _):
