@@ -50,7 +50,7 @@ def test_an_update_stopped_by_a_signal_changes_nothing(quick, name, status):
 
 @pytest.mark.parametrize("stop", Stop)
 @pytest.mark.parametrize(
-    ("command", "most"), [("asrsnap accept", None), ("pytest --snapshot-update -pno:cacheprovider", 8)]
+    ("command", "most"), [("asrsnap accept", None), ("pytest --snapshot-update -pno:cacheprovider", 4)]
 )
 def test_stopped_at_any_write_an_update_is_all_or_nothing(quick, command, most, stop):
     quick.from_files({"a": "yes", "old/b": "no"})

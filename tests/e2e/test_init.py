@@ -59,7 +59,7 @@ def test_a_start_without_dvc_and_the_move_to_it(repository, tmp_path):
     for command in ("asrsnap add ../recordings", "asrsnap run", "pytest --snapshot-update", "pytest"):
         repository(command)
     repository.commit()
-    assert repository("git ls-files corpus *dvc* *pycache*") == "corpus/a.wav\n"
+    assert repository("git ls-files corpus *dvc* *pycache*") == "corpus/recordings/a.wav\n"
     assert "The audio has moved from git to DVC" in repository("asrsnap init")
     repository.commit()
     assert repository("git ls-files corpus") == "" and "nfiles: 1" in repository.read("corpus.dvc")

@@ -24,7 +24,7 @@ def kinds(comparison):
 @pytest.fixture
 def saved(quick, tmp_path):
     """An artifact with a regressed run of `main`. The checkout has moved on, and has another model too."""
-    quick.from_files(GOOD, models=["main", "other"]).runs(GOOD | {"a": "send fifteen boxes"})
+    quick.from_files(GOOD, models=["main", "other"]).runs(GOOD | {"a": "lend fifteen foxes"})
     (tmp_path / "artifact").mkdir()
     shutil.copy(quick.root / ".asrsnap/runs/main.jsonl", tmp_path / "artifact")
     quick.runs(GOOD)
@@ -34,7 +34,7 @@ def saved(quick, tmp_path):
 def test_a_saved_run_is_a_side_as_a_file_a_folder_or_a_zip(quick, saved):
     for path in (saved / "main.jsonl", saved, shutil.make_archive(saved, "zip", saved)):
         assert kinds(compared(quick, "snapshots", path)) == {"main": {Kind.SAME: 1, Kind.REGRESSED: 1}}
-    assert kinds(compared(quick, saved, "run")) == {"main": {Kind.SAME: 1, Kind.IMPROVED: 1}}
+    assert compared(quick, saved, "run").models["main"].clips["a"].errors_added == -3
     assert list(compared(quick, f"{saved}:main", "run:other").models) == ["main -> other"]
 
 

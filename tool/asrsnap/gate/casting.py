@@ -53,13 +53,12 @@ def _of_snapshots(stored: SnapshotSet, manifest: Iterable[Clip]) -> NewSide:
 def _of_saved_run(run: Run, manifest: Sequence[Clip]) -> NewSide:
     """A saved run speaks for its own time, so it is never stale. It has no references, so those are today's."""
     listed = {clip.id: clip for clip in manifest}
-    is_partial = run.slices or run.stopped_early
     return NewSide(
         [listed.get(clip_id) or Clip(clip_id) for clip_id in run.entries],
         outputs={clip_id: output_of(entry) for clip_id, entry in run.entries.items() if not entry.error},
         problems={clip_id: f"the run failed on this clip: {why}." for clip_id, why in run.failures.items()},
         provenance=run.provenance,
-        left_out=[clip for clip in manifest if clip.id not in run.entries] if is_partial else (),
+        left_out=[clip for clip in manifest if clip.id not in run.entries] if run.slices or run.stopped_early else (),
     )
 
 

@@ -145,6 +145,8 @@ class Comparison:
     edits: list[Edit] = field(default_factory=list)
     matrix: dict[str, dict[str, Cell]] = field(default_factory=dict)  # by slice, then model
     benches: list[BenchResult] = field(default_factory=list)
+    # When the new side is the working tree's snapshots: those against the run, for the models whose run is fresh.
+    fresh_run: "Comparison | None" = None
 
     @property
     def passed(self) -> bool:
