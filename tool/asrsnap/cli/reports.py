@@ -56,10 +56,11 @@ def diff(
       asrsnap diff v1.0 v2.0             two revisions; needs no audio, model or run
       asrsnap diff run:small run:large   two models
 
-    A side is `run`, `snapshots`, a git revision or another project's folder, and may end in :MODEL.
+    A side is `run`, `snapshots`, a git revision, another project's folder or a saved run (a run record, or CI's
+    artifact as a folder or zip), and may end in :MODEL.
     """
     from asrsnap.gate.comparing import compare
-    from asrsnap.report import json, markdown, terminal
+    from asrsnap.report import json, markdown, terminal_diff
 
     if len(sides) > 2:
         raise click.UsageError("give at most two sides; --model chooses models.")
@@ -68,35 +69,39 @@ def diff(
     project = here()
     comparison = compare(project, sides, models, slices)
     if form == "html":
-        from asrsnap.gate.sounds import gather_sounds
+        from asrsnap.gate.page import gather_extras
         from asrsnap.report import html
 
-        sounds = gather_sounds(project, comparison, 0 if no_audio else int(audio_mb * 2**20))
-        text = html.render(comparison, sounds)
+        audio_bytes = 0 if no_audio else int(audio_mb * 2**20)
+        text = html.render(comparison, gather_extras(project, comparison, audio_bytes=audio_bytes))
     elif form == "terminal":
-        text = terminal.render(comparison, everything=everything)
+        text = terminal_diff.render(comparison, everything=everything)
         text = click.unstyle(text) if output else text
+    elif form == "markdown":
+        text = markdown.render(comparison, counts_only=counts_only)
     else:
-        text = json.render(comparison) if form == "json" else markdown.render(comparison, counts_only=counts_only)
+        text = json.render(comparison)
     emit(text, output)
-    sys.exit(COULD_NOT_JUDGE if not comparison.judged else GATE_FAILED if exit_code and not comparison.passed else 0)
+    if not comparison.judged:
+        sys.exit(COULD_NOT_JUDGE)
+    if exit_code and not comparison.passed:
+        sys.exit(GATE_FAILED)
 
 
 @click.command()
 @click.argument("models", nargs=-1)
-@click.option("--slice", "chosen", metavar="COLUMN=VALUE", help="One slice's error rate.")
+@click.option("--slice", "slice_name", metavar="COLUMN=VALUE", help="One slice's error rate.")
 @click.option("--clip", metavar="ID", help="Each transcript that one clip has had.")
 @click.option("--figure", help="A figure of the speed baselines, such as latency_p95.")
 @click.option("-n", "--last", "most", type=click.IntRange(1), default=50, show_default=True, help="Commits.")
 @format_option("terminal", "html", "json")
 @output_option
 def history(models: tuple[str, ...], form: str, output: Path | None, **which: Any) -> None:
-    """Error rate and speed by commit."""
-    from asrsnap.gate import history
+    """Show the error rate and the speed at each commit."""
+    from asrsnap.gate.history import read_history
     from asrsnap.report.history import as_html, as_json, as_terminal
 
-    project = here()
-    series = history.history(project, list(models or project.settings.models), **which)
+    series = read_history(here(), models, **which)
     emit({"terminal": as_terminal, "html": as_html, "json": as_json}[form](series), output)
 
 

@@ -1,7 +1,8 @@
 """The conversation of `asrsnap review`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from enum import StrEnum
 
 import click
 
@@ -13,74 +14,100 @@ from asrsnap.report import terminal
 from asrsnap.wording import plural
 
 
-@dataclass
-class Review:
-    """Nothing is written until the end, so Ctrl-C leaves every snapshot as it was."""
+class Key(StrEnum):
+    ACCEPT = "a"
+    ACCEPT_ALIKE = "A"
+    SKIP = "s"
+    QUIT = "q"
 
-    stopped: bool = False
+
+class Review:
+    """Asks about each failure in turn. It writes nothing, so Ctrl-C leaves every snapshot as it was."""
+
+    def __init__(self) -> None:
+        self._has_quit = False
 
     def walk(self, state: ModelState) -> Update:
-        if self.stopped:
+        """The update of one model that the user's answers add up to."""
+        if self._has_quit or not _introduce(state):
             return plan_update(state, Choice())
-        click.echo(
-            "\n".join([*terminal.model_summary(state.result, pending=True), *filter(None, [device_note(state)])])
-        )
-        if why := refusal(state):
-            click.echo(f"Skipped: {why}")
-            return plan_update(state, Choice())
-        if state.other_weights and not state.result.passed:
-            click.secho(
-                "The weights are new: accepting any transcript refreshes every clip, skipped ones too.", bold=True
-            )
-        clips = self._clips(state)
-        choice = Choice(clips, (), clips if state.is_whole else ())
-        # A slice may pass once its worst clips are accepted, so each is judged on what would be left.
-        sets: list[str] = []
-        left = state.judge(plan_update(state, choice).after)
-        for name in left.sets:
-            if not self.stopped and needs_accepting(left.sets[name]):
-                click.echo("\n".join(["", *terminal.set_lines(state.name, left.sets[name])]))
-                if self._ask({"a": "accept all its changed clips, skipped ones too"}) == "a":
-                    sets.append(name)
-                    choice = Choice(choice.clips, sets, choice.remove)
-                    left = state.judge(plan_update(state, choice).after)
-        return plan_update(state, choice)
+        clips = self._choose_clips(state)
+        choice = Choice(clips=clips, remove=clips if state.is_whole else ())
+        return plan_update(state, self._choose_sets(state, choice))
 
-    def _clips(self, state: ModelState) -> set[str]:
-        failing = [
-            clip
-            for clip in state.result.notable
-            if needs_accepting(clip) and (clip.kind != Kind.REMOVED or state.is_whole)
-        ]
-        alike: dict[object, list[str]] = {}
+    def _choose_clips(self, state: ModelState) -> set[str]:
+        failing = _failing_clips(state)
+        to_come: dict[Hashable, list[str]] = {}  # the ids that have not been asked about, by their change
         for clip in reversed(failing):
-            alike.setdefault(_signature(clip), []).append(clip.id)
+            to_come.setdefault(_signature(clip), []).append(clip.id)
         accepted: set[str] = set()
-        for at, clip in enumerate(failing, 1):
-            if self.stopped or clip.id in accepted:
+        for number, clip in enumerate(failing, 1):
+            if self._has_quit or clip.id in accepted:
                 continue
-            title, *rest = terminal.clip_lines(state.name, clip)
-            click.echo("\n".join(["", click.style(f"[{at}/{len(failing)}] {title}", bold=True), *rest]))
-            same = alike[_signature(clip)]  # this clip, and those still to come
-            key = self._ask(
-                {"a": "accept"}
-                | ({"A": f"accept all {plural(len(same), 'clip')} with this change"} if same[1:] else {})
-            )
-            accepted.update({"a": [clip.id], "A": same}.get(key, ()))
-            same.pop()
+            heading, *body = terminal.clip_lines(state.name, clip)
+            _show("", click.style(f"[{number}/{len(failing)}] {heading}", bold=True), *body)
+            alike = to_come[_signature(clip)]
+            offers = {Key.ACCEPT: "accept"}
+            if len(alike) > 1:
+                offers[Key.ACCEPT_ALIKE] = f"accept all {plural(len(alike), 'clip')} with this change"
+            key = self._ask(offers)
+            if key == Key.ACCEPT:
+                accepted.add(clip.id)
+            elif key == Key.ACCEPT_ALIKE:
+                accepted.update(alike)
+            alike.pop()  # this clip
         return accepted
 
-    def _ask(self, offers: Mapping[str, str]) -> str:
-        keys = {**offers, "s": "skip", "q": "save and quit"}
-        click.echo(
-            "  " + "   ".join(f"{click.style(key, fg='cyan', bold=True)} {action}" for key, action in keys.items())
-        )
-        while (key := click.getchar()) not in keys:
-            pass
-        click.echo(f"  -> {keys[key]}")
-        self.stopped = key == "q"
+    def _choose_sets(self, state: ModelState, choice: Choice) -> Choice:
+        """A slice may pass once its worst clips are accepted, so each is judged on what would be left."""
+        left = state.judge(plan_update(state, choice).after)
+        for name in list(left.sets):
+            if self._has_quit or not needs_accepting(left.sets[name]):
+                continue
+            _show("", *terminal.set_lines(state.name, left.sets[name]))
+            if self._ask({Key.ACCEPT: "accept all its changed clips, skipped ones too"}) == Key.ACCEPT:
+                choice = replace(choice, sets=[*choice.sets, name])
+                left = state.judge(plan_update(state, choice).after)
+        return choice
+
+    def _ask(self, offers: Mapping[Key, str]) -> Key:
+        actions = {**offers, Key.SKIP: "skip", Key.QUIT: "save and quit"}
+        menu = [f"{click.style(key, fg='cyan', bold=True)} {action}" for key, action in actions.items()]
+        _show("  " + "   ".join(menu))
+        pressed = click.getchar()
+        while pressed not in actions:
+            pressed = click.getchar()
+        key = Key(pressed)
+        _show(f"  -> {actions[key]}")
+        self._has_quit = key == Key.QUIT
         return key
 
 
-def _signature(clip: ClipResult) -> object:
-    return frozenset(clip.change.swaps if clip.change else ()), frozenset(finding.title for finding in clip.findings)
+def _introduce(state: ModelState) -> bool:
+    """Prints where the model stands, and returns whether anything of it can be accepted."""
+    _show(*terminal.model_summary(state.result, pending=True))
+    warning, why_not = device_note(state), refusal(state)
+    if warning:
+        _show(warning)
+    if why_not:
+        _show(f"Skipped: {why_not}")
+        return False
+    if state.other_weights and not state.result.passed:
+        click.secho("The weights are new: accepting any transcript refreshes every clip, skipped ones too.", bold=True)
+    return True
+
+
+def _failing_clips(state: ModelState) -> list[ClipResult]:
+    """Worst first. A removed clip is left out unless the run is whole, since only then can its snapshot go."""
+    failing = [clip for clip in state.result.notable if needs_accepting(clip)]
+    return [clip for clip in failing if clip.kind != Kind.REMOVED or state.is_whole]
+
+
+def _signature(clip: ClipResult) -> Hashable:
+    """Equal for clips in which the same words changed, for the same reasons."""
+    swaps = clip.change.swaps if clip.change else ()
+    return frozenset(swaps), frozenset(finding.title for finding in clip.findings)
+
+
+def _show(*lines: str) -> None:
+    click.echo("\n".join(lines))

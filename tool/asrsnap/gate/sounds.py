@@ -1,11 +1,12 @@
 """The audio for the HTML report, worst clips first until the budget is spent."""
 
 import base64
+from collections.abc import Container
 
 import numpy as np
 
-from asrsnap.corpus.audio import RATE, AudioError, decode_clip, encode, estimate_seconds
-from asrsnap.judge.clip_result import Kind
+from asrsnap.corpus.audio import RATE, AudioError, Samples, decode_clip, encode, estimate_seconds
+from asrsnap.judge.clip_result import ClipResult, Kind
 from asrsnap.judge.comparison import Comparison
 from asrsnap.project import Project
 from asrsnap.records.sound import Sound, Sounds
@@ -13,40 +14,71 @@ from asrsnap.run.cache import open_cache
 from asrsnap.run.inputs import audio_digest
 from asrsnap.wording import plural
 
-_PEAKS = 160
-_BYTES_PER_SECOND = 4000  # a low guess, to pass over a long clip without encoding it
 _MOST_SOUNDS = 300  # more than anyone listens to; encoding them is most of the report's time
+_BYTES_PER_SECOND = 4000  # a low guess, to pass over a long clip without encoding it
+_PEAKS = 160
+_COMFORTABLE = 0.5  # of full scale, for the loud parts of speech
+_LEAST_GAIN, _MOST_GAIN = 6, 36  # decibels; with more, near silence would become loud hiss
 
 
-def gather_sounds(project: Project, comparison: Comparison, audio_bytes: int) -> Sounds:
-    if not audio_bytes:
+def gather_sounds(project: Project, comparison: Comparison, budget: int, doubted: Container[str] = ()) -> Sounds:
+    """The clips that differ, and then those whose reference is `doubted`, in at most `budget` bytes."""
+    if not budget:
         return Sounds({}, "Audio was left out.")
-    notable = sorted(
-        (c for m in comparison.models.values() for c in m.notable if c.kind != Kind.REMOVED), key=lambda c: c.rank
-    )
-    clips = {result.id: result for result in notable if result.clip.audio}
+    wanted = _worth_hearing(comparison, doubted)
     sounds: dict[str, Sound] = {}
     with open_cache(project.cache) as cache:
-        for result in clips.values():
-            if len(sounds) >= _MOST_SOUNDS:
+        for result in wanted:
+            if len(sounds) == _MOST_SOUNDS:
                 break
             # A revision's clip may have had other audio than the checkout's, and playing that would mislead.
             digest = audio_digest(str(project.corpus), result.clip, cache)
             if not digest or not digest.startswith(result.audio or ""):
                 continue
-            if estimate_seconds(project.corpus, result.clip) * _BYTES_PER_SECOND > audio_bytes:
+            if estimate_seconds(project.corpus, result.clip) * _BYTES_PER_SECOND > budget:
                 continue
             try:
-                samples = decode_clip(project.corpus, result.clip)
+                sound = make_sound(decode_clip(project.corpus, result.clip))
             except AudioError:
                 continue
-            mp3 = base64.b64encode(encode(samples, "MP3", "MPEG_LAYER_III")).decode()
-            if len(mp3) <= audio_bytes:
-                peaks = np.array([np.abs(part).max(initial=0) for part in np.array_split(samples, _PEAKS)])
-                sounds[result.id] = Sound(
-                    (99 * peaks / max(peaks.max(), 0.05)).astype(int).tolist(), len(samples) / RATE, mp3
-                )
-                audio_bytes -= len(mp3)
-    missing = len(clips) - len(sounds)
+            if len(sound.mp3) <= budget:
+                sounds[result.id] = sound
+                budget -= len(sound.mp3)
+    missing = len(wanted) - len(sounds)
     note = f"No audio for {plural(missing, 'clip')}: over the size budget, or not in this checkout." if missing else ""
     return Sounds(sounds, note)
+
+
+def _worth_hearing(comparison: Comparison, doubted: Container[str]) -> list[ClipResult]:
+    models = list(comparison.models.values())
+    if comparison.fresh_run:
+        models += comparison.fresh_run.models.values()
+    results = sorted((clip for model in models for clip in model.notable), key=lambda clip: clip.rank)
+    results += [clip for model in models for clip in model.clips.values() if clip.id in doubted or clip.known_failure]
+    by_id: dict[str, ClipResult] = {}
+    for result in results:
+        if result.clip.audio and result.kind != Kind.REMOVED:
+            by_id.setdefault(result.id, result)
+    return list(by_id.values())
+
+
+def make_sound(samples: Samples) -> Sound:
+    """The audio as an MP3, turned up if it is too quiet to hear well, with its outline."""
+    gain = _gain(samples)
+    audible = np.clip(samples * np.float32(10 ** (gain / 20)), -1, 1)
+    peaks = np.array([np.abs(part).max(initial=0) for part in np.array_split(audible, _PEAKS)])
+    return Sound(
+        mp3=base64.b64encode(encode(audible, "MP3", "MPEG_LAYER_III")).decode(),
+        seconds=len(samples) / RATE,
+        peaks=(99 * peaks / max(peaks.max(), _COMFORTABLE)).astype(int).tolist(),
+        gain=gain,
+    )
+
+
+def _gain(samples: Samples) -> int:
+    # Not the very highest sample, since one click would keep a whisper quiet.
+    loud = float(np.quantile(np.abs(samples), 0.999)) if len(samples) else 0.0
+    if not loud:
+        return 0
+    decibels = min(_MOST_GAIN, int(20 * np.log10(_COMFORTABLE / loud)))
+    return decibels if decibels >= _LEAST_GAIN else 0

@@ -8,8 +8,8 @@ from asrsnap.records.mistakes import DoubtfulReference
 from asrsnap.scoring.tokens import join
 
 _AROUND = 4  # tokens of the reference that are quoted on each side
-# Two models that share most of this many different mistakes are one model in two forms, and their agreement shows nothing.
-_ENOUGH_TO_TELL_TWINS = 20
+# Two models that share most of their mistakes are one model in two forms, and their agreement shows nothing.
+_ENOUGH_TO_TELL_TWINS = 20  # different mistakes
 _TWINS_SHARE = 0.6
 
 

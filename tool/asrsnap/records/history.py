@@ -1,26 +1,34 @@
 """A figure or a transcript as it stood at each commit."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from asrsnap.wording import percent
+
+class Topic(Enum):
+    """What a series follows."""
+
+    ERROR_RATE = auto()
+    TRANSCRIPT = auto()  # of one clip, with that clip's error rate
+    SPEED = auto()
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    date: str
+    subject: str
 
 
 @dataclass(frozen=True)
 class Moment:
-    commit: str
-    date: str
-    subject: str
+    commit: Commit
     value: float | None
-    detail: str
+    detail: str  # the counts behind a rate, a transcript, or a unit
 
 
 @dataclass(frozen=True)
 class Series:
     title: str
-    measure: str
+    topic: Topic
+    measure: str  # the name of its values
     moments: list[Moment]  # oldest first
-    is_rate: bool = True
-    is_text: bool = False  # the details are transcripts, which say more than a chart
-
-    def shown(self, value: float | None) -> str:
-        return percent(value) if self.is_rate or value is None else f"{value:.3g}"

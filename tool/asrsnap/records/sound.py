@@ -1,13 +1,14 @@
-"""A clip's audio as a report plays and draws it."""
+"""A clip's audio as the HTML report plays and draws it."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Sound:
-    peaks: list[int]  # 0 to 99
+    mp3: str  # in base64
     seconds: float
-    mp3: str  # base64
+    peaks: list[int]  # the waveform's outline, from 0 to 99
+    gain: int  # the decibels by which quiet audio was turned up
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
-"""Geometry for the HTML report's line charts. The template draws it as SVG."""
+"""Geometry for the pages' line charts. The template chart.html draws it as SVG."""
 
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from asrsnap.judge.comparison import ModelResult
+from asrsnap.judge.comparison import ModelResult, SetResult
+from asrsnap.wording import percent
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 52, 610, 14, 190  # in a 640 by 224 picture
-_NOISE = re.compile(r"condition=(.+?)-snr(-?[\d.]+)")
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 430, 12, 150  # in a picture of 440 by 180
+_STEPS = 4  # up the vertical axis
+_MOST_LABELS = 6  # along the horizontal one
+_NOISE = re.compile(r"condition=(?P<kind>.+?)-snr(?P<decibels>-?\d+(?:\.\d+)?)")  # as `asrsnap augment` labels it
 
 
 @dataclass(frozen=True)
@@ -21,44 +24,60 @@ class Point:
 @dataclass(frozen=True)
 class LineChart:
     title: str
-    lines: dict[str, list[Point]]
+    lines: dict[str, list[Point]]  # of two, the old side's comes first
     x_ticks: list[Point]
     y_ticks: list[Point]
 
 
 def line_chart(
-    title: str, labels: Sequence[str], series: Mapping[str, Sequence[float | None]], shown: Callable[[float], str]
+    *, title: str, labels: Sequence[str], lines: Mapping[str, Sequence[float | None]], shown: Callable[[float], str]
 ) -> LineChart:
-    highest = max((value for values in series.values() for value in values if value), default=1.0)
-    power = 10 ** math.floor(math.log10(highest / 4))
-    step = next(size * power for size in (1, 2, 2.5, 5, 10) if 4 * size * power >= highest)
+    """Each line has a value, or None, for each label. `shown` writes a value."""
+    highest = max((value for values in lines.values() for value in values if value), default=1.0)
+    step = _round_step(highest / _STEPS)
 
-    def point(at: float, value: float, text: str) -> Point:
+    def point(at: int, value: float, text: str) -> Point:
         x = _LEFT + (_RIGHT - _LEFT) * (at + 0.5) / len(labels)
-        return Point(round(x, 1), round(_BOTTOM - (_BOTTOM - _TOP) * value / (4 * step), 1), text)
+        y = _BOTTOM - (_BOTTOM - _TOP) * value / (_STEPS * step)
+        return Point(round(x, 1), round(y, 1), text)
 
+    def points(name: str) -> list[Point]:
+        known = [(at, value) for at, value in enumerate(lines[name]) if value is not None]
+        return [point(at, value, f"{name}, {labels[at]}: {shown(value)}") for at, value in known]
+
+    every = math.ceil(len(labels) / _MOST_LABELS)
     return LineChart(
-        title,
-        {
-            name: [point(at, v, f"{name}, {labels[at]}: {shown(v)}") for at, v in enumerate(values) if v is not None]
-            for name, values in series.items()
-        },
-        [point(at, 0, label) for at, label in enumerate(labels)][:: math.ceil(len(labels) / 8)],
-        [point(0, step * at, shown(step * at)) for at in range(5)],
+        title=title,
+        lines={name: points(name) for name in lines},
+        x_ticks=[point(at, 0, label) for at, label in enumerate(labels)][::every],
+        y_ticks=[point(0, step * at, shown(step * at)) for at in range(_STEPS + 1)],
     )
 
 
-def noise_charts(model: ModelResult, shown: Callable[[float], str]) -> list[LineChart]:
-    """Error rate against signal-to-noise ratio, for each kind of noise that `asrsnap augment` has labelled."""
-    kinds: dict[str, dict[float, str]] = {}
+def _round_step(least: float) -> float:
+    """The smallest round number that is at least this."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(size * power for size in (1, 2, 2.5, 5, 10) if size * power >= least)
+
+
+def noise_charts(model: ModelResult, old_label: str, new_label: str) -> list[LineChart]:
+    """Error rate against signal-to-noise ratio, for each kind of noise that comes at two levels or more."""
+    slices_by_kind: dict[str, dict[float, SetResult]] = {}
     for name, result in model.sets.items():
-        if (found := _NOISE.fullmatch(name)) and result.now.tokens:
-            kinds.setdefault(found[1], {})[float(found[2])] = name
+        found = _NOISE.fullmatch(name)
+        if found and result.now.tokens:
+            slices_by_kind.setdefault(found["kind"], {})[float(found["decibels"])] = result
     charts = []
-    for kind, by_level in kinds.items():
+    for kind, by_level in slices_by_kind.items():
         levels = sorted(by_level, reverse=True)
-        sets = [model.sets[by_level[level]] for level in levels]
-        series = {"before": [one.old.rate for one in sets], "after": [one.now.rate for one in sets]}
-        title = f"Error rate as the noise grows: {kind} (signal-to-noise ratio)"
-        charts.append(line_chart(title, [f"{level:g} dB" for level in levels], series, shown))
+        if len(levels) > 1:
+            old_rates = [by_level[level].old.rate for level in levels]
+            new_rates = [by_level[level].now.rate for level in levels]
+            chart = line_chart(
+                title=f"Error rate in {kind} noise, by signal-to-noise ratio",
+                labels=[f"{level:g} dB" for level in levels],
+                lines={old_label: old_rates, new_label: new_rates},
+                shown=percent,
+            )
+            charts.append(chart)
     return charts

@@ -1,82 +1,44 @@
-"""One self-contained page. The markup, style and script are in assets/."""
+"""The HTML report: one page that works offline. Its markup, styles and scripts are in assets/."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
-import jinja2
-
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import WHOLE, Comparison, ModelResult
-from asrsnap.records.sound import Sounds
-from asrsnap.report import phrases
+from asrsnap.judge.comparison import WHOLE, Comparison, SetResult
+from asrsnap.records.page import PageExtras
+from asrsnap.report import mistake_tables, phrases, speed, tones
 from asrsnap.report.charts import noise_charts
-from asrsnap.wording import percent, plural
+from asrsnap.report.page_clips import PageClips, link
+from asrsnap.report.pages import render_page
+from asrsnap.report.sections import sections_of
+from asrsnap.report.setups import setup_of
+from asrsnap.report.verdicts import verdict
 
-MOST_SLICES = 300  # in one model's chart
-_MOST_COLUMNS = 1500  # of one clip's aligned texts
-
-
-def page(template: str, **values: Any) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("asrsnap.report", "assets"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    return environment.get_template(template).render(
-        phrases=phrases, percent=percent, plural=plural, WHOLE=WHOLE, **values
-    )
+MOST_SLICES = 300  # in one table
 
 
-def render(comparison: Comparison, sounds: Sounds) -> str:
-    models = list(comparison.models.values())
-    slices = {
-        name: at
-        for at, name in enumerate(dict.fromkeys(name for model in models for name in model.sets if name != WHOLE))
-    }
-    data = {
-        "labels": ["snapshot", "now"] if comparison.pending else ["before", "after"],
-        "slices": list(slices),
-        "clips": [
-            _clip(model, clip, slices, comparison.pending)
-            for model in models
-            for clip in sorted(model.clips.values(), key=lambda clip: clip.rank)
-        ],
-        "sounds": {clip: vars(sound) for clip, sound in sounds.by_clip.items()},
-    }
-    tones = [phrases.tone(model) for model in models]
-    return page(
+def render(comparison: Comparison, extras: PageExtras) -> str:
+    sections = tones.worst_first(sections_of(comparison))
+    return render_page(
         "report.html",
         comparison=comparison,
-        tone=next((tone for tone in ("unknown", "bad", "news") if tone in tones), "good"),
-        charts={model.name: noise_charts(model, percent) for model in models},
-        data=data,
-        audio_note=sounds.note,
-        most_slices=MOST_SLICES,
+        sections=sections,
+        extras=extras,
+        page_clips=PageClips(sections, extras),
+        WHOLE=WHOLE,
+        MOST_SLICES=MOST_SLICES,
+        # What the templates call to word and draw things:
+        phrases=phrases,
+        tones=tones,
+        speed=speed,
+        mistake_tables=mistake_tables,
+        verdict=verdict,
+        setup_of=setup_of,
+        link=link,
+        noise_charts=noise_charts,
+        longest_bar=_longest_bar,
     )
 
 
-def _clip(model: ModelResult, clip: ClipResult, slices: Mapping[str, int], pending: bool) -> dict[str, Any]:
-    counts = clip.new.counts if clip.new else None
-    acceptable = pending and any(not finding.limit for finding in clip.findings)
-    fields = {
-        "model": model.name,
-        "id": clip.id,
-        "kind": clip.kind,
-        "failed": not clip.passed,
-        "why": [*map(phrases.explain, (*clip.findings, *clip.waived)), *filter(None, [clip.problem])],
-        "slices": [slices[name] for name in clip.clip.slices if name in slices],
-        "said": clip.clip.text,
-        "old": clip.old and clip.old.transcript.text,
-        "new": clip.new and clip.new.transcript.text,
-        "columns": clip.change and phrases.excerpt(clip.change.columns, 40, _MOST_COLUMNS),
-        "added": clip.errors_added,
-        "changed": clip.change and clip.change.tokens,
-        "errors": counts and [counts.errors, counts.tokens],
-        "fragile": clip.fragile,
-        "excuse": clip.excuse,
-        "accept": acceptable and phrases.accept_clip(model.name, clip),
-    }
-    return {key: value for key, value in fields.items() if value or (value == "" and key in ("old", "new"))}
+def _longest_bar(sets: Sequence[SetResult]) -> float:
+    """The error rate that fills a bar. Rates over 100% are drawn as 100%, or one loop would flatten the others."""
+    rates = [rate for one in sets for rate in (one.old.rate, phrases.new_rate(one)) if rate]
+    return min(1.0, max(rates, default=1.0))

@@ -1,13 +1,16 @@
-"""For programs. docs/formats.md lists the keys; they are only ever added to."""
+"""For programs. docs/formats.md lists the keys, which are only ever added to."""
 
 from dataclasses import asdict
 from typing import Any
 
 from asrsnap.judge.clip_result import ClipResult, Side
 from asrsnap.judge.comparison import Comparison, ModelResult, SetResult
+from asrsnap.judge.findings import Finding
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.counts import counts_as_json
 from asrsnap.wording import as_json_line
+
+Json = dict[str, Any]
 
 
 def render(comparison: Comparison) -> str:
@@ -17,61 +20,71 @@ def render(comparison: Comparison) -> str:
         "old": comparison.old_label,
         "new": comparison.new_label,
         "notes": comparison.notes,
-        "models": {name: _model(model) for name, model in comparison.models.items()},
+        "models": _models(comparison),
+        "run": _models(comparison.fresh_run) if comparison.fresh_run else {},
         "edits": [edit._asdict() for edit in comparison.edits],
         "matrix": {
             name: {model: cell._asdict() for model, cell in row.items()} for name, row in comparison.matrix.items()
         },
-        "benches": list(map(bench_as_json, comparison.benches)),
+        "benches": [bench_as_json(bench) for bench in comparison.benches],
     }
     return as_json_line(document)
 
 
-def bench_as_json(bench: BenchResult) -> dict[str, Any]:
+def bench_as_json(bench: BenchResult) -> Json:
     return {"passed": bench.passed, **asdict(bench)}
 
 
-def _model(model: ModelResult) -> dict[str, Any]:
+def _models(comparison: Comparison) -> Json:
+    return {name: _model(model) for name, model in comparison.models.items()}
+
+
+def _model(model: ModelResult) -> Json:
     return {
-        "passed": model.passed,
-        "verdict": model.verdict,
-        "kinds": model.kinds,
-        "causes": model.causes,
-        "notes": model.notes,
+        **_fields(model, "passed", "verdict", "kinds", "causes", "notes", "cautions"),
         "sets": {name: _set(one) for name, one in model.sets.items()},
         "clips": {name: _clip(clip) for name, clip in model.clips.items()},
     }
 
 
-def _set(result: SetResult) -> dict[str, Any]:
+def _set(result: SetResult) -> Json:
     return {
-        "passed": result.passed,
+        **_fields(result, "passed", "interval", "p_value", "problem"),
         "clips": len(result.members),
         "old": counts_as_json(result.old),
         "new": counts_as_json(result.new),
-        "interval": result.interval,
-        "p_value": result.p_value,
         "changed_tokens": result.changed.rate,
         "keyword_recall": result.keywords.rate,
         "language_accuracy": result.language.rate,
-        "findings": list(map(asdict, result.findings)),
-        "problem": result.problem,
+        "findings": [_finding(finding) for finding in result.findings],
     }
 
 
-def _clip(clip: ClipResult) -> dict[str, Any]:
+def _clip(clip: ClipResult) -> Json:
     return {
-        "passed": clip.passed,
-        "kind": clip.kind,
-        "findings": [{key: getattr(finding, key) for key in finding.__slots__} for finding in clip.findings],
-        "old": clip.old and _side(clip.old),
-        "new": clip.new and _side(clip.new),
-        "fragile": clip.fragile,
-        "excuse": clip.excuse,
-        "problem": clip.problem,
+        **_fields(clip, "passed", "kind", "fragile", "excuse", "problem", "known_failure", "starts_to_pass"),
+        "severity": round(clip.severity, 3),
+        "findings": [_finding(finding) for finding in clip.findings],
+        "waived": [_finding(finding) for finding in clip.waived],
+        "waiver": clip.waiver.name.lower() if clip.waiver else None,
+        "old": _side(clip.old) if clip.old else None,
+        "new": _side(clip.new) if clip.new else None,
     }
 
 
-def _side(side: Side) -> dict[str, Any]:
+def _finding(finding: Finding) -> Json:
+    return _fields(finding, "rule", "title", "measured", "allowed", "limit", "good_news", "detail", "clips")
+
+
+def _side(side: Side) -> Json:
     counts = side.counts
-    return {"text": side.transcript.text, "errors": counts and counts.errors, "tokens": counts and counts.tokens}
+    return {
+        "text": side.transcript.text,
+        "errors": counts.errors if counts else None,
+        "tokens": counts.tokens if counts else None,
+    }
+
+
+def _fields(record: object, *names: str) -> Json:
+    """The keys that are named as the record's own fields are."""
+    return {name: getattr(record, name) for name in names}

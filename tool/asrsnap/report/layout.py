@@ -11,7 +11,7 @@ from asrsnap.judge.changes import Column
 from asrsnap.scoring.tokens import is_unspaced
 from asrsnap.wording import printable, shortened
 
-_LONGEST_TOKEN = 60
+_LONGEST_TOKEN = 40
 _USUAL_TERMINAL = (110, 24)
 _NARROWEST = 30  # cells for the text, however narrow the terminal
 _INDENT = 6  # the most cells that callers put before a line
@@ -44,6 +44,7 @@ class _Stack:
 
     pieces: list[str]
     width: int
+    differs: bool
     unspaced: bool  # of a script that puts no space between its tokens
 
 
@@ -51,8 +52,11 @@ def aligned(columns: Sequence[Column], labels: Mapping[str, str]) -> list[str]:
     """One line for each labelled field of Column, wrapped to the terminal, with carets under what changed."""
     margin = max(map(cells, labels.values())) + 2
     room = max(_NARROWEST, shutil.get_terminal_size(_USUAL_TERMINAL).columns - margin - _INDENT)
+    blocks = _wrapped([_stack(column, labels) for column in columns], room)
+    while len(blocks) > 1 and not any(stack.differs for stack in blocks[-1]):
+        blocks.pop()  # what follows the last difference is not worth lines of its own
     lines = []
-    for block in _wrapped([_stack(column, labels) for column in columns], room):
+    for block in blocks:
         for row, label in enumerate([*labels.values(), ""]):
             lines.append((_pad(label, margin) + _joined(block, row)).rstrip())
     return lines
@@ -61,9 +65,11 @@ def aligned(columns: Sequence[Column], labels: Mapping[str, str]) -> list[str]:
 def _stack(column: Column, fields: Iterable[str]) -> _Stack:
     tokens = [printable(shortened(getattr(column, field), _LONGEST_TOKEN)) for field in fields]
     width = max(1, *map(cells, tokens))
-    mark = "^" if column.old != column.new else " "
+    differs = column.old != column.new
+    mark = "^" if differs else " "
     pieces = [*(_pad(token, width) for token in tokens), mark * width]
-    return _Stack(pieces, width, unspaced=all(is_unspaced(token) for token in tokens if token))
+    unspaced = all(is_unspaced(token) for token in tokens if token)
+    return _Stack(pieces=pieces, width=width, differs=differs, unspaced=unspaced)
 
 
 def _wrapped(stacks: Iterable[_Stack], room: int) -> list[list[_Stack]]:

@@ -1,0 +1,38 @@
+"""What the HTML report plays: audio that is loud enough, and the moments at which the words changed."""
+
+import numpy as np
+
+from asrsnap.gate.sounds import make_sound
+from asrsnap.records.style import Style
+from asrsnap.records.transcript import Transcript, Word
+from asrsnap.report.changed_spans import changed_spans
+from asrsnap.scoring.normalizer import normalizer_for
+
+
+def timed(text):
+    """A word at the start of each second."""
+    return Transcript(text, words=tuple(Word(word, at, at + 0.2) for at, word in enumerate(text.split())))
+
+
+def spans(old, new):
+    return changed_spans(old, new, normalizer_for(Style(), "en"))
+
+
+def test_the_changed_words_are_found_by_whichever_side_has_times():
+    old, new = "Take the red pill, then rest", "take the blue pill then rest today"
+    assert spans(timed(old), timed(new)) == [(1.7, 2.5), (5.7, 6.5)]
+    assert spans(timed(old), Transcript(new)) == [(1.7, 2.5), (4.7, 5.5)]
+    assert spans(Transcript(old), Transcript(new)) == []
+
+
+def test_lost_words_are_played_where_they_were():
+    assert spans(timed("one way or the other"), timed("one way or")) == [(2.7, 4.5)]
+    assert spans(Transcript("go and rest"), timed("go rest")) == [(0, 1.5)]
+    assert spans(timed("go"), Transcript("", words=())) == [(0, 0.5)]
+
+
+def test_quiet_audio_is_turned_up_even_with_a_click_in_it():
+    tone = np.sin(np.arange(8000) / 9).astype(np.float32)
+    whisper = tone / 100
+    whisper[100] = 1
+    assert [make_sound(samples).gain for samples in (tone / 2, whisper, tone / 10**6, tone * 0)] == [0, 33, 36, 0]

@@ -1,0 +1,129 @@
+"""After a pass, enough is said; after a failure, not too much."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from asrsnap.gate.state import load_state
+from asrsnap.judge.changes import Column
+from asrsnap.project import Project
+from asrsnap.records.provenance import Provenance
+from asrsnap.report import terminal
+from asrsnap.report.excerpts import Room, excerpt
+from asrsnap.report.layout import aligned
+from asrsnap.report.setups import setup_of
+from projects import LONG
+
+IDS = [f"c{n}" for n in range(12)]
+
+
+def result_of(project):
+    project("asrsnap run")
+    return load_state(Project(project.root), "main").result
+
+
+def test_a_failure_reads_like_a_review_comment(quick):
+    quick.from_files({"dose-3": "take 15 mg at night"}).say({"dose-3": "take 50 mg at night"})
+    assert terminal.clip_failure("main", result_of(quick).clips["dose-3"]).splitlines() == [
+        "main / dose-3: a number changed; a short clip was right and now is not",
+        "  reference  take 15 mg at night",
+        "  snapshot   take 15 mg at night",
+        "  now        take 50 mg at night",
+        "                  ^^",
+        "Accept with: pytest --snapshot-update --asrsnap-clip=main/dose-3",
+    ]
+
+
+@pytest.mark.parametrize("loop", [" again", " and then we go round", "！啊", "ha"])
+def test_a_loop_takes_a_few_lines(quick, loop):
+    quick.from_files({"a": LONG}).say({"a": LONG[:40] + loop * 400})
+    assert len(terminal.clip_failure("main", result_of(quick).clips["a"]).splitlines()) <= 14
+
+
+def test_carets_sit_under_wide_characters():
+    columns = [Column("明", "明"), Column("下", "上"), Column("午", "午"), Column("ok", "")]
+    assert aligned(columns, {"old": "old", "new": "new"}) == ["old  明下午 ok", "new  明上午", "       ^^   ^^"]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from([Column("a", "a")] * 6 + [Column("a", "b"), Column("", "b"), Column("a", "")])))
+def test_an_excerpt_is_short_and_starts_with_the_first_difference(columns):
+    kept = excerpt(columns, Room(context=1, run=4, whole=10))
+    assert len(kept) <= 11
+    assert [one for one in kept if one.old != one.new][:1] == [one for one in columns if one.old != one.new][:1]
+
+
+def test_a_pass_says_what_changed_and_the_error_rate(quick):
+    texts = dict.fromkeys(IDS, LONG)
+    assert "main: No transcript changed in 12 clips. The error rate is 0.0%." in quick.from_files(texts)("asrsnap diff")
+    quick.say(texts | {"c1": LONG.replace("every", "each")})
+    result_of(quick)
+    output = quick("asrsnap diff")
+    assert "main: 1 of 12 clips changed, within tolerance. The error rate went from 0.0% to 0.4%." in output
+    assert "checked each  rope" in output and "Accept with" not in output
+
+
+def test_of_a_changed_setup_the_few_changes_that_matter_are_shown(quick):
+    options = {f"added_{n}": n for n in range(13)}
+    old = Provenance("python", "model:hear", "a" * 40, options={"dtype": "float32"})
+    new = Provenance("transformers", "openai/whisper-base", "b" * 40, options=options | {"dtype": "bfloat16"})
+    model = replace(result_of(quick.from_files({"a": "yes"})), causes=old.changes_to(new))
+    setup = setup_of(model)
+    assert [change.split()[0] for change in setup.changes] == ["engine", "source", "weights", "dtype"]
+    assert str(setup).endswith("bbbbbbbbbbbb; dtype float32 -> bfloat16; and 13 other changes")
+    assert len(setup_of(model, everything=True).changes) == 17
+
+
+@pytest.mark.parametrize(
+    ("wrong", "verdict"),
+    [
+        (12, "0.0% against 4.8%, and that is not chance"),
+        (2, "0.0% against 0.8%, but a lead this small could be chance"),
+    ],
+)
+def test_two_models_go_by_their_names_and_a_lead_is_told_from_chance(quick, wrong, verdict):
+    texts = dict.fromkeys(IDS, LONG)
+    quick.from_files(texts, models=["big", "small"]).say(texts | dict.fromkeys(IDS[:wrong], LONG[:-3]), "small")
+    quick("asrsnap run")
+    assert [cell["best"] for cell in quick.diff()["matrix"]["all clips"].values()] == [wrong == 12, False]
+    for form in ("terminal", "markdown", "html"):
+        assert f"big makes fewer errors than small, {verdict}" in quick(f"asrsnap diff small big --format {form}")
+    assert [line.split()[0] for line in quick("asrsnap diff small big").splitlines() if " boats" in line][:3] == [
+        "reference",
+        "small",
+        "big",
+    ]
+
+
+def test_a_gain_is_good_news_that_still_fails_the_gate(quick):
+    quick.from_files(dict.fromkeys(IDS, LONG)).say(dict.fromkeys(IDS, LONG.replace("rope", "robe")))
+    quick.accept().say(dict.fromkeys(IDS, LONG))
+    result_of(quick)
+    output = quick("asrsnap diff")
+    assert output.startswith("The gate fails until these changes are accepted")
+    assert "Good news: the error rate fell from 4.8% to 0.0%." in output
+
+
+def test_a_known_failure_that_starts_to_pass_says_so_in_every_format(quick):
+    quick.from_files({"a": LONG}).say({"a": LONG.replace("rope", "robe")})
+    quick("asrsnap run")
+    quick("asrsnap accept --refresh")
+    quick.params(tolerance={"clips": {"a": {"known_failure": "ropes"}}})
+    quick.say({"a": LONG})
+    result_of(quick)
+    for form in ("terminal", "markdown", "html"):
+        assert "nown failure that now passes" in quick(f"asrsnap diff --format {form}")
+    assert quick.diff()["models"]["main"]["clips"]["a"]["starts_to_pass"]
+
+
+def test_an_unproven_port_is_neither_a_pass_nor_drift(quick):
+    texts = dict.fromkeys(IDS, LONG)
+    quick.from_files(texts).say(texts | {"c1": LONG.replace("every rope", "each robe")})
+    quick.params(tolerance={"preset": "no-worse"})
+    result_of(quick)
+    for form in ("terminal", "markdown", "html"):
+        output = quick(f"asrsnap diff --format {form}")
+        assert "not yet shown to be no worse" in output and "would decide it" in output
+    assert quick.diff()["models"]["main"]["verdict"] == "unproven"
