@@ -30,6 +30,21 @@ def test_corpus_dvc_follows_and_a_forgotten_pull_changes_nothing(project, tmp_pa
     assert contents(project.root) == before
 
 
+def test_renaming_and_removing_leave_the_gate_green_without_the_model(project):
+    project.listening(["yes", "no", "stop"])
+    project("dvc add --quiet corpus")
+    project.accept().calls()
+    (project.root / "corpus/c3.wav").unlink()
+    project.call("asrsnap rename c1 ward/one")
+    assert "Run `dvc pull` first" in project.call("asrsnap remove c2", 2)
+    project.call("asrsnap remove c2 c3")
+    assert "nfiles: 1" in project.read("corpus.dvc") and list(contents(project.root / "corpus")) == ["c1.wav"]
+    assert sorted(project.snapshots()) == ["main/model.json", "main/ward/one.snap"]
+    project.call("pytest")
+    project.call("asrsnap run")
+    assert project.calls() == []
+
+
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
 def test_synthesizing(quick):
     quick.write("say.txt", "--version is spoken, not obeyed\n\nYes.\n")
