@@ -28,7 +28,10 @@ def suite(quick):
 
 
 def write_floor(project, *clips):
-    rows = [{"format": 1, "measured": MEASURED}, *({"id": clip, "audio": "0", "text": clip} for clip in clips)]
+    rows = [
+        {"format": 1, "measured": MEASURED},
+        *({"id": clip, "snapshot": clip, "tokens": 1, "nudged": {}} for clip in clips),
+    ]
     project.write("snapshots/main/noise-floor.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
 
 
@@ -89,8 +92,10 @@ def test_the_noise_floor_and_the_speed_baseline_follow(suite):
     suite("asrsnap rename a z")
     assert "asrsnap bench --update" in suite("asrsnap remove b")
     floor = parse_floor(suite.snapshots()["main/noise-floor.jsonl"], "")
-    assert [(clip, noise.text) for clip, noise in floor.clips.items()] == [("c", "c"), ("z", "a")]
-    assert parse_baseline(suite.snapshots()["main/bench.m.json"], "") == replace(baseline, workload={"b": "2", "z": "1"})
+    assert [(clip, noise.snapshot) for clip, noise in floor.clips.items()] == [("c", "c"), ("z", "a")]
+    assert parse_baseline(suite.snapshots()["main/bench.m.json"], "") == replace(
+        baseline, workload={"b": "2", "z": "1"}
+    )
 
 
 BLOCK = """tolerance:
@@ -115,7 +120,11 @@ FLOW = 'tolerance: {"clips": {"a": {"excuse": "x"}, "b": {"excuse": "y"}}, "erro
     [
         (BLOCK, "rename a ward/z", BLOCK.replace(" a:", " ward/z:")),
         (BLOCK, "rename a 007", BLOCK.replace(" a:", ' "007":')),
-        (BLOCK, "remove a", "tolerance:\n  clips:\n\n    # the other\n    'b': {excuse: short}\n  models:\n    main:\n"),
+        (
+            BLOCK,
+            "remove a",
+            "tolerance:\n  clips:\n\n    # the other\n    'b': {excuse: short}\n  models:\n    main:\n",
+        ),
         (BLOCK, "remove a b", "tolerance:\n  models:\n    main:\n"),
         (FLOW, "remove a", FLOW.replace('"a": {"excuse": "x"}, ', "")),
         (FLOW, "remove b", FLOW.replace(', "b": {"excuse": "y"}', "")),

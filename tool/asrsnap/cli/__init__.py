@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports, starting
+from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports, starting, upkeep
 from asrsnap.cli.shared import COULD_NOT_JUDGE, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
@@ -64,6 +64,8 @@ _IN_ORDER_OF_USE = [
     corpus.augment,
     corpus.synth,
     corpus.slices,
+    upkeep.rename,
+    upkeep.remove,
     measuring.bench,
     measuring.stability,
     accepting.merge,
