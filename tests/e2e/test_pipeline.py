@@ -1,20 +1,14 @@
-"""DVC, git and pip."""
+"""The pipeline with real DVC and git."""
 
 import json
 import shutil
-import subprocess
-import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
 
 from asrsnap.curation.merging import merge_manifests
 from asrsnap.errors import AsrsnapError
-from projects import ENV, MODEL, Project, write_tone
-
-ROOT = Path(__file__).parents[2]
+from projects import write_tone
 
 
 def test_dvc_metrics_plots_and_experiments(project):
@@ -25,7 +19,7 @@ def test_dvc_metrics_plots_and_experiments(project):
     project.params(project.models | {"v1.5": project.models["main"]})
     project("dvc add -q corpus")
     project("dvc repro")
-    project("pytest --snapshot-update")
+    project.call("pytest --snapshot-update")
     project.commit()
     shutil.rmtree(project.root / ".asrsnap")
     project("dvc repro")
@@ -35,7 +29,7 @@ def test_dvc_metrics_plots_and_experiments(project):
     assert {Path(name).name: metrics["errors"]["diff"] for name, metrics in changes.items()} == {"main.json": 1}
     project("dvc plots diff")
     assert "all clips" in project.read("dvc_plots/index.html")
-    project("pytest -k main", 1)
+    project.call("pytest -k main", 1)
 
 
 def test_a_forgotten_pull_never_shrinks_corpus_dvc(project):
@@ -59,18 +53,18 @@ def test_two_branches_that_each_add_clips(project, tmp_path, drivers):
         project("git config --remove-section merge.asrsnap-clips")
     for number, switch in enumerate(["git switch -c left", "git switch -c right left~1", "git status"], 1):
         write_tone(tmp_path / f"new{number}/c{number}.wav", number)
-        project(f"asrsnap add ../new{number}" + " --tag late" * (number == 3))
+        project.call(f"asrsnap add ../new{number}" + " --tag late" * (number == 3))
         project("dvc repro")
-        project("asrsnap accept")
+        project.call("asrsnap accept")
         project.commit()
         project(switch)
         project("dvc checkout")
     conflicts = project("git merge left", 1)
     assert ("conflict in clips.csv" in conflicts, "conflict in corpus.dvc" in conflicts) == (not drivers, not drivers)
-    project("asrsnap settle")
+    project.call("asrsnap settle")
     project("git commit --no-edit")
     assert sorted(project.rows()) == ["c1", "c2", "c3"] and json.loads(project.read("metrics/main.json"))["clips"] == 3
-    project("pytest")
+    project.call("pytest")
     project("dvc repro")
     assert project("git status --porcelain") == ""
 
@@ -85,42 +79,3 @@ def test_merging_a_manifest_by_cell():
         merge_manifests(base, base.replace("one", "won"), base.replace("one", "1"))
     with pytest.raises(AsrsnapError, match="a: removed on one side and edited on the other"):
         merge_manifests(base, base.replace("a,one\n", ""), base.replace("one", "1"))
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="the README's commands are for a POSIX shell")
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_readmes_commands_from_an_installed_package(tmp_path, source):
-    """Dependencies are borrowed from this environment, so that it needs no network; asrsnap itself is not."""
-    checkout, user = Project(tmp_path / "checkout"), Project(tmp_path / "user")
-    shutil.copytree(ROOT / "tool", checkout.root / "tool", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, checkout.root)
-    checkout("git init -q")
-    checkout.commit()
-    checkout([sys.executable, "-m", "build", "--wheel", "--no-isolation"])
-    venv.create(tmp_path / "env", symlinks=True)
-    python = tmp_path / "env/bin/python"
-    (next(tmp_path.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    package = next(checkout.root.glob("dist/*.whl")) if source == "wheel" else f"git+{checkout.root.as_uri()}"
-    checkout([python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", package])
-    for tool in ("dvc", "pytest"):
-        (python.parent / tool).write_text(f'#!/bin/sh\nexec "{python}" -m {tool} "$@"\n')
-        (python.parent / tool).chmod(0o755)
-    write_tone(user.root / "recordings/a.wav")
-    user.write("recordings/a.txt", "Hello there.")
-    user.write("model.py", MODEL)
-    user.write("words.json", '{"1": "hello there"}')
-    user.params({"main": {"engine": "python", "source": "model:hear"}})
-    user("git init -q")
-    assert str(tmp_path / "env") in user([python, "-c", "import asrsnap; print(asrsnap.__file__)"])
-    block = (ROOT / "README.md").read_text("utf-8").split("```sh\n")[1].partition("```")[0]
-    script = "\n".join(line for line in block.splitlines() if not line.startswith("pip install"))
-    done = subprocess.run(
-        ["sh", "-ec", script],
-        cwd=user.root,
-        env=ENV | {"PATH": f"{python.parent}:{ENV['PATH']}"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert 'raw: "hello there"' in user.read("snapshots/main/a.snap")

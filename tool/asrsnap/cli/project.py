@@ -11,10 +11,12 @@ from asrsnap.errors import AsrsnapError
 
 
 def _shard(_: click.Context, __: click.Parameter, written: str | None) -> list[int] | None:
-    found = re.fullmatch(r"(\d{1,4})/(\d{1,4})", written or "")
-    if written and not (found and 1 <= int(found[1]) <= int(found[2])):
+    if not written:
+        return None
+    found = re.fullmatch(r"(\d{1,4})/(\d{1,4})", written)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise click.BadParameter("write it as 2/4, counting from 1.")
-    return [int(found[1]), int(found[2])] if found else None
+    return [int(found[1]), int(found[2])]
 
 
 @click.command()
@@ -52,7 +54,8 @@ def run(
     project, failed = here(), False
     names = project.model_names(models)
     project.require_clips()
-    if note := running.tracking_note(project):
+    note = running.tracking_note(project)
+    if note:
         say(f"note: {note}")
     method = Method(cached=not no_cache, confirm=not no_confirm, workers=workers, scheduler=scheduler, say=say)
     for name in names:

@@ -44,8 +44,8 @@ def refusal(state: ModelState) -> str | None:
     """Why no transcript of this model can be accepted now, if none can."""
     if state.other_weights and not state.is_whole:
         return (
-            "the weights are not the snapshots', so accepting one clip refreshes them all, and that needs a whole run "
-            "with no failed clip and no slice chosen."
+            f"the {state.weights_noun} are not those that made the snapshots, so accepting one clip refreshes them "
+            "all, and that needs a whole run with no failed clip and no slice chosen."
         )
     return None
 

@@ -24,8 +24,8 @@ class Update:
 def plan_update(state: ModelState, choice: Choice) -> Update:
     if choice.also and choice.clips and state.other_weights:
         raise AsrsnapError(
-            f"{state.name}: the weights are not the snapshots', so its transcripts cannot join them. "
-            "Accept the new weights first: asrsnap accept --refresh"
+            f"{state.name}: the {state.weights_noun} are not those that made the snapshots, so the new transcripts "
+            "cannot join them. Accept that change first: asrsnap accept --refresh"
         )
     taken = set() if refusal(state) else _chosen_transcripts(state.result, choice)
     unasked = []

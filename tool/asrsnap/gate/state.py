@@ -53,6 +53,11 @@ class ModelState:
             return False
         return old is None or not old.same_weights(new)
 
+    @property
+    def weights_noun(self) -> str:
+        """What messages call the run's weights, which for a function or a program are its code and files."""
+        return self.new_side.provenance.noun if self.new_side.provenance else "weights"
+
     @cached_property
     def is_whole(self) -> bool:
         """Whether every clip of clips.csv has a transcript. Only then may a snapshot be deleted."""

@@ -20,7 +20,7 @@ from asrsnap.report import terminal
 if TYPE_CHECKING:
     from asrsnap.plugin.collection import ModelTests
 
-_ACCEPTS_ALL = "The weights are new, so that accepts every clip of this model, the other failures too."
+_ACCEPTS_ALL = "The {noun} are new, so that accepts every clip of this model, the other failures too."
 _NOT_DELETED = "a snapshot is deleted only by a whole, clean update. Run plain `pytest --snapshot-update`."
 
 
@@ -68,8 +68,10 @@ class GateTest(PlainTest):
         if not findings:
             return
         if not self.is_updating():
-            accepts_all = self.takes_transcripts() and self.model.state.other_weights
-            _fail(f"{self.explain(findings)}\n{_ACCEPTS_ALL}" if accepts_all else self.explain(findings))
+            lines = [self.explain(findings)]
+            if self.takes_transcripts() and self.model.state.other_weights:
+                lines.append(_ACCEPTS_ALL.format(noun=self.model.state.weights_noun))
+            _fail("\n".join(lines))
         obstacle = self.obstacle()
         if obstacle:
             _fail(f"Not accepted: {obstacle}")
