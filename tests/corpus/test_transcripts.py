@@ -43,6 +43,7 @@ def test_scoring_two_files(tmp_path):
         'Monday\r\nID\tText\r\n007\t"Yes", go\r\n\r\nno\t\r\n',
         '"id"\t"text"\n"007"\t"""Yes"", go"\n"no"\t""\n',
         'id\ttext\n007\t"""Yes"", go"\nno\t\n',
+        '"007"\t"""Yes"", go"\n"no"\t""\n',
         'text;speaker;id\n"""Yes"", go";Åsa;007\n;;no\n',
         '007  "Yes", go \r\nno\r\n',
         ';; Monday\n"Yes", go (007)\n(no)\n',

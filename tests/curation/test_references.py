@@ -31,7 +31,8 @@ def test_a_list_may_be_packed_and_have_comments(tmp_path):
         "a Yes, go\nB.WAV No\n",
         "./wav/s1/a.wav\tYes, go\nC:\\old\\s2\\b.flac\tNo\n",
         'a.wav,"Yes, go"\nb.wav,No\n',
-        "a|Yes, go\nb|No\n",
+        "a|Yes, 60|Yes, go\nb|No\n",
+        '"a"\t"Yes, go"\n"b"\t"No"\n',
         "Yes, go (a)\nNo (b)\n",
         "Our list\nSpeaker;Transcript;File\nAnn;Yes, go;a.wav\nBo;No;b.wav\n",
         '{"audio_filepath": "/old/s1/a.wav", "text": "Yes, go"}\n{"id": "b", "sentence": "No"}',
@@ -53,3 +54,8 @@ def test_a_list_that_matches_no_audio_is_an_error(matched):
         matched("x one")
     with pytest.raises(AsrsnapError, match="lists no references"):
         matched("\n")
+
+
+def test_a_third_column_is_not_taken_into_the_reference(matched):
+    with pytest.raises(AsrsnapError, match="line 1: expected an id, one tab and the text"):
+        matched("a\tone\tAnn\n")

@@ -9,6 +9,7 @@ from asrsnap.errors import AsrsnapError
 # PocketSphinx writes a score after the id.
 _TRN_LINE = re.compile(r"(?P<text>.*)\((?P<id>[^\s()]+)(?: -?\d+)?\)\s*")
 _TRN_ALTERNATIVES = re.compile(r"\{[^{}/]*/[^{}]*\}")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _NEEDS_A_HEADER = "Any other table needs a header row with `id` and `text`."
 
 
@@ -31,7 +32,7 @@ def parse_list(lines: list[Line], place: str) -> list[Listed]:
     if is_trn(lines, place):
         return list(parse_trn(lines, place))
     if any("\t" in line.text for line in lines):
-        return list(_parse_tabbed(lines, place))
+        return list(parse_tabbed(lines, place))
     return _parse_kaldi(lines, place)
 
 
@@ -65,7 +66,7 @@ def _without_comments(lines: list[Line]) -> Iterator[Line]:
     return (line for line in lines if not line.text.startswith(";;"))
 
 
-def _parse_tabbed(lines: list[Line], place: str) -> Iterator[Listed]:
+def parse_tabbed(lines: list[Line], place: str) -> Iterator[Listed]:
     for line in lines:
         clip, *cells = line.text.split("\t")
         # Editors strip the tab after the id of an empty transcript, so a lone id is fine.
@@ -76,7 +77,18 @@ def _parse_tabbed(lines: list[Line], place: str) -> Iterator[Listed]:
                 f"{place}, line {line.number}: expected an id, one tab and the text, found {len(cells)} tabs. "
                 f"{_NEEDS_A_HEADER}"
             )
-        yield Listed(line.number, clip, cells[0] if cells else "")
+        text = cells[0] if cells else ""
+        if is_quoted(clip):  # then a spreadsheet has quoted every cell
+            clip, text = unquoted(clip), unquoted(text)
+        yield Listed(line.number, clip, text)
+
+
+def is_quoted(cell: str) -> bool:
+    return _QUOTED.fullmatch(cell) is not None
+
+
+def unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if is_quoted(cell) else cell
 
 
 def _parse_kaldi(lines: list[Line], place: str) -> list[Listed]:

@@ -1,6 +1,5 @@
 """`add --text`: a list of references, matched to the audio by id, by path or by bare name."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.suffixes import without_audio_suffix
 from asrsnap.corpus.table import find_header, parse_table, split_lines
-from asrsnap.corpus.text_lists import filled_lines, is_trn, parse_trn
+from asrsnap.corpus.text_lists import Line, filled_lines, is_trn, parse_tabbed, parse_trn, unquoted
 from asrsnap.curation.layouts.columns import ALIASES, KNOWN_COLUMNS, cells_of_record
 from asrsnap.curation.layouts.found import Found, read_maybe_gzipped
 from asrsnap.errors import AsrsnapError
@@ -60,7 +59,7 @@ def _pairs(text: str, place: str) -> list[tuple[str, str]]:
     filled = [line for line in filled_lines(lines) if not line.text.lstrip().startswith((";", "#"))]
     if is_trn(filled, place.removesuffix(".gz")):
         return [(entry.id, entry.text) for entry in parse_trn(filled, place)]
-    return [_split(line.text.strip()) for line in filled]
+    return [_split(line, place) for line in filled]
 
 
 def _pair_of(cells: dict[str, str], place: str) -> tuple[str, str]:
@@ -71,17 +70,19 @@ def _pair_of(cells: dict[str, str], place: str) -> tuple[str, str]:
     return names[0], texts[0] if texts else ""
 
 
-def _split(line: str) -> tuple[str, str]:
-    """A name and a text, with a tab, a colon, a bar, a comma, a semicolon or just a space between them."""
-    name, tab, text = line.partition("\t")
-    if tab and ": " not in name:
-        return name, text.strip()
-    delimited = re.fullmatch(r"([^\s,;|]+)[,;|]\s*(.*)", line)
+def _split(line: Line, place: str) -> tuple[str, str]:
+    """A name and a text, with a tab, a bar, a comma, a semicolon, a colon or just a space between them."""
+    written = line.text.strip()
+    if "\t" in written and ": " not in written.partition("\t")[0]:
+        [entry] = parse_tabbed([Line(line.number, re.sub(r"\t+", "\t", written))], place)
+        return entry.id, entry.text.strip()
+    delimited = re.fullmatch(r"([^\s,;|]+)([,;|])\s*(.*)", written)
     if delimited:
-        name, text = delimited.groups()
-        is_quoted = re.fullmatch(r'"(?:[^"]|"")*"', text)
-        return name.strip('"'), next(csv.reader([text]))[0] if is_quoted else text
-    name, *rest = re.split(r":\s+|:$|\s+", line, maxsplit=1)
+        name, delimiter, text = delimited.groups()
+        if delimiter == "|":
+            text = text.rstrip("|").rpartition("|")[2]  # as in LJSpeech, where the last has numbers spelled out
+        return unquoted(name), unquoted(text)
+    name, *rest = re.split(r":\s+|:$|\s+", written, maxsplit=1)
     return name, "".join(rest).strip()
 
 

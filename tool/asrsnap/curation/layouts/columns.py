@@ -82,6 +82,8 @@ def clip_in_row(row: Cells, columns: Columns, *, folder: Path, top: Path) -> Fou
     """The table is in `folder`. An id that comes from a file's name keeps the folders between `top` and there."""
     cells = columns.cells(row)
     audio = cells.pop("audio")
+    if not audio:
+        return Found(cells.pop("id") or "a row", None, cells, "it names no audio")
     name = cells.pop("id") or _id_from_audio(audio, cells["start"], folder.relative_to(top))
     if cells["start"] and not cells["end"] and row.get("duration"):
         try:
