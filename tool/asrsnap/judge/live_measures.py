@@ -128,7 +128,7 @@ def arrivals(timeline: Timeline) -> list[float]:
 def delays(timeline: Timeline) -> list[float]:
     """How long after it was spoken each word showed for good, supposing that the words fill the audio evenly.
 
-    A live model gives no word times, so this stands in for them, as it does in "average lagging".
+    Few live models give word times, so this stands in for them, as it does in "average lagging".
     """
     count = len(timeline.words)
     return [word.shown - timeline.duration * number / count for number, word in enumerate(timeline.words, 1)]

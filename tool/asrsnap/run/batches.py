@@ -92,4 +92,5 @@ def _request(job: Job, samples: Samples, corpus: Path) -> Request:
         expected=job.expected,
         scored=job.scored,
         path=corpus / clip.audio if is_whole_file and not job.nudge else None,
+        follows=job.before[-1].clip.id if job.before else "",
     )

@@ -20,6 +20,7 @@ def sender(engine: Engine, clips: Sequence[Clip]) -> Callable[[Clip], Sent]:
     template = engine.listening_options.context if engine.listens else ""
     language = engine.listening_options.language if engine.listens else None
     _check_columns(template, engine, clips)
+    earlier = predecessors(clips, engine.session_size)
 
     def sent_with(clip: Clip) -> Sent:
         fields = {
@@ -29,10 +30,20 @@ def sender(engine: Engine, clips: Sequence[Clip]) -> Callable[[Clip], Sent]:
             "channel": clip.channel,
             "language": clip.language if language == "clip" else language,
             "context": _context(template, clip),
+            "follows": earlier[clip.id][-1].id if clip.id in earlier else None,
         }
         return {key: value for key, value in fields.items() if value is not None and value != ""}
 
     return sent_with
+
+
+def predecessors(clips: Sequence[Clip], session_size: int) -> dict[str, Sequence[Clip]]:
+    """By id, the clips that come before a clip in its session. One that opens a session is left out."""
+    if session_size == 1:
+        return {}
+    return {
+        clip.id: clips[place - place % session_size : place] for place, clip in enumerate(clips) if place % session_size
+    }
 
 
 def _check_columns(template: str, engine: Engine, clips: Sequence[Clip]) -> None:

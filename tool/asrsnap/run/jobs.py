@@ -21,6 +21,7 @@ class Job:
     expected: Transcript | None = None
     scored: Transcript | None = None
     nudge: str | None = None
+    before: tuple["Job", ...] = ()  # the earlier jobs of its session, which are sent ahead of it
 
 
 class Result(NamedTuple):

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -29,9 +29,10 @@ class Keys:
         self._model = _hash(json.dumps([model, nudge], sort_keys=True))
         self._by_name = by_name
 
-    def of(self, clip: Clip, *, audio: str, sent: Sent, seed: int) -> str:
+    def of(self, clip: Clip, *, audio: str, sent: Sent, seed: int, before: Sequence[Job] = ()) -> str:
         names = f"{clip.id}\0{clip.audio}" if self._by_name else ""
-        return _hash(f"{self._model} {audio} {seed} {names}\0{sent.get('language', '')} {sent.get('context', '')}")
+        start = before[-1].key if before else self._model  # in a session, all that came before it counts too
+        return _hash(f"{start} {audio} {seed} {names}\0{sent.get('language', '')} {sent.get('context', '')}")
 
 
 def save(cache: Cache, results: Iterable[Result]) -> None:

@@ -1,6 +1,6 @@
 """Running one model over clips: look each one up, transcribe the rest, and gather the record."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, cast
 from asrsnap.corpus.tracking import corpus_hash
 from asrsnap.engines.protocol import Engine, Failure, Request
 from asrsnap.project import Project
+from asrsnap.records.clip import Clip
 from asrsnap.records.footprint import joined
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Recognition
 from asrsnap.run.cache import Cache, open_cache
 from asrsnap.run.doubts import Doubts
-from asrsnap.run.inputs import audio_digest, audio_path, sender
+from asrsnap.run.inputs import audio_digest, audio_path, predecessors, sender
 from asrsnap.run.jobs import Job, Result
 from asrsnap.run.ledger import Input, Ledger
 from asrsnap.run.results import Keys, look_up, save
@@ -76,13 +77,13 @@ class Runner:
             footprint=joined(self._watch.footprints),
         )
 
-    def _inputs(self, task: Task) -> list[Input]:
+    def _inputs(self, clips: Iterable[Clip]) -> list[Input]:
         sent_with = sender(self._engine, self._project.clips)
-        return [Input(clip, sent_with(clip), audio_digest(self._corpus, clip, self._cache)) for clip in task.clips]
+        return [Input(clip, sent_with(clip), audio_digest(self._corpus, clip, self._cache)) for clip in clips]
 
     def _read(self, task: Task, ledger: Ledger, doubts: Doubts) -> Generator[None]:
         """Fill the ledger in one step, from an engine that answers by clip id."""
-        for given in self._inputs(task):
+        for given in self._inputs(task.clips):
             ledger.add(given, [Job(given.clip.id, given.clip, given.sent, seed=0)])
         self._engine.load()
         outcomes = self._engine.transcribe([Request(clip, _NO_SAMPLES) for clip in ledger.pending])
@@ -122,14 +123,20 @@ class Runner:
         seeds = range(options.seed, options.seed + options.runs)
         keys = Keys(self._watch.setup, nudge=task.nudge, by_name=self._engine.takes_names)
         scored = task.scored if self._engine.scores else {}
-        for given in self._inputs(task):
-            clip, sent, audio = given
-            jobs = []
-            if audio:
-                for seed in seeds:
-                    key = keys.of(clip, audio=audio, sent=sent, seed=seed)
-                    jobs.append(Job(key, clip, sent, seed=seed, scored=scored.get(clip.id), nudge=task.nudge))
-            ledger.add(given, jobs)
+        earlier = predecessors(self._project.clips, self._engine.session_size)
+        # The clips that lead up to a wanted one in its session have jobs too, which only that clip's job refers to.
+        needed = {one.id: one for clip in task.clips for one in (*earlier.get(clip.id, ()), clip)}
+        inputs = {given.clip.id: given for given in self._inputs(needed.values())}
+        jobs: dict[str, list[Job]] = {clip: [] for clip in inputs}  # one for each seed
+        for clip, sent, audio in inputs.values():
+            for place, seed in enumerate(seeds):
+                before = tuple(jobs[one.id][place] for one in earlier.get(clip.id, ()))
+                key = keys.of(clip, audio=audio or "", sent=sent, seed=seed, before=before)
+                job = Job(key, clip, sent, seed=seed, scored=scored.get(clip.id), nudge=task.nudge, before=before)
+                jobs[clip.id].append(job)
+        for clip in task.clips:
+            given = inputs[clip.id]
+            ledger.add(given, jobs[clip.id] if given.audio else [])
 
     def _transcribe(self, task: Task, jobs: list[Job]) -> Generator[list[Result]]:
         from asrsnap.run.transcribing import Transcriber  # it imports numpy, which a cached run does without
@@ -142,9 +149,10 @@ class Runner:
         return transcriber.transcribe(jobs, label=task.label or self._engine.name)
 
     def _unless_audio_changed(self, result: Result) -> Result:
-        clip = result.job.clip
-        if self._cache.was_touched(audio_path(self._corpus, clip)):
-            return Result(result.job, Failure(f"audio {quoted(clip.audio)} changed during the run. Run it again"))
+        for job in (*result.job.before, result.job):
+            if self._cache.was_touched(audio_path(self._corpus, job.clip)):
+                reason = f"audio {quoted(job.clip.audio)} changed during the run. Run it again"
+                return Result(result.job, Failure(reason))
         return result
 
     def _watch_footprints(self, results: list[Result]) -> None:

@@ -13,6 +13,7 @@ from asrsnap.engines.protocol import Outcome
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.run.batches import group, group_in_order, load_ahead
 from asrsnap.run.jobs import Job, Pool, Result
+from asrsnap.run.sessions import group_sessions, only_results_of
 from asrsnap.wording import printable
 
 AUDIT_SHARE = 0.05
@@ -76,7 +77,10 @@ class Transcriber:
         return [confirmable[start : start + size] for start in range(0, _AUDIT_TRIES * size, size)]
 
     def _batches(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
-        if jobs:
+        if any(job.before for job in jobs):
+            groups = group_sessions(jobs, self._corpus, self._pool.batch_size(len(jobs)))
+            yield from only_results_of(jobs, self._pool.map(load_ahead(groups, self._corpus)))
+        elif jobs:
             grouped = group_in_order if self._in_order else group
             groups = grouped(jobs, self._corpus, self._pool.batch_size(len(jobs)))
             yield from self._pool.map(load_ahead(groups, self._corpus))

@@ -77,14 +77,18 @@ class HostedEngine(Engine):
             with ExitStack() as cleanup:
                 message = self._message(request, cleanup)
                 reply = self._process.ask(message, timeout=self.options.timeout, option="timeout")
-            transcript = transcript_of(reply["result"])
+            recognition = self._recognition(reply["result"], request)
         except ClipError as error:
             return Failure(str(error))
         except AsrsnapError as error:
             return Failure(f"in what {self.model.source} returned, {error}")
+        return replace(recognition, footprint=self._process.footprint())
+
+    def _recognition(self, result: dict[str, Any], request: Request) -> Recognition:
+        transcript = transcript_of(result)
         if not self.options.timestamps:
             transcript = replace(transcript, words=None)
-        return Recognition(transcript, footprint=self._process.footprint())
+        return Recognition(transcript)
 
     def _message(self, request: Request, cleanup: ExitStack) -> dict[str, Any]:
         from asrsnap.engines.audio_files import audio_file, scratch_folder

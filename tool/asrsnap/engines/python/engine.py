@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,10 +11,12 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 
 from asrsnap.engines.fingerprints import declared_weights, digest_of_files, files_at, holds_project, listed_files
-from asrsnap.engines.protocol import ADDED, Digest, Identity, versions
+from asrsnap.engines.live import LiveOptions
+from asrsnap.engines.protocol import ADDED, Digest, Identity, Request, versions
 from asrsnap.engines.python.base import HostedEngine, HostedOptions
 from asrsnap.engines.python.dependencies import Imports, distributions_of, may_ask_for_names, trace_imports
 from asrsnap.engines.python.interpreters import environment_versions, find_interpreter
+from asrsnap.records.transcript import Recognition
 from asrsnap.wording import quoted
 
 _SOURCE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
@@ -23,6 +26,7 @@ _OWN_KEYWORDS = ("language", "context", "seed")
 class FunctionOptions(HostedOptions):
     interpreter: str | None = None  # another environment's Python
     arguments: Annotated[dict[str, Any], ADDED] = Field(default_factory=dict)  # more keywords for the function
+    live: Annotated[LiveOptions | None, ADDED] = None
 
     operational = HostedOptions.operational | {"interpreter"}  # its versions count, and its path does not
 
@@ -61,6 +65,20 @@ class FunctionEngine(HostedEngine):
 
     def interpreter(self) -> Path | None:
         return find_interpreter(self, self.options.interpreter) if self.options.interpreter else None
+
+    def _message(self, request: Request, cleanup: ExitStack) -> dict[str, Any]:
+        from asrsnap.corpus.audio import RATE
+
+        message = super()._message(request, cleanup)
+        if self.options.live:
+            message["chunk_samples"] = round(self.options.live.chunk * RATE)
+        return message
+
+    def _recognition(self, result: dict[str, Any], request: Request) -> Recognition:
+        from asrsnap.engines.python.live import with_timeline
+
+        recognition = super()._recognition(result, request)
+        return with_timeline(recognition, result, request) if self.options.live else recognition
 
     @cached_property
     def _imports(self) -> Imports:

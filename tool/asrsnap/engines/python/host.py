@@ -13,7 +13,9 @@ import pickle
 import pkgutil
 import random
 import sys
+import time
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,6 +23,7 @@ import numpy as np
 import numpy.random  # now, so that it is not taken for one of the function's imports
 
 PICKLE_PROTOCOL = 4
+_REVISED_CHARACTERS = 200  # a live model seldom changes its text further back than this
 _CODE_SUFFIXES = (".py", ".so", ".pyd", ".dylib", ".dll")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # noqa: PTH120
 
@@ -62,6 +65,22 @@ class LoadedCode:
                 return
 
 
+class Feed:
+    """A clip's samples in chunks, for a live function. It counts what the function has taken so far."""
+
+    def __init__(self, samples: Any, chunk_samples: int) -> None:
+        self._samples = samples
+        self._step = chunk_samples
+        self.taken = 0  # samples
+        self.last_taken_at = time.perf_counter()
+
+    def chunks(self) -> Iterator[Any]:
+        for start in range(0, len(self._samples), self._step):
+            chunk = self._samples[start : start + self._step]
+            self.taken, self.last_taken_at = start + len(chunk), time.perf_counter()
+            yield chunk
+
+
 class Function:
     """The user's function, with what it is to be given besides the samples."""
 
@@ -80,7 +99,31 @@ class Function:
 
     def transcribe(self, clip: dict[str, Any]) -> dict[str, Any]:
         _seed(clip["seed"])
-        return _plain(self._function(_samples(clip["samples"]), **self._keywords(clip)))
+        if "chunk_samples" in clip:
+            return self._listen(clip)
+        result = self._function(_samples(clip["samples"]), **self._keywords(clip))
+        if inspect.isgenerator(result):
+            raise TypeError("the function is a generator. To feed it chunks, add `live: true` to its options")
+        return _plain(result)
+
+    def _listen(self, clip: dict[str, Any]) -> dict[str, Any]:
+        """The last thing that a live function yields, with `edits`: (samples taken, characters kept, text added)."""
+        feed = Feed(_samples(clip["samples"]), clip["chunk_samples"])
+        results = self._function(feed.chunks(), **self._keywords(clip))
+        if not isinstance(results, Iterator):
+            raise TypeError("with `options.live`, the function must yield the text so far, and not return it")
+        edits = []
+        result, shown = "", ""
+        for result in results:
+            text = result.get("text") if isinstance(result, dict) else result
+            if not isinstance(text, str):
+                raise TypeError(f"the function must yield the text so far as a string, and yielded {text!r:.60}")
+            if text != shown:
+                settled = shown[:-_REVISED_CHARACTERS]
+                kept = len(settled) if text.startswith(settled) else 0
+                edits.append((feed.taken, kept, str(text[kept:])))
+                shown = text
+        return {**_plain(result), "edits": edits, "final_text_seconds": time.perf_counter() - feed.last_taken_at}
 
     def _keywords(self, clip: dict[str, Any]) -> dict[str, Any]:
         extras = {name: clip[name] for name in self.extras if name in clip}
