@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from asrsnap.corpus.stray_quotes import swallowed_row
 from asrsnap.errors import AsrsnapError
@@ -17,6 +17,8 @@ _HEADER_WITHIN_LINES = 30
 # A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@]")
 _ESCAPED_BY_A_SPREADSHEET = re.compile(r'"(?=.*"".)(?:[^"]|"")*"')
+
+_Quoting = Literal[0, 1, 2, 3]  # one of the csv.QUOTE_ constants
 
 
 class Row(NamedTuple):
@@ -102,7 +104,7 @@ def render_table(table: Table) -> str:
 
 def _render_row(cells: list[str], delimiter: str, *, quote_all: bool = False) -> str:
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    quoting: _Quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
     csv.writer(text, delimiter=delimiter, lineterminator="\n", quoting=quoting).writerow(map(_as_text, cells))
     return text.getvalue()
 
@@ -145,7 +147,7 @@ def _refuse_unnamed(cells: list[str], header: Header, place: str) -> None:
 def _records(lines: list[str], header: Header, place: str, *, literal_quotes: bool) -> Iterator[tuple[int, list[str]]]:
     """The number of each record's first line, and its cells. Empty records are left out."""
     first = header.index + 1
-    quoting = csv.QUOTE_NONE if literal_quotes else csv.QUOTE_MINIMAL
+    quoting: _Quoting = csv.QUOTE_NONE if literal_quotes else csv.QUOTE_MINIMAL
     reader = csv.reader(lines[first:], delimiter=header.delimiter, quoting=quoting, skipinitialspace=True, strict=True)
     start = first
     try:

@@ -53,7 +53,7 @@ def read_columns(rows: Sequence[Cells], text_column: str | None, place: Path) ->
     columns = list(dict.fromkeys(column for row in rows for column in row))
     roles = {role: next((name for name in aliases if name in columns), "") for role, aliases in ALIASES.items()}
     others = [name for name in columns if name not in KNOWN_COLUMNS and not is_prediction(name)]
-    notes = []
+    notes: list[str] = []
     if text_column:
         roles["text"] = column_name(text_column)
         if roles["text"] not in columns:
