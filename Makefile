@@ -4,7 +4,7 @@ export DVC_NO_ANALYTICS := 1
 # With no bytecode, each of the tests' many processes would compile asrsnap and pytest's plugins again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test quick lint bench setup
+.PHONY: run test test-transformers-5 quick lint bench setup
 
 run: setup
 	.venv/bin/dvc repro
@@ -14,6 +14,10 @@ run: setup
 test: setup
 	.venv/bin/dvc repro
 	.venv/bin/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# qwen-asr holds .venv to transformers 4, so version 5 goes in a folder of its own, ahead of it on the path.
+test-transformers-5: setup .venv/transformers-5
+	PYTHONPATH=$(CURDIR)/.venv/transformers-5 .venv/bin/pytest -q $(addprefix tests/e2e/test_,ctc.py qwen.py whisper.py)
 
 # The tests that start no process and load no model.
 quick: .venv/installed
@@ -36,3 +40,8 @@ setup: .venv/installed
 	.venv/bin/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	.venv/bin/asrsnap init > /dev/null
 	touch $@
+
+# It uses the torch of .venv, and so must use its numpy too.
+.venv/transformers-5: .venv/installed
+	rm -rf $@
+	.venv/bin/pip install --quiet --target $@ transformers==5.27.1 $$(grep ^numpy== constraints.txt)

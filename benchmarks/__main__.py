@@ -15,6 +15,9 @@ if __name__ == "__main__":
     parser.add_argument("--clips", type=int, default=40, help="for each model")
     parser.add_argument("--dtype", action="append", help="float32 and bfloat16 by default")
     parser.add_argument("--device", default="auto")
+    parser.add_argument("--batch", type=int, action="append", help="a batch size to try for a model's library")
+    parser.add_argument("--repeats", type=int, default=3, help="of a model's run; the median counts")
+    parser.add_argument("--cpu-time", action="store_true", help="time a model by CPU time, on a busy machine")
     arguments = parser.parse_args()
     for name in arguments.only or NAMES:
         with tempfile.TemporaryDirectory() as folder:

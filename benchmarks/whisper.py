@@ -1,52 +1,63 @@
-"""Confirming snapshots on real whisper-base, against plain transformers with the language forced."""
+"""A run of whisper-base with log-probabilities, against plain transformers. The language is forced on both."""
 
 import csv
 import shutil
 
 import torch
-from benchmarks.common import LoadedModel, against_peers
+from benchmarks.peers import LoadedModel, Peer, against_peer
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from asrsnap.corpus.audio import RATE, decode
 from asrsnap.engines.local.devices import choose_device
 
 SOURCE = "openai/whisper-base"
+TARGET = 1  # no slower
 
 
 def whisper(root, arguments):
-    folder = arguments.speech.parent / ("corpus" if arguments.speech.name == "clips.csv" else "")
-    with arguments.speech.open(encoding="utf-8") as file:
+    paths = _copy_clips(_short_english_clips(arguments.speech, arguments.clips), root)
+    device = choose_device(arguments.device)
+    for dtype in arguments.dtype or ["float32", "bfloat16"]:
+        options = {"dtype": dtype, "device": device, "language": "en"}
+        ours = LoadedModel(root, {"engine": "transformers", "source": SOURCE, "options": options})
+        peer = Peer(_library(paths, dtype, device), arguments.batch or [1, 8, 20])
+        against_peer(f"whisper-base {dtype} on {device}", ours, peer, arguments, target=TARGET)
+
+
+def _short_english_clips(manifest, count):
+    """Spread evenly over the manifest."""
+    folder = manifest.parent / "corpus" if manifest.name == "clips.csv" else manifest.parent
+    with manifest.open(encoding="utf-8-sig", newline="") as file:
         english = [folder / row["audio"] for row in csv.DictReader(file) if row["language"] == "en"]
     short = [path for path in english if len(decode(path)) <= 30 * RATE]
-    paths = short[:: max(1, len(short) // arguments.clips)][: arguments.clips]
+    return short[:: max(1, len(short) // count)][:count]
+
+
+def _copy_clips(sources, root):
+    """Make them the corpus of a project. Gives their paths by id."""
     (root / "corpus").mkdir()
-    paths = {f"c{at}": shutil.copy(path, root / "corpus" / f"c{at}{path.suffix}") for at, path in enumerate(paths)}
+    paths = {f"c{number}": root / "corpus" / f"c{number}{source.suffix}" for number, source in enumerate(sources)}
+    for source, path in zip(sources, paths.values(), strict=True):
+        shutil.copy(source, path)
     (root / "clips.csv").write_text("audio\n" + "".join(f"{path.name}\n" for path in paths.values()))
-    for dtype in arguments.dtype or ["float32", "bfloat16"]:
-        compare(root, paths, dtype, choose_device(arguments.device))
+    return paths
 
 
-def compare(root, paths, dtype, device):
+def _library(paths, dtype, device):
     processor = WhisperProcessor.from_pretrained(SOURCE)
     model = WhisperForConditionalGeneration.from_pretrained(SOURCE, dtype=getattr(torch, dtype)).to(device)
 
-    def peer(size, clips):
-        audio = sorted(
-            ((clip, decode(path)) for clip, path in list(paths.items())[:clips]), key=lambda one: -len(one[1])
-        )
+    def transcribe(batch_size, count):
+        audio = {clip: decode(paths[clip]) for clip in list(paths)[:count]}
+        longest_first = sorted(audio, key=lambda clip: -len(audio[clip]))
         texts = {}
-        for at in range(0, len(audio), size):
-            names, samples = zip(*audio[at : at + size], strict=True)
-            features = processor(list(samples), sampling_rate=RATE, return_tensors="pt").input_features
+        for start in range(0, len(audio), batch_size):
+            clips = longest_first[start : start + batch_size]
+            features = processor([audio[clip] for clip in clips], sampling_rate=RATE, return_tensors="pt")
             with torch.inference_mode():
-                tokens = model.generate(features.to(device, model.dtype), language="en", task="transcribe")
-            texts |= zip(names, map(str.strip, processor.batch_decode(tokens, skip_special_tokens=True)), strict=True)
+                tokens = model.generate(features.input_features.to(device, model.dtype), language="en")
+            for clip, text in zip(clips, processor.batch_decode(tokens, skip_special_tokens=True), strict=True):
+                texts[clip] = text.strip()
         return texts
 
-    ours = LoadedModel(
-        root,
-        {"engine": "transformers", "source": SOURCE, "options": {"dtype": dtype, "device": device, "language": "en"}},
-    )
-    against_peers(
-        f"whisper-base {dtype} on {device}", ours, peer, [1, 8, 20], (None, 1.25 if dtype == "float32" else None)
-    )
+    return transcribe

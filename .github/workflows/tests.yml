@@ -18,6 +18,15 @@ jobs:
           python-version: "3.11"
       - run: bash .ci/run
 
+  transformers-5:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make test-transformers-5
+
   offline:
     strategy:
       fail-fast: false

@@ -29,7 +29,7 @@ class KnownText(NamedTuple):
 class Forced:
     """What one pass over a known text showed."""
 
-    log_probs: tuple[float, ...]  # of each token of the text, and then of the end token
+    log_probs: tuple[float, ...]  # of each token and then of the end token; empty unless the clip is scored
     confirmed: Recognition | None  # what decoding would give, if it is certain to give this text
 
 

@@ -98,15 +98,20 @@ class QwenBatch:
 
     def _read(self, plan: _Plan, logits: torch.Tensor) -> Forced:
         end = max(self._qwen.end_tokens, key=lambda token: float(logits[-1, token]))
-        # Without the heading, a text has the same number of values whether its language was forced or detected.
-        log_probs = log_probs_of(logits[len(plan.heading) :], [*plan.text, end])
-        return Forced(log_probs, confirmed=self._confirmed(plan, smallest_lead(logits, [*plan.reply, end])))
+        log_probs: tuple[float, ...] = ()
+        if self._requests[plan.known.row].scored:
+            # Without the heading, a text has the same number of values whether its language was forced or detected.
+            log_probs = log_probs_of(logits[len(plan.heading) :], [*plan.text, end])
+        return Forced(log_probs, confirmed=self._confirmed(plan, logits, end))
 
-    def _confirmed(self, plan: _Plan, margin: float) -> Recognition | None:
-        qwen = self._qwen
-        if qwen.safe_margin is None or margin < qwen.safe_margin or len(plan.reply) >= qwen.token_limit:
+    def _confirmed(self, plan: _Plan, logits: torch.Tensor, end: int) -> Recognition | None:
+        qwen, request = self._qwen, self._requests[plan.known.row]
+        if not request.expected or qwen.safe_margin is None or len(plan.reply) >= qwen.token_limit:
             return None
-        transcript = qwen.parse(self._requests[plan.known.row], plan.reply)
+        margin = smallest_lead(logits, [*plan.reply, end])
+        if margin < qwen.safe_margin:
+            return None
+        transcript = qwen.parse(request, plan.reply)
         return Recognition(transcript, Telemetry(tokens=len(plan.reply), margin=margin, confirmed=True))
 
 

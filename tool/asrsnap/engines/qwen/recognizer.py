@@ -19,6 +19,7 @@ _TOO_FEW_SAMPLES = 200  # so few crash the feature extractor
 
 class QwenRecognizer:
     def __init__(self, asr: Any, options: QwenOptions) -> None:
+        self.asr = asr
         self.model = asr.model
         self._live = options.live
         self._decoder = Decoder(asr, options)

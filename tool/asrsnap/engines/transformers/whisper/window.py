@@ -102,22 +102,24 @@ class WindowBatch:
         first = len(plan.opening) - 1
         tokens = [*plan.reply, self._prompts.end]
         logits = self._model.proj_out(states[first : first + len(tokens)])
-        log_probs = log_probs_of(logits, tokens)  # before any token is suppressed, so that all are finite
-        if not self._can_confirm(plan):
-            return Forced(log_probs, confirmed=None)
+        # Taken before any token is suppressed, so that all are finite.
+        log_probs = log_probs_of(logits, tokens) if self._requests[plan.known.row].scored else ()
+        confirmed = self._confirmed(plan, logits, first_state=states[0]) if self._can_confirm(plan) else None
+        return Forced(log_probs, confirmed)
 
+    def _confirmed(self, plan: _Plan, logits: torch.Tensor, *, first_state: torch.Tensor) -> Recognition | None:
         config = self._model.generation_config
         logits[:, config.suppress_tokens or []] = -torch.inf
         logits[0, config.begin_suppress_tokens or []] = -torch.inf
-        margin = smallest_lead(logits, tokens)
-        language = self._whisper.reported_language(self._requests[plan.known.row], plan.known.language)
+        margin = smallest_lead(logits, [*plan.reply, self._prompts.end])
         safe_margin = SAFE_MARGIN[self._options.dtype]
-        is_safe = margin >= safe_margin and (not language or self._language_lead(states[0], language) >= safe_margin)
-        if not is_safe:
-            return Forced(log_probs, confirmed=None)
+        if margin < safe_margin:
+            return None
+        language = self._whisper.reported_language(self._requests[plan.known.row], plan.known.language)
+        if language and self._language_lead(first_state, language) < safe_margin:
+            return None
         transcript = Transcript(self._prompts.text_of(plan.reply), language)
-        telemetry = Telemetry(tokens=len(plan.reply), margin=margin, confirmed=True)
-        return Forced(log_probs, confirmed=Recognition(transcript, telemetry))
+        return Recognition(transcript, Telemetry(tokens=len(plan.reply), margin=margin, confirmed=True))
 
     def _can_confirm(self, plan: _Plan) -> bool:
         """Whether winning at every step would prove that decoding gives this text."""
