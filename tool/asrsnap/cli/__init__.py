@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports, starting, upkeep
+from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports, running, stability, starting, upkeep
 from asrsnap.cli.shared import COULD_NOT_JUDGE, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
@@ -54,7 +54,7 @@ def commands() -> None:
 _IN_ORDER_OF_USE = [
     starting.init,
     corpus.add,
-    project.run,
+    running.run,
     reports.diff,
     mistakes.errors,
     accepting.review,
@@ -67,7 +67,8 @@ _IN_ORDER_OF_USE = [
     upkeep.rename,
     upkeep.remove,
     measuring.bench,
-    measuring.stability,
+    stability.stability,
+    stability.pick,
     accepting.merge,
     project.settle,
     project.prune,

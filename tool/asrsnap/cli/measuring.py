@@ -1,20 +1,11 @@
-"""bench and stability"""
+"""bench"""
 
 import json
 import sys
-from dataclasses import asdict
 
 import click
 
-from asrsnap.cli.shared import COULD_NOT_JUDGE, GATE_FAILED, format_option, here, say, slice_option
-
-
-def _listening(models: tuple[str, ...]) -> list[str]:
-    """The models named; or all but files of transcripts, unless those are all there is."""
-    project = here()
-    project.require_clips()
-    names = project.model_names(models)
-    return [name for name in names if models or project.settings.models[name].engine != "file"] or names
+from asrsnap.cli.shared import COULD_NOT_JUDGE, GATE_FAILED, format_option, here, listening_models, say
 
 
 @click.command()
@@ -32,7 +23,7 @@ def bench(models: tuple[str, ...], update: bool, against: str | None, form: str)
         raise click.UsageError("--against uses no baseline, so there is none to --update.")
     project, results = here(), []
     project.model_names([against] if against else [])
-    names = _listening(models)
+    names = listening_models(project, models)
     for name in [name for name in names if models or name != against] or names:
         results.append(benching.bench(project, name, update=update, against=against))
         if form == "terminal":
@@ -45,26 +36,3 @@ def bench(models: tuple[str, ...], update: bool, against: str | None, form: str)
     if update:
         say("Baselines written under snapshots/; commit them." if passed else "No baseline is written past a limit.")
     sys.exit(0 if passed else COULD_NOT_JUDGE if any(result.problem for result in results) else GATE_FAILED)
-
-
-@click.command()
-@click.argument("models", nargs=-1)
-@click.option("--runs", type=click.IntRange(2, 100), default=5, show_default=True)
-@slice_option
-@click.option("--record", is_flag=True, help="Accept each flip beside its snapshot's transcript.")
-@format_option("terminal", "json")
-def stability(models: tuple[str, ...], runs: int, slices: tuple[str, ...], record: bool, form: str) -> None:
-    """Repeat a run, to find the clips that flip and the noise floor."""
-    from asrsnap.gate.stability import record_flips, repeat
-    from asrsnap.report.stability import render
-
-    project, results = here(), {}
-    for name in _listening(models):
-        result, new_side = repeat(project, name, runs, slices)
-        results[name] = asdict(result)
-        if form == "terminal":
-            click.echo(render(result))
-        if record:
-            say("\n".join(record_flips(project, result, new_side)))
-    if form == "json":
-        click.echo(json.dumps({"models": results}, ensure_ascii=False))

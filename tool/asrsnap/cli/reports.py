@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,9 @@ from asrsnap.cli.shared import (
     slice_option,
 )
 
+if TYPE_CHECKING:
+    from asrsnap.records.tolerance import Preset
+
 
 @click.command()
 @click.argument("sides", nargs=-1, metavar="[OLD [NEW]]")
@@ -24,6 +27,11 @@ from asrsnap.cli.shared import (
 @output_option
 @click.option("--model", "models", multiple=True, help="Only these models.")
 @slice_option
+@click.option(
+    "--preset",
+    type=click.Choice(["default", "strict", "no-worse"]),
+    help="Judge by this preset. no-worse suits a port: the words may differ, if they are no worse.",
+)
 @click.option("--exit-code", is_flag=True, help="Exit 1 if the gate would fail.")
 @click.option("--all", "everything", is_flag=True, help="Terminal: list every clip and slice.")
 @click.option("--counts-only", is_flag=True, help="Markdown: leave out all speech.")
@@ -42,6 +50,7 @@ def diff(
     output: Path | None,
     models: tuple[str, ...],
     slices: tuple[str, ...],
+    preset: "Preset | None",
     exit_code: bool,
     everything: bool,
     counts_only: bool,
@@ -67,7 +76,7 @@ def diff(
     if counts_only and form != "markdown":
         raise click.UsageError("--counts-only goes with --format markdown.")
     project = here()
-    comparison = compare(project, sides, models, slices)
+    comparison = compare(project, sides, models, slices, preset=preset)
     if form == "html":
         from asrsnap.gate.page import gather_extras
         from asrsnap.report import html

@@ -62,3 +62,13 @@ def here() -> "Project":
     from asrsnap.project import find_project
 
     return find_project(Path.cwd())
+
+
+def listening_models(project: "Project", models: tuple[str, ...]) -> list[str]:
+    """The models named; or all that are given audio, unless there are none."""
+    from asrsnap.engines.registry import make_engine
+
+    project.require_clips()
+    names = project.model_names(models)
+    listening = [name for name in names if make_engine(name, project.settings.models[name], project.root).listens]
+    return names if models or not listening else listening

@@ -17,6 +17,7 @@ from asrsnap.judge.matrix import build_matrix
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.records.tolerance import Preset
 from asrsnap.run.record import run_path
 from asrsnap.settings.params import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
@@ -34,21 +35,31 @@ class ModelPair(NamedTuple):
 
 
 def compare(
-    project: Project, sides: Sequence[str] = (), models: Sequence[str] = (), slices: Sequence[str] = ()
+    project: Project,
+    sides: Sequence[str] = (),
+    models: Sequence[str] = (),
+    slices: Sequence[str] = (),
+    *,
+    preset: Preset | None = None,
 ) -> Comparison:
     """With no sides, the snapshots against the run. With one, that side against the working tree."""
     if tuple(sides) in ((), (SNAPSHOTS,), (SNAPSHOTS, RUN)):
-        return _pending(project, models, slices)
+        return _pending(project, models=models, slices=slices, preset=preset)
     old = parse_side(project, sides[0])
     if len(sides) > 1:
-        return _between(project, old=old, new=parse_side(project, sides[1]), models=models, slices=slices)
+        return _between(
+            project, old=old, new=parse_side(project, sides[1]), models=models, slices=slices, preset=preset
+        )
     working_tree = Source("working tree", project.root)
-    comparison = _between(project, old=old, new=working_tree, models=models, slices=slices)
+    comparison = _between(project, old=old, new=working_tree, models=models, slices=slices, preset=preset)
     return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)
 
 
-def _pending(project: Project, models: Sequence[str], slices: Sequence[str]) -> Comparison:
-    results = {state.name: state.result for state in load_states(project, models, slices or None)}
+def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], preset: Preset | None) -> Comparison:
+    states = load_states(project, models, slices or None)
+    if preset:
+        states = [replace(state, policy=project.settings.policy(state.name, preset)) for state in states]
+    results = {state.name: state.result for state in states}
     return Comparison(
         old_label=SNAPSHOTS,
         new_label=RUN,
@@ -60,7 +71,9 @@ def _pending(project: Project, models: Sequence[str], slices: Sequence[str]) -> 
     )
 
 
-def _between(project: Project, *, old: Source, new: Source, models: Sequence[str], slices: Sequence[str]) -> Comparison:
+def _between(
+    project: Project, *, old: Source, new: Source, models: Sequence[str], slices: Sequence[str], preset: Preset | None
+) -> Comparison:
     """Two sides, judged under the new side's normalizer and tolerances."""
     params = new.text("params.yaml")
     settings = parse_settings(params, new.place("params.yaml")) if params else project.settings
@@ -72,7 +85,7 @@ def _between(project: Project, *, old: Source, new: Source, models: Sequence[str
             stored=as_old_side(project, old, pair.old, style),
             new_side=as_new_side(project, new, pair.new, slices),
             style=style,
-            policy=settings.policy(pair.new),
+            policy=settings.policy(pair.new, preset),
         ).result
     has_same_files = old.root == new.root and old.commit == new.commit
     benches = [] if has_same_files else list(_baseline_changes(old, new, settings))

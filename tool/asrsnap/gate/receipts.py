@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from asrsnap.gate.planning import Update
+from asrsnap.judge.cautions import record_command
 from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.noise_floor import current_floor
 from asrsnap.judge.symptoms import symptoms
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.writing import deleted_clips, rewritten_clips
@@ -20,6 +22,7 @@ def receipt(update: Update) -> list[str]:
         *_weights_notes(update),
         *_alternative_notes(update, written),
         *_symptom_notes(update, written),
+        *_floor_notes(update),
     ]
 
 
@@ -76,6 +79,15 @@ def _symptom_notes(update: Update, written: list[str]) -> Iterator[str]:
             lines.append(f"{clip_id}: {', '.join(dict.fromkeys(found))}")
     if lines:
         yield f"{state.name}: these were accepted with a symptom, so look before you commit:\n{_listed(lines)}"
+
+
+def _floor_notes(update: Update) -> Iterator[str]:
+    """Suggest the noise floor at the first accept, and when other weights have put it out of date."""
+    state, record = update.state, record_command(update.state.name)
+    if current_floor(state.stored) and update.after.floor and not current_floor(update.after):
+        yield f"{state.name}: the noise floor is now out of date, so the defaults apply. Measure it again: {record}"
+    elif state.new_side.listens and not state.stored:
+        yield f"{state.name}: for a sharper verdict, measure the model's own noise once: {record}"
 
 
 def _listed(lines: list[str]) -> str:

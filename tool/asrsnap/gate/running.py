@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
@@ -12,8 +13,10 @@ from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, select
+from asrsnap.records.noise_floor import FLOOR
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
+from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.transcript import Transcript
 from asrsnap.run.metrics import write_metrics
 from asrsnap.run.record import run_path, write_run
@@ -22,13 +25,25 @@ from asrsnap.run.shards import shard_of
 from asrsnap.run.task import Method, Task
 from asrsnap.wording import listing, plural, printable
 
+if TYPE_CHECKING:
+    from asrsnap.gate.failing_fast import Lookout
+
 _FAILURES_LISTED = 20
 
 
 def refresh(
-    project: Project, name: str, method: Method, *, slices: Sequence[str] = (), shard: list[int] | None = None
+    project: Project,
+    name: str,
+    method: Method,
+    *,
+    slices: Sequence[str] = (),
+    shard: list[int] | None = None,
+    lookout: "Lookout | None" = None,
 ) -> Run:
-    """Run a model on the clips of these slices and this shard, or on all, and make that its last run."""
+    """Run a model on the clips of these slices and this shard, or on all, and make that its last run.
+
+    A lookout reorders the clips, and may stop the run early.
+    """
     engine = make_engine(name, project.settings.models[name], project.root)
     clips = select(project.clips, slices)
     if shard:
@@ -36,25 +51,40 @@ def refresh(
     path = run_path(project, name)
     with _only_run_of(project, name, method.say):
         path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
-        run = run_model(project, engine, _task(project, name, clips), method)
+        task = _task(project, name, clips, scores=engine.scores)
+        run = run_model(project, engine, lookout.watching(task) if lookout else task, method)
         run = replace(run, slices=list(slices), shard=shard)
         write_run(path, run)
         write_metrics(project, run)
     return run
 
 
-def _task(project: Project, name: str, clips: Sequence[Clip]) -> Task:
-    return Task(clips, expected=partial(_worth_confirming, project, name))
+def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -> Task:
+    @cache  # and not before it is needed: a run with nothing to do need not read the snapshots
+    def stored() -> SnapshotSet:
+        from asrsnap.snapshots.sets import read_folder
+
+        try:
+            return read_folder(project.snapshots / name)
+        except AsrsnapError:
+            return SnapshotSet()  # the gate will say so
+
+    has_floor = (project.snapshots / name / FLOOR).exists()
+    scored = _worth_scoring(stored()) if scores and has_floor else {}
+    return Task(clips, expected=lambda now: _worth_confirming(stored(), now), scored=scored)
 
 
-def _worth_confirming(project: Project, name: str, now: Provenance) -> Mapping[str, Transcript]:
+def _worth_scoring(stored: SnapshotSet) -> Mapping[str, Transcript]:
+    """The accepted transcripts of the clips that the noise floor has measured."""
+    from asrsnap.judge.noise_floor import current_floor
+
+    floor = current_floor(stored)
+    measured = floor.clips if floor else {}
+    return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if clip in measured}
+
+
+def _worth_confirming(stored: SnapshotSet, now: Provenance) -> Mapping[str, Transcript]:
     """The snapshots' transcripts, unless the way of decoding has changed, which is then the very thing under test."""
-    from asrsnap.snapshots.sets import read_folder
-
-    try:
-        stored = read_folder(project.snapshots / name)
-    except AsrsnapError:
-        return {}  # the gate will say so
     if not stored.provenance or not stored.provenance.decodes_like(now):
         return {}
     return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if not snapshot.transcript.flags}

@@ -1,17 +1,17 @@
 """Making the noise floor's lines, and keeping them in step with the snapshots."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import regex
 
 from asrsnap.judge.changes import scattered_tokens
 from asrsnap.judge.new_side import Output
-from asrsnap.judge.noise_floor import belongs_to, current_floor, log_probs_of, mean_distance
+from asrsnap.judge.noise_floor import belongs_to, changed_share, current_floor, log_probs_of, mean_distance, nudge_shift
 from asrsnap.judge.pair import Pair
 from asrsnap.records.clip import Clip
-from asrsnap.records.noise_floor import ClipNoise, Flip, Nudged, digest
+from asrsnap.records.noise_floor import ClipNoise, Flip, NoiseFloor, Nudged, digest
 from asrsnap.records.snapshot import Snapshot, SnapshotSet
 from asrsnap.records.transcript import Recognition, Telemetry
 from asrsnap.scoring.align import edits
@@ -20,6 +20,24 @@ from asrsnap.scoring.normalizer import Normalizer
 _PLACES = 4  # of a stored shift
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _PIECE = regex.compile(rf"[\w--{_UNSPACED}]+|.", regex.V1 | regex.DOTALL)  # a word, or any one other character
+
+
+@dataclass(frozen=True, kw_only=True)
+class FloorSummary:
+    clips: int
+    unsteady_clips: int
+    changed_tokens: float  # a share, under the worst nudge
+    log_prob_shift: float | None  # None if the engine has no log-probabilities
+
+
+def summarize(floor: NoiseFloor) -> FloorSummary:
+    lines = list(floor.clips.values())
+    return FloorSummary(
+        clips=len(lines),
+        unsteady_clips=sum(any(nudged.changed for nudged in line.nudged.values()) for line in lines),
+        changed_tokens=changed_share(lines),
+        log_prob_shift=nudge_shift(lines) if any(line.log_probs for line in lines) else None,
+    )
 
 
 def measure_clip(

@@ -52,6 +52,21 @@ def judge_repeats(name: str, repeats: NewSide, *, seeds: list[int], style: Style
     )
 
 
+def unrepeated(name: str, *, clips: int) -> Stability:
+    """What is known of a model that was not run again."""
+    return Stability(
+        model=name,
+        clips=clips,
+        seeds=[],
+        flips={},
+        changed_tokens=0.0,
+        error_swing=0.0,
+        false_alarms=0,
+        failing_clips=[],
+        suggested={},
+    )
+
+
 def _one_run(repeats: NewSide, run: int) -> NewSide:
     outputs = {
         clip: replace(output, recognitions=(output.recognitions[run],)) for clip, output in repeats.outputs.items()

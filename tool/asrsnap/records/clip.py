@@ -8,6 +8,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted, suggestion
 
 SILENCE = "<silence>"  # the reference of a clip in which nothing is said
+SMOKE = "smoke"  # the tag of the few clips that a quick run takes
 
 
 class Part(NamedTuple):

@@ -120,7 +120,7 @@ class Runner:
 
     def _plan(self, task: Task, ledger: Ledger) -> None:
         options = self._engine.listening_options
-        seeds = range(options.seed, options.seed + options.runs)
+        seeds = task.seeds or range(options.seed, options.seed + options.runs)
         keys = Keys(self._watch.setup, nudge=task.nudge, by_name=self._engine.takes_names)
         scored = task.scored if self._engine.scores else {}
         earlier = predecessors(self._project.clips, self._engine.session_size)

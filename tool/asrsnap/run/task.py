@@ -20,6 +20,8 @@ class Task:
     scored: Mapping[str, Transcript] = field(default_factory=dict)
     # The name of a nudge (see corpus/nudges.py) to apply to all the audio.
     nudge: str | None = None
+    # The seeds to run each clip with, in place of those that the model's options give.
+    seeds: Sequence[int] = ()
     # For the progress bar; the model's name by default.
     label: str | None = None
     # Sees the run so far, after the cached clips and after each batch, and may end it. The clips then go in order.

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.style import NormalizerName, Style
-from asrsnap.records.tolerance import Amount, Policy, Tolerance
+from asrsnap.records.tolerance import Amount, Policy, Preset, Tolerance
 from asrsnap.records.validation import Section, validate
 from asrsnap.settings.environment import from_environment
 from asrsnap.settings.yaml import parse_yaml
@@ -78,9 +78,12 @@ class Settings(Section):
         """`tolerance: strict` is short for `tolerance: {preset: strict}`."""
         return {"preset": written} if isinstance(written, str) else written
 
-    def policy(self, model: str) -> Policy:
-        """The tolerances for one model, with those that the environment sets."""
-        return Policy(self.tolerance, model, from_environment(os.environ))
+    def policy(self, model: str, preset: Preset | None = None) -> Policy:
+        """The tolerances for one model, with those that the environment sets, and a command's own preset."""
+        overrides = from_environment(os.environ)
+        if preset:
+            overrides = overrides.model_copy(update={"preset": preset})
+        return Policy(self.tolerance, model, overrides)
 
 
 def parse_settings(text: str, place: str = "params.yaml") -> Settings:
