@@ -63,8 +63,11 @@ def two_models(quick):
         write_tone(quick.root / f"corpus/{clip}.wav", number, seconds=4 if clip == "dose" else 0.3)
     audio = {"dose": "dose.wav", "go": "go.wav"}
     rows = [{"id": c, "audio": audio.get(c), "text": text, "language": "en"} for c, text in REFERENCES.items()]
-    quick.clips([row | {"place": "ward" if "/" in row["id"] else "desk"} for row in rows])
-    quick.say(REFERENCES | {"dose": timed("take 15 mg"), "gain": "tall tea black moon"}, "worse")
+    for row in rows:
+        row["place"] = "ward" if "/" in row["id"] else "desk"
+        row["keywords"] = "soon" if row["id"] == "gain" else ""
+    quick.clips(rows)
+    quick.say(REFERENCES | {"dose": timed("take 15 mg"), "gain": "call me back moon"}, "worse")
     quick("asrsnap run")
     quick("asrsnap accept --refresh")
     changes = {clip: text.replace("rope", "robe") for clip, text in REFERENCES.items() if "/" in clip}
