@@ -16,7 +16,7 @@ MARKUP = "</script><img src=x onerror=alert(1)>"
 REFERENCES = {
     "dose": "take 15 mg",
     "story": LONG,
-    "yes": "yes, it's £5 at the Café",
+    "yes": "yes, we didn't like the Café",
     "go": "go",
     "gain": "call me back soon",
     **{f"ward/{n}": f"{LONG} to bay {n}" for n in range(8)},
@@ -59,6 +59,7 @@ def two_models(quick):
         return {"text": text, "words": [{"word": w, "start": at, "end": at + 0.3} for at, w in enumerate(text.split())]}
 
     quick.from_files(REFERENCES, models=["steady", "worse"])
+    quick.params(quick.models | {"worse": quick.models["worse"] | {"options": {"timestamps": True}}})
     for number, clip in enumerate(["dose", "go"], 1):
         write_tone(quick.root / f"corpus/{clip}.wav", number, seconds=4 if clip == "dose" else 0.3)
     audio = {"dose": "dose.wav", "go": "go.wav"}
@@ -149,14 +150,14 @@ def test_back_reload_and_links_agree_with_the_controls(show):
 def test_search_finds_normalized_text_and_what_a_filter_hides(show):
     page = show()
     page.keyboard.press("/")
-    page.keyboard.type("CAFE pounds")
+    page.keyboard.type("CAFE not")
     expect(titles(page)).to_have_text(["yes", "yes"])
     page.select_option("#show", "failing")
     expect(page.locator("#hidden")).to_contain_text("The filters hide 2 more clips")
     page.get_by_role("button", name="Show them").click()
     expect(titles(page)).to_have_text(["yes", "yes"])
     page.go_back()
-    expect(page.locator("#search")).to_have_value("CAFE pounds")
+    expect(page.locator("#search")).to_have_value("CAFE not")
     expect(titles(page)).to_have_count(0)
 
 
@@ -164,10 +165,11 @@ def test_search_finds_normalized_text_and_what_a_filter_hides(show):
 def test_listening_to_a_clip_or_to_just_its_changes(show):
     page = show()
     titles(page).get_by_text("dose").click()
+    expect(page.locator(".clip:focus .player rect")).to_have_count(2)
     page.keyboard.press("c")
-    page.wait_for_function("() => audio.played.length === 2 && audio.paused")
-    starts = page.evaluate("[audio.played.start(0), audio.played.start(1)]")
-    assert starts == pytest.approx([0.7, 2.7], abs=0.1)
+    page.wait_for_function("() => audio.paused && audio.currentTime >= 3.6")
+    assert page.evaluate("audio.played.start(0)") == pytest.approx(0.7, abs=0.1)
+    assert page.evaluate("playing.spans") == []
     page.keyboard.press("p")
     page.wait_for_function("() => audio.played.start(0) === 0 && playing.box.closest('.clip').matches(':focus')")
     expect(show("--audio-mb 0.004").locator(".clip:has(.player) h3")).to_have_text(["go"])

@@ -1,5 +1,6 @@
 """Making one self-contained page from the templates, styles and scripts in assets/."""
 
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -13,6 +14,11 @@ _SCRIPT_SAFE = str.maketrans({"<": "\\u003c"})
 
 
 def render_page(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("asrsnap.report", "assets/templates"),
         autoescape=True,
@@ -24,7 +30,7 @@ def render_page(template: str, **values: Any) -> str:
     )
     environment.globals |= {"asset": _asset, "percent": percent, "plural": plural}
     environment.filters |= {"number": "{:,}".format, "script_data": _script_data}
-    return environment.get_template(template).render(**values)
+    return environment
 
 
 def _asset(path: str) -> Markup:

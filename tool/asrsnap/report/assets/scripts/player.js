@@ -54,7 +54,7 @@ function play(chosen, from) {
 }
 
 function skipToNextSpan() {
-  if (!playing.spans?.length || audio.currentTime < playing.spans[0][1]) return;
+  if (!playing.spans?.length || (audio.currentTime < playing.spans[0][1] && !audio.ended)) return;
   playing.spans.shift();
   if (playing.spans.length) audio.currentTime = playing.spans[0][0];
   else audio.pause();
