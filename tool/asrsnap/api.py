@@ -5,7 +5,14 @@ from collections.abc import Iterable
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
 from asrsnap.records.counts import Counts
-from asrsnap.records.style import NormalizerName, Style
+from asrsnap.records.style import (
+    LATEST_VERSION,
+    NORMALIZER_NAMES,
+    NORMALIZER_VERSIONS,
+    NormalizerName,
+    NormalizerVersion,
+    Style,
+)
 from asrsnap.scoring.measures import Score, measure
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
@@ -14,9 +21,16 @@ from asrsnap.wording import quoted, suggestion
 __all__ = ["AsrsnapError", "Counts", "Score", "normalize", "score"]
 
 
-def normalize(text: str, *, language: str = "", normalizer: NormalizerName = "default") -> str:
+def normalize(
+    text: str,
+    *,
+    language: str = "",
+    normalizer: NormalizerName = "default",
+    normalizer_version: NormalizerVersion = LATEST_VERSION,
+) -> str:
     """The text as a snapshot's `normalized` line shows it. Numbers keep their notation; `score` compares values."""
-    return join(_normalizer(Style(normalizer), language).tokens(text))
+    style = Style(name=normalizer, version=normalizer_version)
+    return join(_normalizer(style, language).tokens(text))
 
 
 def score(
@@ -25,16 +39,25 @@ def score(
     *,
     language: str = "",
     normalizer: NormalizerName = "default",
+    normalizer_version: NormalizerVersion = LATEST_VERSION,
     keywords: Iterable[str] = (),
     equivalences: Iterable[Iterable[str]] = (),
     drop_fillers: bool = False,
 ) -> Score:
     """Count a transcript's errors. Add scores up to get a corpus's: `sum(scores, Score())`."""
-    style = Style(normalizer, drop_fillers, tuple(map(tuple, equivalences)))
+    style = Style(
+        name=normalizer,
+        version=normalizer_version,
+        drop_fillers=drop_fillers,
+        equivalences=tuple(map(tuple, equivalences)),
+    )
     return measure(reference, transcript, _normalizer(style, language), keywords)
 
 
 def _normalizer(style: Style, language: str) -> Normalizer:
-    if style.name not in (names := ("default", "none", "whisper")):
-        raise AsrsnapError(f"normalizer {quoted(style.name)} is unknown. {suggestion(style.name, names)}")
+    if style.name not in NORMALIZER_NAMES:
+        raise AsrsnapError(f"normalizer {quoted(style.name)} is unknown. {suggestion(style.name, NORMALIZER_NAMES)}")
+    if style.version not in NORMALIZER_VERSIONS:
+        known = ", ".join(map(str, NORMALIZER_VERSIONS))
+        raise AsrsnapError(f"normalizer version {style.version!r} is unknown. This asrsnap has: {known}.")
     return normalizer_for(style, language_code(language))

@@ -1,5 +1,6 @@
 """One code for each language, however it was written."""
 
+import re
 from functools import cache
 
 from asrsnap.errors import AsrsnapError
@@ -13,16 +14,17 @@ NAMES = {
     "nl": "Dutch", "pl": "Polish", "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sv": "Swedish",
     "th": "Thai", "tr": "Turkish", "vi": "Vietnamese", "yue": "Cantonese", "zh": "Chinese",
 }  # fmt: skip
-_KNOWN = {name.lower(): code for code, name in NAMES.items()} | {code: code for code in NAMES} | {"": ""}
-_SAME = {"cmn": "zh", "tl": "fil"}
+# Looking these up needs no import of langcodes, which is slow.
+_COMMON = {name.lower(): code for code, name in NAMES.items()} | {code: code for code in NAMES} | {"": ""}
+_OUR_CODES = {"cmn": "zh", "tl": "fil"}  # where langcodes gives another
 
 
 @cache
 def language_code(written: str) -> str:
-    """`en` for en, en-US, eng or English. Mixed speech (`zh+en`) goes by its first language."""
-    text = written.replace(",", "+").replace(";", "+").partition("+")[0].strip().lower()
-    if text in _KNOWN:
-        return _KNOWN[text]
+    """The code of a language: `en` for en, en-US, eng or English. Mixed speech (`zh+en`) goes by its first."""
+    text = re.split("[+,;]", written)[0].strip().lower()
+    if text in _COMMON:
+        return _COMMON[text]
     import langcodes
 
     try:
@@ -32,11 +34,11 @@ def language_code(written: str) -> str:
             f"language {quoted(written)} is unknown. Give a code (en, zh, pt-BR) or an English name."
         ) from None
     code = language.language or ""
-    return _SAME.get(code, code)
+    return _OUR_CODES.get(code, code)
 
 
 def reported_language(written: str) -> str:
-    """A model's own word for the language. One that we do not know is kept as it came."""
+    """The code of the language that a model reported. A word that names no known language is kept, in lower case."""
     try:
         return language_code(written)
     except AsrsnapError:

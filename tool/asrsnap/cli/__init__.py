@@ -8,7 +8,19 @@ from typing import Any
 
 import click
 
-from asrsnap.cli import accepting, corpus, measuring, mistakes, project, reports, running, stability, starting, upkeep
+from asrsnap.cli import (
+    accepting,
+    corpus,
+    measuring,
+    mistakes,
+    project,
+    reports,
+    running,
+    scoring,
+    stability,
+    starting,
+    upkeep,
+)
 from asrsnap.cli.shared import COULD_NOT_JUDGE, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
@@ -60,7 +72,7 @@ _IN_ORDER_OF_USE = [
     accepting.review,
     accepting.accept,
     reports.history,
-    reports.score,
+    scoring.score,
     corpus.augment,
     corpus.synth,
     corpus.slices,

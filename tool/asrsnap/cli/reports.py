@@ -1,4 +1,4 @@
-"""diff, history and score"""
+"""diff and history"""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,6 @@ import click
 
 from asrsnap.cli.shared import (
     COULD_NOT_JUDGE,
-    FILE,
     GATE_FAILED,
     emit,
     format_option,
@@ -112,38 +111,3 @@ def history(models: tuple[str, ...], form: str, output: Path | None, **which: An
 
     series = read_history(here(), models, **which)
     emit({"terminal": as_terminal, "html": as_html, "json": as_json}[form](series), output)
-
-
-@click.command()
-@click.argument("reference", metavar="REF", type=FILE)
-@click.argument("transcript", metavar="HYP", type=FILE)
-@click.option("--language", default="", help="A code or an English name.")
-@click.option("--normalizer", type=click.Choice(["default", "none", "whisper"]), default="default", show_default=True)
-@click.option("--drop-fillers", is_flag=True, help="Ignore uh and um.")
-@click.option("--same", multiple=True, metavar="A=B", help="Count two spellings as equal.")
-@click.option("--keyword", "keywords", multiple=True, help="Report recall of these.")
-@format_option("terminal", "json")
-def score(
-    reference: Path,
-    transcript: Path,
-    language: str,
-    normalizer: Any,
-    drop_fillers: bool,
-    same: tuple[str, ...],
-    keywords: tuple[str, ...],
-    form: str,
-) -> None:
-    """Score a file of transcripts, with no project.
-
-    Both files are JSON Lines of {"id", "text"}, id<TAB>text, or a table with those columns.
-    """
-    from asrsnap.gate.file_scoring import score_files
-    from asrsnap.languages import language_code
-    from asrsnap.records.style import Style
-    from asrsnap.report.scores import as_json, as_terminal
-
-    if any("=" not in group for group in same):
-        raise click.BadParameter("write it as A=B.", param_hint="--same")
-    style = Style(normalizer, drop_fillers, tuple(tuple(group.split("=")) for group in same))
-    scores = score_files(reference, transcript, style, language_code(language), list(keywords))
-    emit(as_json(scores) if form == "json" else as_terminal(scores))

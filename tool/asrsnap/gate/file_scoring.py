@@ -1,40 +1,61 @@
-"""`asrsnap score`: two files of transcripts, with no project."""
+"""`asrsnap score`: a file of references and a file of transcripts, with no project."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from asrsnap.corpus.transcripts import read_references, read_transcripts
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.counts import Share
 from asrsnap.records.style import Style
-from asrsnap.scoring.measures import FileScores, Score, measure, reference_tokens
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.align import occurrences
+from asrsnap.scoring.measures import FileScores, Score, comparable_tokens, keyword_recall, measure_tokens
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.severity import severity
 from asrsnap.wording import listing, plural, printable
 
 
-def score_files(reference: Path, transcript: Path, style: Style, language: str, keywords: list[str]) -> FileScores:
-    """Joined by id. A reference's own `language` counts unless one is given for all."""
-    said, heard = read_references(reference, str(reference)), read_transcripts(transcript, str(transcript))
-    if not said:
-        raise AsrsnapError(f"{reference} has no references.")
-    if missing := [printable(clip) for clip in said if clip not in heard]:
+def score_files(
+    reference_path: Path, transcript_path: Path, *, style: Style, language: str, keywords: Sequence[str]
+) -> FileScores:
+    """The scores of the transcripts, joined to the references by id.
+
+    A reference's own language counts unless one is given for all. A keyword counts where a reference has it.
+    """
+    references = read_references(reference_path, str(reference_path))
+    if not references:
+        raise AsrsnapError(f"{reference_path} has no references.")
+    transcripts = read_transcripts(transcript_path, str(transcript_path))
+    missing = [printable(clip) for clip in references if clip not in transcripts]
+    if missing:
         raise AsrsnapError(
-            f"{transcript} has no transcript for {plural(len(missing), 'id')}:\n{listing(missing)}\n"
+            f"{transcript_path} has no transcript for {plural(len(missing), 'id')}:\n{listing(missing)}\n"
             "If nothing was recognized, list the id with empty text."
         )
-    scores, severities, right, detected = {}, {}, 0, 0
-    for clip, one in said.items():
-        spoken = language or one.language
-        normalizer = normalizer_for(style, spoken)
-        scores[clip] = (
-            measure(one.text, heard[clip].text, normalizer, keywords, only_said=True) if one.text.strip() else Score()
-        )
-        tokens = reference_tokens(one.text, normalizer)
-        respelled = normalizer.respell(tokens, reference_tokens(heard[clip].text, normalizer))
-        severities[clip] = severity(tokens, respelled, spoken) if one.text.strip() else 0.0
-        if spoken and heard[clip].language:
-            right, detected = right + (spoken == heard[clip].language), detected + 1
-    unscored = [clip for clip, one in said.items() if not one.text.strip()] + [
-        clip for clip in heard if clip not in said
-    ]
-    return FileScores(style.name, scores, Share(right, detected), unscored, severities)
+    scores, severities, unscored = {}, {}, []
+    for clip, reference in references.items():
+        if not reference.text.strip():
+            scores[clip], severities[clip] = Score(), 0.0
+            unscored.append(clip)
+            continue
+        normalizer = normalizer_for(style, language or reference.language)
+        wanted, written = comparable_tokens(reference.text, transcripts[clip].text, normalizer)
+        own_keywords = [keyword for keyword in keywords if occurrences(normalizer.tokens(keyword), wanted)]
+        scores[clip] = measure_tokens(wanted, written, keyword_recall(wanted, written, own_keywords, normalizer))
+        severities[clip] = severity(wanted, written, normalizer.lexicon.language)
+    return FileScores(
+        normalizer=style.name,
+        version=style.version,
+        clips=scores,
+        severities=severities,
+        language=_language_accuracy(references, transcripts, language),
+        unscored=unscored + [clip for clip in transcripts if clip not in references],
+    )
+
+
+def _language_accuracy(
+    references: Mapping[str, Transcript], transcripts: Mapping[str, Transcript], language: str
+) -> Share:
+    pairs = ((language or reference.language, transcripts[clip].language) for clip, reference in references.items())
+    are_right = [spoken == detected for spoken, detected in pairs if spoken and detected]
+    return Share(sum(are_right), len(are_right))

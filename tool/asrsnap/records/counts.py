@@ -27,23 +27,26 @@ class Counts:
 
 
 def total(counts: Iterable[Counts]) -> Counts:
+    """The sum of many counts, made without a record for each step."""
     tokens = substitutions = deletions = insertions = 0
     for one in counts:
         tokens += one.tokens
         substitutions += one.substitutions
         deletions += one.deletions
         insertions += one.insertions
-    return Counts(tokens, substitutions, deletions, insertions)
+    return Counts(tokens=tokens, substitutions=substitutions, deletions=deletions, insertions=insertions)
 
 
 def counts_as_json(counts: Counts) -> dict[str, int | float | None]:
+    """Counts as every JSON report gives them, with the rate beside them."""
+    rate = counts.rate
     return {
         "errors": counts.errors,
         "tokens": counts.tokens,
         "substitutions": counts.substitutions,
         "deletions": counts.deletions,
         "insertions": counts.insertions,
-        "rate": None if counts.rate is None else round(counts.rate, 6),
+        "rate": None if rate is None else round(rate, 6),
     }
 
 
@@ -59,4 +62,6 @@ class Share:
         return self.right / self.of if self.of else None
 
     def __add__(self, other: "Share") -> "Share":
-        return Share(self.right + other.right, self.of + other.of) if other.of else self
+        if not other.of:  # as for most clips, so this saves making a record
+            return self
+        return Share(self.right + other.right, self.of + other.of)

@@ -2,48 +2,59 @@
 
 import json
 
-from asrsnap.records.counts import counts_as_json
+from asrsnap.records.counts import Counts, Share, counts_as_json
 from asrsnap.report.layout import table
 from asrsnap.scoring.measures import FileScores, total_score
-from asrsnap.scoring.normalizer import VERSION
 from asrsnap.wording import plural
 
 
 def as_json(scores: FileScores) -> str:
     whole = total_score(list(scores.clips.values()))
+    clips = {clip: counts_as_json(score.mixed) for clip, score in scores.clips.items()}
+    for clip, severity in scores.severities.items():
+        clips[clip]["severity"] = round(severity, 2)
     document = {
         **counts_as_json(whole.mixed),
         "words": counts_as_json(whole.words),
         "characters": counts_as_json(whole.characters),
         "keyword_recall": whole.keywords.rate,
         "language_accuracy": scores.language.rate,
-        "normalizer": {"name": scores.normalizer, "version": VERSION},
+        "normalizer": {"name": scores.normalizer, "version": scores.version},
         "unscored": scores.unscored,
-        "clips": {
-            clip: counts_as_json(score.mixed) | {"severity": round(scores.severities[clip], 2)}
-            for clip, score in scores.clips.items()
-        },
+        "clips": clips,
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 
 
 def as_terminal(scores: FileScores) -> str:
     whole = total_score(list(scores.clips.values()))
-    rows = [["", "rate", "errors", "of", "sub", "del", "ins"]]
-    for name, counts in (
-        ("mixed error rate", whole.mixed),
-        ("word error rate", whole.words),
-        ("character error rate", whole.characters),
-    ):
-        numbers = (counts.errors, counts.tokens, counts.substitutions, counts.deletions, counts.insertions)
-        rows.append(
-            [name, "n/a" if counts.rate is None else f"{counts.rate:.2%}", *(f"{number:,}" for number in numbers)]
-        )
-    for name, share in (("keyword recall", whole.keywords), ("language accuracy", scores.language)):
-        if share.of:
-            rows.append([name, f"{share.rate:.2%}", f"{share.of - share.right:,}", f"{share.of:,}", "", "", ""])
-    unscored = f"; {len(scores.unscored):,} with no reference not scored" if scores.unscored else ""
-    return (
-        "\n".join([f"{plural(len(scores.clips), 'clip')}, normalizer {scores.normalizer}{unscored}", *table(rows)])
-        + "\n"
-    )
+    rows = [
+        ["", "rate", "errors", "of", "sub", "del", "ins"],
+        _counts_row("mixed error rate", whole.mixed),
+        _counts_row("word error rate", whole.words),
+        _counts_row("character error rate", whole.characters),
+    ]
+    if whole.keywords.of:
+        rows.append(_share_row("keyword recall", whole.keywords))
+    if scores.language.of:
+        rows.append(_share_row("language accuracy", scores.language))
+    return "\n".join([_heading(scores), *table(rows)]) + "\n"
+
+
+def _heading(scores: FileScores) -> str:
+    heading = f"{plural(len(scores.clips), 'clip')}, normalizer {scores.normalizer}"
+    if scores.normalizer == "default":
+        heading += f" (version {scores.version})"
+    if scores.unscored:
+        heading += f"; {len(scores.unscored):,} with no reference not scored"
+    return heading
+
+
+def _counts_row(name: str, counts: Counts) -> list[str]:
+    rate = "n/a" if counts.rate is None else f"{counts.rate:.2%}"
+    numbers = (counts.errors, counts.tokens, counts.substitutions, counts.deletions, counts.insertions)
+    return [name, rate, *(f"{number:,}" for number in numbers)]
+
+
+def _share_row(name: str, share: Share) -> list[str]:
+    return [name, f"{share.rate:.2%}", f"{share.of - share.right:,}", f"{share.of:,}", "", "", ""]

@@ -1,1 +1,5 @@
-"""Normalize, align and count. Nothing here touches a project."""
+"""Normalize, align and count. Nothing here touches a project.
+
+A text is cut into tokens (`splitting`), the transcript takes the reference's spelling wherever the two mean the same
+(`respell`), and what still differs is counted (`align`, `measures`). `Normalizer` does the first two steps.
+"""

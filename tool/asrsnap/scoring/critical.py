@@ -1,57 +1,112 @@
-"""The tokens that carry the most meaning for their size: numbers and negations."""
+"""The tokens that carry the most meaning for their size, numbers and negations, and those that carry none."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Sequence
+from functools import cache
 
-from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.numerals import find_numerals
-from asrsnap.scoring.quantities import read_quantities
+from asrsnap.scoring.numbers.endings import split_ending
+from asrsnap.scoring.numbers.numerals import find_numerals
+from asrsnap.scoring.numbers.quantities import UNIT, read_quantities
+from asrsnap.scoring.numbers.values import value_of_word
+from asrsnap.scoring.phrases import Phrases
 from asrsnap.scoring.tokens import Tokens, as_written
 
 
 def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
-    """Numbers with their signs, currencies and units, and the word at each place. A lone "un" or 一 is none."""
-    tokens = _bare(tokens)
-    found = {at: tokens[at] for at in _numerals(tokens, lexicon) | _places(lexicon.amounts, tokens)}
-    forms = ((as_written(form), group[0]) for group in lexicon.measures for form in group) if found else ()
-    spans = [(span, word) for form, word in forms for span in occurrences(form, tokens)]
-    for span, word in sorted(spans, key=lambda one: (one[0].start, len(one[0]))):
-        if span.start - 1 in found:
-            found |= dict.fromkeys(span, word)
-    return found
+    """The places of numbers with their signs, currencies and units, and what stands at each.
 
-
-def _numerals(tokens: Tokens, lexicon: Lexicon) -> set[int]:
-    numerals = find_numerals(tokens, lexicon)
-    if not numerals:
-        return set()
-    firm = {at for start, numeral in numerals.items() for at in range(start, numeral.end)}
-    firm -= _places(lexicon.not_numbers, tokens)
-    found = set(firm)
-    for reading in read_quantities(tokens, lexicon):
-        span = range(reading.start, reading.end)
-        if reading.meaning.startswith("unit"):
-            found.update(span, [reading.start - 1])
-        elif not firm.isdisjoint(span):
-            found.update(span)
-    return found
+    That is a number word's value, so that two inflections of it are the same. A lone "un" or 一 is no number.
+    """
+    tokens, lists = _bare(tokens), _word_lists(lexicon)
+    places = _quantity_places(tokens, lexicon) | lists.amounts.places(tokens)
+    found = {at: value_of_word(tokens[at], lexicon) or tokens[at] for at in sorted(places)}
+    if found:
+        for measure in sorted(lists.measures.find(tokens)):
+            if measure.start - 1 in found:
+                found |= dict.fromkeys(range(measure.start, measure.end), measure.label)
+    if lexicon.number_endings:
+        found = _numbers_with_endings(tokens, lexicon) | found
+    return dict(sorted(found.items()))
 
 
 def negation_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
-    tokens = _bare(tokens)
-    return {at: tokens[at] for at in _places(lexicon.negations, tokens) - _places(lexicon.not_negations, tokens)}
+    """The places of negations, and the token at each."""
+    tokens, lists = _bare(tokens), _word_lists(lexicon)
+    places = lists.negations.places(tokens) - lists.not_negations.places(tokens)
+    return {at: tokens[at] for at in sorted(places)}
+
+
+def filler_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
+    """The places of "uh" and its kin. In Japanese and Thai, one filler is several tokens."""
+    return _word_lists(lexicon).fillers.places(_bare(tokens))
 
 
 def _bare(tokens: Tokens) -> Tokens:
-    """The `none` normalizer leaves case and punctuation on."""
+    """Tokens without the case and punctuation that the `none` normalizer leaves on."""
     return tuple(token.lower().strip(',.;:!?"') or token for token in tokens)
 
 
-def _places(phrases: Iterable[str], tokens: Tokens) -> set[int]:
-    places: set[int] = set()
-    for phrase in phrases:
-        if phrase.endswith("*"):
-            places.update(at for at, token in enumerate(tokens) if token.startswith(phrase[:-1]))
-        else:
-            places.update(*occurrences(as_written(phrase), tokens))
+def _quantity_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
+    numerals, lists = find_numerals(tokens, lexicon), _word_lists(lexicon)
+    if not numerals:
+        return set()
+    ends = {numeral.end for numeral in numerals.values()}
+    certain: set[int] = set()
+    for start, numeral in numerals.items():
+        is_alone = not (start in ends or numeral.end in numerals or lists.measures.starting_at(tokens, numeral.end))
+        if not (is_alone and "".join(tokens[start : numeral.end]) in lexicon.homographs):
+            certain.update(range(start, numeral.end))
+    certain -= lists.not_numbers.places(tokens)
+
+    places = set(certain)
+    for reading in read_quantities(tokens, lexicon):
+        span = range(reading.start, reading.end)
+        if reading.meaning.startswith(UNIT):
+            places.update(span, [reading.start - 1])  # before a unit, even "un" is a number
+        elif not certain.isdisjoint(span):
+            places.update(span)
     return places
+
+
+def _numbers_with_endings(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
+    """Number words that a counter or a case clings to: Korean 삼십분, Turkish "beşte"."""
+    found = {}
+    for at, token in enumerate(tokens):
+        for word, ending in split_ending(token, lexicon):
+            if word not in lexicon.homographs and re.fullmatch(lexicon.number_endings, ending):
+                found[at] = value_of_word(word, lexicon)
+    ordinary = _word_lists(lexicon).not_numbers.places(tokens) if found else set()
+    return {at: value for at, value in found.items() if at not in ordinary}
+
+
+class _WordList:
+    """Phrases, and single words in which * stands for any letters."""
+
+    def __init__(self, entries: Sequence[str]) -> None:
+        self._phrases = Phrases.of(entry for entry in entries if "*" not in entry)
+        wildcards = [re.escape(entry).replace(r"\*", ".*") for entry in entries if "*" in entry]
+        self._wildcards = re.compile("|".join(wildcards)) if wildcards else None
+
+    def places(self, tokens: Tokens) -> set[int]:
+        places = self._phrases.places(tokens)
+        if self._wildcards:
+            places.update(at for at, token in enumerate(tokens) if self._wildcards.fullmatch(token))
+        return places
+
+
+class _WordLists:
+    """A lexicon's lists, made ready for searching."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.amounts = _WordList(lexicon.amounts)
+        self.not_numbers = _WordList(lexicon.not_numbers)
+        self.negations = _WordList(lexicon.negations)
+        self.not_negations = _WordList(lexicon.not_negations)
+        self.fillers = _WordList(lexicon.fillers)
+        self.measures = Phrases((as_written(form), forms[0]) for forms in lexicon.measures for form in forms)
+
+
+@cache
+def _word_lists(lexicon: Lexicon) -> _WordLists:
+    return _WordLists(lexicon)

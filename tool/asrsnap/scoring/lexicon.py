@@ -1,87 +1,130 @@
-"""What the default normalizer knows about a language. The facts are in languages/*.toml."""
+"""What the default normalizer knows about a language.
+
+The facts are in languages/. The folder v1 has those of version 1, and v2 has only what version 2 adds to them.
+"""
 
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-_FOLDER = files("asrsnap.scoring") / "languages"
+from asrsnap.records.style import LATEST_VERSION
+
+_FOLDER = Path(__file__).with_name("languages")
+
+Facts = dict[str, Any]
 
 
-@dataclass(frozen=True, eq=False)
+class Spacing(StrEnum):
+    """Which spaces between two words are only a matter of form."""
+
+    EXACT = "exact"  # none
+    WORDS = "words"  # those between spelled letters, at a hyphen or an apostrophe, and after a listed prefix
+    COMPOUNDS = "compounds"  # also those between any two words that are not listed as loose
+    FREE = "free"  # all
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Lexicon:
+    """One language's facts in one version. Words and phrases are written as they are once normalized."""
+
+    language: str = ""
+
     # Spelling
-    letters: Mapping[str, str] = field(default_factory=dict)  # replaced before lower-casing
+    letters: Mapping[str, str] = field(default_factory=dict)  # replaced before and after lower-casing
     simplify: bool = False  # traditional Chinese becomes simplified
     elides: bool = False  # an apostrophe ends a word
     british: bool = False  # British spellings become American
-    distinct: Sequence[str] = ()  # words that case folding or a spelling list would wrongly merge with another
+    variants: Mapping[str, str] = field(default_factory=dict)  # regular expressions replaced in each word
+    distinct: Sequence[str] = ()  # words that the rules above would wrongly merge with another
     words: Mapping[str, str] = field(default_factory=dict)  # always rewritten
     endings: Mapping[str, str] = field(default_factory=dict)  # contractions with a single meaning
+    clitics: Sequence[str] = ()  # what follows an apostrophe, and belongs to the word before even across a space
     same: Sequence[Sequence[str]] = ()  # each group's members are equal; one phrase may be in several groups
     fillers: Sequence[str] = ()
+    drops_tags: bool = False  # from references
+    address_signs: Mapping[str, str] = field(default_factory=dict)  # the word for each sign in a web address
 
-    # Numbers
+    # Spacing
+    spacing: Spacing = Spacing.EXACT
+    ties_tokens: bool = False  # "well-known" and "5%" each count as one word
+    prefixes: Sequence[str] = ()  # may be written apart from the next word: "non profit"
+    compounds: Sequence[str] = ()  # may be written as two words: "health care"
+    loose_words: Sequence[str] = ()  # never part of a compound: "ein Fall" is not "Einfall"
+    solid_words: Sequence[str] = ()  # never a compound, even with a hyphen: "re-sign" is not "resign"
+
+    # Number words
     parsers: Sequence[str] = ()  # text2num's language codes, "zh" or "ja"
-    decimal_comma: bool | None = None  # None: not known
-    suffixes: Sequence[str] = ()  # what may cling to digits: 21st
+    spell_out: bool = False  # with no parser, read number words by CLDR's spell-out rules
+    number_variants: Mapping[str, str] = field(default_factory=dict)  # like `variants`, to meet CLDR's spelling
     joiners: Sequence[str] = ()  # words inside a number: a hundred *and* five
-    aliases: Mapping[str, str] = field(default_factory=dict)  # forms that the parser lacks
-    values: Mapping[str, str] = field(default_factory=dict)  # words that it cannot read; "" for no number
+    aliases: Mapping[str, str] = field(default_factory=dict)  # forms that text2num lacks
+    values: Mapping[str, str] = field(default_factory=dict)  # words that no library reads; "" for no number
     scales: Mapping[str, int] = field(default_factory=dict)  # as powers of ten
+    weak_zeros: Sequence[str] = ()  # mean 0 only beside another number: "oh"
+    repeaters: Mapping[str, int] = field(default_factory=dict)  # "double" four
+    number_endings: str = ""  # a regular expression for the counters and cases that cling to a number word
+
+    # Quantities
+    decimal_comma: bool | None = None  # None if it is not known
+    suffixes: Sequence[str] = ()  # regular expressions for what may cling to digits: 21st
+    regroups_digits: bool = False  # "202 555 0173" may be "2025550173", and "7.15" may be "7:15"
     point: Sequence[str] = ()
     minus: Sequence[str] = ()
-    dotted_ordinals: bool = False  # "3." is third, and the dot does not survive tokenizing
+    dotted_ordinals: bool = False  # "3." or a bare "3" may be third
     months: Sequence[str] = ()  # beside these, 3 is also third
     currencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     cents: Sequence[str] = ()
     units: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    patterns: Mapping[str, str] = field(default_factory=dict)  # wording -> meaning; see quantities.py
+    patterns: Mapping[str, str] = field(default_factory=dict)  # from wording to meaning; see numbers/patterns.py
 
-    # Words that a clip must not lose. Phrases are written as normalized; a final * stands for any ending.
+    # Words that a clip must not lose
     not_numbers: Sequence[str] = ()
+    homographs: Sequence[str] = ()  # ordinary words too, so numbers only before a measure or beside a number
     amounts: Sequence[str] = ()  # numbers in all but form: twice
     measures: Sequence[Sequence[str]] = ()  # part of the number before them; each group is one word's forms
-    negations: Sequence[str] = ()
+    negations: Sequence[str] = ()  # here and in the next, * stands for any letters
     not_negations: Sequence[str] = ()
 
 
+def lexicon_for(language: str, version: int = LATEST_VERSION) -> Lexicon:
+    """The lexicon for a language code, which may be empty or one that has no facts of its own."""
+    return _lexicon(language, version)
+
+
 @cache
-def _facts(language: str) -> dict[str, Any]:
-    name = language or "unknown"
-    own = _FOLDER / f"{name}.toml"
-    if own.is_file():
-        facts = tomllib.loads(own.read_text("utf-8"))
-    else:
-        facts = tomllib.loads((_FOLDER / "others.toml").read_text("utf-8")).get(name, {})
-    for parent in facts.pop("include", []):
-        for key, inherited in _facts(parent).items():
-            if isinstance(inherited, list):
-                facts[key] = [*facts.get(key, []), *inherited]
-            elif isinstance(inherited, dict):
-                mine = facts.get(key, {})
-                both = {k: [*mine[k], *v] for k, v in inherited.items() if k in mine and isinstance(v, list)}
-                facts[key] = inherited | mine | both
-            else:
-                facts.setdefault(key, inherited)
+def _lexicon(language: str, version: int) -> Lexicon:
+    facts: Facts = {}
+    for each_version in range(1, version + 1):
+        facts = _merged(_read(each_version, "every"), facts)
+        facts = _merged(_facts(language or "unknown", each_version), facts)
+    facts["spacing"] = Spacing(facts.get("spacing", Spacing.EXACT))
+    return Lexicon(language=language, **facts)
+
+
+def _facts(name: str, version: int) -> Facts:
+    """What one version says about a language, and about the languages that it includes."""
+    facts = dict(_read(version, name) or _read(version, "others").get(name, {}))
+    for included in facts.pop("include", []):
+        facts = _merged(facts, _facts(included, version))
     return facts
 
 
 @cache
-def lexicon_for(language: str) -> Lexicon:
-    return Lexicon(**_facts(language))
+def _read(version: int, name: str) -> Facts:
+    path = _FOLDER / f"v{version}" / f"{name}.toml"
+    return tomllib.loads(path.read_text("utf-8")) if name.isalpha() and path.is_file() else {}
 
 
-@cache
-def american_spellings() -> dict[str, str]:
-    from breame.data.spelling_constants import BRITISH_ENGLISH_SPELLINGS
-
-    # The list has a few pairs that point both ways; an American form is never rewritten.
-    american = set(BRITISH_ENGLISH_SPELLINGS.values())
-    return {
-        british: word
-        for british, word in BRITISH_ENGLISH_SPELLINGS.items()
-        if british not in american and word.isalpha()
-    }
+def _merged(own: Facts, inherited: Facts) -> Facts:
+    """Lists and tables are joined. Of two plain values, the own one counts."""
+    merged = inherited | own
+    for key in own.keys() & inherited.keys():
+        if isinstance(own[key], list):
+            merged[key] = [*own[key], *inherited[key]]
+        elif isinstance(own[key], dict):
+            merged[key] = _merged(own[key], inherited[key])
+    return merged

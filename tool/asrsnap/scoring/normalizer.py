@@ -1,89 +1,68 @@
 """The normalizers: `default` (equal where only the form differs), `none` and `whisper`."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
-from itertools import chain
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.style import Style
-from asrsnap.scoring.lexicon import Lexicon, american_spellings, lexicon_for
+from asrsnap.records.style import NORMALIZER_VERSIONS, Style
+from asrsnap.scoring.lexicon import lexicon_for
+from asrsnap.scoring.phrases import Phrases
 from asrsnap.scoring.respell import Respeller
-from asrsnap.scoring.tokens import Tokens, as_written, fold, simplified, token_pattern
+from asrsnap.scoring.splitting import splitter_for
+from asrsnap.scoring.tokens import Tokens, as_written
 
-VERSION = 1  # raise it whenever any text would be scored differently
 MAX_CHARACTERS = 1_000_000  # about 18 hours of speech; alignment is quadratic
-_LONGEST_REMEMBERED = 40  # characters; longer stretches without a space rarely come twice
 
 
 class Normalizer:
-    """A style applied to one language."""
+    """A style applied to one language. Get one from `normalizer_for`, which keeps what it has learned."""
 
     def __init__(self, style: Style, language: str) -> None:
-        self.lexicon = lexicon_for(language)
-        self._fillers = frozenset(self.lexicon.fillers if style.drop_fillers else ())
+        self._style = style
+        self.version = style.version
+        self.lexicon = lexicon_for(language, style.version)
+        self.drops_tags = style.name == "default" and self.lexicon.drops_tags
+        self._fillers = Phrases.of(self.lexicon.fillers) if style.drop_fillers else None
         self._split: Callable[[str], Tokens] = as_written
         if style.name == "default":
-            self._split = _Splitter(self.lexicon)
+            self._split = splitter_for(self.lexicon).split
         elif style.name == "whisper":
             self._split = _whisper_splitter(language)
-        groups = [*(self.lexicon.same if style.name == "default" else ()), *style.equivalences]
-        self._respeller = Respeller(
-            self.lexicon if style.name == "default" else None, [map(self.tokens, group) for group in groups]
-        )
 
     def tokens(self, text: str) -> Tokens:
+        """A text's tokens. Numbers keep their notation: `respell` compares their values."""
         if len(text) > MAX_CHARACTERS:
             raise AsrsnapError(
                 f"a text of {len(text):,} characters is over the limit of {MAX_CHARACTERS:,}. Split the clip."
             )
         tokens = self._split(text)
-        return tuple(token for token in tokens if token not in self._fillers) if self._fillers else tokens
+        if not self._fillers:
+            return tokens
+        fillers = self._fillers.places(tokens)
+        return tuple(token for at, token in enumerate(tokens) if at not in fillers)
 
     def respell(self, reference: Tokens, transcript: Tokens) -> Tokens:
+        """The transcript, with the reference's tokens in place of each stretch that only writes them another way."""
+        if reference == transcript:
+            return transcript
         return self._respeller.respell(reference, transcript)
+
+    def earlier_versions(self) -> list["Normalizer"]:
+        """The same style in each earlier version, the latest first."""
+        versions = [version for version in reversed(NORMALIZER_VERSIONS) if version < self.version]
+        return [normalizer_for(replace(self._style, version=version), self.lexicon.language) for version in versions]
+
+    @cached_property
+    def _respeller(self) -> Respeller:
+        lexicon = self.lexicon if self._style.name == "default" else None
+        groups = [*(lexicon.same if lexicon else ()), *self._style.equivalences]
+        return Respeller(lexicon, [map(self.tokens, group) for group in groups])
 
 
 @lru_cache(maxsize=256)
 def normalizer_for(style: Style, language: str) -> Normalizer:
     return Normalizer(style, language)
-
-
-class _Splitter:
-    """Works on one stretch between spaces at a time, so that a word is only ever worked out once."""
-
-    def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
-        self._letters = str.maketrans(dict(lexicon.letters))
-        self._pattern = token_pattern(
-            suffixes=lexicon.suffixes, elides=lexicon.elides, decimal_comma=lexicon.decimal_comma is not False
-        )
-        self._spellings = american_spellings() if lexicon.british else {}
-        self._remembered = lru_cache(maxsize=2**17)(self._stretch)
-
-    def __call__(self, text: str) -> Tokens:
-        stretches = text.split()
-        short = text.isascii() or max(map(len, stretches), default=0) <= _LONGEST_REMEMBERED
-        return tuple(chain.from_iterable(map(self._remembered if short else self._stretch, stretches)))
-
-    def _stretch(self, text: str) -> Tokens:
-        text = fold(simplified(fold(text, self._letters)) if self._lexicon.simplify else text, self._letters)
-        return tuple(chain.from_iterable(map(self._word, self._pattern.findall(text))))
-
-    def _word(self, word: str) -> Sequence[str]:
-        if word in self._lexicon.distinct:
-            return [word]
-        word = word.replace("ß", "ss").replace("ς", "σ")
-        if word in self._lexicon.words:
-            return self._lexicon.words[word].split()
-        tail: list[str] = []
-        while "'" in word and (
-            ending := next((e for e in self._lexicon.endings if word.endswith(e) and word != e), "")
-        ):
-            word, tail = word.removesuffix(ending).rstrip("'"), [self._lexicon.endings[ending], *tail]
-            if word in self._lexicon.words or word in self._lexicon.distinct:
-                return [*self._word(word), *tail]
-        stem = word.removesuffix("'s")
-        return [self._spellings[stem] + word[len(stem) :] if stem in self._spellings else word, *tail]
 
 
 @cache

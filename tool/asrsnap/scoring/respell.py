@@ -1,113 +1,148 @@
-"""Making a transcript spell things as its reference does, wherever the two mean the same."""
+"""Making a transcript spell things as its reference does, wherever the two mean the same.
 
-from collections.abc import Iterable, Iterator
+Converting each text alone would damage ordinary words, such as German "gib acht". So the texts are aligned first.
+Around each difference, both get their possible readings, and stretches with one meaning in one place are equal.
+"""
+
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.scoring.align import edits, matches
-from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.numerals import has_digits, is_numeric
-from asrsnap.scoring.quantities import Reading, read_quantities
+from asrsnap.scoring.align import Edit, edits, matches
+from asrsnap.scoring.lexicon import Lexicon, Spacing
+from asrsnap.scoring.numbers.quantities import read_quantities
+from asrsnap.scoring.numbers.spotter import NumberSpotter
+from asrsnap.scoring.phrases import Phrases
+from asrsnap.scoring.readings import Reading
+from asrsnap.scoring.spacing import may_differ_in_spacing, spacing_readings
 from asrsnap.scoring.tokens import Tokens
 
 _CONTEXT = 8  # tokens on each side of a difference; a number or phrase may reach that far into matching text
+_NEAR = 2  # tokens; a number this close to a difference may be behind it, as in "5 percent" and "5 %"
+
+
+class _Window(NamedTuple):
+    """A difference, or several close together, with the matching text around it."""
+
+    reference: slice
+    transcript: slice
 
 
 class Respeller:
     def __init__(self, lexicon: Lexicon | None, groups: Iterable[Iterable[Tokens]]) -> None:
-        """With no lexicon, numbers are compared as written."""
+        """Each group's phrases are equal. With no lexicon, numbers and spacing are compared as written."""
         self._lexicon = lexicon
-        self._phrases: dict[str, list[tuple[Tokens, str]]] = {}  # by first token
-        self._telltales: set[str] = set()  # two spellings cannot differ unless one of these is in the difference
-        for number, group in enumerate(groups):
-            members = sorted({phrase for phrase in group if phrase}, key=len)
-            for phrase in members:
-                self._phrases.setdefault(phrase[0], []).append((phrase, f"phrase {number}"))
-            alone = len(members) == 2 and len(members[0]) == 1 and members[0][0] not in members[1]
-            self._telltales.update(*members[: 1 if alone else None])
-        self._plain: set[str] = set()  # tokens seen not to be numbers
+        self._numbers = NumberSpotter(lexicon)
+        self._spacing_varies = lexicon is not None and lexicon.spacing is not Spacing.EXACT
+        members = [sorted(set(group) - {()}, key=lambda phrase: (len(phrase), len(phrase[0]))) for group in groups]
+        self._phrases = Phrases((phrase, f"phrase {n}") for n, group in enumerate(members) for phrase in group)
+        self._telltales = {token for group in members for token in _telltales(group)}
 
     def respell(self, reference: Tokens, transcript: Tokens) -> Tokens:
         """The transcript, with the reference's tokens in place of each stretch that only writes them another way."""
         # "it's" may stand near both "it is" and "it has", so a second pass prefers the other meaning.
-        for second in (False, True):
-            if reference == transcript:
+        for reverse_meanings in (False, True):
+            windows = self._windows(reference, transcript) if reference != transcript else []
+            if not windows:
                 break
-            parts: list[str] = []
+            tokens: list[str] = []
             done = 0
-            for theirs, ours in self._windows(reference, transcript):
-                parts += transcript[done : ours.start] + self._respell_window(
-                    reference[theirs], transcript[ours], second
+            for window in windows:
+                tokens += transcript[done : window.transcript.start]
+                tokens += self._respell_window(
+                    reference[window.reference], transcript[window.transcript], reverse_meanings
                 )
-                done = ours.stop
-            respelled = (*parts, *transcript[done:])
-            if not done:
-                break
-            transcript = min(respelled, transcript, key=lambda tokens: Levenshtein.distance(reference, tokens))
+                done = window.transcript.stop
+            respelled = (*tokens, *transcript[done:])
+            if Levenshtein.distance(reference, respelled) <= Levenshtein.distance(reference, transcript):
+                transcript = respelled
         return transcript
 
-    def _has_number(self, tokens: Tokens) -> bool:
-        if not self._lexicon or self._plain.issuperset(tokens):
-            return False
-        unseen = set(tokens) - self._plain
-        numbers = {token for token in unseen if is_numeric(token, self._lexicon)}
-        self._plain |= unseen - numbers
-        return bool(numbers)
-
-    def _windows(self, reference: Tokens, transcript: Tokens) -> list[tuple[slice, slice]]:
-        numbers = self._has_number(reference) and self._has_number(transcript)
-        if not numbers and self._telltales.isdisjoint(reference) and self._telltales.isdisjoint(transcript):
-            return []
-        windows: list[tuple[slice, slice]] = []
-        for old, new in edits(reference, transcript):
-            theirs = slice(max(0, old.start - _CONTEXT), old.stop + _CONTEXT)
-            ours = slice(max(0, new.start - _CONTEXT), new.stop + _CONTEXT)
-            differing = reference[old.start : old.stop] + transcript[new.start : new.stop]
-            near = reference[max(0, old.start - 2) : old.stop + 2] + transcript[max(0, new.start - 2) : new.stop + 2]
-            if self._telltales.isdisjoint(differing) and not (numbers and self._has_number(near)):
+    def _windows(self, reference: Tokens, transcript: Tokens) -> list[_Window]:
+        """The differences that may be a matter of form. Reading is slow, and most differences are plain errors."""
+        both_have_numbers = self._numbers.any_in(reference) and self._numbers.any_in(transcript)
+        windows: list[_Window] = []
+        for edit in edits(reference, transcript):
+            old, new = reference[edit.old.start : edit.old.stop], transcript[edit.new.start : edit.new.stop]
+            may_be_form = (
+                not self._telltales.isdisjoint(old + new)
+                or (self._spacing_varies and may_differ_in_spacing(old, new))
+                or (both_have_numbers and self._is_near_a_number(edit, reference, transcript))
+            )
+            if not may_be_form:
                 continue
-            if windows and ours.start < windows[-1][1].stop:
-                earlier = windows.pop()
-                theirs, ours = slice(earlier[0].start, theirs.stop), slice(earlier[1].start, ours.stop)
-            windows.append((theirs, ours))
+            window = _Window(_widened(edit.old, _CONTEXT), _widened(edit.new, _CONTEXT))
+            if windows and window.transcript.start < windows[-1].transcript.stop:
+                window = _spanning(windows.pop(), window)
+            windows.append(window)
         return windows
 
-    def _readings(self, tokens: Tokens) -> Iterator[Reading]:
-        if self._lexicon and self._has_number(tokens):
-            yield from read_quantities(tokens, self._lexicon)
-        for at, token in enumerate(tokens):
-            for phrase, meaning in self._phrases.get(token, ()):
-                if tokens[at : at + len(phrase)] == phrase:
-                    yield Reading(at, at + len(phrase), meaning, exact=True)
+    def _is_near_a_number(self, edit: Edit, reference: Tokens, transcript: Tokens) -> bool:
+        return self._numbers.any_in(reference[_widened(edit.old, _NEAR)] + transcript[_widened(edit.new, _NEAR)])
 
-    def _respell_window(self, reference: Tokens, transcript: Tokens, second: bool) -> Tokens:
-        theirs, ours = list(self._readings(reference)), list(self._readings(transcript))
-        firm = {r.meaning for r in theirs if r.exact or _is_notation(reference, r)}
-        firm |= {r.meaning for r in ours if r.exact or _is_notation(transcript, r)}
-        shared = firm & {r.meaning for r in theirs} & {r.meaning for r in ours}
+    def _respell_window(self, reference: Tokens, transcript: Tokens, reverse_meanings: bool) -> Tokens:
+        in_reference, in_transcript = self._readings(reference, transcript)
+        shared = _shared_meanings(in_reference, in_transcript)
         if not shared:
             return transcript
-        their_pieces, our_pieces = _pieces(reference, theirs, shared, second), _pieces(transcript, ours, shared, second)
-        spelling = [transcript[piece.start : piece.end] for piece in our_pieces]
-        for at, ours_at in matches([p.meaning for p in their_pieces], [p.meaning for p in our_pieces]).items():
-            their, our = their_pieces[at], our_pieces[ours_at]
-            if (their.exact and our.exact) or _is_notation(reference, their) or _is_notation(transcript, our):
-                spelling[ours_at] = reference[their.start : their.end]
-        return tuple(token for piece in spelling for token in piece)
+        wanted = _pieces(reference, [one for one in in_reference if one.meaning in shared], reverse_meanings)
+        written = _pieces(transcript, [one for one in in_transcript if one.meaning in shared], reverse_meanings)
+        spellings = [transcript[piece.start : piece.end] for piece in written]
+        same_meaning = matches([piece.meaning for piece in wanted], [piece.meaning for piece in written])
+        for wanted_at, written_at in same_meaning.items():
+            one, other = wanted[wanted_at], written[written_at]
+            if (one.exact and other.exact) or one.notation or other.notation:
+                spellings[written_at] = reference[one.start : one.end]
+        return tuple(token for spelling in spellings for token in spelling)
+
+    def _readings(self, reference: Tokens, transcript: Tokens) -> tuple[list[Reading], list[Reading]]:
+        in_reference, in_transcript = self._phrase_readings(reference), self._phrase_readings(transcript)
+        if self._lexicon and self._numbers.any_in(reference) and self._numbers.any_in(transcript):
+            in_reference += read_quantities(reference, self._lexicon)
+            in_transcript += read_quantities(transcript, self._lexicon)
+        if self._lexicon and self._spacing_varies:
+            words_in_reference, words_in_transcript = spacing_readings(reference, transcript, self._lexicon)
+            in_reference += words_in_reference
+            in_transcript += words_in_transcript
+        return in_reference, in_transcript
+
+    def _phrase_readings(self, tokens: Tokens) -> list[Reading]:
+        return [Reading(found.start, found.end, found.label, exact=True) for found in self._phrases.find(tokens)]
 
 
-def _is_notation(tokens: Tokens, reading: Reading) -> bool:
-    """Digits, or a unit's abbreviation: these stand for any words that can be read the same way."""
-    span = tokens[reading.start : reading.end]
-    return reading.meaning == f"unit {' '.join(span)}" or any(map(has_digits, span))
+def _telltales(group: list[Tokens]) -> set[str]:
+    """Tokens of which a difference must have one, if it is between two of these phrases. The shortest comes first."""
+    if len(group) == 2 and len(group[0]) == 1 and group[0][0] not in group[1]:
+        return set(group[0])  # "it's" is enough, and "it" and "is" are in too many plain errors
+    return set().union(*group)
 
 
-def _pieces(tokens: Tokens, readings: list[Reading], shared: set[str], second: bool) -> list[Reading]:
-    """The tokens from left to right, with the longest stretch of a shared meaning taken as one piece."""
-    by_meaning = sorted((r for r in readings if r.meaning in shared), key=lambda r: r.meaning, reverse=second)
-    longest = {r.start: r for r in sorted(by_meaning, key=lambda r: (r.end, r.exact))}
+def _widened(places: range, tokens: int) -> slice:
+    return slice(max(0, places.start - tokens), places.stop + tokens)
+
+
+def _spanning(first: _Window, last: _Window) -> _Window:
+    return _Window(
+        reference=slice(first.reference.start, last.reference.stop),
+        transcript=slice(first.transcript.start, last.transcript.stop),
+    )
+
+
+def _shared_meanings(one_side: list[Reading], other_side: list[Reading]) -> set[str]:
+    """The meanings that both sides can have, and that at least one reading is sure enough of."""
+    sure = {reading.meaning for reading in one_side + other_side if reading.exact or reading.notation}
+    return sure & {reading.meaning for reading in one_side} & {reading.meaning for reading in other_side}
+
+
+def _pieces(tokens: Tokens, readings: list[Reading], reverse_meanings: bool) -> list[Reading]:
+    """The tokens from left to right, with the longest reading at each place as one piece, and other tokens alone."""
+    by_meaning = sorted(readings, key=attrgetter("meaning"), reverse=reverse_meanings)
+    longest = {reading.start: reading for reading in sorted(by_meaning, key=attrgetter("end", "exact"))}
     pieces, at = [], 0
     while at < len(tokens):
-        pieces.append(longest.get(at) or Reading(at, at + 1, f" {tokens[at]}", exact=False))
+        # The leading space keeps a plain token apart from any meaning.
+        pieces.append(longest.get(at) or Reading(at, at + 1, f" {tokens[at]}"))
         at = pieces[-1].end
     return pieces

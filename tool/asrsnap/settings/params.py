@@ -3,12 +3,12 @@
 import os
 import re
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.style import NormalizerName, Style
+from asrsnap.records.style import LATEST_VERSION, NormalizerName, NormalizerVersion, Style
 from asrsnap.records.tolerance import Amount, Policy, Preset, Tolerance
 from asrsnap.records.validation import Section, validate
 from asrsnap.settings.environment import from_environment
@@ -41,14 +41,14 @@ class Model(Section):
 
 class NormalizerSettings(Section):
     name: NormalizerName = "default"
-    version: Literal[1] = 1
+    version: NormalizerVersion = LATEST_VERSION
     drop_fillers: bool = False
     equivalences: list[Annotated[list[str], Field(min_length=2)]] = Field(default_factory=list)
 
     @property
     def style(self) -> Style:
         equivalences = tuple(tuple(group) for group in self.equivalences)
-        return Style(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences)
+        return Style(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences, version=self.version)
 
 
 class BenchSettings(Section):

@@ -1,0 +1,63 @@
+"""score"""
+
+from pathlib import Path
+
+import click
+
+from asrsnap.cli.shared import FILE, emit, format_option
+from asrsnap.records.style import (
+    LATEST_VERSION,
+    NORMALIZER_NAMES,
+    NORMALIZER_VERSIONS,
+    NormalizerName,
+    NormalizerVersion,
+    Style,
+)
+
+
+@click.command()
+@click.argument("reference", metavar="REF", type=FILE)
+@click.argument("transcript", metavar="HYP", type=FILE)
+@click.option("--language", default="", help="A code or an English name.")
+@click.option("--normalizer", type=click.Choice(NORMALIZER_NAMES), default="default", show_default=True)
+@click.option(
+    "--normalizer-version",
+    type=click.Choice(NORMALIZER_VERSIONS),
+    default=LATEST_VERSION,
+    show_default=True,
+    help="Score exactly as that version did.",
+)
+@click.option("--drop-fillers", is_flag=True, help="Ignore uh and um.")
+@click.option("--same", multiple=True, metavar="A=B", help="Count two spellings as equal.")
+@click.option("--keyword", "keywords", multiple=True, help="Report recall of these.")
+@format_option("terminal", "json")
+def score(
+    *,
+    reference: Path,
+    transcript: Path,
+    language: str,
+    normalizer: NormalizerName,
+    normalizer_version: NormalizerVersion,
+    drop_fillers: bool,
+    same: tuple[str, ...],
+    keywords: tuple[str, ...],
+    form: str,
+) -> None:
+    """Score a file of transcripts, with no project.
+
+    Both files are JSON Lines of {"id", "text"}, id<TAB>text, or a table with those columns.
+    """
+    from asrsnap.gate.file_scoring import score_files
+    from asrsnap.languages import language_code
+    from asrsnap.report.scores import as_json, as_terminal
+
+    if any("=" not in group for group in same):
+        raise click.BadParameter("write it as A=B.", param_hint="--same")
+    style = Style(
+        name=normalizer,
+        version=normalizer_version,
+        drop_fillers=drop_fillers,
+        equivalences=tuple(tuple(group.split("=")) for group in same),
+    )
+    scores = score_files(reference, transcript, style=style, language=language_code(language), keywords=keywords)
+    emit(as_json(scores) if form == "json" else as_terminal(scores))

@@ -1,0 +1,167 @@
+"""Amounts: numerals with their signs, decimals and scales, or read out one after another like a year."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from asrsnap.scoring.lexicon import Lexicon
+from asrsnap.scoring.numbers.numerals import find_numerals
+from asrsnap.scoring.numbers.spelled import ORDINAL
+from asrsnap.scoring.numbers.values import scale_of, value_of_word
+from asrsnap.scoring.phrases import Phrases
+from asrsnap.scoring.tokens import Tokens, as_written, is_unspaced
+
+PLAIN_AMOUNT = re.compile(r"-?\d{1,20}(\.\d{1,8})?")
+LONGEST_SEQUENCE = 20  # numerals read out one after another, as in a card number
+_HIGHEST_POWER = 15
+_DOTTED_TIME = re.compile(r"(?P<hour>[01]?\d|2[0-4])\.(?P<minutes>[0-5]\d)")
+
+
+class Amount(NamedTuple):
+    end: int
+    value: str
+
+
+def plain(amount: Decimal) -> str:
+    """A value with no exponent and no zeros at the end of its decimals."""
+    return f"{amount.normalize():f}"
+
+
+class Signs:
+    """The words that go with a language's numbers, made ready for searching."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.minus = Phrases.of(lexicon.minus)
+        self.point = Phrases.of(lexicon.point)
+        self.units = Phrases(
+            (as_written(name), unit) for unit, names in lexicon.units.items() for name in [unit, *names]
+        )
+        self.currencies = Phrases.of(
+            name.replace("_", " ") for sign, names in lexicon.currencies.items() for name in [sign, *names]
+        )
+
+
+@cache
+def _signs(lexicon: Lexicon) -> Signs:
+    return Signs(lexicon)
+
+
+class Amounts:
+    """Every amount that can start at each place of one text."""
+
+    def __init__(self, tokens: Tokens, lexicon: Lexicon) -> None:
+        self.tokens, self.lexicon, self.signs = tokens, lexicon, _signs(lexicon)
+        self.numerals = find_numerals(tokens, lexicon)
+        self.inside = {at for start, numeral in self.numerals.items() for at in range(start + 1, numeral.end)}
+        starts = {found.start for words in (self.signs.minus, self.signs.point) for found in words.find(tokens)}
+        self.by_start = {
+            start: [amount for amount in self._signed(start) if amount.end not in self.inside]
+            for start in sorted(starts | self.numerals.keys())
+        }
+
+    def is_measured(self, start: int, end: int) -> bool:
+        """Whether these tokens have a unit or a currency, and so are no time and no code."""
+        if self.signs.units.starting_at(self.tokens, end) or self.signs.currencies.starting_at(self.tokens, end):
+            return True
+        return start > 0 and self.tokens[start - 1] in self.lexicon.currencies
+
+    def _signed(self, start: int) -> Iterator[Amount]:
+        """minus five"""
+        yield from self._scaled(start)
+        for minus in self.signs.minus.starting_at(self.tokens, start):
+            yield from (Amount(end, f"-{value}") for end, value in self._scaled(minus.end))
+
+    def _scaled(self, start: int) -> Iterator[Amount]:
+        """1.5 million"""
+        for end, value in self._decimal(start):
+            yield Amount(end, value)
+            power = 0
+            while end < len(self.tokens) and power < _HIGHEST_POWER:
+                scale = scale_of(self.tokens[end], self.lexicon)
+                if not scale or not PLAIN_AMOUNT.fullmatch(value):
+                    break
+                end, power = end + 1, power + scale
+                yield Amount(end, plain(Decimal(value).scaleb(power)))
+
+    def _decimal(self, start: int) -> Iterator[Amount]:
+        """three point one four, and point five"""
+        wholes = list(self._whole(start))
+        yield from wholes
+        follows_a_numeral = start - 1 in self.inside or start - 1 in self.numerals
+        if start < len(self.tokens) and not follows_a_numeral and not is_unspaced(self.tokens[start]):
+            wholes.append(Amount(start, "0"))
+        for whole in wholes:
+            if whole.value.isdecimal():
+                for point in self.signs.point.starting_at(self.tokens, whole.end):
+                    yield from (Amount(end, f"{whole.value}.{digits}") for end, digits in self._fraction(point.end))
+
+    def _fraction(self, start: int) -> Iterator[Amount]:
+        """The digits after a point, read one by one or as a number."""
+        digits = ""
+        for end, token in enumerate(self.tokens[start : start + LONGEST_SEQUENCE], start + 1):
+            digit = value_of_word(token, self.lexicon)
+            if len(digit) != 1:
+                break
+            digits += digit
+            yield Amount(end, digits)
+        # In Chinese, 三点五十 is ten to four and never 3.50.
+        if start < len(self.tokens) and not is_unspaced(self.tokens[start]):
+            yield from (amount for amount in self._whole(start) if amount.value.isdecimal())
+
+    def _whole(self, start: int) -> Iterator[Amount]:
+        """A numeral, the other values that it may stand for, and the longer numbers that start with it."""
+        if start not in self.numerals:
+            return
+        end, value, spoken = self.numerals[start]
+        yield Amount(end, value)
+        may_be_bare_digits = spoken and self.lexicon.dotted_ordinals
+        if value.endswith(ORDINAL) and (may_be_bare_digits or self._is_beside_a_month(start, end)):
+            yield Amount(end, value.removesuffix(ORDINAL))
+        if value.endswith(":00"):
+            yield Amount(end, value.removesuffix(":00"))
+        if spoken:
+            yield from self._sequence(start)
+        else:
+            yield from self._spaced_thousands(start)
+            yield from self._dotted_time(start)
+
+    def _is_beside_a_month(self, start: int, end: int) -> bool:
+        neighbours = self.tokens[max(0, start - 1) : start] + self.tokens[end : end + 1]
+        return any(token in self.lexicon.months for token in neighbours)
+
+    def _sequence(self, start: int) -> Iterator[Amount]:
+        """nineteen ninety nine, zero zero seven, 二零二四"""
+        at, digits, is_han = start, "", is_unspaced(self.tokens[start])
+        for length in range(1, LONGEST_SEQUENCE + 1):
+            numeral = self.numerals.get(at)
+            if not numeral or not numeral.spoken or not (digits + numeral.value).removesuffix("s").isdecimal():
+                return
+            if is_han and (len(numeral.value) > 1 or self.tokens[at] == "两"):
+                return
+            digits, at = digits + numeral.value, numeral.end
+            # 三四 alone means "three or four", but 九八年 is a year.
+            is_a_guess = is_han and length == 2 and "0" not in digits and self.tokens[at : at + 1] != ("年",)
+            if length > 1 and not is_a_guess:
+                yield Amount(at, digits)
+
+    def _spaced_thousands(self, start: int) -> Iterator[Amount]:
+        """1 500 000"""
+        digits = self.tokens[start]
+        if not self.lexicon.decimal_comma or not re.fullmatch(r"-?[1-9]\d{0,2}", digits):
+            return
+        for end, group in enumerate(self.tokens[start + 1 : start + 6], start + 2):
+            if "." in digits or not re.fullmatch(r"\d{3}(,\d+)?", group):
+                return
+            digits += group.replace(",", ".")
+            yield Amount(end, digits)
+
+    def _dotted_time(self, start: int) -> Iterator[Amount]:
+        """7.15"""
+        time = _DOTTED_TIME.fullmatch(self.tokens[start]) if self.lexicon.regroups_digits else None
+        if time and not self.is_measured(start, start + 1):
+            hour = str(int(time["hour"]))
+            yield Amount(start + 1, f"{hour}:{time['minutes']}")
+            if time["minutes"] == "00":
+                yield Amount(start + 1, hour)
