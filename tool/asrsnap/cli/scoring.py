@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from asrsnap.cli.shared import FILE, emit, format_option
+from asrsnap.cli.shared import EXISTING, emit, format_option
 from asrsnap.records.style import (
     LATEST_VERSION,
     NORMALIZER_NAMES,
@@ -16,8 +16,9 @@ from asrsnap.records.style import (
 
 
 @click.command()
-@click.argument("reference", metavar="REF", type=FILE)
-@click.argument("transcript", metavar="HYP", type=FILE)
+@click.argument("reference", metavar="REF", type=EXISTING)
+@click.argument("transcript", metavar="HYP", type=EXISTING)
+@click.option("--model", help="The run to score, where HYP is an artifact with several.")
 @click.option("--language", default="", help="A code or an English name.")
 @click.option("--normalizer", type=click.Choice(NORMALIZER_NAMES), default="default", show_default=True)
 @click.option(
@@ -35,6 +36,7 @@ def score(
     *,
     reference: Path,
     transcript: Path,
+    model: str | None,
     language: str,
     normalizer: NormalizerName,
     normalizer_version: NormalizerVersion,
@@ -46,6 +48,7 @@ def score(
     """Score a file of transcripts, with no project.
 
     Both files are JSON Lines of {"id", "text"}, id<TAB>text, or a table with those columns.
+    Either may also be a run record, or CI's artifact as a folder or a zip file.
     """
     from asrsnap.gate.file_scoring import score_files
     from asrsnap.languages import language_code
@@ -59,5 +62,7 @@ def score(
         drop_fillers=drop_fillers,
         equivalences=tuple(tuple(group.split("=")) for group in same),
     )
-    scores = score_files(reference, transcript, style=style, language=language_code(language), keywords=keywords)
+    scores = score_files(
+        reference, transcript, style=style, language=language_code(language), keywords=keywords, model=model
+    )
     emit(as_json(scores) if form == "json" else as_terminal(scores))

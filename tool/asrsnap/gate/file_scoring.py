@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from asrsnap.corpus.transcripts import read_references, read_transcripts
-from asrsnap.errors import AsrsnapError
+from asrsnap.gate.score_inputs import load_references, load_transcripts
 from asrsnap.records.counts import Share
 from asrsnap.records.style import Style
 from asrsnap.records.transcript import Transcript
@@ -12,26 +11,23 @@ from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.measures import FileScores, Score, comparable_tokens, keyword_recall, measure_tokens
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.severity import severity
-from asrsnap.wording import listing, plural, printable
 
 
 def score_files(
-    reference_path: Path, transcript_path: Path, *, style: Style, language: str, keywords: Sequence[str]
+    reference_path: Path,
+    transcript_path: Path,
+    *,
+    style: Style,
+    language: str,
+    keywords: Sequence[str],
+    model: str | None,
 ) -> FileScores:
     """The scores of the transcripts, joined to the references by id.
 
     A reference's own language counts unless one is given for all. A keyword counts where a reference has it.
     """
-    references = read_references(reference_path, str(reference_path))
-    if not references:
-        raise AsrsnapError(f"{reference_path} has no references.")
-    transcripts = read_transcripts(transcript_path, str(transcript_path))
-    missing = [printable(clip) for clip in references if clip not in transcripts]
-    if missing:
-        raise AsrsnapError(
-            f"{transcript_path} has no transcript for {plural(len(missing), 'id')}:\n{listing(missing)}\n"
-            "If nothing was recognized, list the id with empty text."
-        )
+    references = load_references(reference_path)
+    transcripts = load_transcripts(transcript_path, model, needed=list(references))
     scores, severities, unscored = {}, {}, []
     for clip, reference in references.items():
         if not reference.text.strip():

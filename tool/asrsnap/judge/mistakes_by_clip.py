@@ -9,7 +9,7 @@ from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
 from asrsnap.records.style import Style
 from asrsnap.scoring.align import edits
-from asrsnap.scoring.measures import keyword_recall, reference_tokens
+from asrsnap.scoring.measures import keyword_recall, reference_tokens, transcript_tokens
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
@@ -44,7 +44,7 @@ class ScoredClip:
 
     @cached_property
     def transcript(self) -> Tokens:
-        return self.normalizer.respell(self.reference, reference_tokens(self.text, self.normalizer))
+        return self.normalizer.respell(self.reference, transcript_tokens(self.text, self.normalizer, self.clip.text))
 
     @cached_property
     def slips(self) -> list[Slip]:
