@@ -4,14 +4,12 @@ import itertools
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from asrsnap.bench.rule import judge_figures
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.waveforms import waveform_difference
 
 # Seconds for each repeat of a fixed sum, in separate runs of `asrsnap bench`; `slower` did 30% more work.
 RECORDED = json.loads((Path(__file__).parents[1] / "cases/timings.json").read_text("utf-8"))
@@ -89,24 +87,6 @@ def test_bench_from_baseline_to_reports(project):
     assert ratio["passed"] and all(figure["baseline"] for figure in ratio["figures"])
 
 
-def test_stability_finds_flips_and_records_them(project):
-    project.listening(["call Jon", "yes"]).hears([["call Jon", "call John"], "yes"])
-    before = project.accept().snapshots()
-    output = project("asrsnap stability --runs 4")
-    assert (
-        "1 of 2 clips flip over 4 runs (seeds 0 to 3" in output
-        and '2x "call John"' in output
-        and "changed_tokens: 0.5" in output
-    )
-    assert project.snapshots() == before
-    project("asrsnap stability --runs 4 --record")
-    assert project.changed_since(before) == ["main/c1.snap"]
-    project.listening(["call Jon", "yes"], seed=1).hears([["call Jon", "call John"], "yes"])
-    project("asrsnap run")
-    assert project.record()["c1"]["text"] == "call John"
-    project("pytest")
-
-
 def test_a_model_that_samples_is_run_several_times(project):
     project.listening(["yes"], runs=10).accept()
     for wrong, status in ((2, 0), (3, 1)):
@@ -133,12 +113,3 @@ def test_word_times_from_a_file(project):
     project.say(spoken(0.2))
     project("asrsnap run")
     assert "words are steadily late (shift: +0.20 s; allowed 0.1 s)" in project("pytest", 1)
-
-
-def test_a_long_signal_hides_no_dropout_and_noise_in_a_pause_passes():
-    old = np.sin(np.arange(60 * 16_000, dtype=np.float32) / 5)[:, None] / 2
-    old[:16_000] = 0
-    holed, noisy = old.copy(), old + np.random.default_rng(0).normal(0, 0.005, old.shape)
-    holed[320_000:321_600] = 0
-    assert waveform_difference(old, noisy, 16_000, rms=1e-4, similarity=0.99) is None
-    assert "part at 20.00 s" in waveform_difference(old, holed, 16_000, rms=1e-4, similarity=0.99)

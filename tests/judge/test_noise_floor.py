@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from asrsnap.judge.clip_result import Waiver
+from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.floor_lines import measure_clip
+from asrsnap.records.clip import Clip
+from asrsnap.records.noise_floor import NoiseFloor
+from asrsnap.records.style import Style
+from asrsnap.records.transcript import Recognition, Telemetry, Transcript
+from asrsnap.scoring.normalizer import normalizer_for
+from judging import LONG, MODEL, misspell, recognition, scattered, state_of
+
+NINE = f"{LONG} at nine"
+
+
+def with_floor(rows, nudged, plain=None, **tolerance):
+    """The state of these rows, with a floor measured on their old sides. `nudged` has a transcript for each row."""
+    state = state_of(rows, **tolerance)
+    lines = {}
+    for number, (clip, old, _) in enumerate(rows):
+        lines[clip.id] = measure_clip(
+            clip,
+            state.stored.snapshots[clip.id],
+            plain=recognition(plain[number] if plain else old),
+            nudged={"later": recognition(nudged[number])},
+            normalizer=normalizer_for(Style(), clip.language),
+        )
+    return replace(state, stored=replace(state.stored, floor=NoiseFloor(MODEL, lines)))
+
+
+def one_clip(nudged, new, keywords=(), plain=NINE, **tolerance):
+    rows = [(Clip("a", text=NINE, language="en", keywords=keywords), NINE, new)]
+    return with_floor(rows, [nudged], [plain], **tolerance).result.clips["a"]
+
+
+def test_a_word_that_flips_under_a_nudge_may_flip_again():
+    clip = one_clip(nudged=f"{LONG} at night", new=f"{LONG} at five")
+    assert (clip.passed, clip.waiver, clip.waived[0].rule) == (True, Waiver.NOISE_FLOOR, "numbers")
+
+
+def test_the_floor_excuses_nothing_else():
+    nudged = f"{LONG} at night"
+    assert not one_clip(nudged, new=NINE.replace("let", "never let")).passed
+    assert not one_clip(nudged, new=f"{LONG} at thank you all for watching and see you next time").passed
+    assert not one_clip(nudged, new=nudged, keywords=("nine",)).passed
+    assert not one_clip(nudged, new=nudged, preset="strict").passed
+
+
+def test_a_symptom_that_a_nudge_brings_on_is_no_news():
+    looping = Transcript(NINE + " and go" * 9, flags=("truncated",))
+    assert one_clip(nudged=looping, new=looping).passed
+    assert not one_clip(nudged=NINE, new=looping).passed
+
+
+def test_a_model_that_had_drifted_when_it_was_measured_excuses_no_word():
+    drifted = f"{LONG} at five"
+    assert not one_clip(nudged=drifted, new=drifted, plain=drifted).passed
+
+
+def test_flips_lapse_once_another_transcript_is_accepted():
+    state = with_floor([(Clip("a", text=NINE, language="en"), NINE, f"{LONG} at five")], [f"{LONG} at night"])
+    other = state_of([(state.new_side.clips[0], f"Well, {NINE}", "")]).stored.snapshots
+    assert not state.judge(replace(state.stored, snapshots=other)).passed
+
+
+@settings(max_examples=100)
+@given(st.text("ab 中文,.\n'", max_size=25), st.text("ab 中文,.\n'", max_size=25))
+def test_the_stored_flips_give_back_the_nudged_words(accepted, nudged):
+    line = with_floor([(Clip("a"), accepted, accepted)], [nudged]).stored.floor.clips["a"].nudged["later"]
+    assert line.transcript(Transcript(accepted)).text == (nudged if line.flips else accepted)
+    assert bool(line.flips) or not line.changed
+
+
+def set_rules(state):
+    return [finding.rule for finding in state.result.sets[WHOLE].findings]
+
+
+def news(rows):
+    return [new for _, _, new in rows]
+
+
+def test_the_floor_replaces_the_default_allowance_either_way():
+    touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
+    assert set_rules(state_of(touchy)) == ["changed_tokens"]
+    assert set_rules(with_floor(touchy, news(touchy))) == []
+    steady = scattered(60, wrong=3, change=misspell(1, clips=30))
+    assert set_rules(state_of(steady)) == []
+    assert set_rules(with_floor(steady, [old for _, old, _ in steady])) == ["changed_tokens"]
+
+
+def test_the_floor_never_replaces_what_the_user_wrote():
+    touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
+    assert set_rules(with_floor(touchy, news(touchy), changed_tokens=0.01)) == ["changed_tokens"]
+
+
+def test_a_floor_of_other_weights_is_out_of_date():
+    touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
+    state = with_floor(touchy, news(touchy))
+    result = state.judge(replace(state.stored, provenance=replace(MODEL, weights="newer")))
+    assert not result.passed
+    assert "out of date; the defaults apply" in result.cautions[0]
+
+
+def scored(text, log_prob, tokens=4):
+    return Recognition(Transcript(text), Telemetry(log_probs={text: (log_prob,) * tokens}))
+
+
+def shifted_by(shift, clips=10, tokens=4, **tolerance):
+    """A model whose log-probabilities a nudge moves by 0.02, and that has now moved by this much."""
+    rows = [(clip, old, scored(old, -0.5 - shift, tokens)) for clip, old, _ in scattered(clips)]
+    plain, nudged = ([scored(old, value) for _, old, _ in rows] for value in (-0.5, -0.52))
+    return with_floor(rows, nudged, plain, **tolerance)
+
+
+@pytest.mark.parametrize(("shift", "rules"), [(0.02, []), (-0.02, []), (0.1, ["log_prob_shift"])])
+def test_log_prob_shift_fails_with_no_word_changed(shift, rules):
+    assert set_rules(shifted_by(shift)) == rules
+
+
+def test_log_prob_shift_can_be_widened_and_needs_a_few_clips():
+    assert set_rules(shifted_by(0.1, log_prob_shift=6)) == []
+    assert set_rules(shifted_by(0.1, clips=2)) == []
+
+
+def test_log_probs_of_other_tokens_are_not_compared_and_that_is_said():
+    result = shifted_by(0.1, tokens=5).result
+    assert result.passed
+    assert "were not compared" in result.cautions[0]
