@@ -10,7 +10,7 @@ from asrsnap.judge.set_rules.changed_tokens import allowance_of
 from asrsnap.judge.set_rules.evidence import Evidence
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.tolerance import Rules
-from asrsnap.wording import command, plural, points
+from asrsnap.wording import plural, points
 
 _CLOSE = (2 / 3, 3 / 2)  # of the allowance for changed tokens
 _FEW_FAILING_CLIPS = 0.02  # of all; so few, in a set that passes, may well be the model's noise
@@ -24,7 +24,7 @@ def cautions(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rule
 
 
 def record_command(model: str) -> str:
-    return command("asrsnap", "stability", model, "--record")
+    return f"asrsnap stability {model} --record"  # a model's name never needs quoting
 
 
 def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
@@ -46,12 +46,12 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
 def _about_the_floor(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules) -> Iterator[str]:
     floor, record = current_floor(old), record_command(result.name)
     if old.floor and not floor:
-        yield f"The noise floor is of other weights and so out of date; the defaults apply. Measure it again: {record}"
+        yield f"The noise floor is of other weights and so out of date; the defaults apply. Run `{record}`."
     elif not new.listens or rules.is_no_worse:
         return
     elif not floor:
         if _is_close(result, rules):
-            yield f"This verdict is close. Measure the model's own noise, on the accepted setup: {record}"
+            yield f"This verdict is close. To measure the model's own noise, run `{record}` on the accepted setup."
     elif rules.log_prob_shift is not None:
         recorded = [clip for clip in result.clips.values() if clip.is_paired and clip.id in floor.clips]
         expected = [clip for clip in recorded if floor.clips[clip.id].log_probs]
