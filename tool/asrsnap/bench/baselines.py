@@ -12,21 +12,27 @@ from asrsnap.records.provenance import Provenance
 from asrsnap.revisions import list_blobs, read_blobs
 
 FORMAT = 1
-_PATH = re.compile(r"snapshots/([^/]+)/bench\.([^/]+)\.json")
+_PATH = re.compile(r"snapshots/(?P<model>[^/]+)/bench\.(?P<machine>[^/]+)\.json")
+_LIST_OF_NUMBERS = re.compile(r"\[\n[\d\s.,e+-]+\]")
 
 
 @dataclass(frozen=True)
 class Baseline:
+    """A model's accepted timings on one kind of machine."""
+
     machine: str  # the kind, as in the file's name
     hardware: dict[str, str]
     provenance: Provenance
-    workload: dict[str, str]  # the clips that were timed, with their audio's digests
-    figures: dict[str, list[float]]  # every repeat
-    errors: dict[str, int]
+    workload: dict[str, str]  # the digest of each timed clip's audio, by id
+    figures: dict[str, list[float]]  # every repeat of each figure
+    errors: dict[str, int]  # failed requests, by kind
+
+
+Baselines = dict[tuple[str, str], Baseline]  # by model and kind of machine
 
 
 class DamagedBaseline(AsrsnapError):
-    """Which an update may replace."""
+    """A baseline that cannot be read. Unlike one of a newer format, an update may replace it."""
 
 
 def baseline_path(snapshots: Path, model: str, machine: str) -> Path:
@@ -34,8 +40,9 @@ def baseline_path(snapshots: Path, model: str, machine: str) -> Path:
 
 
 def render_baseline(baseline: Baseline) -> str:
+    """The file's text, with each figure's repeats on one line."""
     text = json.dumps({"format": FORMAT, **asdict(baseline)}, indent=2, ensure_ascii=False)
-    return re.sub(r"\[\n[\d\s.,e+-]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n"
+    return _LIST_OF_NUMBERS.sub(lambda numbers: json.dumps(json.loads(numbers[0])), text) + "\n"
 
 
 def parse_baseline(data: bytes, place: str) -> Baseline:
@@ -52,19 +59,23 @@ def parse_baseline(data: bytes, place: str) -> Baseline:
         ) from None
 
 
-def baselines_in(snapshots: Path) -> dict[tuple[str, str], Baseline]:
-    """By model and machine."""
-    return _parse_all(
-        {path.relative_to(snapshots.parent).as_posix(): path.read_bytes() for path in snapshots.glob("*/bench.*.json")}
-    )
+def baselines_in(snapshots: Path) -> Baselines:
+    """Those in the working tree."""
+    paths = snapshots.glob("*/bench.*.json")
+    return _parse_all({path.relative_to(snapshots.parent).as_posix(): path.read_bytes() for path in paths})
 
 
-def baselines_at(root: Path, commit: str) -> dict[tuple[str, str], Baseline]:
+def baselines_at(root: Path, commit: str) -> Baselines:
+    """Those in a commit."""
     blobs = {path: blob for path, blob in list_blobs(root, commit, "snapshots").items() if _PATH.fullmatch(path)}
-    return _parse_all(dict(zip(blobs, read_blobs(root, list(blobs.values())), strict=True)))
+    contents = read_blobs(root, list(blobs.values()))
+    return _parse_all(dict(zip(blobs, contents, strict=True)))
 
 
-def _parse_all(files: dict[str, bytes]) -> dict[tuple[str, str], Baseline]:
-    return {
-        (at[1], at[2]): parse_baseline(files[path], path) for path in sorted(files) if (at := _PATH.fullmatch(path))
-    }
+def _parse_all(files: dict[str, bytes]) -> Baselines:
+    baselines = {}
+    for path in sorted(files):
+        named = _PATH.fullmatch(path)
+        if named:
+            baselines[named["model"], named["machine"]] = parse_baseline(files[path], path)
+    return baselines

@@ -1,18 +1,15 @@
 """`asrsnap bench`: measure a model, and compare it with its baseline or with another model."""
 
-import sys
 import zlib
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from asrsnap.bench.baselines import Baseline, DamagedBaseline, baseline_path, parse_baseline, render_baseline
-from asrsnap.bench.rule import judge_figures
-from asrsnap.engines.protocol import Engine, ListeningOptions, Request
+from asrsnap.bench.rule import Figures, judge_figures, limit_failure
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import write_text
@@ -22,45 +19,45 @@ from asrsnap.records.clip import Clip, select
 from asrsnap.records.snapshot import AUDIO_DIGITS
 from asrsnap.run.cache import open_cache
 from asrsnap.run.identifying import provenance_of
-from asrsnap.run.inputs import audio_digest, sender
-from asrsnap.run.jobs import Job
+from asrsnap.run.inputs import audio_digest
 from asrsnap.settings.params import Model
 
-if TYPE_CHECKING:
-    from asrsnap.bench.timing import Measurements
+_FIX = "Run `asrsnap bench --update`, or compare two models with --against."
 
-PROCESSES = 3  # for each model: some noise is fixed for the life of a process, and load time comes once from each
-_LAST = tuple[Model, BenchResult]
+
+class _OldSide(NamedTuple):
+    """What a model's figures are compared with."""
+
+    name: str  # empty if there is nothing
+    figures: Figures
+    problem: str = ""
+
+
+class _LastResult(NamedTuple):
+    model: Model  # as params.yaml had it
+    result: BenchResult
 
 
 def bench(project: Project, name: str, *, update: bool = False, against: str | None = None) -> BenchResult:
-    from asrsnap.bench.machine import hardware, machine_kind
-
+    """Time a model and judge it. With `update`, its figures become the baseline unless one is past a limit."""
     settings = project.settings.bench
-    engines = [make_engine(one, project.settings.models[one], project.root) for one in [name, *filter(None, [against])]]
-    clips = _workload(project, name)
-    with open_cache(project.cache) as cache:
-        provenance = provenance_of(engines[0], engines[0].identify(cache.digest, online=True))
-        workload = {clip.id: (audio_digest(str(project.corpus), clip, cache) or "")[:AUDIO_DIGITS] for clip in clips}
-    mine, *rival = _measure(project, engines, clips)
-    described = hardware(mine.gpu)
-    now = Baseline(machine_kind(described), described, provenance, workload, mine.figures, dict(mine.errors))
+    now, other_figures = _measure(project, name, against)
     path = baseline_path(project.snapshots, name, now.machine)
-    then, problem = (None, "") if against else _baseline(project, path, now)
-    usual = rival[0].figures if rival else then.figures if then else {}
-    figures = judge_figures(now.figures, usual, allowed=settings.worse_by, limits=settings.limits, paired=bool(rival))
-    result = BenchResult(name, now.machine, against or ("baseline" if then else ""), figures, now.errors, problem)
-    if update:
-        limits = judge_figures(now.figures, {}, allowed=0, limits=settings.limits)
-        result = replace(
-            result, problem="", figures=[replace(f, failure=x.failure) for f, x in zip(figures, limits, strict=True)]
-        )
-        if result.passed:
-            write_text(path, render_baseline(now))
-            result = replace(result, accepted=True)
-    write_text(
-        project.state / "bench" / f"{name}.json", TypeAdapter(_LAST).dump_json((engines[0].model, result)).decode()
+    old = _OldSide(against, other_figures) if against else _stored_side(project, path, now)
+    figures = judge_figures(
+        now.figures, old.figures, allowed=settings.worse_by, limits=settings.limits, paired=bool(against)
     )
+    result = BenchResult(
+        model=name, machine=now.machine, against=old.name, figures=figures, errors=now.errors, problem=old.problem
+    )
+    if update:
+        within_limits = [replace(figure, failure=limit_failure(figure, settings.limits)) for figure in figures]
+        result = replace(result, figures=within_limits, problem="")
+        if result.passed:
+            _write_baseline(project, path, now)
+            result = replace(result, accepted=True)
+    last = _LastResult(project.settings.models[name], result)
+    write_text(_last_path(project, name), TypeAdapter(_LastResult).dump_json(last).decode())
     return result
 
 
@@ -69,72 +66,74 @@ def last_results(project: Project) -> list[BenchResult]:
     results = []
     for name, model in project.settings.models.items():
         with suppress(FileNotFoundError, ValidationError):
-            data = (project.state / "bench" / f"{name}.json").read_bytes()
-            then, result = TypeAdapter(_LAST).validate_json(data)
-            results += [result] if then == model else []
+            data = _last_path(project, name).read_bytes()
+            last = TypeAdapter(_LastResult).validate_json(data)
+            if last.model == model:
+                results.append(last.result)
     return results
 
 
-def _workload(project: Project, name: str) -> list[Clip]:
+def workload(project: Project, name: str) -> list[Clip]:
+    """The clips to time. Those of the model's baselines come first, so that adding a clip changes nothing."""
     settings = project.settings.bench
-    clips = {clip.id: clip for clip in select(project.clips, [settings.slice] if settings.slice else []) if clip.audio}
+    slices = [settings.slice] if settings.slice else []
+    clips = [clip for clip in select(project.clips, slices) if clip.audio]
     if not clips:
         raise AsrsnapError("There is no audio to time: clips.csv has no clip with any.")
-    # The baselines' own clips come first, so that adding a clip to the corpus does not change what is timed.
-    usual: set[str] = set()
+    timed_before: set[str] = set()
     for path in (project.snapshots / name).glob("bench.*.json"):
         with suppress(DamagedBaseline):
-            usual |= parse_baseline(path.read_bytes(), path.name).workload.keys()
-    chosen = sorted(clips, key=lambda clip: (clip not in usual, zlib.crc32(clip.encode())))[: settings.clips]
-    return [clips[clip] for clip in sorted(chosen)]
+            timed_before |= parse_baseline(path.read_bytes(), path.name).workload.keys()
+    clips.sort(key=lambda clip: (clip.id not in timed_before, zlib.crc32(clip.id.encode())))
+    return sorted(clips[: settings.clips], key=lambda clip: clip.id)
 
 
-def _baseline(project: Project, path: Path, now: Baseline) -> tuple[Baseline | None, str]:
-    fix = "Run `asrsnap bench --update`, or compare two models with --against."
+def _measure(project: Project, name: str, against: str | None) -> tuple[Baseline, Figures]:
+    """The model's timings as a baseline would hold them, and the other model's figures if there is one."""
+    from asrsnap.bench.machine import hardware, machine_kind  # reports import this module, and measure nothing
+    from asrsnap.bench.timing import measure
+
+    names = [name, against] if against else [name]
+    engines = [make_engine(one, project.settings.models[one], project.root) for one in names]
+    clips = workload(project, name)
+    with open_cache(project.cache) as cache:
+        provenance = provenance_of(engines[0], engines[0].identify(cache.digest, online=True))
+        digests = {clip.id: audio_digest(str(project.corpus), clip, cache) or "" for clip in clips}
+    measured, *other = measure(project, engines, clips)
+    described = hardware(measured.gpu)
+    now = Baseline(
+        machine=machine_kind(described),
+        hardware=described,
+        provenance=provenance,
+        workload={clip: digest[:AUDIO_DIGITS] for clip, digest in digests.items()},
+        figures=measured.figures,
+        errors=dict(measured.errors),
+    )
+    return now, other[0].figures if other else {}
+
+
+def _stored_side(project: Project, path: Path, now: Baseline) -> _OldSide:
     if not path.exists():
-        others = ", ".join(other.stem.removeprefix("bench.") for other in path.parent.glob("bench.*.json"))
-        return None, f"There is no baseline for this kind of machine{f', only for {others}' if others else ''}. {fix}"
+        kinds = sorted(other.stem.removeprefix("bench.") for other in path.parent.glob("bench.*.json"))
+        others = f", only for {', '.join(kinds)}" if kinds else ""
+        return _OldSide("", {}, f"There is no baseline for this kind of machine{others}. {_FIX}")
     try:
-        then = parse_baseline(path.read_bytes(), path.relative_to(project.root).as_posix())
+        baseline = parse_baseline(path.read_bytes(), path.relative_to(project.root).as_posix())
     except DamagedBaseline as error:
-        return None, str(error)
-    if then.workload != now.workload:
-        return None, f"The baseline was timed on other audio. {fix}"
-    if lost := sorted(then.figures.keys() - now.figures.keys()):
-        return then, f"The baseline has {', '.join(lost)}, which was not measured now. {fix}"
-    return then, ""
+        return _OldSide("", {}, str(error))
+    if baseline.workload != now.workload:
+        return _OldSide("", {}, f"The baseline was timed on other audio. {_FIX}")
+    lost = sorted(baseline.figures.keys() - now.figures.keys())
+    problem = f"The baseline has {', '.join(lost)}, which was not measured now. {_FIX}" if lost else ""
+    return _OldSide("baseline", baseline.figures, problem)
 
 
-def _measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) -> list["Measurements"]:
-    from tqdm import tqdm
+def _write_baseline(project: Project, path: Path, baseline: Baseline) -> None:
+    from asrsnap.transactions.changing import transaction  # it imports filelock, which reports do without
 
-    from asrsnap.bench.timing import Measurements, Stopwatch
-
-    settings, results = project.settings.bench, [Measurements() for _ in engines]
-    subjects = [
-        (engine, _requests(project, engine, clips), into) for engine, into in zip(engines, results, strict=True)
-    ]
-    with tqdm(total=settings.repeats, desc=engines[0].name, unit="repeat", disable=not sys.stderr.isatty()) as bar:
-        for process in range(PROCESSES):
-            with ExitStack() as stack:
-                watches = [
-                    stack.enter_context(Stopwatch(e, requests, settings.loads, into)) for e, requests, into in subjects
-                ]
-                for _ in range(process, settings.repeats, PROCESSES):
-                    watches.reverse()  # so that neither always goes first
-                    for watch in watches:
-                        watch.lap()
-                    bar.update()
-    return results
+    with transaction(project.root) as files:
+        files.write(path, render_baseline(baseline).encode())
 
 
-def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:
-    from asrsnap.run.batches import load
-
-    if not isinstance(engine.options, ListeningOptions):
-        raise AsrsnapError(f"{engine.name} is a file of transcripts, so there is nothing to time.")
-    sent_with = sender(engine, project.clips)
-    batch = load([Job("", clip, sent_with(clip), engine.options.seed) for clip in clips], project.corpus)
-    for _, failure in batch.undecodable:
-        raise AsrsnapError(f"{failure.reason}. If the corpus is not here yet, run `dvc pull`.")
-    return batch.requests
+def _last_path(project: Project, name: str) -> Path:
+    return project.state / "bench" / f"{name}.json"

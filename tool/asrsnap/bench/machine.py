@@ -3,25 +3,40 @@
 import os
 import platform
 import re
+from functools import cache
 
 import cpuinfo
 import psutil
 
+_LONGEST_KIND = 150  # characters; it becomes part of a file's name
+
 
 def hardware(gpu: str) -> dict[str, str]:
-    process = psutil.Process()
-    cores = len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else os.cpu_count()
+    """This machine as a baseline describes it. `gpu` is the one that the model used, if any."""
     described = {
         "system": f"{platform.system()} {platform.machine()}",
-        "cpu": cpuinfo.get_cpu_info().get("brand_raw", "unknown"),
-        "cores": str(cores),
+        "cpu": _processor(),
+        "cores": str(_usable_cores()),
         "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GB",
         "python": platform.python_version(),
     }
-    return described | {"gpu": gpu} if gpu else described
+    if gpu:
+        described["gpu"] = gpu
+    return described
 
 
 def machine_kind(described: dict[str, str]) -> str:
-    """$ASRSNAP_MACHINE names a pool of runners whose parts differ in name only."""
-    words = f"{described['system']} {described['cpu']} {described['cores']} cores {described.get('gpu', '')}"
-    return re.sub(r"[^a-z0-9]+", "-", (os.environ.get("ASRSNAP_MACHINE") or words).lower()).strip("-")[:150]
+    """A name that alike machines share. $ASRSNAP_MACHINE names a pool of runners whose parts differ in name only."""
+    parts = f"{described['system']} {described['cpu']} {described['cores']} cores {described.get('gpu', '')}"
+    name = os.environ.get("ASRSNAP_MACHINE") or parts
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:_LONGEST_KIND]
+
+
+@cache
+def _processor() -> str:
+    return str(cpuinfo.get_cpu_info().get("brand_raw", "unknown"))
+
+
+def _usable_cores() -> int | None:
+    process = psutil.Process()
+    return len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else os.cpu_count()

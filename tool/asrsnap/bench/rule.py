@@ -2,64 +2,83 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median
+from typing import NamedTuple
 
+from asrsnap.bench.rank_tests import rank_sum, signed_rank, smallest_chance
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.statistics import chance_of_rise
-from asrsnap.records.bench import FigureResult, scale_of
+from asrsnap.records.bench import FigureResult, Scale, scale_of
 from asrsnap.wording import quoted, suggestion
 
 Figures = Mapping[str, Sequence[float]]  # each figure's repeats
+
 SIGNIFICANCE = 0.01
+_FEWEST_PAIRS = 7  # with fewer, the paired test can never reach SIGNIFICANCE
+_ROUNDING = 1e-12
+_NEARLY_ZERO = 1e-9  # stands for 0, which has no logarithm
+
+
+class _Change(NamedTuple):
+    worse_by: float
+    p_value: float
+    is_beyond_chance: bool
 
 
 def judge_figures(
     now: Figures, baseline: Figures, *, allowed: float, limits: Mapping[str, float], paired: bool = False
 ) -> list[FigureResult]:
-    """`paired` says that the repeats of both were taken in turns."""
-    for name in limits.keys() - now.keys():
-        raise AsrsnapError(f"params.yaml, bench.limits: {quoted(name)} was not measured. {suggestion(name, now)}")
-    return [_judge(name, values, baseline.get(name), allowed, limits.get(name), paired) for name, values in now.items()]
+    """A verdict on each figure. `paired` says that the repeats of both sides were taken in turns."""
+    unmeasured = [name for name in limits if name not in now]
+    if unmeasured:
+        hint = suggestion(unmeasured[0], now)
+        raise AsrsnapError(f"params.yaml, bench.limits: {quoted(unmeasured[0])} was not measured. {hint}")
+    results = []
+    for name, repeats in now.items():
+        result = FigureResult(name, median(repeats))
+        if baseline.get(name):
+            result = _compared(name, repeats, baseline[name], allowed=allowed, paired=paired)
+        results.append(replace(result, failure=limit_failure(result, limits) or result.failure))
+    return results
 
 
-def _judge(
-    name: str, now: Sequence[float], baseline: Sequence[float] | None, allowed: float, limit: float | None, paired: bool
-) -> FigureResult:
-    scale, value = scale_of(name), median(now)
+def limit_failure(figure: FigureResult, limits: Mapping[str, float]) -> str:
+    """Why a figure fails its absolute limit, or nothing if it does not."""
+    limit = limits.get(figure.name)
+    if limit is None:
+        return ""
+    is_past = figure.now < limit if scale_of(figure.name).higher_is_better else figure.now > limit
+    return f"past its limit of {limit:g}" if is_past else ""
+
+
+def _compared(name: str, new: Sequence[float], old: Sequence[float], *, allowed: float, paired: bool) -> FigureResult:
+    scale = scale_of(name)
+    change = _change(_costs(new, scale), _costs(old, scale), paired=paired)
+    is_large = change.worse_by > allowed and abs(median(new) - median(old)) > scale.noise
+    return FigureResult(
+        name=name,
+        now=median(new),
+        baseline=median(old),
+        worse_by=change.worse_by,
+        p_value=change.p_value,
+        failure=f"over the {allowed:.0%} allowed" if is_large and change.is_beyond_chance else "",
+    )
+
+
+def _costs(values: Sequence[float], scale: Scale) -> list[float]:
+    """The values' logarithms, turned so that higher is worse. A difference of costs is then a ratio of values."""
     sign = -1 if scale.higher_is_better else 1
-    failure = f"past its limit of {limit:g}" if limit is not None and sign * value > sign * limit else ""
-    if not baseline:
-        return FigureResult(name, value, failure=failure)
-    costs, usual = ([sign * math.log(max(one, 1e-9)) for one in side] for side in (now, baseline))
-    if paired and len(costs) == len(usual):
-        gaps = [cost - other for cost, other in zip(costs, usual, strict=True)]
-        worse_by, p_value = math.expm1(median(gaps)), _signed_rank(gaps)
+    return [sign * math.log(max(value, _NEARLY_ZERO)) for value in values]
+
+
+def _change(new: list[float], old: list[float], *, paired: bool) -> _Change:
+    if paired and len(new) == len(old):
+        gaps = [new_cost - old_cost for new_cost, old_cost in zip(new, old, strict=True)]
+        rise, p_value = median(gaps), signed_rank(gaps)
     else:
-        worse_by, p_value = math.expm1(median(costs) - median(usual)), _rank_sum(costs, usual)
-    # Load time and memory come once from each process, so there are too few for the usual level: then every
-    # new value must be worse than every old one.
-    level = max(SIGNIFICANCE, 1 / math.comb(len(costs) + len(usual), len(costs)))
-    real = (_rank_sum(costs, usual) if len(costs) < 7 else p_value) <= level + 1e-12
-    if worse_by > allowed and real and abs(value - median(baseline)) > scale.noise:
-        failure = failure or f"over the {allowed:.0%} allowed"
-    return FigureResult(name, value, median(baseline), worse_by, p_value, failure)
-
-
-def _signed_rank(gaps: Sequence[float]) -> float:
-    """Wilcoxon's test, one-sided and exact."""
-    ordered = sorted(filter(None, gaps), key=abs)
-    return chance_of_rise(rank if gap > 0 else -rank for rank, gap in enumerate(ordered, 1))
-
-
-def _rank_sum(costs: Sequence[float], usual: Sequence[float]) -> float:
-    """Mann and Whitney's test, one-sided and exact. A tie counts against a difference."""
-    size, other = len(costs), len(usual)
-    losses = sum(cost <= one for cost in costs for one in usual)
-    # The orderings with each number of losses are the coefficients of a Gaussian binomial.
-    ways = [1] + [0] * losses
-    for step in range(1, size + 1):
-        for at in range(losses, other + step - 1, -1):
-            ways[at] -= ways[at - other - step]
-        for at in range(step, losses + 1):
-            ways[at] += ways[at - step]
-    return sum(ways) / math.comb(size + other, size)
+        rise, p_value = median(new) - median(old), rank_sum(new, old)
+    # Load time and memory come once from each process, which is too few for the usual test and level.
+    # Then every new value must be worse than every old one.
+    chance = p_value if len(new) >= _FEWEST_PAIRS else rank_sum(new, old)
+    level = max(SIGNIFICANCE, smallest_chance(new, old))
+    return _Change(math.expm1(rise), p_value, is_beyond_chance=chance <= level + _ROUNDING)
