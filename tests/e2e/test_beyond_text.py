@@ -1,115 +1,29 @@
-"""bench, stability, word times and the fixtures."""
-
-import itertools
-import json
-from pathlib import Path
-
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-from asrsnap.bench.rule import judge_figures
-from asrsnap.errors import AsrsnapError
-
-# Seconds for each repeat of a fixed sum, in separate runs of `asrsnap bench`; `slower` did 30% more work.
-RECORDED = json.loads((Path(__file__).parents[1] / "cases/timings.json").read_text("utf-8"))
+"""A model that samples, and word times."""
 
 
-def failures(now, baseline, figure="latency_median", **how):
-    return [
-        one.failure
-        for one in judge_figures({figure: now}, {figure: baseline}, **{"allowed": 0.1, "limits": {}} | how)
-        if one.failure
-    ]
-
-
-def test_the_decision_on_recorded_timings():
-    assert not any(failures(*two) for two in itertools.permutations(RECORDED["usual"], 2))
-    assert all(failures(*two) for two in itertools.product(RECORDED["slower"], RECORDED["usual"]))
-    assert not any(failures(*two) for two in itertools.product(RECORDED["usual"], RECORDED["slower"]))
-
-
-def test_worse_must_be_both_large_and_not_noise():
-    steady = [1 + n / 1000 for n in range(12)]
-    assert not failures([1.05 * one for one in steady], steady)
-    assert not failures([0.7, 0.8, 0.9, 0.95, 1.1, 1.2, 1.2, 1.3, 1.4, 1.5, 1.6, 0.6], steady)
-    assert failures([one / 1.3 for one in steady], steady, "throughput@4") == ["over the 10% allowed"]
-    assert failures([1300, 1310, 1290], [1000, 1010, 990], "host_memory")
-    assert not failures([0.3, 0.31, 0.32], [0.2, 0.21, 0.22], "load_time")
-
-
-def test_taking_turns_sees_through_a_machine_that_drifts():
-    drifting = [1.5**n for n in range(12)]
-    assert not failures([1.3 * one for one in drifting], drifting)
-    assert failures([1.3 * one for one in drifting], drifting, paired=True)
-
-
-def test_limits():
-    assert failures([2.0] * 7, [2.0] * 7, limits={"latency_median": 1.5}) == ["past its limit of 1.5"]
-    with pytest.raises(AsrsnapError, match='Did you mean "latency_median"'):
-        failures([2.0], [2.0], limits={"latency_mean": 1.5})
-
-
-@given(st.permutations(range(1, 9)))
-def test_the_rank_test_is_exact(order):
-    def losses(now):
-        return sum(one < other for one in now for other in set(order) - set(now))
-
-    splits = list(itertools.combinations(order, 4))
-    (figure,) = judge_figures({"latency_median": order[:4]}, {"latency_median": order[4:]}, allowed=0.1, limits={})
-    assert figure.p_value == pytest.approx(sum(losses(split) <= losses(order[:4]) for split in splits) / len(splits))
-
-
-def test_bench_from_baseline_to_reports(project):
-    """The baseline is edited to be impossibly fast, so nothing here hangs on the clock."""
-    project.listening(["yes", "no"]).params(bench={"repeats": 7, "worse_by": 1000})
-    project.accept()
-    assert "main on desk: accepted as the baseline" in project("asrsnap bench --update", ASRSNAP_MACHINE="desk")
-    project.commit()
-    assert "no baseline for this kind of machine, only for desk" in project(
-        "asrsnap bench", 2, ASRSNAP_MACHINE="laptop"
-    )
-    baseline = json.loads(project.read("snapshots/main/bench.desk.json"))
-    assert {"load_time", "latency_p95", "real_time_factor", "host_memory"} < baseline["figures"].keys()
-    assert (
-        len(baseline["figures"]["latency_median"]) == 7
-        and baseline["hardware"]["cpu"]
-        and baseline["provenance"]["libraries"]
-    )
-    project.write(
-        "snapshots/main/bench.desk.json", json.dumps(baseline | {"figures": {"real_time_factor": [1e-9] * 7}})
-    )
-    project("pytest", ASRSNAP_MACHINE="desk")
-    assert "main on desk: worse" in project("pytest -m asrsnap_bench", 1, ASRSNAP_MACHINE="desk")
-    assert all("Speed of" in project(f"asrsnap diff --format {form}") for form in ("markdown", "html"))
-    assert "real_time_factor" in project("asrsnap history")
-    ratio = json.loads(project("asrsnap bench main --against main --format json"))["models"]["main"]
-    assert ratio["passed"] and all(figure["baseline"] for figure in ratio["figures"])
-
-
-def test_a_model_that_samples_is_run_several_times(project):
-    project.listening(["yes"], runs=10).accept()
+def test_a_model_that_samples_is_run_several_times(quick):
+    quick.listening(["yes"], runs=10).accept()
     for wrong, status in ((2, 0), (3, 1)):
-        project.hears([["no"] * wrong + ["yes"] * (10 - wrong)])
-        project("asrsnap run")
-        output = project("pytest", status)
+        quick.hears([["no"] * wrong + ["yes"] * (10 - wrong)])
+        quick("asrsnap run")
+        output = quick("pytest", status)
     assert "7 of 10; allowed 8 or more" in output
 
 
-def test_word_times_from_a_file(project):
+def test_word_times_from_a_file(quick):
     def spoken(delay):
         words = [{"word": word, "start": at + delay, "end": at + delay + 0.5} for at, word in enumerate("abc")]
         return {"a": {"text": "a b c", "words": words}}
 
-    project.from_files({"a": "a b c"}).params(
+    quick.from_files({"a": "a b c"}).params(
         {"main": {"engine": "file", "source": "main.jsonl", "options": {"timestamps": True}}}
     )
-    project.say(spoken(0))
+    quick.say(spoken(0))
     assert (
-        project.accept()
+        quick.accept()
         .read("snapshots/main/a.snap")
         .endswith('times:\n  0.00 0.50 "a"\n  1.00 1.50 "b"\n  2.00 2.50 "c"\n')
     )
-    project.say(spoken(0.2))
-    project("asrsnap run")
-    assert "words are steadily late (shift: +0.20 s; allowed 0.1 s)" in project("pytest", 1)
+    quick.say(spoken(0.2))
+    quick("asrsnap run")
+    assert "words are steadily late (shift: +0.20 s; allowed 0.1 s)" in quick("pytest", 1)

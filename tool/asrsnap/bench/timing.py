@@ -85,7 +85,9 @@ class Stopwatch:
         self._name = engine.name
         self._into = into
         self._is_client = load_of(engine) is Load.CONCURRENT  # its load time and memory say nothing of the server
-        self._subject = Hosted(partial(Subject, engine.name, engine.model, engine.root, requests=requests, levels=levels))
+        self._subject = Hosted(
+            partial(Subject, engine.name, engine.model, engine.root, requests=requests, levels=levels)
+        )
         self._memory = PeakMemory(self._subject.pid)
 
     def await_start(self) -> None:

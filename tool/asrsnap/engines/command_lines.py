@@ -14,7 +14,7 @@ from asrsnap.programs import environment
 from asrsnap.wording import quoted
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|\d?>>?(&\d)?")
+_SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|[\d&]?>\S*")
 _WRAPPERS = frozenset({"env", "nice", "numactl", "stdbuf", "taskset", "time", "timeout"})  # they run a later word
 _NOT_CONTENT = ("/dev/", "/proc/")  # /dev/stdout is a file whenever the output is redirected to one
 

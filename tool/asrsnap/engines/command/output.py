@@ -67,7 +67,7 @@ class Program:
         for chunk in iter(self._next_chunk, b""):
             size += len(chunk)
             if size > self._max_bytes:
-                raise self._error(f"the program printed over the limit of {self._max_bytes // 2**20} MB")
+                raise ClipError(f"the program printed over the limit of {self._max_bytes // 2**20} MB")
             yield chunk
         try:
             status = self._child.process.wait(max(_POLL_SECONDS, self._deadline - time.monotonic()))

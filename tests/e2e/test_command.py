@@ -1,0 +1,171 @@
+"""The `command` engine, with small real programs."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from asrsnap.engines.command import engine
+from projects import write_tone
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="POSIX programs")
+
+# Each program starts with this. A clip's first sample is its number.
+PREAMBLE = """
+import json, os, sys, time, wave
+
+def number(path):
+    with wave.open(path) as audio:
+        assert audio.getparams()[:3] == (1, 2, 16000)
+        return int.from_bytes(audio.readframes(1), "little")
+
+print(file=open("../starts", "a"))
+"""
+ROWS = "rows = [json.loads(line) for line in open(sys.argv[1])]\n"
+
+
+def with_program(project, clips, words, code, **options):
+    project.listening(["a tone"] * clips).write("program.py", PREAMBLE + code)
+    project.params({"main": {"engine": "command", "source": f"python -S program.py {words}", "options": options}})
+    return project
+
+
+def results(project):
+    return [row.get("text", row.get("error")) for row in project.record().values()]
+
+
+def starts(project):
+    return len(project.read("../starts"))
+
+
+def test_standard_output_is_the_transcript(quick):
+    code = "print('loading', file=sys.stderr)\nprint(' ', number(sys.argv[1]), *sys.argv[2:], end='\\r\\n')"
+    with_program(quick, 1, "{audio} {language} {seed} {context}", code, language="clip", seed=4)
+    context = "né; touch typed $(touch typed) {audio}"
+    quick.clips([{"id": "c1", "audio": "c1.wav", "language": "French", "context": context}])
+    quick("asrsnap run")
+    assert results(quick) == [f"1 fr 4 {context}"]
+    assert not (quick.root / "typed").exists() and not list((quick.root / ".asrsnap/scratch").iterdir())
+
+
+FAILS_IN_MANY_WAYS = """
+clip = number(sys.argv[1])
+print("half a transcript")
+if clip == 1:
+    sys.exit("noise " * 5000 + "\\x1b[2J no luck")
+if clip == 2:
+    os.kill(os.getpid(), 9)
+if clip == 3:
+    time.sleep(600)
+while clip == 4:
+    print("again " * 10_000)
+if clip == 5 and not os.fork():
+    time.sleep(600)  # a child that is left behind, holding the pipes
+"""
+
+
+def test_a_crash_or_a_hang_fails_its_clip_alone(quick, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_CLIP_OUTPUT_BYTES", 2**20)
+    with_program(quick, 5, "{audio}", FAILS_IN_MANY_WAYS, timeout=3)("asrsnap run", 2)
+    failed, killed, hung, endless, fine = results(quick)
+    assert failed.startswith("the program ended with exit status 1") and failed.endswith("\\u001b[2J no luck")
+    assert len(failed) < 600
+    assert "signal SIGKILL" in killed and "no answer in 3 s" in hung and "over the limit of 1 MB" in endless
+    assert fine == "half a transcript"
+
+
+def test_a_program_that_prints_nothing_at_all_is_an_error(quick):
+    with_program(quick, 2, "{audio}", "print('unknown flag -x', file=sys.stderr)")
+    for _ in range(2):
+        output = quick("asrsnap run", 2)
+        assert "printed no transcript for any clip" in output and "unknown flag -x" in output
+    with_program(quick, 2, "{audio}", "print('yes' * (number(sys.argv[1]) - 1))")("asrsnap run")
+    assert results(quick) == ["", "yes"]
+
+
+def test_json_output_and_the_original_file(quick):
+    words = "[{'word': 'a', 'start': 0, 'end': 0.1}]"
+    code = f"name = os.path.basename(sys.argv[1])\nanswer = {{'text': name, 'language': 'English', 'words': {words}}}\n"
+    code += "print('Usage: hear' if name == 'c1.wav' else json.dumps(answer, indent=2))"
+    with_program(quick, 1, "{audio}", code, output="json", audio="original", timestamps=True)
+    write_tone(quick.root / "corpus/call.flac", rate=8000)
+    rows = [{"id": "whole", "audio": "call.flac"}, {"id": "part", "audio": "call.flac", "end": 0.2}]
+    quick.clips([*rows, {"id": "c1", "audio": "c1.wav"}])
+    quick("asrsnap run", 2)
+    assert results(quick) == ["call.flac", "clip.wav", 'the program printed "Usage: hear", not a JSON object']
+    assert (quick.record()["whole"]["language"], quick.record()["whole"]["words"]) == ("en", [["a", 0, 0.1]])
+
+
+ANSWERS_ALL = f"""{ROWS}
+print("a line of its log")
+for row in reversed(rows):
+    print(json.dumps({{"id": row["id"], "text": f"tone {{number(row['audio'])}}"}}))
+"""
+
+
+def test_a_manifest_has_only_the_clips_that_are_not_cached(quick):
+    with_program(quick, 3, "{manifest}", ANSWERS_ALL)
+    quick("asrsnap run")
+    quick("asrsnap run")
+    assert (results(quick), starts(quick)) == (["tone 1", "tone 2", "tone 3"], 1)
+    write_tone(quick.root / "corpus/c2.wav", 9)
+    (quick.root / "corpus/c3.wav").write_text("not a sound")
+    assert "1 transcribed, 1 from the cache, 1 failed" in quick("asrsnap run", 2)
+    assert (results(quick)[:2], starts(quick)) == (["tone 1", "tone 9"], 2)
+
+
+@pytest.mark.parametrize(("arguments", "options"), [("--workers 2", {}), ("", {"runs": 2})])
+def test_a_manifest_for_each_worker_and_each_seed(quick, arguments, options):
+    with_program(quick, 4, "{manifest}", ANSWERS_ALL, **options)(f"asrsnap run {arguments}")
+    assert (results(quick), starts(quick)) == (["tone 1", "tone 2", "tone 3", "tone 4"], 2)
+
+
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [
+        ('print(\'{"id": "c2", "te\', end=""); os._exit(3)', "exit status 3"),
+        ("while True: print('waiting'); time.sleep(0.1)", "no answer in 3 s"),
+        ("print('c2\\tyes')", 'no {"id", "text"} for this clip (it printed "c2\\tyes")'),
+        ("print(json.dumps({'id': 'c2', 'error': 'too long'}))", "the program reported: too long"),
+    ],
+)
+def test_what_a_manifest_run_printed_before_it_went_wrong_is_kept(quick, ending, reason):
+    first = "print(json.dumps({'id': 'c1', 'text': 'yes'}))\n"
+    with_program(quick, 2, "{manifest}", first + ending, timeout=3)("asrsnap run", 2)
+    assert results(quick)[0] == "yes" and reason in results(quick)[1]
+    quick.clips([{"id": "c1", "audio": "c1.wav"}])
+    assert "1 from the cache" in quick("asrsnap run")
+
+
+def test_an_id_that_is_printed_twice_is_an_error(quick):
+    with_program(quick, 1, "{manifest}", "for text in 'ab': print(json.dumps({'id': 'c1', 'text': text}))")
+    assert 'printed the id "c1" twice' in quick("asrsnap run", 2)
+
+
+STARTS_A_STUBBORN_CHILD = """
+import pathlib, time
+from asrsnap.engines.audio_files import scratch_folder
+from asrsnap.engines.children import Child
+stubborn = "import os, signal, time; signal.signal(15, signal.SIG_IGN); os.setsid(); os.fork()"
+stubborn += "; print(flush=True); time.sleep(600)"
+with scratch_folder(pathlib.Path()), Child(["python", "-S", "-c", stubborn], folder=pathlib.Path()):
+    time.sleep(600)
+"""
+
+
+def test_nothing_is_left_of_a_killed_run(quick):
+    """The program ignores SIGTERM, leaves its process group and forks."""
+    with subprocess.Popen(
+        [sys.executable, "-c", STARTS_A_STUBBORN_CHILD], cwd=quick.root, stdout=subprocess.PIPE
+    ) as run:
+        assert run.stdout.readline() and run.stdout.readline()
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+        started = time.monotonic()
+        run.stdout.read()  # it ends once no process holds the pipe
+    assert len(family) == 3 and time.monotonic() - started < 300
+    with_program(quick, 1, "{audio}", "print('yes')")("asrsnap run")
+    assert not list((quick.root / ".asrsnap/scratch").iterdir())
