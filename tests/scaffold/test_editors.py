@@ -17,11 +17,12 @@ from asrsnap.settings.yaml import parse_yaml
         ("qwen", "1.10"),
         ("openai", "http://localhost:8000/v1"),
         ("python", "mine:hear"),
+        ("command", "sh -c 'cat \"$0\" # all' {audio}"),
         ("file", "a: b #1.jsonl"),
     ],
 )
 def test_the_first_model_reads_back(tmp_path, engine, source):
-    model = first_model(tmp_path, engine=engine, source=source, options={"timestamps": True})
+    model = first_model(tmp_path, engine=engine, source=source, options={"timestamps": False})
     assert parse_settings(render_models(model)).models == {"main": model}
     assert model.engine == (engine or "qwen") and source in (None, model.source)
 

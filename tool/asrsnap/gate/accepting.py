@@ -30,7 +30,11 @@ def write_updates(project: Project, updates: Sequence[Update]) -> list[str]:
             _require_unchanged(project, update)
         write_changes(files, changes)
     lines = [line for update in effective for line in receipt(update)]
-    return [*lines, *_ignored_notes(project, changes), "Review with `asrsnap diff HEAD`, then commit."]
+    had_snapshots = any(update.state.stored for update in updates)
+    next_step = (
+        "Review with `asrsnap diff HEAD`, then commit." if had_snapshots else "Look through snapshots/, then commit."
+    )
+    return [*lines, *_ignored_notes(project, changes), next_step]
 
 
 def _require_unchanged(project: Project, update: Update) -> None:

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pytest
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.gate.state import ModelState, load_states
+from asrsnap.gate.state import load_states
 from asrsnap.plugin.guard import updates_by_configuration
-from asrsnap.plugin.items import BenchTest, ClipTest, GateTest, NoClips, SetTest
-from asrsnap.plugin.selection import STATES, may_prune
-from asrsnap.project import Project, find_project
+from asrsnap.plugin.items import BenchTest, ClipTest, GateTest, ModelNode, NoClips, SetTest
+from asrsnap.plugin.selection import STATES
+from asrsnap.project import find_project
 from asrsnap.signals import stopping_like_ctrl_c
 from asrsnap.wording import printable, quoted, suggestion
 
@@ -41,14 +39,8 @@ def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collec
     return [ModelTests.from_parent(module, name=state.name, project=project, state=state) for state in states]
 
 
-class ModelTests(pytest.Collector):
+class ModelTests(ModelNode):
     """The tests of one model."""
-
-    def __init__(self, *, project: Project, state: ModelState, **node: Any) -> None:
-        super().__init__(**node)
-        self.project = project
-        self.state = state
-        self.add_marker("asrsnap")
 
     def collect(self) -> Iterator[pytest.Item]:
         result = self.state.result
@@ -61,14 +53,6 @@ class ModelTests(pytest.Collector):
             yield SetTest.from_parent(self, name=f"{_node_name(name)}/", result=one, subject=name)
         if "asrsnap_bench" in self.config.option.markexpr:
             yield BenchTest.from_parent(self, name="speed and memory//", project=self.project, model=self.name)
-
-    @cached_property
-    def prunes(self) -> bool:
-        """Whether an update with the selected tests deletes the snapshots of this model's removed clips."""
-        root = self.project.root
-        gate_tests = (item for item in self.session.items if isinstance(item, GateTest))
-        selected = {test.key for test in gate_tests if test.model.project.root == root}
-        return may_prune(self.config, root, self.state, selected)
 
 
 def _node_name(name: str) -> str:

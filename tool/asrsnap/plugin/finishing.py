@@ -6,7 +6,7 @@ import pytest
 
 from asrsnap.gate.choices import device_note
 from asrsnap.gate.state import ModelState, environment_notes
-from asrsnap.plugin.outcomes import GateKey
+from asrsnap.plugin.keys import GateKey
 from asrsnap.plugin.selection import choice_of, session_states
 from asrsnap.project import Project
 from asrsnap.report.terminal import model_summary

@@ -1,27 +1,44 @@
 """The gate's tests. The judging is done by the time that they run, so each only reports its own result."""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, cast
+from typing import Any, ClassVar, NoReturn, cast
 
 import pytest
 from click import unstyle
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.choices import needs_accepting, refusal
+from asrsnap.gate.state import ModelState
 from asrsnap.judge.clip_result import ClipResult, Kind
 from asrsnap.judge.comparison import SetResult
 from asrsnap.judge.findings import Finding
-from asrsnap.plugin.outcomes import GateKey
-from asrsnap.plugin.selection import adds_new
+from asrsnap.plugin.keys import GateKey
+from asrsnap.plugin.selection import adds_new, may_prune
 from asrsnap.project import NO_CLIPS, Project
 from asrsnap.report import terminal
 
-if TYPE_CHECKING:
-    from asrsnap.plugin.collection import ModelTests
-
 _ACCEPTS_ALL = "The {noun} are new, so that accepts every clip of this model, the other failures too."
 _NOT_DELETED = "a snapshot is deleted only by a whole, clean update. Run plain `pytest --snapshot-update`."
+
+
+class ModelNode(pytest.Collector):
+    """The parent of one model's tests, with what they share."""
+
+    def __init__(self, *, project: Project, state: ModelState, **node: Any) -> None:
+        super().__init__(**node)
+        self.project = project
+        self.state = state
+        self.add_marker("asrsnap")
+
+    @cached_property
+    def prunes(self) -> bool:
+        """Whether an update with the selected tests deletes the snapshots of this model's removed clips."""
+        root = self.project.root
+        gate_tests = (item for item in self.session.items if isinstance(item, GateTest))
+        selected = {test.key for test in gate_tests if test.model.project.root == root}
+        return may_prune(self.config, root, self.state, selected)
 
 
 class PlainTest(pytest.Item):
@@ -53,7 +70,7 @@ class GateTest(PlainTest):
     def __init__(self, *, result: ClipResult | SetResult, subject: str, **node: Any) -> None:
         super().__init__(**node)
         self.result = result
-        self.model = cast("ModelTests", self.parent)
+        self.model = cast(ModelNode, self.parent)
         self.key = GateKey(self.model.name, self.is_set, subject)
         # Plain types only, since xdist sends this from process to process.
         self.asrsnap_tag = {"root": str(self.model.project.root), "key": tuple(self.key), "problem": result.problem}

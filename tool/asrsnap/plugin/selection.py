@@ -8,7 +8,7 @@ import pytest
 from asrsnap.gate.choices import Choice
 from asrsnap.gate.state import ModelState, load_states
 from asrsnap.judge.clip_result import Kind
-from asrsnap.plugin.outcomes import GateKey
+from asrsnap.plugin.keys import GateKey
 from asrsnap.project import Project
 
 STATES = pytest.StashKey[dict[Path, list[ModelState]]]()  # by project's root

@@ -14,7 +14,7 @@ _PIECE = r"[\u0e00-\u0e7f\u2e80-\u9fff]|[^ \u0e00-\u0e7f\u2e80-\u9fff]+ *| +"
 
 def wrap(text: str) -> list[str]:
     """Lines that give the text back when they are joined as they are."""
-    lines = []
+    lines: list[str] = []
     for sentence in _SENTENCE.findall(text):
         lines += _wrap_sentence(sentence) if len(sentence) > MAX_LINE else [sentence]
     return [line for line in lines if line]

@@ -61,7 +61,9 @@ class Transaction:
         """Note a small file, there or not, that another program is about to write. Undoing puts it back."""
         earlier = None
         if path.exists():
-            earlier = self._name(shutil.copy2(path, self._spare_path()))
+            copy = self._spare_path()
+            shutil.copy2(path, copy)
+            earlier = self._name(copy)
         self._journal.note(Step(Action.WRITE, self._name(path), earlier))
 
     def remove_emptied_folders(self) -> None:

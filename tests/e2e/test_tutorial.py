@@ -1,0 +1,40 @@
+"""docs/tutorial.md: its commands work in order, and print what it shows."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from projects import QuickProject
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def steps():
+    """Each command of the page, with the lines that it shows below it."""
+    blocks = re.findall(r"```console\n(.*?)```", (DOCS / "tutorial.md").read_text("utf-8"), re.DOTALL)
+    for step in re.split(r"(?m)^\$ ", "".join(blocks))[1:]:
+        command, *lines = step.splitlines()
+        yield command, [line for line in lines if line != "..."]
+
+
+def is_shown(line, output):
+    pattern = ".*".join(map(re.escape, line.split("...")))
+    return any(re.fullmatch(pattern, printed) for printed in output.splitlines())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the commands are for a POSIX shell")
+def test_the_tutorial(tmp_path):
+    shutil.copytree(DOCS / "tutorial", tmp_path / "asrsnap/docs/tutorial")
+    project = QuickProject(tmp_path / "demo")
+    project.root.mkdir()
+    commands = list(steps())
+    assert len(commands) > 15
+    for command, lines in commands:
+        is_red = any(re.match(r"\d+ (failed|error)", line) for line in lines)
+        words = command if command.startswith(("asrsnap ", "pytest ")) else ["sh", "-c", command]
+        output = project(words, status=1 if is_red else 0)
+        assert [line for line in lines if not is_shown(line, output)] == [], f"$ {command}\n{output}"
+    assert project("git status --porcelain") == ""
