@@ -14,6 +14,8 @@ FORMATS = [
     ("a.opus", "OGG", "OPUS", 48_000),
     ("a.sph", "NIST", "PCM_16", 16_000),
     ("a.aiff", "AIFF", "PCM_16", 11_025),
+    ("a.caf", "CAF", "PCM_16", 16_000),
+    ("a.wav", "RF64", "PCM_16", 16_000),
 ]
 
 

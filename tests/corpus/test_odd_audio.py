@@ -33,6 +33,11 @@ def test_a_wav_from_a_pipe_is_read_to_its_end(decoded, size):
     assert np.array_equal(decoded(with_size(size)), SAMPLES)
 
 
+def test_an_rf64_from_a_pipe(decoded):
+    rf64 = encode(tone(), "RF64")
+    assert np.array_equal(decoded(rf64[:20] + bytes(24) + rf64[44:]), SAMPLES)
+
+
 def test_a_large_wav_that_was_cut_is_still_refused(decoded):
     with pytest.raises(AudioError, match="cut short"):
         decoded(with_size(1_234_567_890))

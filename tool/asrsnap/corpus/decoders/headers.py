@@ -15,6 +15,7 @@ class Length(Enum):
 
 _PADDING_BYTES = 4096  # a recorder may fill up its last disk block
 _LAST_TAG_BYTES = 256  # an ID3v1 tag follows the audio of an MP3, and is not counted in its header
+_RF64_DATA_SIZE = slice(28, 36)
 _XING_WITHIN_BYTES = 200
 _XING = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(?P<bytes>.{4})", re.DOTALL)
 _MPEG_FRAME = re.compile(rb"\xff[\xe0-\xff]")
@@ -28,6 +29,10 @@ def check_length(path: Path) -> Length:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if data[:4] == b"RIFF" and data[8:12] == b"WAVE":
             return _wav_length(data)
+        if data[:4] == b"RF64" and not any(data[_RF64_DATA_SIZE]):
+            return Length.UNSTATED
+        if data[:4] == b"caff":
+            return _caf_length(data)
         if data[:5] == _OGG_PAGE:
             return _ogg_length(data)
         return _mp3_length(data)
@@ -70,6 +75,18 @@ def _is_metadata(data: mmap.mmap, at: int) -> bool:
         return True
     is_chunk = re.fullmatch(rb"[\w ]{4}", name) is not None and at + _chunk_size(data, at) <= len(data)
     return is_chunk and name != b"RIFF"
+
+
+def _caf_length(data: mmap.mmap) -> Length:
+    chunk = 8
+    while chunk + 12 <= len(data):
+        size = int.from_bytes(data[chunk + 4 : chunk + 12], signed=True)
+        if size < 0:
+            return Length.UNSTATED
+        if data[chunk : chunk + 4] == b"data":
+            return Length.CUT_SHORT if chunk + 12 + size > len(data) else Length.STATED
+        chunk += 12 + size
+    return Length.CUT_SHORT
 
 
 def _ogg_length(data: mmap.mmap) -> Length:

@@ -21,8 +21,10 @@ def open_stream(path: Path) -> Iterator[Stream]:
     sound = libsndfile.open_sound(path) if _suits_libsndfile(path, length) else None
     if sound is not None:
         with sound:
-            yield libsndfile.stream_of(sound, path)
-        return
+            guesses_length = sound.format == "MP3" and length is not Length.STATED
+            if not guesses_length:
+                yield libsndfile.stream_of(sound, path)
+                return
     from asrsnap.corpus.decoders import ffmpeg  # slow to import, and most corpora never need it
 
     with ffmpeg.open_stream(path, length) as stream:
@@ -42,6 +44,6 @@ def _length_of(path: Path) -> Length:
 
 def _suits_libsndfile(path: Path, length: Length) -> bool:
     if length is Length.UNCHECKED:
-        # libsndfile takes any unknown file named .mp3 for one, and guesses its length from the first frame.
+        # libsndfile tries any unknown file named .mp3 as one, and fills standard error with complaints.
         return path.suffix.lower() not in (".mp3", ".g722")
     return length is Length.STATED
