@@ -1,8 +1,9 @@
-"""The docs are true: their commands parse, their settings are valid and their Python runs."""
+"""The docs are true: their commands parse, their settings are valid, their Python runs and their links work."""
 
 import doctest
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -10,70 +11,84 @@ import pytest
 
 import asrsnap
 from asrsnap.cli import commands
-from asrsnap.engines.openai.engine import ServerOptions
-from asrsnap.engines.python.engine import FunctionOptions
-from asrsnap.engines.qwen.options import QwenOptions
-from asrsnap.engines.registry import make_engine
-from asrsnap.engines.transformers.options import TransformersOptions
-from asrsnap.records.tolerance import Rules
-from asrsnap.settings.params import BenchSettings, parse_settings
+from asrsnap.engines.registry import BUILT_IN, make_engine
+from asrsnap.records.tolerance import ClipRules, Rules
+from asrsnap.settings.params import BenchSettings, NormalizerSettings, parse_settings
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def test_the_public_names():
-    assert [getattr(asrsnap, name).__name__ for name in asrsnap.__all__] == [
-        "AsrsnapError",
-        "Counts",
-        "Score",
-        "normalize",
-        "score",
-    ]
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+ALL_TEXT = "".join(PAGES.values())
+SOME_MODEL = "models: {main: {engine: file, source: a}}\n"
 
 
 def blocks(language):
-    return [
-        block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    ]
+    return re.findall(rf"```{language}\n(.*?)```", ALL_TEXT, re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "line", [line for block in blocks("sh") for line in block.splitlines() if line.startswith("asrsnap ")]
-)
+def command_lines():
+    typed = [line for block in blocks("sh") for line in block.replace("\\\n", " ").splitlines()]
+    typed += [line[2:] for block in blocks("console") for line in block.splitlines() if line.startswith("$ ")]
+    return sorted({line for line in typed if line.startswith("asrsnap ")})
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"(?m)^#+ (.*)", PAGES[page])
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def engine_options():
+    for path in BUILT_IN.values():
+        module, _, name = path.partition(":")
+        yield getattr(import_module(f"asrsnap.engines.{module}"), name).options_type
+
+
+def test_the_public_names():
+    names = [getattr(asrsnap, name).__name__ for name in asrsnap.__all__]
+    assert names == ["AsrsnapError", "Counts", "Score", "normalize", "score"]
+
+
+@pytest.mark.parametrize("line", command_lines())
 def test_documented_commands_parse(line):
-    _, name, *arguments = shlex.split(line, comments=True)
+    _, name, *arguments = shlex.split(re.split(r" (?:\|+|&&|>) ", line)[0], comments=True)
     command = commands.commands[name]
     _, unexpected, _ = command.make_parser(click.Context(command)).parse_args(arguments)
     assert not unexpected
 
 
-@pytest.mark.parametrize(
-    "block", [block for block in blocks("yaml") if re.match("models|tolerance|normalizer|bench", block)]
-)
+@pytest.mark.parametrize("block", [one for one in blocks("yaml") if re.match("models|tolerance|normalizer|bench", one)])
 def test_documented_settings_are_valid(block, tmp_path):
-    settings = parse_settings(
-        block if block.startswith("models") else "models: {main: {engine: file, source: a}}\n" + block
-    )
+    settings = parse_settings(block if block.startswith("models") else SOME_MODEL + block)
     assert all(make_engine(name, model, tmp_path) for name, model in settings.models.items())
 
 
 def test_documented_python_runs():
-    results = [
-        doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(block, {}, "docs", None, 0))
-        for block in blocks("pycon")
-    ]
-    assert results and not any(result.failed for result in results)
+    examples = [doctest.DocTestParser().get_doctest(block, {}, "docs", None, 0) for block in blocks("pycon")]
+    assert examples
+    assert not any(doctest.DocTestRunner().run(example).failed for example in examples)
 
 
-def test_every_setting_and_command_is_documented_and_links_lead_somewhere():
-    text = "".join(page.read_text("utf-8") for page in PAGES)
-    sections = [Rules, BenchSettings, QwenOptions, TransformersOptions, ServerOptions, FunctionOptions]
-    assert not [
-        name for section in sections for name in section.model_fields if not re.search(rf"`{name}`|\b{name}:", text)
-    ]
-    assert not [
-        name for name, command in commands.commands.items() if not command.hidden and f"asrsnap {name}" not in text
-    ]
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
-    assert not [link for page, link in links if not (page.parent / link).exists()]
+def test_every_setting_is_documented():
+    sections = [Rules, ClipRules, NormalizerSettings, BenchSettings, *engine_options()]
+    names = {name for section in sections for name in section.model_fields}
+    assert sorted(name for name in names if not re.search(rf"`{name}`|\b{name}:", ALL_TEXT)) == []
+
+
+def test_every_command_is_documented():
+    names = [name for name, command in commands.commands.items() if not command.hidden]
+    assert [name for name in names if f"asrsnap {name}" not in ALL_TEXT] == []
+
+
+def test_links_lead_somewhere():
+    broken = []
+    for page, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", text):
+            target = (page.parent / file).resolve() if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[ROOT / "README.md"]
+    assert [page.name for page in PAGES if page.parent != ROOT and f"(docs/{page.name}" not in readme] == []
