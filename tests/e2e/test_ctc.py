@@ -103,6 +103,29 @@ def test_a_language_model_is_not_ignored_in_silence(tiny, tmp_path, caplog):
     assert "has a language model, which is not being used" in caplog.text
 
 
+def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path):
+    pyctcdecode = pytest.importorskip("pyctcdecode")
+    import torch
+    import transformers as library
+
+    folder = tiny.make_wav2vec2(tmp_path)
+    decoder = pyctcdecode.build_ctcdecoder(list(tiny.vocabulary(tiny.LETTERS["eng"])))
+    processor = library.Wav2Vec2ProcessorWithLM(
+        library.AutoFeatureExtractor.from_pretrained(folder), library.AutoTokenizer.from_pretrained(folder), decoder
+    )
+    processor.save_pretrained(folder)
+    request = noise(1)
+    with torch.inference_mode():
+        inputs = processor(request.samples, sampling_rate=RATE, return_tensors="pt")
+        logits = library.AutoModelForCTC.from_pretrained(folder)(**inputs).logits[0]
+    searched, greedy = (
+        loaded("transformers", folder, language_model=wanted, timestamps=True).transcribe([request])[0].transcript
+        for wanted in (True, False)
+    )
+    assert searched.text == processor.decode(logits.numpy()).text != greedy.text
+    assert [word.text for word in searched.words] == searched.text.split()
+
+
 def test_a_missing_tensor_is_refused_unless_only_training_needs_it(tiny, tmp_path):
     drop_tensor(tiny.make_wav2vec2(tmp_path), "wav2vec2.masked_spec_embed")
     loaded("transformers", tmp_path)

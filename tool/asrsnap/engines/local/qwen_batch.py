@@ -1,6 +1,6 @@
 """Forcing known texts through Qwen3-ASR, whether qwen-asr or transformers runs it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -13,6 +13,7 @@ from asrsnap.languages import NAMES
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 
 TEXT_TAG = "<asr_text>"  # a reply is "language English<asr_text>Hello.", or only the text if the language is forced
+_TOKENS_THAT_FILL_A_CPU = 800  # a pass over 5,000 takes about 40% longer for each token
 
 
 class Qwen(Protocol):
@@ -62,8 +63,26 @@ class QwenBatch:
 
     def force(self, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
         plans = [plan for plan in map(self._plan, texts) if plan]
-        if not plans:
-            return {}
+        forced: dict[KnownText, Forced] = {}
+        for group in self._groups(plans):
+            forced |= self._in_one_pass(group)
+        return forced
+
+    def _groups(self, plans: Sequence[_Plan]) -> Iterator[list[_Plan]]:
+        """A GPU takes all the texts at once, and a CPU as many as suit its caches."""
+        group: list[_Plan] = []
+        tokens = 0
+        for plan in plans:
+            prompt = self._prompts[plan.known.row]
+            group.append(plan)
+            tokens += len(prompt) + len(plan.reply)
+            if prompt.device.type == "cpu" and tokens >= _TOKENS_THAT_FILL_A_CPU:
+                yield group
+                group, tokens = [], 0
+        if group:
+            yield group
+
+    def _in_one_pass(self, plans: Sequence[_Plan]) -> dict[KnownText, Forced]:
         rows = [self._embedded(plan) for plan in plans]
         # Padding goes on the right, where causal attention cannot see it, so there is no need for a mask.
         padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
