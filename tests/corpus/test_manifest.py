@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
@@ -110,6 +110,7 @@ def test_a_reference_that_looks_like_rows_is_written_so_that_it_loads():
     assert written == 'id,text\n"a","one\nb,two"\n' and clips(written)[0].text == "one\nb,two"
 
 
+@settings(max_examples=100)
 @given(st.text(st.sampled_from("=+-@'a, \";\n会"), min_size=1).map(str.strip).filter(bool), st.sampled_from(",;\t"))
 def test_a_written_cell_is_no_formula_and_reads_back(text, delimiter):
     written = render_table(Table(["id", "text"], [Row(0, {"id": "a", "text": text})], delimiter))

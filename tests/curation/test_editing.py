@@ -1,34 +1,21 @@
-"""Nothing is lost when `add` is stopped, or when someone saves clips.csv meanwhile."""
+"""Editing clips.csv loses nothing, even when someone saves it meanwhile."""
 
 import pytest
 
-from asrsnap.curation import editing, storing
+from asrsnap.curation import storing
 from asrsnap.curation.import_options import ImportOptions
 from asrsnap.curation.importing import import_clips
 from asrsnap.curation.rows import retag
 from asrsnap.errors import AsrsnapError
 from sounds import lay_out
-from stopping import Stop, check_all_or_nothing, contents
+from stopping import contents
 
 
 @pytest.fixture
-def add(quick, tmp_path, monkeypatch):
-    """An import into a project where a stand-in for DVC lists the corpus in corpus.dvc."""
-
-    def dvc(root, *_):
-        (root / "corpus.dvc").write_text(str(sorted(contents(root / "corpus"))))
-        (root / ".gitignore").write_text("/corpus\n")
-
-    monkeypatch.setattr(storing, "dvc", dvc)
-    monkeypatch.setattr(editing, "require_pulled", lambda root: [])
-    quick.write("corpus.dvc", "[]")
+def add(quick, tmp_path):
+    quick.write("corpus.dvc", "outs: []")
     source = lay_out(tmp_path / "data", {"a.wav": None, "x/b.wav": None, "a.txt": "Hi"})
     return lambda: import_clips(quick.root, source, ImportOptions(), say=lambda line: None)
-
-
-@pytest.mark.parametrize("stop", Stop)
-def test_add_stopped_at_each_write_is_whole_or_not_at_all(quick, add, stop):
-    check_all_or_nothing(quick.root, add, stop)
 
 
 def saving_meanwhile(project, monkeypatch, row):

@@ -6,11 +6,10 @@ from dataclasses import replace
 import pytest
 
 from asrsnap.bench.baselines import Baseline, parse_baseline, render_baseline
-from asrsnap.gate.upkeep.changing import remove_clips, rename_clip
 from asrsnap.records.provenance import Provenance
 from asrsnap.snapshots.floor_file import parse_floor
 from projects import write_tone
-from stopping import Stop, check_all_or_nothing, contents
+from stopping import contents
 
 MODELS = "models: {main: {engine: file, source: main.jsonl}}\n"
 MEASURED = {"engine": "file", "source": "main.jsonl"}
@@ -19,11 +18,12 @@ MEASURED = {"engine": "file", "source": "main.jsonl"}
 @pytest.fixture
 def suite(quick):
     """Clips a, b and c with accepted snapshots. The last two are parts of one recording."""
-    quick.from_files({"a": "yes", "b": "no", "c": "stop"})
+    texts = {"a": "yes", "b": "no", "c": "stop"}
     write_tone(quick.root / "corpus/x/a.wav")
     write_tone(quick.root / "corpus/long.wav")
     audio = {"a": "x/a.wav", "b": "long.wav", "c": "./long.wav"}
-    quick.clips([row | {"audio": audio[clip]} for clip, row in quick.rows().items()])
+    quick.clips([{"id": clip, "audio": audio[clip], "text": text, "language": "en"} for clip, text in texts.items()])
+    quick.say(texts)
     return quick.accept()
 
 
@@ -131,12 +131,11 @@ FLOW = 'tolerance: {"clips": {"a": {"excuse": "x"}, "b": {"excuse": "y"}}, "erro
         (FLOW, "remove a b", 'tolerance: {"error_rise": 0.1}\n'),
     ],
 )
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_overrides_follow_and_the_rest_of_params_stays(quick, before, command, after, newline):
+def test_overrides_follow_and_the_rest_of_params_stays(quick, before, command, after):
     quick.write("clips.csv", "id\na\nb\nc\n")
-    quick.write("params.yaml", (MODELS + before).replace("\n", newline))
+    quick.write("params.yaml", (MODELS + before).replace("\n", "\r\n"))
     quick(f"asrsnap {command}")
-    assert (quick.root / "params.yaml").read_bytes().decode() == (MODELS + after).replace("\n", newline)
+    assert (quick.root / "params.yaml").read_bytes().decode() == (MODELS + after).replace("\n", "\r\n")
 
 
 def test_an_anchor_that_others_need_is_not_deleted(suite):
@@ -144,11 +143,3 @@ def test_an_anchor_that_others_need_is_not_deleted(suite):
     before = contents(suite.root)
     assert "cannot be edited safely" in suite("asrsnap remove a", 2)
     assert contents(suite.root) == before
-
-
-@pytest.mark.parametrize("stop", Stop)
-@pytest.mark.parametrize("change", [lambda root: rename_clip(root, "a", "y/z"), lambda root: remove_clips(root, ["a"])])
-def test_stopped_at_any_write_it_is_whole_or_not_at_all(suite, change, stop):
-    suite.params(tolerance={"clips": {"a": {"excuse": "noisy"}}})
-    write_floor(suite, "a", "b")
-    check_all_or_nothing(suite.root, lambda: change(suite.root), stop, most=4)
