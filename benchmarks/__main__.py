@@ -5,8 +5,8 @@ import importlib
 import tempfile
 from pathlib import Path
 
-NAMES = ["whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity"]
-MODULES = {"whisper": "whisper", "qwen": "qwen", "sensitivity": "sensitivity"}
+NAMES = ["whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity", "live"]
+MODULES = {"whisper": "whisper", "qwen": "qwen", "sensitivity": "sensitivity", "live": "live"}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

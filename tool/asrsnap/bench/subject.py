@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from asrsnap.bench.live import live_figures
 from asrsnap.corpus.audio import RATE
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.engines.registry import make_engine
@@ -92,6 +93,9 @@ class Subject:
             figures[f"throughput{suffix}"] = sum(one.telemetry.duration or 0 for one in done) / seconds
             if self._load is Load.CONCURRENT:
                 figures[f"success_rate{suffix}"] = len(done) / len(outcomes)
+        at_once = {level: timed.outcomes for level, timed in at_level.items() if self._load is Load.CONCURRENT}
+        one_by_one = [outcome for timed in alone for outcome in timed.outcomes]
+        figures |= live_figures(one_by_one, at_once, real_time_factor=figures["real_time_factor"])
         return Lap(figures, _errors_by_kind([*alone, *at_level.values()]))
 
     def gpu(self) -> tuple[str, int] | None:

@@ -66,5 +66,6 @@ def _is_close(result: ModelResult, rules: Rules) -> bool:
     if allowance and _CLOSE[0] <= allowance.used <= _CLOSE[1]:
         return True
     failing = sum(result.kinds.get(kind, 0) for kind in (Kind.REGRESSED, Kind.CHANGED))
-    has_tolerated_noise = result.kinds.get(Kind.TOLERATED, 0) > failing
+    # A live clip may be tolerated for its timing alone, of which the noise floor knows nothing.
+    has_tolerated_noise = sum(clip.kind == Kind.TOLERATED and bool(clip.change) for clip in result.differing) > failing
     return whole.passed and has_tolerated_noise and 0 < failing <= max(1, _FEW_FAILING_CLIPS * len(whole.members))

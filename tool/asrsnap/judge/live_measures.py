@@ -57,7 +57,7 @@ class LiveChange:
     @cached_property
     def later_by(self) -> list[float]:
         """For each word, how many seconds later it showed for good."""
-        return [self.new.words[now].shown - self.old.words[then].shown for then, now in self._places.items()]
+        return [self.new.words[now].shown - self.old.words[then].shown for then, now in self.places.items()]
 
     @property
     def first_word_later_by(self) -> float | None:
@@ -70,10 +70,14 @@ class LiveChange:
         return len(self.new.taken_back) - len(self.old.taken_back)
 
     @property
+    def move(self) -> float:
+        """How many seconds later the median word shows, or 0 if that is no more than the jitter of a clock."""
+        seconds = median(self.later_by) if self.later_by else 0.0
+        return seconds if abs(seconds) > _NOTICEABLE_SECONDS + ROUNDING else 0.0
+
+    @property
     def is_noticeable(self) -> bool:
-        """Whether it is more than the jitter of a clock."""
-        moved = bool(self.later_by) and abs(median(self.later_by)) > _NOTICEABLE_SECONDS + ROUNDING
-        return moved or self.more_taken_back != 0
+        return bool(self.move or self.more_taken_back)
 
     def longest_stall(self) -> Wait:
         """The longest time in which nothing new showed, although the snapshot's text had grown further by then."""
@@ -92,7 +96,7 @@ class LiveChange:
         return Trend(early=median(later_by[:third]), late=median(later_by[-third:]))
 
     @cached_property
-    def _places(self) -> dict[int, int]:
+    def places(self) -> dict[int, int]:
         """For each old word that the new transcript has too, its place there."""
         old, new = ([word.text for word in timeline.words] for timeline in (self.old, self.new))
         if old == new:
@@ -105,7 +109,7 @@ class LiveChange:
     @cached_property
     def _arrivals(self) -> list[_Arrival]:
         old, new = arrivals(self.old), arrivals(self.new)
-        return [_Arrival(old[then], new[now]) for then, now in self._places.items()]
+        return [_Arrival(old[then], new[now]) for then, now in self.places.items()]
 
 
 def arrivals(timeline: Timeline) -> list[float]:

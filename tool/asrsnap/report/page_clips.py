@@ -11,6 +11,7 @@ from asrsnap.records.page import PageExtras
 from asrsnap.report import phrases
 from asrsnap.report.changed_spans import changed_spans
 from asrsnap.report.excerpts import Room, excerpt
+from asrsnap.report.page_timelines import timeline_data
 from asrsnap.report.sections import Section
 from asrsnap.report.tones import Tone, clip_tone
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
@@ -63,6 +64,7 @@ class PageClips:
             **_verdict(section, clip),
             **_texts(clip, normalizer),
             **_figures(clip),
+            "timeline": timeline_data(clip),
         }
         if clip.change and clip.old and clip.new and clip.id in self._extras.sounds.by_clip:
             fields["spans"] = changed_spans(clip.old.transcript, clip.new.transcript, normalizer) or None

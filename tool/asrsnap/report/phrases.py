@@ -8,7 +8,7 @@ from asrsnap.judge.clip_result import ClipResult, Kind
 from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult
 from asrsnap.judge.findings import Finding, Rule
 from asrsnap.report.sections import Section
-from asrsnap.wording import command, percent, points
+from asrsnap.wording import command, percent, plural, points
 
 ACCEPT_ALL = "pytest --snapshot-update"
 NO_UPDATE_HELPS = "No update clears a limit: fix the model, or change the limit in params.yaml."
@@ -62,6 +62,12 @@ def clip_remarks(clip: ClipResult) -> list[str]:
         remarks.append(f"{known_failure_status(clip)}: {clip.known_failure}")
     if clip.fragile and clip.new:
         remarks.append(f"fragile: one token won by only {clip.new.telemetry.margin} logits")
+    if clip.live and clip.live.move:
+        remarks.append(f"its words come {abs(clip.live.move):.1f} s {'later' if clip.live.move > 0 else 'sooner'}")
+    if clip.live and clip.live.more_taken_back:
+        remarks.append(
+            f"{plural(len(clip.live.new.taken_back), 'word')} taken back, was {len(clip.live.old.taken_back)}"
+        )
     return remarks
 
 

@@ -2,7 +2,7 @@
 
 // A view takes a clip and returns an element, or nothing. To add one, write it in a file of its own, include
 // that in templates/report.html, name it here, and give it its data in report/page_clips.py.
-const CLIP_VIEWS = [reasonsView, textsView, playerView, asWrittenView, acceptView];
+const CLIP_VIEWS = [reasonsView, textsView, playerView, timelineView, asWrittenView, acceptView];
 
 function card(clip) {
   const element = make("article.clip", cardHeading(clip), ...CLIP_VIEWS.map((view) => view(clip)));

@@ -1,0 +1,67 @@
+"""When each word of a live clip came, as the data from which scripts/timeline.js draws it."""
+
+import math
+from typing import Any, NamedTuple
+
+from asrsnap.judge.clip_result import ClipResult, Side
+from asrsnap.judge.findings import Rule
+from asrsnap.judge.live_measures import LiveChange
+from asrsnap.records.live import ShownWord, Timeline
+
+MOST_WORDS = 300  # of one clip; of a longer one, every second or every third is drawn
+_ABOUT_TIMING = (Rule.LIVE, Rule.STALL, Rule.FALLS_BEHIND, Rule.MAX_FIRST_WORD, Rule.MAX_DELAY)
+
+
+class Row(NamedTuple):
+    """A word, and when it showed for good on each side that has it."""
+
+    text: str
+    old: float | None
+    new: float | None
+
+
+def timeline_data(clip: ClipResult) -> dict[str, Any] | None:
+    old, new = _timeline_of(clip.old), _timeline_of(clip.new)
+    latest = new or old
+    if not latest:
+        return None
+    old_words = old.words if old else ()
+    new_words = new.words if new else ()
+    rows = _paired_rows(clip.live) if clip.live else _unpaired_rows(old_words, new_words)
+    has_moved = clip.live is not None and clip.live.is_noticeable
+    step = _step(len(rows))
+    return {
+        "duration": latest.duration,
+        "rows": rows[::step],
+        "step": step,
+        "takenBack": {name: _taken_back(side) for name, side in (("old", old), ("new", new)) if side},
+        "open": has_moved or any(finding.rule in _ABOUT_TIMING for finding in clip.findings),
+    }
+
+
+def _timeline_of(side: Side | None) -> Timeline | None:
+    return side.transcript.live if side else None
+
+
+def _paired_rows(change: LiveChange) -> list[Row]:
+    old, new = change.old.words, change.new.words
+    rows: list[Row] = []
+    old_start = new_start = 0
+    for old_place, new_place in change.places.items():
+        rows += _unpaired_rows(old[old_start:old_place], new[new_start:new_place])
+        rows.append(Row(new[new_place].text, old[old_place].shown, new[new_place].shown))
+        old_start, new_start = old_place + 1, new_place + 1
+    return rows + _unpaired_rows(old[old_start:], new[new_start:])
+
+
+def _unpaired_rows(old: tuple[ShownWord, ...], new: tuple[ShownWord, ...]) -> list[Row]:
+    return [Row(word.text, word.shown, None) for word in old] + [Row(word.text, None, word.shown) for word in new]
+
+
+def _taken_back(timeline: Timeline) -> dict[str, Any]:
+    words = timeline.taken_back
+    return {"count": len(words), "words": words[:: _step(len(words))]}
+
+
+def _step(count: int) -> int:
+    return max(1, math.ceil(count / MOST_WORDS))
