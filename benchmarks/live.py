@@ -114,9 +114,11 @@ def behind_a_server(base, dialect, recordings):
     def listen(chunks, connection):
         fault = getattr(live_faults, connection.socket.request.headers["X-Trial"])
         previous = "".join(connection.transcripts[-1:])
+        held_back = 0 if fault is live_faults.flicker else HELD_BACK  # a server flickers by sending its guesses
         text = ""
         for text in live_faults.replay((chunk / 32768 for chunk in chunks), recordings, fault, previous):
-            yield " ".join(text.split()[:-HELD_BACK])
+            words = text.split()
+            yield " ".join(words[: max(0, len(words) - held_back)])
         yield text
 
     faults = FAULTS | SESSION_FAULTS

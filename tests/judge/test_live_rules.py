@@ -92,6 +92,15 @@ def test_first_words_that_come_later():
     assert finding.title == "first words come 0.6 s later"
 
 
+def test_guesses_that_come_later_though_every_word_settles_at_the_end():
+    def guessing(late):
+        guesses = [(0.3 * count + late, "um " * count) for count in range(1, 22)]
+        return Transcript(LONG, live=timeline_of([*guesses, (9, LONG)], duration=9))
+
+    (finding,) = state_of(suite(2, 2, old=guessing(0), new=guessing(0.5))).result.sets[WHOLE].findings
+    assert finding.title == "first guesses come 0.5 s later"
+
+
 def test_taken_back_rise():
     failed = {WHOLE: ["taken_back_rise"]}
     assert failed_sets(suite(8, 8, old=live(flickers=10), new=live(flickers=13))) == failed

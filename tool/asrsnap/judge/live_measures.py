@@ -59,11 +59,17 @@ class LiveChange:
         """For each word, how many seconds later it showed for good."""
         return [self.new.words[now].shown - self.old.words[then].shown for then, now in self.places.items()]
 
+    @cached_property
+    def guesses_later_by(self) -> list[float]:
+        """For each word, how many seconds later the first guess at it showed."""
+        return [arrival.new - arrival.old for arrival in self._arrivals]
+
     @property
-    def first_word_later_by(self) -> float | None:
+    def first_word_later_by(self) -> list[float]:
+        """How many seconds later the first word first showed; empty unless both sides have one."""
         if self.old.first_word is None or self.new.first_word is None:
-            return None
-        return self.new.first_word - self.old.first_word
+            return []
+        return [self.new.first_word - self.old.first_word]
 
     @property
     def more_taken_back(self) -> int:
@@ -89,9 +95,9 @@ class LiveChange:
         return max(waits, key=lambda wait: wait.seconds)
 
     def trend(self) -> Trend:
-        if len(self._arrivals) < _FEWEST_FOR_A_TREND:
+        later_by = self.guesses_later_by
+        if len(later_by) < _FEWEST_FOR_A_TREND:
             return Trend(0.0, 0.0)
-        later_by = [arrival.new - arrival.old for arrival in self._arrivals]
         third = len(later_by) // 3
         return Trend(early=median(later_by[:third]), late=median(later_by[-third:]))
 

@@ -1,7 +1,9 @@
 """Rules for a set of a live model's clips: its words come later, or more of them are taken back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from operator import attrgetter
 from statistics import median, median_low
+from typing import NamedTuple
 
 from asrsnap.judge.findings import Finding, Rule
 from asrsnap.judge.live_measures import ROUNDING, LiveChange
@@ -9,24 +11,35 @@ from asrsnap.judge.set_rules.evidence import Evidence
 from asrsnap.judge.statistics import chance_of_lead, chance_of_rise
 from asrsnap.wording import percent, plural
 
-_FEWEST_FIRST_WORDS = 3  # a single word may be revised, and so be very late, by chance
+
+class _Measure(NamedTuple):
+    subject: str  # of the finding's title
+    later_by: Callable[[LiveChange], list[float]]
+    fewest_clips: int = 1
+
+
+# The first that has grown gives the finding. Guesses are there for a model that settles most words only at the end.
+_MEASURES = [
+    _Measure("words", attrgetter("later_by")),
+    _Measure("first guesses", attrgetter("guesses_later_by")),
+    _Measure("first words", attrgetter("first_word_later_by"), fewest_clips=3),  # one may be revised by chance
+]
 
 
 def delay(evidence: Evidence) -> Iterator[Finding]:
-    """The median word shows later than in the snapshots, or the median clip's first word does."""
+    """The median word shows later than in the snapshots."""
     allowed = evidence.rules.delay_rise
     if allowed is None or not evidence.live:
         return
-    changes = evidence.live
-    by_word = {clip: change.later_by for clip, change in changes.items() if change.later_by}
-    by_clock = any(change.by_clock for change in changes.values())
-    if _is_over(allowed, by_word) and (not by_clock or _holds_across_clips(allowed, by_word.values(), evidence)):
-        yield _later("words", by_word, allowed)
-        return
-    first_words = _first_words_later_by(changes)
-    has_enough = len(first_words) >= _FEWEST_FIRST_WORDS
-    if has_enough and _is_over(allowed, first_words) and _holds_across_clips(allowed, first_words.values(), evidence):
-        yield _later("first words", first_words, allowed)
+    by_clock = any(change.by_clock for change in evidence.live.values())
+    for measure in _MEASURES:
+        of_every_clip = {clip: measure.later_by(change) for clip, change in evidence.live.items()}
+        later_by = {clip: seconds for clip, seconds in of_every_clip.items() if seconds}
+        if len(later_by) < measure.fewest_clips or median_low(_pooled(later_by)) <= allowed + ROUNDING:
+            continue
+        if not by_clock or _holds_across_clips(allowed, later_by.values(), evidence):
+            yield _later(measure.subject, later_by, allowed)
+            return
 
 
 def taken_back(evidence: Evidence) -> Iterator[Finding]:
@@ -52,15 +65,6 @@ def taken_back(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
-def _first_words_later_by(changes: dict[str, LiveChange]) -> dict[str, list[float]]:
-    by_clip = {clip: change.first_word_later_by for clip, change in changes.items()}
-    return {clip: [seconds] for clip, seconds in by_clip.items() if seconds is not None}
-
-
-def _is_over(allowed: float, later_by: dict[str, list[float]]) -> bool:
-    return bool(later_by) and median_low(_pooled(later_by)) > allowed + ROUNDING
-
-
 def _holds_across_clips(allowed: float, later_by: Collection[list[float]], evidence: Evidence) -> bool:
     """Whether every clip is clearly later, or more of them than chance explains. One hiccup delays only a few."""
     medians = [median(seconds) for seconds in later_by]
@@ -69,7 +73,7 @@ def _holds_across_clips(allowed: float, later_by: Collection[list[float]], evide
     return later == len(medians) or chance_of_lead(made=later, repaired=earlier) <= evidence.level
 
 
-def _later(what: str, later_by: dict[str, list[float]], allowed: float) -> Finding:
+def _later(subject: str, later_by: dict[str, list[float]], allowed: float) -> Finding:
     """The finding, with the range that holds all but the earliest and the latest tenth."""
     ordered = sorted(_pooled(later_by))
     middle = median_low(ordered)
@@ -78,7 +82,7 @@ def _later(what: str, later_by: dict[str, list[float]], allowed: float) -> Findi
     spread = "" if low == high else f" ({low} to {high} s)"
     return Finding(
         Rule.DELAY_RISE,
-        f"{what} come {round(middle, 2):g} s later{spread}",
+        f"{subject} come {round(middle, 2):g} s later{spread}",
         measured=f"{middle:+.2f} s",
         allowed=f"{allowed:g} s",
         clips=tuple(clip for clip, seconds in later_by.items() if max(seconds) > 0),
