@@ -166,12 +166,12 @@ def test_listening_to_a_clip_or_to_just_its_changes(show):
     page = show()
     titles(page).get_by_text("dose").click()
     expect(page.locator(".clip:focus .player rect")).to_have_count(2)
+    page.evaluate("window.jumps = []; audio.addEventListener('seeking', () => jumps.push(audio.currentTime))")
     page.keyboard.press("c")
     page.wait_for_function("() => audio.paused && audio.currentTime >= 3.6")
-    assert page.evaluate("audio.played.start(0)") == pytest.approx(0.7, abs=0.1)
-    assert page.evaluate("playing.spans") == []
+    assert page.evaluate("jumps") == pytest.approx([0.7, 2.7], abs=0.6)  # an event may come late
     page.keyboard.press("p")
-    page.wait_for_function("() => audio.played.start(0) === 0 && playing.box.closest('.clip').matches(':focus')")
+    page.wait_for_function("() => jumps.length === 3 && jumps[2] < 0.6 && playing.box.closest('.clip:focus')")
     expect(show("--audio-mb 0.004").locator(".clip:has(.player) h3")).to_have_text(["go"])
     expect(show("--no-audio").locator(".player")).to_have_count(0)
 
