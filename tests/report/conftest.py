@@ -6,14 +6,14 @@ from projects import LONG
 
 @pytest.fixture
 def golden(snapshot, monkeypatch):
-    """`text == golden("md")` compares with a file that has that suffix. `--snapshot-update` rewrites it."""
+    """`text == golden("md", "comment")` compares with a file of that kind and name. `--snapshot-update` rewrites it."""
     monkeypatch.setenv("COLUMNS", "120")
 
-    def with_suffix(suffix):
+    def golden_file(suffix, name):
         attributes = {"file_extension": suffix, "_write_mode": WriteMode.TEXT}
-        return snapshot.use_extension(type("Golden", (SingleFileSnapshotExtension,), attributes))
+        return snapshot(name=name, extension_class=type("Golden", (SingleFileSnapshotExtension,), attributes))
 
-    return with_suffix
+    return golden_file
 
 
 @pytest.fixture

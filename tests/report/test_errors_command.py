@@ -28,9 +28,9 @@ def two_models(quick):
 
 def test_each_format(quick, golden):
     two_models(quick)
-    assert quick("asrsnap errors") == golden("txt")
-    assert quick("asrsnap errors --format markdown") == golden("md")
-    assert json.dumps(json.loads(quick("asrsnap errors small --format json")), indent=1) == golden("json")
+    assert quick("asrsnap errors") == golden("txt", "terminal")
+    assert quick("asrsnap errors --format markdown") == golden("md", "markdown")
+    assert json.dumps(json.loads(quick("asrsnap errors small --format json")), indent=1) == golden("json", "json")
 
 
 def test_a_stale_run_gives_way_to_the_snapshots(quick):

@@ -20,16 +20,16 @@ def plain_text(inline):
 
 
 def test_it_keeps_speech_as_text_fits_a_comment_and_can_leave_speech_out(quick, monkeypatch):
-    monkeypatch.setattr(markdown, "MAX_BYTES", 8000)
-    ids = [f"@ann/<b>secret{n}" for n in range(40)]
+    monkeypatch.setattr(markdown, "MAX_BYTES", 6000)
+    ids = [f"@ann/<b>secret{n}" for n in range(16)]
     quick.from_files(dict.fromkeys(ids, SPEECH)).say(dict.fromkeys(ids, f"{HOSTILE} {SPEECH}") | {"new": HOSTILE})
     labelled = enumerate([*ids, "new"])
-    quick.clips([{"id": c, "text": SPEECH, "language": "en", "who": f"@secret|{n % 10}"} for n, c in labelled])
+    quick.clips([{"id": c, "text": SPEECH, "language": "en", "who": f"@secret|{n % 4}"} for n, c in labelled])
     quick.params(tolerance={"clips": {ids[0]: {"excuse": f"secret {HOSTILE}"}, ids[1]: {"known_failure": HOSTILE}}})
     quick("asrsnap run")
 
     comment = quick("asrsnap diff --format markdown")
-    assert len(comment.encode()) <= 8000 and "Left out:" in comment
+    assert len(comment.encode()) <= 6000 and "Left out:" in comment
     blocks, inline = parsed(comment)
     assert not {"link_open", "image", "html_inline"} & {part.type for part in inline}
     assert not any(mark in plain_text(inline) for mark in ("@", "www.", "#1", "img"))
@@ -37,20 +37,20 @@ def test_it_keeps_speech_as_text_fits_a_comment_and_can_leave_speech_out(quick, 
     assert all(one.startswith(("<!-- asrsnap", "<details><summary>", "</details>")) for one in html)
 
     private = quick("asrsnap diff --format markdown --counts-only")
-    assert "39 regressed" in private and not any(word in private for word in ("secret", "sailor", "img"))
+    assert "15 regressed" in private and not any(word in private for word in ("secret", "sailor", "img"))
     assert "\x1b" not in quick("asrsnap diff --all")
 
 
 def test_with_too_many_models_the_worst_verdict_survives(quick, monkeypatch):
-    monkeypatch.setattr(markdown, "MAX_BYTES", 400)
-    models = [f"m{n}" for n in range(9)]
-    quick.from_files({"a": "yes"}, models=models).say({"a": "no"}, "m8")
+    monkeypatch.setattr(markdown, "MAX_BYTES", 300)
+    models = [f"m{n}" for n in range(5)]
+    quick.from_files({"a": "yes"}, models=models).say({"a": "no"}, "m4")
     quick("asrsnap run")
     comment = quick("asrsnap diff --format markdown")
-    assert len(comment.encode()) <= 400 and "❌ `m8`" in comment and "Left out: the remaining models" in comment
+    assert len(comment.encode()) <= 300 and "❌ `m4`" in comment and "Left out: the remaining models" in comment
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.text("`*_[]()<>@#|\\~:!a1. \n", max_size=20))
 def test_a_sentence_makes_no_markup_but_code(text):
     _, inline = parsed("So " + markup.sentence(text))

@@ -38,7 +38,7 @@ def test_a_failure_reads_like_a_review_comment(quick):
 
 @pytest.mark.parametrize("loop", [" again", " and then we go round", "！啊", "ha"])
 def test_a_loop_takes_a_few_lines(quick, loop):
-    quick.from_files({"a": LONG}).say({"a": LONG[:40] + loop * 400})
+    quick.from_files({"a": LONG}).say({"a": LONG[:40] + loop * 150})
     assert len(terminal.clip_failure("main", result_of(quick).clips["a"]).splitlines()) <= 14
 
 

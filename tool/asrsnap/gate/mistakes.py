@@ -1,6 +1,6 @@
 """`asrsnap errors`: choosing the transcripts whose mistakes are counted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import load_state
@@ -15,15 +15,14 @@ def project_mistakes(project: Project, models: Sequence[str] = (), slices: Seque
     """From each model's run if that is fresh and whole, and otherwise from its snapshots."""
     project.require_clips()
     style = project.settings.normalizer.style
-    clips, origins = {}, {}
-    for name in project.model_names(models):
-        result = load_state(project, name, slices).result
-        origins[name] = Origin.SNAPSHOTS if result.problems else Origin.RUN
-        clips[name] = scored_clips(result, style, from_old_side=origins[name] == Origin.SNAPSHOTS)
-        if not clips[name] and (models or len(project.settings.models) == 1):
-            raise AsrsnapError(_why_nothing(result))
+    results = {name: load_state(project, name, slices).result for name in project.model_names(models)}
+    origins = {name: Origin.SNAPSHOTS if result.problems else Origin.RUN for name, result in results.items()}
+    clips = {
+        name: scored_clips(result, style, from_old_side=origins[name] == Origin.SNAPSHOTS)
+        for name, result in results.items()
+    }
     if not any(clips.values()):
-        raise AsrsnapError(_why_nothing(result))
+        raise AsrsnapError(_why_nothing(next(iter(results.values()))))
     return find_mistakes(clips, origins)
 
 
@@ -31,8 +30,7 @@ def new_side_mistakes(project: Project, comparison: Comparison) -> Mistakes:
     """For the HTML report: the mistakes of each model on the new side of a comparison."""
     style = project.settings.normalizer.style
     clips = {name: scored_clips(model, style) for name, model in comparison.models.items()}
-    origins: Mapping[str, Origin] = dict.fromkeys(clips, Origin.RUN if comparison.pending else Origin.SNAPSHOTS)
-    return find_mistakes(clips, origins)
+    return find_mistakes(clips, origins={})
 
 
 def _why_nothing(model: ModelResult) -> str:

@@ -12,11 +12,11 @@ _LENGTHS = (5, 10, 20, 40, 80, 200)  # the most reference tokens in each group b
 
 
 def find_mistakes(clips_by_model: Mapping[str, Sequence[ScoredClip]], origins: Mapping[str, Origin]) -> Mistakes:
-    models = {name: _model_mistakes(clips, origins[name]) for name, clips in clips_by_model.items()}
+    models = {name: _model_mistakes(clips, origins.get(name)) for name, clips in clips_by_model.items()}
     return Mistakes(models, doubtful_references(clips_by_model))
 
 
-def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin) -> ModelMistakes:
+def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> ModelMistakes:
     mistakes = _commonest(clips)
     return ModelMistakes(
         origin=origin,

@@ -42,7 +42,7 @@ class Group:
 
 @dataclass(frozen=True)
 class ModelMistakes:
-    origin: Origin
+    origin: Origin | None  # None in a report, which names its own sides
     whole: Group
     confusions: list[Mistake]  # this and the next three have the commonest first
     losses: list[Mistake]

@@ -21,7 +21,9 @@ class Table:
 
 def overview(model: ModelMistakes) -> str:
     counts = model.whole.counts
-    where = f"{plural(model.whole.clips, 'clip')} of the {model.origin}"
+    where = plural(model.whole.clips, "clip")
+    if model.origin:
+        where += f" of the {model.origin}"
     if not model.whole.clips:
         return "There is no fresh run and no snapshot."
     if not counts.errors:

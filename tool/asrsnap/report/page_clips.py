@@ -38,10 +38,12 @@ class PageClips:
         self._slices = {name: at for at, name in enumerate(names)}
         self._groups: dict[str, dict[str, Any]] = {}
 
-    def group_link(self, model: str, name: str, *, title: str, clips: Iterable[str]) -> str:
-        """Makes a group of a section's clips, and gives the address that shows it."""
-        key = f"{model}/{name}"
-        self._groups[key] = {"title": title, "clips": [self._places[model, clip] for clip in clips]}
+    def group_link(self, model: str | None, name: str, *, title: str, clips: Iterable[str]) -> str:
+        """Makes a group of one section's clips, or of every section's, and gives the address that shows it."""
+        models = [model] if model else [section.title for section in self._sections]
+        places = [self._places[one, clip] for clip in clips for one in models if (one, clip) in self._places]
+        key = f"{model}/{name}" if model else name
+        self._groups[key] = {"title": title, "clips": places}
         return link(group=key)
 
     def data(self) -> dict[str, Any]:

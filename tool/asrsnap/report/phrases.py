@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.clip_result import ClipResult, Kind, Side
 from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult
 from asrsnap.judge.findings import Finding, Rule
 from asrsnap.report.sections import Section
@@ -134,15 +134,18 @@ def by_interest(model: ModelResult) -> list[SetResult]:
 
 
 def clips_behind(result: SetResult, finding: Finding) -> list[ClipResult]:
-    """The clips that make up a set's finding, worst first."""
+    """The clips that make up a set's finding: those that it names, or else those that could have caused it."""
     if finding.clips:
         named = set(finding.clips)
-        behind = [clip for clip in result.members if clip.id in named]
-    elif finding.limit:
-        behind = [clip for clip in result.members if clip.new and clip.new.counts and clip.new.counts.errors]
-    else:
-        behind = [clip for clip in result.members if clip.change and not clip.excuse]
-    return sorted(behind, key=lambda clip: clip.rank)
+        return [clip for clip in result.members if clip.id in named]
+    if finding.limit:
+        return [clip for clip in result.members if clip.is_bound_by_limits and clip.new and _has_a_mistake(clip.new)]
+    return [clip for clip in result.members if clip.change and not clip.excuse]
+
+
+def _has_a_mistake(side: Side) -> bool:
+    has_errors = bool(side.counts and side.counts.errors)
+    return has_errors or any(share.right < share.of for share in (side.keywords, side.language))
 
 
 class Swap(NamedTuple):

@@ -57,7 +57,9 @@ def set_lines(model: str, result: SetResult, *, with_examples: bool = True) -> l
         worse = sum(clip.errors_added > 0 for clip in result.members if not clip.excuse)
         body.append(f"Accept it to lock in the gain. {plural(worse, 'clip')} got worse.")
     lines = [printable(heading), *indented(map(printable, body))]
-    behind = [] if result.improved else phrases.clips_behind(result, result.findings[0])
+    if result.improved:
+        return lines
+    behind = sorted(phrases.clips_behind(result, result.findings[0]), key=lambda clip: clip.rank)
     return lines + indented(_examples(model, behind) if with_examples else _names(behind))
 
 
