@@ -21,18 +21,23 @@ def bench(models: tuple[str, ...], update: bool, against: str | None, form: str)
 
     if update and against:
         raise click.UsageError("--against uses no baseline, so there is none to --update.")
-    project, results = here(), []
-    project.model_names([against] if against else [])
+    project = here()
     names = listening_models(project, models)
-    for name in [name for name in names if models or name != against] or names:
+    if against:
+        project.model_names([against])  # an error if there is no such model
+        if not models and names != [against]:
+            names = [name for name in names if name != against]
+    results = []
+    for name in names:
         results.append(benching.bench(project, name, update=update, against=against))
         if form == "terminal":
             click.echo("\n".join(bench_lines(results[-1])))
     passed = all(result.passed for result in results)
     if form == "json":
-        click.echo(
-            json.dumps({"passed": passed, "models": {result.model: bench_as_json(result) for result in results}})
-        )
+        by_model = {result.model: bench_as_json(result) for result in results}
+        click.echo(json.dumps({"passed": passed, "models": by_model}))
     if update:
         say("Baselines written under snapshots/; commit them." if passed else "No baseline is written past a limit.")
-    sys.exit(0 if passed else COULD_NOT_JUDGE if any(result.problem for result in results) else GATE_FAILED)
+    if any(result.problem for result in results):
+        sys.exit(COULD_NOT_JUDGE)
+    sys.exit(0 if passed else GATE_FAILED)
