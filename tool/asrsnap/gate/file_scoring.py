@@ -8,9 +8,10 @@ from asrsnap.records.counts import Share
 from asrsnap.records.style import Style
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import occurrences
-from asrsnap.scoring.measures import FileScores, Score, comparable_tokens, keyword_recall, measure_tokens
-from asrsnap.scoring.normalizer import normalizer_for
+from asrsnap.scoring.measures import NO_KEYWORDS, FileScores, Score, comparable_tokens, keyword_recall, measure_tokens
+from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.severity import severity
+from asrsnap.scoring.tokens import Tokens
 
 
 def score_files(
@@ -36,8 +37,8 @@ def score_files(
             continue
         normalizer = normalizer_for(style, language or reference.language)
         wanted, written = comparable_tokens(reference.text, transcripts[clip].text, normalizer)
-        own_keywords = [keyword for keyword in keywords if occurrences(normalizer.tokens(keyword), wanted)]
-        scores[clip] = measure_tokens(wanted, written, keyword_recall(wanted, written, own_keywords, normalizer))
+        recall = _recall_of_own_keywords(keywords, wanted, written, normalizer) if keywords else NO_KEYWORDS
+        scores[clip] = measure_tokens(wanted, written, recall)
         severities[clip] = severity(wanted, written, normalizer.lexicon.language)
     return FileScores(
         normalizer=style.name,
@@ -47,6 +48,13 @@ def score_files(
         language=_language_accuracy(references, transcripts, language),
         unscored=unscored + [clip for clip in transcripts if clip not in references],
     )
+
+
+def _recall_of_own_keywords(
+    keywords: Sequence[str], reference: Tokens, transcript: Tokens, normalizer: Normalizer
+) -> Share:
+    in_reference = [keyword for keyword in keywords if occurrences(normalizer.tokens(keyword), reference)]
+    return keyword_recall(reference, transcript, in_reference, normalizer)
 
 
 def _language_accuracy(

@@ -1,6 +1,7 @@
 """Where two token sequences agree and where they part."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -80,7 +81,7 @@ def count(reference: Sequence[str], transcript: Sequence[str]) -> Counts:
 
     Tokens that were written as one word count as one, as they do in published error rates.
     """
-    if isinstance(reference, tuple) and not _TIES.isdisjoint(map(type, (*reference, *transcript))):
+    if not isinstance(reference, str) and not _TIES.isdisjoint(map(type, chain(reference, transcript))):
         reference, transcript = _as_written_words(reference, transcript)
     if reference == transcript:
         return Counts(len(reference))

@@ -10,7 +10,7 @@ from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tags import without_tags, without_tags_of
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
-_NO_KEYWORDS = Share()
+NO_KEYWORDS = Share()
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +20,7 @@ class Score:
     mixed: Counts = Counts()  # words where spaces divide them, characters where they do not
     words: Counts = Counts()
     characters: Counts = Counts()  # spaces are not counted
-    keywords: Share = _NO_KEYWORDS
+    keywords: Share = NO_KEYWORDS
 
     def __add__(self, other: "Score") -> "Score":
         return total_score([self, other])
@@ -43,7 +43,7 @@ def total_score(scores: Sequence[Score]) -> Score:
         mixed=total(score.mixed for score in scores),
         words=total(score.words for score in scores),
         characters=total(score.characters for score in scores),
-        keywords=sum((score.keywords for score in scores), _NO_KEYWORDS),
+        keywords=sum((score.keywords for score in scores), NO_KEYWORDS),
     )
 
 
@@ -69,7 +69,7 @@ def comparable_tokens(reference: str, transcript: str, normalizer: Normalizer) -
 
 def keyword_recall(reference: Tokens, transcript: Tokens, keywords: Iterable[str], normalizer: Normalizer) -> Share:
     """Each time that the reference has a keyword counts once; one that it never has is expected once."""
-    recall = _NO_KEYWORDS
+    recall = NO_KEYWORDS
     for keyword in filter(None, map(normalizer.tokens, keywords)):
         wanted = max(1, len(keyword_places(keyword, reference, normalizer)))
         found = len(keyword_places(keyword, transcript, normalizer))

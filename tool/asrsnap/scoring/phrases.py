@@ -1,6 +1,6 @@
 """Finding known phrases among tokens, in one pass however many phrases there are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from asrsnap.scoring.tokens import Tokens, as_written
@@ -25,9 +25,6 @@ class Phrases:
         """Phrases that are each labelled with their own text."""
         return cls((as_written(text), text) for text in texts)
 
-    def may_start_with(self, token: str) -> bool:
-        return token in self._by_first_token
-
     def starting_at(self, tokens: Tokens, start: int) -> list[Found]:
         if start >= len(tokens):
             return []
@@ -37,10 +34,11 @@ class Phrases:
             if tokens[start : start + len(phrase)] == phrase
         ]
 
-    def find(self, tokens: Tokens) -> Iterator[Found]:
-        for start, token in enumerate(tokens):
-            if token in self._by_first_token:
-                yield from self.starting_at(tokens, start)
+    def find(self, tokens: Tokens) -> list[Found]:
+        if self._by_first_token.keys().isdisjoint(tokens):
+            return []
+        starts = [start for start, token in enumerate(tokens) if token in self._by_first_token]
+        return [found for start in starts for found in self.starting_at(tokens, start)]
 
     def places(self, tokens: Tokens) -> set[int]:
         """The place of every token that is within a phrase."""

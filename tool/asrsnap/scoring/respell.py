@@ -5,17 +5,16 @@ Around each difference, both get their possible readings, and stretches with one
 """
 
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.scoring.align import Edit, edits, matches
+from asrsnap.scoring.align import Edit, edits
 from asrsnap.scoring.lexicon import Lexicon, Spacing
 from asrsnap.scoring.numbers.quantities import read_quantities
 from asrsnap.scoring.numbers.spotter import NumberSpotter
 from asrsnap.scoring.phrases import Phrases
-from asrsnap.scoring.readings import Reading
+from asrsnap.scoring.readings import Reading, ReadText, in_spelling_of
 from asrsnap.scoring.spacing import may_differ_in_spacing, spacing_readings
 from asrsnap.scoring.tokens import Tokens
 
@@ -28,6 +27,7 @@ class _Window(NamedTuple):
 
     reference: slice
     transcript: slice
+    spacing: bool  # a word in it may be written whole in one text and in parts in the other
 
 
 class Respeller:
@@ -44,17 +44,16 @@ class Respeller:
         """The transcript, with the reference's tokens in place of each stretch that only writes them another way."""
         # "it's" may stand near both "it is" and "it has", so a second pass prefers the other meaning.
         for reverse_meanings in (False, True):
-            windows = self._windows(reference, transcript) if reference != transcript else []
-            if not windows:
-                break
             tokens: list[str] = []
             done = 0
-            for window in windows:
-                tokens += transcript[done : window.transcript.start]
-                tokens += self._respell_window(
-                    reference[window.reference], transcript[window.transcript], reverse_meanings
-                )
-                done = window.transcript.stop
+            for window in self._windows(reference, transcript):
+                wanted, written = self._read(reference[window.reference], transcript[window.transcript], window)
+                spelling = in_spelling_of(wanted, written, reverse_meanings=reverse_meanings)
+                if spelling is not None:
+                    tokens += transcript[done : window.transcript.start] + spelling
+                    done = window.transcript.stop
+            if not done:
+                break
             respelled = (*tokens, *transcript[done:])
             if Levenshtein.distance(reference, respelled) <= Levenshtein.distance(reference, transcript):
                 transcript = respelled
@@ -62,51 +61,38 @@ class Respeller:
 
     def _windows(self, reference: Tokens, transcript: Tokens) -> list[_Window]:
         """The differences that may be a matter of form. Reading is slow, and most differences are plain errors."""
-        both_have_numbers = self._numbers.any_in(reference) and self._numbers.any_in(transcript)
+        if reference == transcript:
+            return []
+        both_have_numbers = self._both_have_numbers(reference, transcript)
         windows: list[_Window] = []
         for edit in edits(reference, transcript):
-            old, new = reference[edit.old.start : edit.old.stop], transcript[edit.new.start : edit.new.stop]
-            may_be_form = (
-                not self._telltales.isdisjoint(old + new)
-                or (self._spacing_varies and may_differ_in_spacing(old, new))
-                or (both_have_numbers and self._is_near_a_number(edit, reference, transcript))
-            )
-            if not may_be_form:
-                continue
-            window = _Window(_widened(edit.old, _CONTEXT), _widened(edit.new, _CONTEXT))
-            if windows and window.transcript.start < windows[-1].transcript.stop:
-                window = _spanning(windows.pop(), window)
-            windows.append(window)
+            differing = reference[edit.old.start : edit.old.stop] + transcript[edit.new.start : edit.new.stop]
+            spacing = self._spacing_varies and may_differ_in_spacing(edit, reference, transcript)
+            may_be_a_phrase = not self._telltales.isdisjoint(differing)
+            may_be_a_number = both_have_numbers and self._is_near_a_number(edit, reference, transcript)
+            if spacing or may_be_a_phrase or may_be_a_number:
+                window = _Window(_widened(edit.old, _CONTEXT), _widened(edit.new, _CONTEXT), spacing=spacing)
+                if windows and window.transcript.start < windows[-1].transcript.stop:
+                    window = _spanning(windows.pop(), window)
+                windows.append(window)
         return windows
+
+    def _both_have_numbers(self, reference: Tokens, transcript: Tokens) -> bool:
+        return self._numbers.any_in(reference) and self._numbers.any_in(transcript)
 
     def _is_near_a_number(self, edit: Edit, reference: Tokens, transcript: Tokens) -> bool:
         return self._numbers.any_in(reference[_widened(edit.old, _NEAR)] + transcript[_widened(edit.new, _NEAR)])
 
-    def _respell_window(self, reference: Tokens, transcript: Tokens, reverse_meanings: bool) -> Tokens:
-        in_reference, in_transcript = self._readings(reference, transcript)
-        shared = _shared_meanings(in_reference, in_transcript)
-        if not shared:
-            return transcript
-        wanted = _pieces(reference, [one for one in in_reference if one.meaning in shared], reverse_meanings)
-        written = _pieces(transcript, [one for one in in_transcript if one.meaning in shared], reverse_meanings)
-        spellings = [transcript[piece.start : piece.end] for piece in written]
-        same_meaning = matches([piece.meaning for piece in wanted], [piece.meaning for piece in written])
-        for wanted_at, written_at in same_meaning.items():
-            one, other = wanted[wanted_at], written[written_at]
-            if (one.exact and other.exact) or one.notation or other.notation:
-                spellings[written_at] = reference[one.start : one.end]
-        return tuple(token for spelling in spellings for token in spelling)
-
-    def _readings(self, reference: Tokens, transcript: Tokens) -> tuple[list[Reading], list[Reading]]:
+    def _read(self, reference: Tokens, transcript: Tokens, window: _Window) -> tuple[ReadText, ReadText]:
         in_reference, in_transcript = self._phrase_readings(reference), self._phrase_readings(transcript)
-        if self._lexicon and self._numbers.any_in(reference) and self._numbers.any_in(transcript):
+        if self._lexicon and self._both_have_numbers(reference, transcript):
             in_reference += read_quantities(reference, self._lexicon)
             in_transcript += read_quantities(transcript, self._lexicon)
-        if self._lexicon and self._spacing_varies:
+        if self._lexicon and window.spacing:
             words_in_reference, words_in_transcript = spacing_readings(reference, transcript, self._lexicon)
             in_reference += words_in_reference
             in_transcript += words_in_transcript
-        return in_reference, in_transcript
+        return ReadText(reference, in_reference), ReadText(transcript, in_transcript)
 
     def _phrase_readings(self, tokens: Tokens) -> list[Reading]:
         return [Reading(found.start, found.end, found.label, exact=True) for found in self._phrases.find(tokens)]
@@ -127,22 +113,5 @@ def _spanning(first: _Window, last: _Window) -> _Window:
     return _Window(
         reference=slice(first.reference.start, last.reference.stop),
         transcript=slice(first.transcript.start, last.transcript.stop),
+        spacing=first.spacing or last.spacing,
     )
-
-
-def _shared_meanings(one_side: list[Reading], other_side: list[Reading]) -> set[str]:
-    """The meanings that both sides can have, and that at least one reading is sure enough of."""
-    sure = {reading.meaning for reading in one_side + other_side if reading.exact or reading.notation}
-    return sure & {reading.meaning for reading in one_side} & {reading.meaning for reading in other_side}
-
-
-def _pieces(tokens: Tokens, readings: list[Reading], reverse_meanings: bool) -> list[Reading]:
-    """The tokens from left to right, with the longest reading at each place as one piece, and other tokens alone."""
-    by_meaning = sorted(readings, key=attrgetter("meaning"), reverse=reverse_meanings)
-    longest = {reading.start: reading for reading in sorted(by_meaning, key=attrgetter("end", "exact"))}
-    pieces, at = [], 0
-    while at < len(tokens):
-        # The leading space keeps a plain token apart from any meaning.
-        pieces.append(longest.get(at) or Reading(at, at + 1, f" {tokens[at]}"))
-        at = pieces[-1].end
-    return pieces

@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 from rapidfuzz.distance import Levenshtein
 
 from asrsnap.scoring.align import edits
 from asrsnap.scoring.lexicon import lexicon_for
+from asrsnap.scoring.memo import Memo
 from asrsnap.scoring.tokens import Tokens, is_chinese, is_unspaced
 
 # A word's rarity is how many powers of ten of running text it takes to meet it once: 1.3 for "the".
@@ -42,33 +43,21 @@ def _spelling(tokens: Tokens) -> str:
     return " ".join(token * _LETTERS_PER_IDEOGRAPH if is_chinese(token) else token for token in tokens)
 
 
-class _Rarities(dict[str, float]):
-    """Each token's rarity in one language, worked out when it is first asked for."""
-
-    def __init__(self, frequencies: dict[str, float], negations: frozenset[str]) -> None:
-        self._frequencies = frequencies
-        self._negations = negations
-
-    def __missing__(self, token: str) -> float:
-        word = token.casefold().strip(',.;:!?"')  # the `none` normalizer leaves case and punctuation on
-        if word in self._negations or word[:1].isdigit():
-            rarity = _RAREST  # common, yet the sense hangs on them
-        elif word in self._frequencies:
-            rarity = -math.log10(self._frequencies[word])
-        elif self._frequencies:
-            rarity = _RAREST
-        else:
-            rarity = _AVERAGE
-        self[token] = rarity
-        return rarity
-
-
 @cache
-def _rarities(language: str) -> _Rarities:
+def _rarities(language: str) -> Memo[float]:
     frequencies: dict[str, float] = {}
     for name in _BORROWED_LISTS.get(language, (language,)):
         frequencies = _frequencies(name) | frequencies
-    return _Rarities(frequencies, frozenset(lexicon_for(language).negations))
+    return Memo(partial(_rarity, frequencies=frequencies, negations=frozenset(lexicon_for(language).negations)))
+
+
+def _rarity(token: str, *, frequencies: dict[str, float], negations: frozenset[str]) -> float:
+    word = token.casefold().strip(',.;:!?"')  # the `none` normalizer leaves case and punctuation on
+    if word in negations or word[:1].isdigit():
+        return _RAREST  # common, yet the sense hangs on them
+    if word in frequencies:
+        return -math.log10(frequencies[word])
+    return _RAREST if frequencies else _AVERAGE
 
 
 def _frequencies(language: str) -> dict[str, float]:

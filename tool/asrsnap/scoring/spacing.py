@@ -3,21 +3,34 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from asrsnap.scoring.align import Edit
 from asrsnap.scoring.lexicon import Lexicon, Spacing
 from asrsnap.scoring.readings import Reading
 from asrsnap.scoring.tokens import BeforeHyphen, Tokens
 
-_MOST_PARTS = 20  # of one word; a name that is spelled out has many
+_LONGEST_WORD = 80  # letters
 _MOST_TOKENS_SEARCHED = 40  # in one difference; searching more costs more than it saves
 
 
-def may_differ_in_spacing(one: Tokens, other: Tokens) -> bool:
-    """A quick test on the two sides of a difference: is a token of either side within a token of the other?"""
-    if not one or not other:
-        return False
-    if len(one) + len(other) > _MOST_TOKENS_SEARCHED:
+def may_differ_in_spacing(edit: Edit, reference: Tokens, transcript: Tokens) -> bool:
+    """A quick test on a difference: does a word on either side hold two neighbouring tokens of the other?"""
+    if len(edit.old) + len(edit.new) > _MOST_TOKENS_SEARCHED:
         return True
-    return any(first in second or second in first for first in one for second in other)
+    for old_at in edit.old:
+        old = reference[old_at]
+        for new_at in edit.new:
+            new = transcript[new_at]
+            if old in new and _holds_with_a_neighbour(new, reference, old_at):
+                return True
+            if new in old and _holds_with_a_neighbour(old, transcript, new_at):
+                return True
+    return False
+
+
+def _holds_with_a_neighbour(word: str, tokens: Tokens, at: int) -> bool:
+    letters = word.replace("'", "")
+    pairs = pairwise(tokens[max(0, at - 1) : at + 2])
+    return any((first + second).replace("'", "") in letters for first, second in pairs)
 
 
 def spacing_readings(reference: Tokens, transcript: Tokens, lexicon: Lexicon) -> tuple[list[Reading], list[Reading]]:
@@ -45,7 +58,7 @@ def _whole_words(tokens: Tokens, meanings: set[str]) -> list[Reading]:
 def _words_in_parts(tokens: Tokens, other_text: Tokens, lexicon: Lexicon) -> Iterator[Reading]:
     """The runs of tokens that spell one word of the other text."""
     words = set(other_text)
-    longest = max(map(len, words), default=0)
+    beginnings = {word[:length] for word in words for length in range(2, min(len(word), _LONGEST_WORD))}
     in_addresses = _beside_address_signs(other_text, lexicon)
     for start, word in enumerate(tokens[:-1]):
         if not word[0].isalpha():
@@ -53,12 +66,12 @@ def _words_in_parts(tokens: Tokens, other_text: Tokens, lexicon: Lexicon) -> Ite
         with_apostrophe = f"{word}'{tokens[start + 1]}"
         if with_apostrophe in words:
             yield Reading(start, start + 2, _meaning(with_apostrophe), exact=True)
-        for end in range(start + 2, min(start + _MOST_PARTS, len(tokens)) + 1):
+        for end in range(start + 2, len(tokens) + 1):
             word += tokens[end - 1]
-            if len(word) > longest:
-                break
             if word in in_addresses or (word in words and _is_one_word(tokens[start:end], lexicon)):
                 yield Reading(start, end, _meaning(word), exact=True)
+            if word not in beginnings:
+                break
 
 
 def _beside_address_signs(tokens: Tokens, lexicon: Lexicon) -> set[str]:

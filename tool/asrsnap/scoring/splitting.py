@@ -1,7 +1,7 @@
 """Cutting a text into the default normalizer's tokens."""
 
 import re
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import chain
 
 import regex
@@ -9,6 +9,7 @@ import regex
 from asrsnap.scoring.addresses import spell_out_addresses
 from asrsnap.scoring.folding import fold
 from asrsnap.scoring.lexicon import Lexicon
+from asrsnap.scoring.memo import Memo
 from asrsnap.scoring.tokens import UNSPACED, BeforeHyphen, Tied, Tokens, compiled, is_unspaced, simplified
 from asrsnap.scoring.words import standard_words
 
@@ -31,7 +32,7 @@ class Splitter:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._letters = str.maketrans(dict(lexicon.letters))
-        self._remembered = lru_cache(maxsize=2**17)(self._split_stretch)
+        self._remembered = Memo(self._split_stretch).__getitem__
 
     def split(self, text: str) -> Tokens:
         if self._lexicon.clitics and ("'" in text or "’" in text) and _SPACED_APOSTROPHE.search(text):

@@ -15,6 +15,7 @@ from asrsnap.scoring.tokens import Tokens, as_written, is_unspaced
 
 PLAIN_AMOUNT = re.compile(r"-?\d{1,20}(\.\d{1,8})?")
 LONGEST_SEQUENCE = 20  # numerals read out one after another, as in a card number
+YEAR = "年"
 _HIGHEST_POWER = 15
 _DOTTED_TIME = re.compile(r"(?P<hour>[01]?\d|2[0-4])\.(?P<minutes>[0-5]\d)")
 
@@ -142,7 +143,7 @@ class Amounts:
                 return
             digits, at = digits + numeral.value, numeral.end
             # 三四 alone means "three or four", but 九八年 is a year.
-            is_a_guess = is_han and length == 2 and "0" not in digits and self.tokens[at : at + 1] != ("年",)
+            is_a_guess = is_han and length == 2 and "0" not in digits and self.tokens[at : at + 1] != (YEAR,)
             if length > 1 and not is_a_guess:
                 yield Amount(at, digits)
 

@@ -58,6 +58,17 @@ def pattern_readings(amounts: Amounts) -> Iterator[Reading]:
                 yield from (Reading(start, end, _fill(meaning, slots)) for meaning in branch.meanings)
 
 
+def pattern_words(lexicon: Lexicon) -> set[str]:
+    """Every word that is in one of a language's wordings."""
+    words: set[str] = set()
+    pending = [_wordings(lexicon)]
+    while pending:
+        branch = pending.pop()
+        words.update(branch.words)
+        pending += [*branch.words.values(), *branch.slots.values()]
+    return words
+
+
 def _follow(
     branch: _Branch, amounts: Amounts, at: int, *, slots: dict[str, str]
 ) -> Iterator[tuple[int, _Branch, dict[str, str]]]:
