@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 NAMES = ["whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity", "live"]
-MODULES = {"whisper": "whisper", "qwen": "qwen", "sensitivity": "sensitivity", "live": "live"}
+MODULES = {"whisper": "whisper", "qwen": "qwen", "score": "scoring", "sensitivity": "sensitivity", "live": "live"}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

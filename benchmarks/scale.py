@@ -9,13 +9,6 @@ from benchmarks.common import best_in_turns, command, medians_in_turns, report
 
 COMMIT = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "c"]
 EMPTY_TESTS = "import pytest\n@pytest.mark.parametrize('n', range({count}))\ndef test(n): pass\n"
-PEER_SCORER = """
-import json, jiwer
-from whisper_normalizer.english import EnglishTextNormalizer
-normalize = EnglishTextNormalizer()
-sides = ([normalize(json.loads(line)["text"]) for line in open(name)] for name in ("ref.jsonl", "main.jsonl"))
-print(jiwer.wer(*sides))
-"""
 
 
 def sentences(count, changed=0.0):
@@ -94,15 +87,6 @@ def gate(root, _):
             f"{gate_seconds:.2f} s against {peer_seconds:.2f} s, medians of {repeats}",
             most=target,
         )
-
-
-def score(root, _):
-    rows = list(sentences(100_000))
-    write_texts(root / "ref.jsonl", ((clip, said) for clip, said, _ in rows))
-    write_texts(root / "main.jsonl", ((clip, heard) for clip, _, heard in rows))
-    scoring = ["asrsnap", "score", "ref.jsonl", "main.jsonl", "--language", "en", "--format", "json"]
-    ours, peer = best_in_turns(1, (root, *scoring), (root, "python", "-c", PEER_SCORER))
-    report("score on 100,000 pairs, times as fast as jiwer", peer / ours, f"{ours:.1f} s against {peer:.1f} s", least=5)
 
 
 def diff(root, _):

@@ -62,6 +62,6 @@ def _transcripts_of(run: Run, path: Path) -> dict[str, Transcript]:
     if run.failures:
         reasons = [printable(f"{clip}: {error}") for clip, error in run.failures.items()]
         raise AsrsnapError(
-            f"{path}: the run failed on {plural(len(reasons), 'clip')}:\n{listing(reasons)}\nMend that and run it again."
+            f"{path}: the run failed on {plural(len(reasons), 'clip')}:\n{listing(reasons)}\nRun it again."
         )
     return {clip: entry.recognitions[0].transcript for clip, entry in run.entries.items()}

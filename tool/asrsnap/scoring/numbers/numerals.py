@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, scale_of, value_of
-from asrsnap.scoring.tokens import Tokens
+from asrsnap.scoring.tokens import Tokens, is_unspaced
 
 _LONGEST = 24  # tokens in one numeral
 _LONGEST_IN_LETTERS = 60  # in Thai and its like, where each letter is a token
@@ -34,7 +34,8 @@ def _may_continue(token: str, lexicon: Lexicon) -> bool:
 
 
 def _longest_at(start: int, tokens: Tokens, lexicon: Lexicon) -> Numeral | None:
-    limit = min(len(tokens), start + (_LONGEST if lexicon.parsers else _LONGEST_IN_LETTERS))
+    is_in_letters = not lexicon.parsers and is_unspaced(tokens[start])
+    limit = min(len(tokens), start + (_LONGEST_IN_LETTERS if is_in_letters else _LONGEST))
     run_end = start + 1
     while run_end < limit and _may_continue(tokens[run_end], lexicon):
         run_end += 1

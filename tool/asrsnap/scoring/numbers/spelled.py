@@ -18,6 +18,7 @@ from asrsnap.scoring.words import rewrite
 ORDINAL = "#"  # ends the value of an ordinal: "21#"
 _POWERS = (2, 3, 4, 5, 6, 7, 8, 9, 12)  # those that have a word of their own in some language
 _MULTIPLIERS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 20)  # enough to meet each irregular hundred and each plural
+_MOST_LETTERS = 200  # in one number
 _MOST_DIGITS = 15  # of a number in digits among the words: "5 тысяч"
 
 
@@ -58,9 +59,11 @@ class SpelledNumbers:
 
     def value(self, tokens: Tokens) -> str:
         """The number that these tokens spell, or ""."""
-        if any(first.isdecimal() and second.isdecimal() for first, second in pairwise(tokens)):
+        letters = self._letters(tokens)
+        digits_run_together = any(first.isdecimal() and second.isdecimal() for first, second in pairwise(tokens))
+        if digits_run_together or len(letters) > _MOST_LETTERS:
             return ""
-        return next(self._values(self._letters(tokens), ()), "")
+        return next(self._values(letters, ()), "")
 
     def power(self, token: str) -> int:
         """The power of ten by which a scale word multiplies, or 0."""
@@ -69,7 +72,7 @@ class SpelledNumbers:
     def is_part(self, token: str) -> bool:
         """Whether a token is made of the pieces of number words."""
         word, starts = self._standard(token), {0}
-        for end in range(1, len(word) + 1):
+        for end in range(1, min(len(word), _MOST_LETTERS) + 1):
             if any(word[start:end] in self._parts for start in starts):
                 starts.add(end)
         return len(word) in starts

@@ -10,7 +10,6 @@ from asrsnap.scoring.tokens import Tokens
 
 _WRITTEN = re.compile(r"(?P<sign>-?)(?P<digits>[\d.,:/]*\d)(?P<suffix>\D*)")
 _CONVERTED = re.compile(r"(?P<digits>\d+)(?P<suffix>[^\d ]*)")
-_LONGEST_WORD = 120  # letters; Finnish writes any number under a million as one word
 
 
 def has_digits(token: str) -> bool:
@@ -31,7 +30,7 @@ def value_of(tokens: Tokens, lexicon: Lexicon) -> str:
         if value:
             return value
     spelled = spelled_numbers(lexicon)
-    return spelled.value(tokens) if spelled and all(len(token) <= _LONGEST_WORD for token in tokens) else ""
+    return spelled.value(tokens) if spelled else ""
 
 
 @lru_cache(maxsize=2**17)
@@ -46,7 +45,7 @@ def may_be_in_a_number(token: str, lexicon: Lexicon) -> bool:
     if value_of_word(token, lexicon):
         return True
     spelled = spelled_numbers(lexicon)
-    return spelled is not None and len(token) <= _LONGEST_WORD and spelled.is_part(token)
+    return spelled is not None and spelled.is_part(token)
 
 
 def scale_of(token: str, lexicon: Lexicon) -> int:

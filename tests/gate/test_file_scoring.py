@@ -1,0 +1,116 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from projects import call
+
+
+def scored(folder, arguments):
+    return json.loads(call(folder, f"asrsnap score {arguments} --format json"))
+
+
+@pytest.fixture
+def files(tmp_path):
+    rows = {
+        "ref": [
+            {"id": "a", "text": "[noise] send fifty boxes", "language": "en"},
+            {"id": "b", "text": "明天开会", "language": "zh"},
+            {"id": "blank", "text": " "},
+        ],
+        "hyp": [
+            {"id": "a", "text": "Um, send 50 foxes.", "language": "English"},
+            {"id": "b", "text": "明天開會", "language": "ja"},
+            {"id": "blank", "text": "yes"},
+            {"id": "extra", "text": "no"},
+        ],
+    }
+    for name, lines in rows.items():
+        (tmp_path / name).write_text("\n".join(map(json.dumps, lines)))
+    return tmp_path
+
+
+def test_the_json_has_counts_and_severity_for_each_clip(files):
+    result = scored(files, "ref hyp")
+    assert (result["errors"], result["tokens"], result["language_accuracy"]) == (2, 7, 0.5)
+    assert result["unscored"] == ["blank", "extra"]
+    assert result["clips"]["a"]["severity"] > result["clips"]["b"]["severity"] == 0
+
+
+def test_the_table(files):
+    assert call(files, "asrsnap score ref hyp --keyword boxes --keyword unsaid").splitlines() == [
+        "3 clips, normalizer default (version 2); 2 with no reference not scored",
+        "                        rate  errors  of  sub  del  ins",
+        "mixed error rate      28.57%       2   7    1    0    1",
+        "word error rate       50.00%       2   4    1    0    1",
+        "character error rate  16.67%       3  18    1    0    2",
+        "keyword recall         0.00%       1   1",
+        "language accuracy     50.00%       1   2",
+    ]
+
+
+def test_options_choose_the_style(files):
+    assert scored(files, "ref hyp --drop-fillers --same boxes=foxes")["errors"] == 0
+    earlier = scored(files, "ref hyp --normalizer-version 1")
+    assert (earlier["normalizer"], earlier["tokens"]) == ({"name": "default", "version": 1}, 8)
+    assert "write it as A=B" in call(files, "asrsnap score ref hyp --same boxes", 2)
+
+
+def test_inputs_that_cannot_be_scored(files):
+    (files / "empty").write_text("")
+    assert "empty has no references" in call(files, "asrsnap score empty hyp", 2)
+    assert "no transcript for 1 id:\n  extra" in call(files, "asrsnap score hyp ref", 2)
+    assert "hyp is a file of transcripts" in call(files, "asrsnap score ref hyp --model main", 2)
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")  # noqa: PTH112
+def test_a_pipe_is_read_once(files):
+    reading, writing = os.pipe()
+    os.write(writing, (files / "hyp").read_bytes())
+    os.close(writing)
+    assert scored(files, f"ref /dev/fd/{reading}")["errors"] == 2
+    os.close(reading)
+
+
+@pytest.fixture
+def artifact(quick):
+    """A folder with the runs of two models, of which `main` has one error."""
+    quick.from_files({"a": "send the boxes", "b": "yes"})
+    record = quick.root / ".asrsnap/runs/main.jsonl"
+    (quick.root / "artifact").mkdir()
+    quick.write("artifact/other.jsonl", record.read_text().replace('"model": "main"', '"model": "other"'))
+    quick.runs({"a": "send the foxes", "b": "yes"})
+    shutil.copy(record, quick.root / "artifact")
+    shutil.make_archive(quick.root / "artifact", "zip", quick.root / "artifact")
+    return quick
+
+
+def test_a_record_a_folder_and_a_zip_file_give_the_same(artifact):
+    for run in ("artifact/main.jsonl", "artifact --model main", "artifact.zip --model main"):
+        result = scored(artifact.root, f"clips.csv {run}")
+        assert (result["errors"], result["tokens"]) == (1, 4)
+    assert scored(artifact.root, "clips.csv artifact --model other")["errors"] == 0
+    assert scored(artifact.root, "artifact/other.jsonl artifact/main.jsonl")["errors"] == 1
+
+
+def test_runs_that_cannot_be_scored(artifact):
+    assert "several models: main, other. Choose one with --model" in artifact("asrsnap score clips.csv artifact", 2)
+    assert 'Did you mean "other"' in artifact("asrsnap score clips.csv artifact --model othr", 2)
+    artifact.write("more.tsv", "a\tyes\nc\tno\n")
+    assert "Run the model on these clips too" in artifact("asrsnap score more.tsv artifact/main.jsonl", 2)
+    artifact.write(
+        "failed.jsonl", artifact.read("artifact/main.jsonl").replace('"id": "b"', '"id": "b", "error": "hung"')
+    )
+    assert "the run failed on 1 clip:\n  b: hung" in artifact("asrsnap score clips.csv failed.jsonl", 2)
+
+
+def test_an_unpinned_project_is_told_how_to_move_on(quick):
+    quick.from_files({"a": "the b b c"}).params(normalizer={"version": 1})
+    quick.runs({"a": "the BBC"})
+    quick("asrsnap accept")
+    quick("asrsnap diff --exit-code")
+    quick.params(normalizer={})
+    assert "version 1 of the normalizer; `asrsnap accept --rescore`" in quick("asrsnap diff --exit-code", 1)
+    quick("asrsnap accept --rescore")
+    quick("asrsnap diff --exit-code")

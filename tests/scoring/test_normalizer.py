@@ -1,0 +1,48 @@
+import pytest
+
+from asrsnap import AsrsnapError, normalize, score
+from asrsnap.languages import language_code, reported_language
+from asrsnap.records.style import Style
+from asrsnap.scoring import memo
+from asrsnap.scoring.normalizer import normalizer_for
+
+
+def test_choices():
+    assert score("um yes", "yes", drop_fillers=True).mixed.errors == 0
+    assert score("えーと、はい", "はい", language="ja", drop_fillers=True).mixed.errors == 0
+    assert score("ask Jon Smyth", "ask john smith", equivalences=[["Jon Smyth", "John Smith"]]).mixed.errors == 0
+    assert score("Yes. 1,500", "yes 1500", normalizer="none").mixed.errors == 2
+    assert score("take it (not now)", "take it", normalizer="whisper").mixed.errors == 0
+
+
+def test_an_unknown_choice_is_refused():
+    with pytest.raises(AsrsnapError, match='Did you mean "whisper"'):
+        score("a", "a", normalizer="wisper")
+    with pytest.raises(AsrsnapError, match=r"version 3 is unknown\. This asrsnap has: 1, 2"):
+        normalize("a", normalizer_version=3)
+
+
+def test_text_past_the_limit_is_refused():
+    with pytest.raises(AsrsnapError, match="over the limit"):
+        score("a " * 600_000, "a")
+
+
+def test_earlier_versions_keep_the_style():
+    (earlier,) = normalizer_for(Style(drop_fillers=True), "en").earlier_versions()
+    assert (earlier.version, earlier.tokens("um example.org")) == (1, ("example", "org"))
+    assert earlier.earlier_versions() == []
+
+
+def test_languages_by_code_or_name():
+    written = ["en-US", "eng", "ENGLISH", "Mandarin", "zh_CN", "zh+en", "Tagalog", "no", "Swahili"]
+    assert list(map(language_code, written)) == ["en", "en", "en", "zh", "zh", "zh", "fil", "no", "sw"]
+    with pytest.raises(AsrsnapError, match="unknown"):
+        language_code("gibberish tongue")
+    assert reported_language(" Gibberish Tongue") == "gibberish tongue"
+
+
+def test_what_is_remembered_is_bounded(monkeypatch):
+    monkeypatch.setattr(memo, "_MOST_REMEMBERED", 2)
+    lengths = memo.Memo(len)
+    assert [lengths[word] for word in ("a", "bb", "ccc")] == [1, 2, 3]
+    assert len(lengths) <= 2
