@@ -213,3 +213,18 @@ def test_a_large_suite_is_built_a_page_at_a_time_with_a_noise_chart(quick, show)
     expect(page.locator(".clip:focus")).to_be_in_viewport()
     page.click("#earlier")
     expect(page.locator(".clip")).to_have_count(80)
+
+
+def test_a_live_clip_shows_when_each_word_came(quick, show):
+    listener = (
+        "def listen(chunks, late, **hints):\n    for n, _ in enumerate(chunks):\n        yield {!r} * (n >= late)\n"
+    )
+    quick.listening(["send it"]).write("listener.py", listener.format(f"send {MARKUP}"))
+    write_tone(quick.root / "corpus/c1.wav", seconds=2)
+    entry = {"engine": "python", "source": "listener:listen"}
+    quick.params({"main": entry | {"options": {"live": True, "arguments": {"late": 4}}}})
+    quick.accept().params({"main": entry | {"options": {"live": True, "arguments": {"late": 19}}}})
+    quick("asrsnap run")
+    row = show().locator(".timeline .row", has_text="send")
+    expect(row.locator(".note")).to_have_text("+1.50 s")
+    assert [mark.evaluate("mark => mark.style.left") for mark in row.locator(".mark").all()] == ["25%", "100%"]

@@ -42,6 +42,12 @@ def test_stall():
     assert not rules_broken(LONG, live(), replace(stalled, live=replace(stalled.live, by_clock=True)))
 
 
+def test_under_no_worse_stalls_count_once_they_are_common():
+    stalled = live(late=lambda seconds: 4.2 - seconds if 3 <= seconds < 4.2 else 0)
+    assert not failed_sets(suite(8, 1, old=live(), new=stalled), preset="no-worse")
+    assert failed_sets(suite(8, 8, old=live(), new=stalled), preset="no-worse") == {WHOLE: ["stall"]}
+
+
 def test_words_that_a_last_pass_corrects_are_no_stall_and_no_trend():
     words = LONG.split()
     updates = [(0.3 * number, " ".join(words[:number])) for number in range(1, 12)]

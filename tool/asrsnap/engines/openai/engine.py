@@ -29,8 +29,10 @@ class ServerEngine(Engine):
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
-        for option, complaint in self.options.conflicts().items():
-            raise self.error(f"options.{option}", complaint)
+        conflicts = self.options.conflicts()
+        if conflicts:
+            option = next(iter(conflicts))
+            raise self.error(f"options.{option}", conflicts[option])
         self._url = self._base_url()
         self._launch = self._command_line()
         self._launched: LaunchedServer | None = None

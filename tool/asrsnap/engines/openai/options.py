@@ -82,7 +82,9 @@ class ServerOptions(ListeningOptions):
         if self.audio_part is AudioPart.INPUT_AUDIO and self.route is not Route.CHAT:
             found["audio_part"] = "only the chat route has message parts. Add `route: chat`."
         if self.live:
-            for name in self._changed("route", "stream", "timestamps", "temperature", "max_new_tokens"):
+            for name in self._changed(
+                "route", "stream", "timestamps", "temperature", "max_new_tokens", "max_megabytes"
+            ):
                 found[name] = "a live connection has no such setting. Leave it out."
         if self.launch is None:
             for name in self._changed("files", "variables", "ignore"):

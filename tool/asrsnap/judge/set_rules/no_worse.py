@@ -16,6 +16,8 @@ _SERIOUS = {
     Rule.NEGATIONS: "wrong negations",
     Rule.KEYWORDS: "lost keywords",
     Rule.SYMPTOMS: "symptoms",
+    Rule.STALL: "stalls",
+    Rule.FALLS_BEHIND: "clips that fall behind",
 }
 
 
