@@ -114,6 +114,7 @@ def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path):
         library.AutoFeatureExtractor.from_pretrained(folder), library.AutoTokenizer.from_pretrained(folder), decoder
     )
     processor.save_pretrained(folder)
+    (folder / "language_model").mkdir(exist_ok=True)  # empty, since an n-gram file would need kenlm
     request = noise(1)
     with torch.inference_mode():
         inputs = processor(request.samples, sampling_rate=RATE, return_tensors="pt")

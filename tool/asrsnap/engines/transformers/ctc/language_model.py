@@ -25,8 +25,9 @@ def load_language_model(checkpoint: Checkpoint, wanted: bool | None) -> Any | No
     if not has_one:
         raise UnusableCheckpoint("has no language model. Leave `options.language_model` out.")
     if not find_spec("pyctcdecode"):
+        # pyctcdecode asks for numpy 1, though it runs on 2. With its dependencies it would break asrsnap's own.
         raise UnusableCheckpoint(
-            "needs two more libraries for its language model. Run `pip install pyctcdecode kenlm`."
+            "needs more libraries for its language model. Run `pip install --no-deps pyctcdecode pygtrie kenlm`."
         )
     from transformers import Wav2Vec2ProcessorWithLM
 
