@@ -1,7 +1,9 @@
 """The pytest plugin. pytest loads it in every project, so it imports the rest of asrsnap only once a gate is found."""
 
+import gc
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +59,22 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Any:
     if type(obj) is not Gate:
         return None
-    from asrsnap.plugin.collection import collect_models
+    with _no_garbage_collection():
+        from asrsnap.plugin.collection import collect_models
 
-    return collect_models(collector, Path(collector.path).parent)
+        return collect_models(collector, Path(collector.path).parent)
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Importing and judging make many objects that all live on, and the collector would walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)

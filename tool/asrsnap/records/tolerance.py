@@ -123,9 +123,9 @@ class Policy:
     """The rules for one model. Later levels win: the file's top, the model, slices, the clip, the environment."""
 
     def __init__(self, tolerance: Tolerance, model: str, environment: Rules) -> None:
-        self._levels = [tolerance, tolerance.models.get(model, ModelRules())]
+        self._levels = [tolerance, tolerance.models.get(model, ModelRules.model_construct())]
         self._environment = environment
-        self.whole = _stacked(Rules(), [*self._levels, environment])
+        self.whole = _stacked(Rules.model_construct(), [*self._levels, environment])
         self._inherited = self.whole.model_copy(update=dict.fromkeys(Limits.model_fields))
 
     def for_slice(self, name: str) -> Rules:

@@ -43,6 +43,13 @@ def validate(section: type[S], written: Any, place: str, path: Sequence[str] = (
     raise AsrsnapError(printable(f"{place}{', ' if where else ''}{where}: {complaint}"))
 
 
+def validate_if_written(section: type[S], written: Any, place: str, path: Sequence[str] = ()) -> S:
+    """The same for a section whose defaults need no check. Preparing a check takes longer than judging 50 clips."""
+    if written is None or written == {}:
+        return section.model_construct()
+    return validate(section, written, place, path)
+
+
 def _section_at(section: Any, keys: Sequence[str]) -> Any:
     for key in keys:
         section = get_args(section)[-1] if get_args(section) else section.model_fields[key].annotation

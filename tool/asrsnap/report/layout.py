@@ -5,8 +5,6 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wcwidth import wcswidth
-
 from asrsnap.judge.changes import Column
 from asrsnap.scoring.tokens import is_unspaced
 from asrsnap.wording import printable, shortened
@@ -19,7 +17,11 @@ _INDENT = 6  # the most cells that callers put before a line
 
 def cells(text: str) -> int:
     """How wide the text is on a terminal."""
-    return len(text) if text.isascii() else max(0, wcswidth(text))
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # slow to import
+
+    return max(0, wcswidth(text))
 
 
 def indented(lines: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.tolerance import Rules
-from asrsnap.records.validation import validate
+from asrsnap.records.validation import validate_if_written
 from asrsnap.settings.yaml import parse_yaml
 
 ENV_PREFIX = "ASRSNAP_TOLERANCE_"
@@ -17,7 +17,7 @@ def from_environment(variables: Mapping[str, str]) -> Rules:
         is_blank = not value.strip()  # CI systems set a variable to "" when its input is left blank
         if name.startswith(ENV_PREFIX) and not is_blank:
             written[name.removeprefix(ENV_PREFIX).lower()] = _parse_value(name, value)
-    return validate(Rules, written, f"environment, {ENV_PREFIX}*")
+    return validate_if_written(Rules, written, f"environment, {ENV_PREFIX}*")
 
 
 def _parse_value(name: str, value: str) -> object:

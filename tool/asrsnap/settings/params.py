@@ -2,15 +2,16 @@
 
 import os
 import re
+from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.style import LATEST_VERSION, NormalizerName, NormalizerVersion, Style
 from asrsnap.records.tolerance import Amount, Policy, Preset, Tolerance
-from asrsnap.records.validation import Section, validate
+from asrsnap.records.validation import Section, validate, validate_if_written
 from asrsnap.settings.environment import from_environment
 from asrsnap.settings.yaml import parse_yaml
 from asrsnap.wording import quoted, suggestion
@@ -60,23 +61,18 @@ class BenchSettings(Section):
     limits: dict[str, Amount] = Field(default_factory=dict)
 
 
-class Settings(Section):
+class _Models(Section):
     models: dict[str, Model] = Field(min_length=1)
-    normalizer: NormalizerSettings = Field(default_factory=NormalizerSettings)
-    tolerance: Tolerance = Field(default_factory=Tolerance)
-    bench: BenchSettings = Field(default_factory=BenchSettings)
 
-    @field_validator("normalizer", mode="before")
-    @classmethod
-    def _normalizer_by_name(cls, written: Any) -> Any:
-        """`normalizer: none` is short for `normalizer: {name: none}`."""
-        return {"name": written} if isinstance(written, str) else written
 
-    @field_validator("tolerance", mode="before")
-    @classmethod
-    def _tolerance_by_preset(cls, written: Any) -> Any:
-        """`tolerance: strict` is short for `tolerance: {preset: strict}`."""
-        return {"preset": written} if isinstance(written, str) else written
+@dataclass(frozen=True)
+class Settings:
+    """The sections of params.yaml."""
+
+    models: dict[str, Model]
+    normalizer: NormalizerSettings
+    tolerance: Tolerance
+    bench: BenchSettings
 
     def policy(self, model: str, preset: Preset | None = None) -> Policy:
         """The tolerances for one model, with those that the environment sets, and a command's own preset."""
@@ -92,16 +88,28 @@ def parse_settings(text: str, place: str = "params.yaml") -> Settings:
     if not isinstance(document, dict):
         raise AsrsnapError(f"{place} has no `models:` section. Run `asrsnap init`.")
     _check_misspelt_sections([str(key) for key in document], place)
-    settings = validate(Settings, {key: document[key] for key in Settings.model_fields if key in document}, place)
+    models = {"models": document["models"]} if "models" in document else {}
+    normalizer = _in_full(document.get("normalizer"), short_for="name")
+    tolerance = _in_full(document.get("tolerance"), short_for="preset")
+    settings = Settings(
+        models=validate(_Models, models, place).models,
+        normalizer=validate_if_written(NormalizerSettings, normalizer, place, path=["normalizer"]),
+        tolerance=validate_if_written(Tolerance, tolerance, place, path=["tolerance"]),
+        bench=validate_if_written(BenchSettings, document.get("bench"), place, path=["bench"]),
+    )
     _check_model_names(settings, place)
     return settings
 
 
+def _in_full(written: Any, *, short_for: str) -> Any:
+    """A section may be one word: `tolerance: strict` is short for `tolerance: {preset: strict}`."""
+    return {short_for: written} if isinstance(written, str) else written
+
+
 def _check_misspelt_sections(keys: list[str], place: str) -> None:
     """`tolerances:`, ignored in silence, would be a loosened gate."""
-    others = [key for key in keys if key not in Settings.model_fields]
     for section in ("normalizer", "tolerance"):
-        near = get_close_matches(section, others, n=1, cutoff=0.85)
+        near = get_close_matches(section, keys, n=1, cutoff=0.85)
         if near and section not in keys:
             advice = f"Did you mean {quoted(section)}? If it is yours, add `{section}: {{}}` too."
             raise AsrsnapError(f"{place}: found {quoted(near[0])}. {advice}")
