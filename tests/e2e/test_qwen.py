@@ -131,6 +131,13 @@ def test_a_missing_tensor_is_refused(library, checkpoint, tmp_path):
 
 
 @needs_the_package
+def test_a_native_checkpoint_asks_for_transformers_5(tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "qwen3_asr", "audio_config": {}}')
+    with pytest.raises(AsrsnapError, match=r"needs transformers 5\.13"):
+        loaded("transformers", tmp_path)
+
+
+@needs_the_package
 def test_word_times_come_from_the_forced_aligner(library, engine_with, audio, tmp_path):
     from qwen_asr import Qwen3ForcedAligner
 

@@ -103,6 +103,17 @@ def test_a_source_that_is_neither_a_folder_nor_a_hub_id(tmp_path):
         Checkpoint(source="../no/such/folder", revision=None, root=tmp_path, place="here").folder()
 
 
+def test_a_hub_model_with_no_config_is_taken_for_an_adapter(tmp_path, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+
+    def download(*arguments, **keywords):
+        raise hub.errors.EntryNotFoundError("404")
+
+    monkeypatch.setattr(hub, "hf_hub_download", download, raising=False)
+    with pytest.raises(AsrsnapError, match="merge_and_unload"):
+        Checkpoint(source="owner/lora", revision=None, root=tmp_path, place="here").folder()
+
+
 def test_a_reply_stops_at_its_first_end_token():
     assert until_end([5, 6, 0, 7, 1], [0, 1]) == Reply([5, 6], ended=True)
     assert (until_end([5, 6], [0]).ended, until_end([5, 6], [0]).steps, until_end([5, 0], [0]).steps) == (False, 2, 2)

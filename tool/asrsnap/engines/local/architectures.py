@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from asrsnap.engines.local.checkpoints import UnusableCheckpoint
+from asrsnap.engines.local.checkpoints import MERGE_THE_ADAPTER, UnusableCheckpoint
 
 
 class Architecture(Enum):
@@ -20,10 +20,7 @@ def read_config(folder: Path) -> dict[str, Any]:
     has_weights = any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
     has_config = (folder / "config.json").is_file()
     if (folder / "adapter_config.json").is_file() and not (has_config and has_weights):
-        raise UnusableCheckpoint(
-            "is a PEFT adapter, not a whole model. Merge it into its base model with `merge_and_unload()`, save the "
-            "result and its processor with `save_pretrained`, and name that folder."
-        )
+        raise UnusableCheckpoint(f"is a PEFT adapter, not a whole model. {MERGE_THE_ADAPTER}")
     if not has_config:
         raise UnusableCheckpoint(
             "has no config.json. Name a folder that `save_pretrained` wrote, or run `dvc pull` if DVC holds it."

@@ -18,6 +18,11 @@ _WEIGHT_FORMATS = ["*.safetensors", "pytorch_model*.bin"]  # the preferred one f
 # A second copy of the weights, and MMS's adapters, of which there are over a thousand.
 _NOT_DOWNLOADED = ["*fp32*", "*/*", "adapter.*"]
 
+MERGE_THE_ADAPTER = (
+    "Merge it into its base model with `merge_and_unload()`, save the result and its processor with "
+    "`save_pretrained`, and name that folder."
+)
+
 
 class UnusableCheckpoint(Exception):
     """Completes the sentence `"owner/name" ...`, and says what to do."""
@@ -90,18 +95,21 @@ class Checkpoint:
 
     def _cached_config(self, *, online: bool) -> Path:
         """The checkpoint's configuration in the hub's cache, where a folder is named after its commit."""
-        errors = []
-        # An adapter has only the second. It is found so that loading can say what to do with it.
-        for name in ("config.json", "adapter_config.json"):
-            try:
-                from huggingface_hub import hf_hub_download
-
-                return Path(hf_hub_download(self.source, name, revision=self.revision, local_files_only=not online))
-            except Exception as error:  # the hub's errors have no common base across its versions
-                errors.append(error)
-                if "EntryNotFound" not in type(error).__name__:
-                    break
-        raise self._unavailable(errors[0])
+        try:
+            from huggingface_hub import errors, hf_hub_download
+        except ImportError as error:
+            raise self._unavailable(error) from None
+        try:
+            path = hf_hub_download(self.source, "config.json", revision=self.revision, local_files_only=not online)
+        except errors.LocalEntryNotFoundError as error:  # the hub was not asked, or did not answer
+            raise self._unavailable(error) from None
+        except errors.EntryNotFoundError:
+            raise AsrsnapError(
+                f"{self.place}: {quoted(self.source)} has no config.json. If it is a PEFT adapter: {MERGE_THE_ADAPTER}"
+            ) from None
+        except (OSError, ValueError) as error:
+            raise self._unavailable(error) from None
+        return Path(path)
 
     def _unavailable(self, error: Exception) -> AsrsnapError:
         return AsrsnapError(

@@ -42,7 +42,9 @@ class Languages:
         target = self._chosen or (target_for(language, self._targets) if language else self._default)
         if target == self._current:
             return
-        self._checkpoint.fetch(f"adapter.{target}.safetensors", f"adapter.{target}.bin")
+        adapter = f"adapter.{target}.*"
+        if not any(self._folder.glob(adapter)):
+            self._checkpoint.fetch(adapter)
         self._model.load_adapter(target)
         self._model.to(self._model.device, self._model.dtype)  # a vocabulary of another size brings a new output layer
         self.tokenizer = AutoTokenizer.from_pretrained(self._folder, target_lang=target)

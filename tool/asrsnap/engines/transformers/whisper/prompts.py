@@ -17,7 +17,8 @@ _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{La
 def complete_generation_config(model: Any, tokenizer: Any) -> None:
     """Fill in, from the tokenizer, what a checkpoint lacks if it has an old generation_config.json or none."""
     vocabulary = tokenizer.get_vocab()
-    is_multilingual = model.config.vocab_size >= _SMALLEST_MULTILINGUAL_VOCABULARY
+    lists_languages = bool(getattr(model.generation_config, "lang_to_id", None))
+    is_multilingual = lists_languages or model.config.vocab_size >= _SMALLEST_MULTILINGUAL_VOCABULARY
     settings = {
         "is_multilingual": is_multilingual,
         "no_timestamps_token_id": vocabulary.get("<|notimestamps|>"),
