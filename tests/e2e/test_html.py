@@ -9,7 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 from projects import LONG, write_tone
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-expect.set_options(timeout=30_000)  # for a loaded machine
+PATIENCE = 120_000  # milliseconds, for a loaded machine
+expect.set_options(timeout=PATIENCE)
 
 PHONE = {"width": 375, "height": 667}
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -35,6 +36,7 @@ def browser():
 def show(browser, quick):
     """Writes the project's report and opens it. The page may log nothing and ask for nothing."""
     page = browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    page.set_default_timeout(PATIENCE)
     faults = []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))

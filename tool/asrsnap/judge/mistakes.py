@@ -39,7 +39,12 @@ def _commonest(clips: Iterable[ScoredClip]) -> list[Mistake]:
         Mistake(reference=reference, transcript=transcript, count=len(ids), clips=list(dict.fromkeys(ids)))
         for (reference, transcript), ids in occurrences.items()
     ]
-    return sorted(mistakes, key=lambda one: (-one.count, -len(one.clips), one.reference, one.transcript))
+    return sorted(mistakes, key=lambda one: (-one.count, -len(one.clips), -_longest_word(one), one.reference))
+
+
+def _longest_word(mistake: Mistake) -> int:
+    """Of mistakes that are equally common, those in long words come first: they are mostly names and terms."""
+    return max(map(len, (mistake.reference or mistake.transcript).split()))
 
 
 def _missed_keywords(clips: Iterable[ScoredClip]) -> list[MissedKeyword]:

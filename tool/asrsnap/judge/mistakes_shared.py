@@ -7,7 +7,7 @@ from asrsnap.judge.mistakes_by_clip import ScoredClip, Slip
 from asrsnap.records.mistakes import DoubtfulReference
 from asrsnap.scoring.tokens import join
 
-_AROUND = 4  # tokens of the reference that are quoted on each side
+_AROUND = 3  # tokens of the reference that are quoted on each side
 # Two models that share most of their mistakes are one model in two forms, and their agreement shows nothing.
 _ENOUGH_TO_TELL_TWINS = 20  # different mistakes
 _TWINS_SHARE = 0.6

@@ -13,6 +13,7 @@ from asrsnap.report.setups import setup_of
 from asrsnap.report.verdicts import verdict
 
 MOST_SLICES = 300  # in one table
+_FEW_CLIPS = 5
 
 
 def render(comparison: Comparison, extras: PageExtras) -> str:
@@ -39,6 +40,7 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
 
 
 def _longest_bar(sets: Sequence[SetResult]) -> float:
-    """The error rate that fills a bar. Rates over 100% are drawn as 100%, or one loop would flatten the others."""
-    rates = [rate for one in sets for rate in (one.old.rate, phrases.new_rate(one)) if rate]
+    """The error rate that fills a bar. A loop or a tiny slice may go over it, or it would flatten the others."""
+    steady = [one for one in sets if len(one.members) >= _FEW_CLIPS] or sets
+    rates = [rate for one in steady for rate in (one.old.rate, phrases.new_rate(one)) if rate]
     return min(1.0, max(rates, default=1.0))

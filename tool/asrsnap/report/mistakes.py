@@ -13,7 +13,7 @@ from asrsnap.report.layout import indented, table
 from asrsnap.report.mistake_tables import Table, doubts_table, model_tables, overview
 from asrsnap.wording import as_json_line, printable, shortened
 
-_WIDEST_CELL = 48
+_WIDEST_CELL = 64
 
 
 def as_terminal(mistakes: Mistakes, most: int) -> str:
