@@ -90,6 +90,7 @@ def test_two_models_go_by_their_names_and_a_lead_is_told_from_chance(quick, wron
     assert [cell["best"] for cell in quick.diff()["matrix"]["all clips"].values()] == [wrong == 12, False]
     for form in ("terminal", "markdown", "html"):
         assert f"big makes fewer errors than small, {verdict}" in quick(f"asrsnap diff small big --format {form}")
+    assert "small and big have the same error rate" in quick("asrsnap diff snapshots:small big")
     assert [line.split()[0] for line in quick("asrsnap diff small big").splitlines() if " boats" in line][:3] == [
         "reference",
         "small",
@@ -127,3 +128,21 @@ def test_an_unproven_port_is_neither_a_pass_nor_drift(quick):
         output = quick(f"asrsnap diff --format {form}")
         assert "not yet shown to be no worse" in output and "would decide it" in output
     assert quick.diff()["models"]["main"]["verdict"] == "unproven"
+
+
+def test_a_limit_leads_to_its_clips_and_offers_no_update(quick):
+    quick.from_files({"a": LONG, "b": LONG}).say({"a": LONG, "b": LONG.replace("rope", "robe")})
+    quick("asrsnap run")
+    quick("asrsnap accept --refresh")
+    quick.params(tolerance={"max_error_rate": 0.01, "clips": {"b": {"max_error_rate": 0.01}}})
+    output, page = quick("asrsnap diff"), quick("asrsnap diff --format html")
+    assert "main: Over all clips, the error rate is over its limit (2.4%; allowed 1.0%)." in output
+    assert "worst clips: b\n" in output and "Accept with" not in output
+    assert "No update clears a limit" in page and "fails: over a limit" in page and "accept it all" not in page
+
+
+def test_a_set_that_cannot_be_judged_says_why_in_every_format(quick):
+    quick.from_files({"a": ""}).write("snapshots/main/noise-floor.jsonl", "<<<<<<< HEAD\n")
+    for form in ("terminal", "markdown", "html"):
+        output = quick(f"asrsnap diff --format {form} --exit-code", 1)
+        assert "The whole set could not be judged." in output and "noise-floor.jsonl cannot be read" in output

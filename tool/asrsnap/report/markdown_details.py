@@ -41,8 +41,7 @@ def details(section: Section, limits: Limits) -> Iterator[str]:
 
 def _listed_clips(model: ModelResult, excused: Sequence[ClipResult], limits: Limits) -> Iterator[str]:
     most = limits.at_most(_MOST_LISTED)
-    for why, clips in list(model.problems.items())[:_MOST_PROBLEMS]:
-        yield f"- {code(why, 400)} ({plural(len(clips), 'clip')})"
+    yield from (f"- {code(problem, 400)}" for problem in phrases.problems(model)[:_MOST_PROBLEMS])
     for clip in phrases.known_failures(model)[:most]:
         yield f"- {phrases.known_failure_status(clip).capitalize()}: {code(clip.id)}, {code(clip.known_failure or '')}"
     yield from left_out(len(model.known_failures) - most, "known failure")

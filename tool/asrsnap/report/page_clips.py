@@ -85,12 +85,16 @@ def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
     return {
         "kind": clip.kind,
         "tone": None if tone == Tone.GOOD else tone,
-        "status": f"fails: {clip.kind}" if section.pending and clip.findings else None,
+        "status": _failure(clip) if section.pending and clip.findings else None,
         "reasons": reasons or None,
         "known": bool(clip.known_failure) or None,
         "fragile": clip.fragile or None,
         "accept": phrases.accept_clip(section.model.name, clip) if is_acceptable else None,
     }
+
+
+def _failure(clip: ClipResult) -> str:
+    return f"fails: {clip.kind}" if phrases.can_accept(clip) else "fails: over a limit"
 
 
 def _texts(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:

@@ -80,6 +80,21 @@ def known_failures(model: ModelResult) -> list[ClipResult]:
     return sorted(model.known_failures, key=lambda clip: not clip.starts_to_pass)
 
 
+def problems(model: ModelResult) -> list[str]:
+    """Why clips could not be judged, or else why sets could not. A set has the problem of any of its clips."""
+    if model.problems:
+        return [f"{_which(clips)}: {why}" for why, clips in model.problems.items()]
+    first_set_with: dict[str, str] = {}
+    for one in model.sets.values():
+        if one.problem:
+            first_set_with.setdefault(one.problem, one.name)
+    return [f"{name}: {why}" for why, name in first_set_with.items()]
+
+
+def _which(clips: list[str]) -> str:
+    return clips[0] if len(clips) == 1 else plural(len(clips), "clip")
+
+
 def tally(model: ModelResult) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in model.kinds.items()) or "no clips"
 

@@ -125,7 +125,7 @@ def summary_lines(section: Section, *, suggest_refresh: bool, everything: bool =
 
 def _listed_clips(model: ModelResult, *, everything: bool) -> list[str]:
     """The clips that every summary names: those that could not be judged, the known failures and the excused."""
-    problems = [why if len(clips) > 1 else f"{clips[0]}: {why}" for why, clips in model.problems.items()]
+    problems = phrases.problems(model)
     known = [
         f"{phrases.known_failure_status(clip)}: {clip.id} ({clip.known_failure})"
         for clip in phrases.known_failures(model)

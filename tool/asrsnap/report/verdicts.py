@@ -20,6 +20,10 @@ def verdict(section: Section, slice_name: Callable[[str], str] = str) -> list[st
     if model.problems:
         unjudged = sum(len(clips) for clips in model.problems.values())
         return [f"{plural(unjudged, 'clip')} could not be judged."]
+    unjudged_sets = [one.name for one in model.sets.values() if one.problem]
+    if unjudged_sets:
+        what = "The whole set" if WHOLE in unjudged_sets else plural(len(unjudged_sets), "slice")
+        return [f"{what} could not be judged.", *_failing_clips(section)]
     if model.passed:
         return [f"{_tolerated(section)} {_error_rate(section)}".rstrip()]
     lines = [_failing_sets(model, slice_name), *_failing_clips(section)]
@@ -39,7 +43,9 @@ def _tolerated(section: Section) -> str:
         return f"{reformatted:,} of {clips} changed, in formatting only."
     if model.differing:
         return "Only excused clips changed."
-    return f"No transcript changed in {clips}." if section.pending else f"No snapshot differs in {clips}."
+    if section.pending:
+        return f"No transcript changed in {clips}."
+    return f"Both sides have the same transcripts for {clips}."
 
 
 def _rate_failed(model: ModelResult) -> bool:
