@@ -85,7 +85,7 @@ def count(reference: Sequence[str], transcript: Sequence[str]) -> Counts:
         reference, transcript = _as_written_words(reference, transcript)
     if reference == transcript:
         return Counts(len(reference))
-    kinds = [kind for kind, _, _ in Levenshtein.editops(reference, transcript).as_list()]
+    kinds = [operation[0] for operation in Levenshtein.editops(reference, transcript).as_list()]
     return Counts(len(reference), kinds.count("replace"), kinds.count("delete"), kinds.count("insert"))
 
 
