@@ -5,7 +5,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from asrsnap.corpus.audio import RATE, AudioError, Samples, decode_clip, encode, estimate_seconds
+from asrsnap.corpus.audio import RATE, AudioError, Samples, encode, estimate_seconds
+from asrsnap.corpus.segments import decoding
 from asrsnap.judge.clip_result import ClipResult, Kind
 from asrsnap.judge.comparison import Comparison
 from asrsnap.project import Project
@@ -27,7 +28,8 @@ def gather_sounds(project: Project, comparison: Comparison, budget: int, doubted
         return Sounds({}, "Audio was left out.")
     wanted = _worth_hearing(comparison, doubted)
     sounds: dict[str, Sound] = {}
-    with open_cache(project.cache) as cache:
+    likeliest = [result.clip for result in wanted[:_MOST_SOUNDS]]
+    with open_cache(project.cache) as cache, decoding(project.corpus, likeliest) as decode:
         for result in wanted:
             if len(sounds) == _MOST_SOUNDS:
                 break
@@ -38,7 +40,7 @@ def gather_sounds(project: Project, comparison: Comparison, budget: int, doubted
             if estimate_seconds(project.corpus, result.clip) * _BYTES_PER_SECOND > budget:
                 continue
             try:
-                sound = make_sound(decode_clip(project.corpus, result.clip))
+                sound = make_sound(decode(result.clip))
             except AudioError:
                 continue
             if len(sound.mp3) <= budget:
