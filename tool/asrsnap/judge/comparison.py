@@ -66,11 +66,15 @@ class ModelResult:
         return all(clip.passed for clip in self.clips.values()) and all(one.passed for one in self.sets.values())
 
     @property
+    def judged(self) -> bool:
+        """Whether every clip and every set could be judged."""
+        return not self.problems and not any(one.problem for one in self.sets.values())
+
+    @property
     def verdict(self) -> Verdict:
         if self.passed:
             return Verdict.PASS
-        has_problem = self.problems or any(one.problem for one in self.sets.values())
-        if not has_problem and all(finding.rule == Rule.UNPROVEN for finding in self.findings):
+        if self.judged and all(finding.rule == Rule.UNPROVEN for finding in self.findings):
             return Verdict.UNPROVEN
         return Verdict.FAIL
 
@@ -154,4 +158,4 @@ class Comparison:
 
     @property
     def judged(self) -> bool:
-        return not any(model.problems for model in self.models.values())
+        return all(model.judged for model in self.models.values())

@@ -48,7 +48,7 @@ class SetSettings(Section):
     significance: Fraction | None = 0.01
     changed_tokens: Fraction | None = 0.045  # unless it is written, this serves only where nothing better is known
     repeated_fault: Annotated[int, Field(ge=5)] | None = 5  # fewer times than five may always be chance
-    log_prob_shift: Amount | None = 3.0
+    log_prob_shift: Amount | None = 1.5
     script_flips: Fraction | None = 0.25
     delay_rise: Amount | None = 0.25
     taken_back_rise: Amount | None = 0.1

@@ -20,7 +20,7 @@ _LEAST_SHARE = 0.005  # even a flawless model's ports differ a little
 # Harmless changes have moved up to 0.4 tokens for each error, and changes of model over 0.5.
 _TOKENS_PER_ERROR = 0.45
 _MOST_SHARE_BY_ERRORS = 0.1  # past this, a high error rate more likely speaks of the references
-_FLOOR_HEADROOM = 2.0  # three nudges have not seen the worst
+_FLOOR_HEADROOM = 1.5  # three nudges have not seen the worst
 
 # Noise comes in bursts, so a small set swings more, and below these sizes the allowance widens with the square root.
 # A slice gets more room, being one of many and the likelier home of a model's weak spot.

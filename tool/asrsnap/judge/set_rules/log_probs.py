@@ -10,7 +10,7 @@ from asrsnap.wording import plural
 
 _FEWEST_CLIPS = 5
 _FEWEST_CLIPS_IN_A_SLICE = 8
-_LEAST_NUDGE_SHIFT = 0.002  # other hardware's rounding moves a model this much, however steady it is
+_LEAST_NUDGE_SHIFT = 0.01  # another dtype moves a model this much, however steady it is under nudges
 
 
 def log_prob_shift(evidence: Evidence) -> Iterator[Finding]:
