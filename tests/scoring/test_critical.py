@@ -4,6 +4,7 @@ from asrsnap.records.style import Style
 from asrsnap.scoring.critical import filler_places, negation_places, number_places
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.tokens import join
+from judging import rules_broken
 
 
 def marked(places_of, text, language, style=None):
@@ -68,3 +69,7 @@ def test_fillers_may_be_several_tokens():
 def test_case_and_punctuation_hide_nothing_from_the_none_normalizer():
     assert marked(negation_places, "No, five.", "en", Style("none")) == "No,"
     assert marked(number_places, "No, five.", "en", Style("none")) == "five."
+
+
+def test_the_gate_forgives_a_filler_of_several_tokens():
+    assert not rules_broken("えーと、はい", "えーと、はい", "はい", language="ja")

@@ -7,6 +7,8 @@ from functools import cached_property
 from rapidfuzz.distance import Levenshtein
 
 from asrsnap.scoring.align import Edit, edits, matches
+from asrsnap.scoring.critical import filler_places
+from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.tokens import Tokens
 
 _COINCIDENCE = 2  # matching tokens inside a run of changes; a common word finds a twin by accident
@@ -80,13 +82,14 @@ class Alignment:
     def at_the_end(self, edit: Edit) -> bool:
         return edit.old.stop == len(self.old)
 
-    def without(self, unwanted: frozenset[str]) -> "Alignment":
-        """The same three texts with these tokens left out."""
-        if unwanted.isdisjoint(self.old + self.new + self._truth):
+    def without_fillers(self, lexicon: Lexicon) -> "Alignment":
+        """The same three texts with "uh" and its kin left out."""
+        if not filler_places(self.old + self.new + self._truth, lexicon):
             return self
 
         def kept(tokens: Tokens) -> Tokens:
-            return tuple(token for token in tokens if token not in unwanted)
+            fillers = filler_places(tokens, lexicon)
+            return tuple(token for at, token in enumerate(tokens) if at not in fillers)
 
         reference = None if self.reference is None else kept(self.reference)
         return Alignment(reference, kept(self.old), kept(self.new))

@@ -32,11 +32,11 @@ class Pair:
     @cached_property
     def words(self) -> Alignment:
         """The tokens that most rules judge: without fillers, and without flips that the noise floor has seen."""
-        fillers = frozenset(self.normalizer.lexicon.fillers)
-        words = self.tokens.without(fillers)
+        lexicon = self.normalizer.lexicon
+        words = self.tokens.without_fillers(lexicon)
         if not self.nudged:
             return words
-        unsteady = [edit for nudged in self.nudged for edit in self._aligned(nudged).without(fillers).edits]
+        unsteady = [edit for nudged in self.nudged for edit in self._aligned(nudged).without_fillers(lexicon).edits]
         return words.undoing(edit for edit in words.edits if _is_within(edit, unsteady))
 
     @cached_property
