@@ -144,5 +144,5 @@ def test_a_limit_leads_to_its_clips_and_offers_no_update(quick):
 def test_a_set_that_cannot_be_judged_says_why_in_every_format(quick):
     quick.from_files({"a": ""}).write("snapshots/main/noise-floor.jsonl", "<<<<<<< HEAD\n")
     for form in ("terminal", "markdown", "html"):
-        output = quick(f"asrsnap diff --format {form} ", 2)
+        output = quick(f"asrsnap diff --format {form}", 2)
         assert "The whole set could not be judged." in output and "noise-floor.jsonl cannot be read" in output
