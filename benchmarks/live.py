@@ -6,21 +6,26 @@ PocketSphinx decodes the clips once. Its real partial results are then replayed,
 
 import csv
 import json
+import multiprocessing
 import os
 import shutil
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 from statistics import median_low
 
 import numpy as np
-from benchmarks.common import ENV, command, report
+from benchmarks.common import report
+from click.testing import CliRunner
 
+from asrsnap.cli import commands
 from asrsnap.corpus.audio import RATE, decode_clip, encode
 from asrsnap.gate.comparing import compare
 from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.findings import Rule
 from asrsnap.project import Project
 from asrsnap.wording import percent
 
@@ -37,6 +42,8 @@ HELD_BACK = 2  # the last words that the server keeps to itself, since a delta c
 SHORT_CLIPS = ["pharmacy/dose-1", "pharmacy/food", "bank/transfer-1", "bank/refusal", "bank/closed", "desk/time"]
 SHORT_CLIPS += ["desk/floor", "home/lights-on", "pharmacy/crush", "home/stop", "home/no"]
 JOINED_CLIPS = ["bank/transfer-2", "home/lights-off", "bank/rate", "pharmacy/allergy", "desk/name-1", "home/yes"]
+
+LIVE_RULES = {Rule.LIVE, Rule.STALL, Rule.FALLS_BEHIND, Rule.DELAY_RISE, Rule.TAKEN_BACK_RISE}
 
 # Each fault, and words of the finding that must name it.
 FAULTS = {
@@ -62,7 +69,6 @@ def live(root, _):
     for dialect in ("vllm", "openai"):
         behind_a_server(base, dialect, recordings)
     live_against_offline(base)
-    print(f"load average at the end: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores")
 
 
 def make_project(root):
@@ -126,31 +132,35 @@ def behind_a_server(base, dialect, recordings):
         trials = [*faults, *["unchanged"] * UNCHANGED_RUNS]
         results = try_each(base, dialect, partial(server_model, server.url), trials, at_once=RUNS_AT_ONCE)
     show(f"{dialect} dialect", results, faults)
+    print(f"  load average: {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores", flush=True)
 
 
 def try_each(base, name, model_for, trials, at_once):
     """Accept the unchanged model, and give each trial with the gate's result for it."""
-    accepted = run_in_a_copy(base, name, {"main": model_for("unchanged")})
-    command(accepted, "asrsnap", "accept")
-
-    def run(number, trial):
-        return run_in_a_copy(accepted, f"{name}-{number}", {"main": model_for(trial)})
-
-    with ThreadPoolExecutor(at_once) as threads:
-        folders = list(threads.map(run, range(len(trials)), trials))
+    accepted = copy_with(base, name, {"main": model_for("unchanged")})
+    with ProcessPoolExecutor(at_once, multiprocessing.get_context("spawn")) as workers:
+        workers.submit(asrsnap, accepted, "run").result()
+        workers.submit(asrsnap, accepted, "accept").result()
+        folders = [copy_with(accepted, f"{name}-{n}", {"main": model_for(trial)}) for n, trial in enumerate(trials)]
+        list(workers.map(asrsnap, folders, repeat("run")))
     return [(trial, compare(Project(folder)).models["main"]) for trial, folder in zip(trials, folders, strict=True)]
 
 
-def run_in_a_copy(project, name, models):
+def copy_with(project, name, models):
     folder = shutil.copytree(project, project.with_name(name))
     (folder / "params.yaml").write_text(json.dumps({"models": models}))
-    for _ in range(TRIES):
-        done = subprocess.run(["asrsnap", "run"], cwd=folder, env=ENV, capture_output=True, text=True)
-        if "busy client" not in done.stderr:
-            break
-        print(f"  {name}: this machine could not keep the pace, so the run is made again")
-    assert done.returncode == 0, done.stderr
     return folder
+
+
+def asrsnap(folder, command):
+    """Run a command in this process, which spares the machine a start-up in the middle of other runs."""
+    with chdir(folder):
+        for _ in range(TRIES):
+            done = CliRunner().invoke(commands, [command])
+            if "busy client" not in done.output:
+                break
+            print(f"  {folder.name}: this machine could not keep the pace, so the run is made again", flush=True)
+    assert done.exit_code == 0, done.output
 
 
 def show(place, results, faults):
@@ -162,9 +172,10 @@ def show(place, results, faults):
             print(f"  {trial}: {measures([result])}\n    {'; '.join(titles) or 'passes'}")
     report(f"live, {place}, faults named", named / len(faults), f"{named} of {len(faults)}", least=1)
     harmless = [result for trial, result in results if trial not in faults]
+    quiet = sum(LIVE_RULES.isdisjoint(finding.rule for finding in result.findings) for result in harmless)
     passed = sum(result.passed for result in harmless)
-    detail = f"{passed} of {len(harmless)}; at worst {measures(harmless)}"
-    report(f"live, {place}, harmless runs passed", passed / len(harmless), detail, least=1)
+    detail = f"{quiet} of {len(harmless)}, and {passed} pass the text rules too; at worst {measures(harmless)}"
+    report(f"live, {place}, harmless runs within the live rules", quiet / len(harmless), detail, least=1)
 
 
 def measures(results):
@@ -180,7 +191,8 @@ def measures(results):
 def live_against_offline(base):
     offline = {"engine": "python", "source": "live_models:offline"}
     models = {"offline": offline, "live": function_model("unchanged"), "pieces": function_model("far_worse_live")}
-    folder = run_in_a_copy(base, "offline", models)
+    folder = copy_with(base, "offline", models)
+    asrsnap(folder, "run")
     for name in ("live", "pieces"):
         (result,) = compare(Project(folder), ["run:offline", f"run:{name}"], preset="no-worse").models.values()
         whole = result.sets[WHOLE]

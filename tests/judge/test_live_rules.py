@@ -56,6 +56,14 @@ def test_words_that_a_last_pass_corrects_are_no_stall_and_no_trend():
     assert not rules_broken(LONG, live(), corrected)
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_stray_word_before_a_pause_is_no_stall(swapped):
+    plain = [(1, "send"), (2, "send it"), (6, "send it now")]
+    strayed = [(1, "um send"), (2, "um send it"), (6, "um send it now"), (7, "send it now")]
+    sides = [Transcript("send it now", live=timeline_of(updates, duration=7)) for updates in (plain, strayed)]
+    assert not rules_broken("send it now", *(sides[::-1] if swapped else sides))
+
+
 def test_falls_behind():
     (finding,) = judged_clip(LONG, live(), live(late=lambda seconds: seconds / 6)).findings
     assert (finding.rule, finding.measured) == ("falls_behind", "+0.2 s in the first third and +0.9 s in the last")

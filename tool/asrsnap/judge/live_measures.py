@@ -1,7 +1,7 @@
 """Measures of a live transcript's timeline, alone and against the snapshot's. docs/live.md explains each."""
 
-from bisect import bisect_left
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
@@ -13,7 +13,8 @@ from asrsnap.scoring.normalizer import Normalizer
 
 ROUNDING = 0.0051  # snapshots hold hundredths of a second
 _NOTICEABLE_SECONDS = 0.1
-_FEWEST_FOR_A_TREND = 6  # words
+_FEWEST_FOR_A_STALL = 2  # words
+_FEWEST_FOR_A_TREND = 6
 
 
 class Wait(NamedTuple):
@@ -37,9 +38,13 @@ class Trend(NamedTuple):
         return self.late - max(0.0, self.early)
 
 
-class _Arrival(NamedTuple):
-    old: float
-    new: float
+class _Times(NamedTuple):
+    """When the first guess at a word showed, and when the word showed for good, on each side."""
+
+    old_guess: float
+    new_guess: float
+    old_shown: float
+    new_shown: float
 
 
 @dataclass(frozen=True)
@@ -57,12 +62,12 @@ class LiveChange:
     @cached_property
     def later_by(self) -> list[float]:
         """For each word, how many seconds later it showed for good."""
-        return [self.new.words[now].shown - self.old.words[then].shown for then, now in self.places.items()]
+        return [word.new_shown - word.old_shown for word in self._times]
 
     @cached_property
     def guesses_later_by(self) -> list[float]:
         """For each word, how many seconds later the first guess at it showed."""
-        return [arrival.new - arrival.old for arrival in self._arrivals]
+        return [word.new_guess - word.old_guess for word in self._times]
 
     @property
     def first_word_later_by(self) -> list[float]:
@@ -86,16 +91,26 @@ class LiveChange:
         return bool(self.move or self.more_taken_back)
 
     def longest_stall(self) -> Wait:
-        """The longest time in which nothing new showed, although the snapshot's text had grown further by then."""
+        """The longest time in which nothing new showed, from when the snapshot's text went on until this one did."""
         changes = sorted({0.0, *(word.shown for word in self.new.words), *(word.shown for word in self.new.taken_back)})
-        waits = [Wait(0.0, 0.0)]
-        for arrival in self._arrivals:
-            last_change = changes[max(0, bisect_left(changes, arrival.new) - 1)]
-            waits.append(Wait(max(arrival.old, last_change), arrival.new))
-        return max(waits, key=lambda wait: wait.seconds)
+        overdue: dict[float, list[float]] = defaultdict(list)  # by the end of a lull, when its words were due
+        for word in self._times:
+            next_change = bisect_right(changes, word.old_shown)
+            if next_change < len(changes) and changes[next_change] <= word.new_shown:
+                overdue[changes[next_change]].append(word.old_shown)
+        # One word may be corrected late, and a lull that ends with no further words was a pause in the speech.
+        fewest = min(_FEWEST_FOR_A_STALL, len(self._times))
+        growths = {word.new_guess for word in self._times}
+        stalls = [Wait(min(due), end) for end, due in overdue.items() if len(due) >= fewest and end in growths]
+        return max(stalls, key=lambda wait: wait.seconds, default=Wait(0.0, 0.0))
 
     def trend(self) -> Trend:
-        later_by = self.guesses_later_by
+        """A word counts as late only as far as both of its times are.
+
+        A correction moves the one, and a word more or less earlier in the text moves the other.
+        """
+        could_be_later = [word for word in self._times if word.old_shown < self.old.duration]
+        later_by = [min(word.new_guess - word.old_guess, word.new_shown - word.old_shown) for word in could_be_later]
         if len(later_by) < _FEWEST_FOR_A_TREND:
             return Trend(0.0, 0.0)
         third = len(later_by) // 3
@@ -113,12 +128,20 @@ class LiveChange:
         return ["".join(self.normalizer.tokens(word)) for word in words]
 
     @cached_property
-    def _arrivals(self) -> list[_Arrival]:
-        old, new = arrivals(self.old), arrivals(self.new)
-        return [_Arrival(old[then], new[now]) for then, now in self.places.items()]
+    def _times(self) -> list[_Times]:
+        old_guesses, new_guesses = _first_guesses(self.old), _first_guesses(self.new)
+        return [
+            _Times(
+                old_guess=old_guesses[then],
+                new_guess=new_guesses[now],
+                old_shown=self.old.words[then].shown,
+                new_shown=self.new.words[now].shown,
+            )
+            for then, now in self.places.items()
+        ]
 
 
-def arrivals(timeline: Timeline) -> list[float]:
+def _first_guesses(timeline: Timeline) -> list[float]:
     """For each word, when the text first grew long enough to have a word in its place, right or wrong.
 
     A last pass that corrects one early word makes that word very late for good, and leaves these times alone.
@@ -132,7 +155,7 @@ def arrivals(timeline: Timeline) -> list[float]:
     for seconds in sorted(growth):
         length += growth[seconds]
         times += [seconds] * (length - len(times))
-    return times[: len(timeline.words)]
+    return [min(seconds, word.shown) for seconds, word in zip(times, timeline.words, strict=False)]
 
 
 def delays(timeline: Timeline) -> list[float]:

@@ -37,7 +37,7 @@ class ClipSettings(Section):
     shift: Amount | None = 0.1
 
     stall: Amount | None = 1.0
-    falls_behind: Amount | None = 0.5
+    falls_behind: Amount | None = 0.4
 
 
 class SetSettings(Section):
