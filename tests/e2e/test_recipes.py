@@ -15,7 +15,7 @@ from asrsnap import score
 from projects import sh
 
 RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text("utf-8")
-CLIPS = {"bank/refusal": "I did not approve that payment.", "pharmacy/crush": "Never crush these tablets."}
+CLIPS = {"pharmacy/dose-1": "Take 15 milligrams at night.", "pharmacy/food": "Don't take it without food."}
 PORT = Path(sys.prefix) / "faster-whisper-1.2.1"  # built once, and kept with the environment that runs the tests
 
 # The converter needs torch and transformers, which are here, and CTranslate2, which is there.
@@ -40,7 +40,7 @@ def follow(project, speech, *, model, script):
     assert "2 from the cache" in project("asrsnap run")
     project("pytest")
     transcripts = [row["text"] for row in project.record(model).values()]
-    return score(" ".join(CLIPS.values()), " ".join(transcripts)).mixed.rate
+    return score(" ".join(CLIPS.values()), " ".join(transcripts), language="en").mixed.rate
 
 
 @pytest.fixture

@@ -37,7 +37,16 @@ def has_ended(process):
         return True
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores SIGINT, and so would every program that it starts."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @posix_only
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize(
     ("how", "status", "workers"), [("SIGINT", 130, 1), ("SIGKILL", -9, 1), ("SIGTERM", 143, 2), ("SIGKILL", -9, 2)]
 )

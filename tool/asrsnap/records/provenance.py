@@ -27,9 +27,10 @@ class Provenance:
 
     def changes_to(self, other: "Provenance") -> list[str]:
         """Each difference in words, such as "dtype float32 -> bfloat16"."""
+        noun = self.noun if self.noun == other.noun else "fingerprint"
         # Part by part, since an installed engine may well have an option named `weights` or `device`.
         return [
-            *differences(self._model(other.noun), other._model(other.noun)),
+            *differences(self._model(noun), other._model(noun)),
             *differences(self.options, other.options),
             *differences(self.libraries, other.libraries),
         ]
