@@ -9,6 +9,7 @@ import pytest
 from asrsnap.engines.openai import pace
 from asrsnap.engines.openai.dialects import OpenAiDialect
 from asrsnap.engines.openai.options import ServerOptions
+from asrsnap.engines.openai.utterance import Utterance
 from asrsnap.engines.protocol import Request
 from asrsnap.errors import AsrsnapError
 from http_server import ask, refusing_url
@@ -93,9 +94,14 @@ def test_a_fault_fails_the_clip_and_ends_its_session(dialect, listen, reason):
 
 
 @each_dialect
-def test_a_missing_last_event_times_out(dialect):
+def test_a_missing_last_event_times_out(dialect, monkeypatch):
+    # The option would shorten the handshake's time as well, which a busy machine may need.
+    run = Utterance.run
+    monkeypatch.setattr(
+        Utterance, "run", lambda self, request, chunk, timeout: run(self, request, chunk=chunk, timeout=0.05)
+    )
     with live_server(dialect, never_finishing) as server:
-        assert ask(server.url, [CLIP], live=LIVE, timeout=0.1, retries=0)[0].reason.startswith("Timeout")
+        assert ask(server.url, [CLIP], live=LIVE)[0].reason.startswith("Timeout: no final text")
 
 
 def test_an_utterance_that_ends_before_its_audio_fails():
