@@ -20,7 +20,7 @@ from asrsnap.project import Project
 TRIALS = 20
 # Real arithmetic and not a sleep, so that it feels the machine's noise as a model would.
 MODEL = "def hear(samples, steps, **_):\n    return str(sum(step * step for step in range(steps)))\n"
-STEPS = {"accepted": 150_000, "unchanged": 150_000, "slower": 195_000}
+STEPS = {"accepted": 100_000, "unchanged": 100_000, "slower": 130_000}
 
 
 def sensitivity(root, _, trials=TRIALS):
