@@ -8,6 +8,7 @@ from asrsnap.gate.choices import everything
 from asrsnap.gate.planning import plan_update
 from asrsnap.gate.state import load_states
 from asrsnap.project import Project
+from asrsnap.records.provenance import Provenance
 from projects import LONG
 
 
@@ -40,3 +41,19 @@ def test_snapshots_that_changed_since_they_were_judged_are_not_overwritten(quick
 def test_tolerances_for_a_misspelt_slice_are_refused(quick):
     quick.from_files({"a": "yes"}).params(tolerance={"slices": {"language=eng": {"max_error_rate": 0}}})
     assert 'Did you mean "language=en"?' in quick("pytest", 2)
+
+
+def test_a_folder_that_a_model_uses_under_another_name_is_not_left_over(quick):
+    before = quick.from_files({"a": "take 15 mg"}).snapshots()
+    (quick.root / "snapshots/renamed").symlink_to("main", target_is_directory=True)
+    quick.params({"renamed": {"engine": "file", "source": "main.jsonl"}})
+    quick.accept()
+    assert not quick.changed_since(before)
+
+
+def test_another_model_at_the_same_server_has_other_weights():
+    def served(**options):
+        return Provenance("openai", "http://localhost:8000/v1", options={"seed": 0, **options})
+
+    assert served(model="small").same_weights(served(model="small", language="en"))
+    assert not served(model="small").same_weights(served(model="large"))

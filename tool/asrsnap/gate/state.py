@@ -94,12 +94,22 @@ def load_states(project: Project, models: Sequence[str] = (), slices: Sequence[s
         return states
     # A model that was renamed looks removed, so its snapshots stay until the new name has a whole run.
     others_whole = all(state.is_whole for state in states)
-    for name in model_folders(project.snapshots):
-        if name not in names:
-            left_over = replace(load_state(project, name), others_whole=others_whole)
-            if left_over.result.clips:
-                states.append(left_over)
+    for name in _left_over_folders(project):
+        left_over = replace(load_state(project, name), others_whole=others_whole)
+        if left_over.result.clips:
+            states.append(left_over)
     return states
+
+
+def _left_over_folders(project: Project) -> list[str]:
+    """The folders under snapshots/ that no model of params.yaml uses.
+
+    Names cannot tell: a model may reach its folder through a link, or in another case on a disk that ignores case.
+    """
+    in_use = [project.snapshots / name for name in project.settings.models if (project.snapshots / name).is_dir()]
+    return [
+        name for name in model_folders(project.snapshots) if not any(map((project.snapshots / name).samefile, in_use))
+    ]
 
 
 def judged_states(project: Project, models: Sequence[str]) -> list[ModelState]:

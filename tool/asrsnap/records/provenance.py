@@ -39,7 +39,8 @@ class Provenance:
         if self.weights or other.weights:
             return self.weights == other.weights
         if self.listens or other.listens:
-            return self.source == other.source  # unknown weights go by where they are
+            # Unknown weights go by where they are, and by which of its models a server is asked for.
+            return self.source == other.source and self.options.get("model") == other.options.get("model")
         return self.engine == other.engine  # a file of transcripts may be renamed
 
     def decodes_like(self, other: "Provenance") -> bool:
