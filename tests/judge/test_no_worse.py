@@ -60,3 +60,9 @@ def test_a_new_clip_is_a_failure_and_not_unproven():
     state = state_of(scattered(20, change=misspell(3, clips=1)), **NO_WORSE)
     snapshots = {clip: snapshot for clip, snapshot in state.stored.snapshots.items() if clip != "5"}
     assert state.judge(replace(state.stored, snapshots=snapshots)).verdict == Verdict.FAIL
+
+
+def test_a_pass_says_that_clips_with_no_reference_changed():
+    unreferenced = [(Clip(f"u{number}", language="en"), LONG, EACH) for number in range(3)]
+    result = state_of(suite(20, 20, EACH, LONG) + unreferenced, **NO_WORSE).result
+    assert result.cautions == ["The words changed in 3 clips with no reference, which may well be worse."]

@@ -31,6 +31,9 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
     whole = result.sets[WHOLE]
     if whole.members and all(clip.excuse for clip in whole.members):
         yield "Every clip is excused, so no drift could fail."
+    unreferenced = [clip for clip in whole.members if clip.is_paired and clip.change and not clip.clip.text]
+    if rules.is_no_worse and unreferenced:
+        yield f"The words changed in {plural(len(unreferenced), 'clip')} with no reference, which may well be worse."
     if not whole.changed.right or whole.rise is None:
         return
     span = whole.interval

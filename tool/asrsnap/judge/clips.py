@@ -47,6 +47,7 @@ def judge_clip(
         change = describe_change(pair.tokens, errors_added=0)
         result = ClipResult(clip, Kind.AUDIO, findings=(finding,), old=old, new=new, change=change, drifted=True)
     elif all(_is_unchanged(old.transcript, transcript) for transcript in output.transcripts):
+        # It is compared with itself, since a set's rules count the Chinese and the live clips that held still too.
         script_flip = flipped_chinese_script(new.transcript.text, new.transcript.text)
         timeline = new.transcript.live
         live = LiveChange(timeline, timeline, normalizer) if timeline else None

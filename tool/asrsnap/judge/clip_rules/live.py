@@ -12,7 +12,7 @@ CLOCK_ALLOWANCE = 0.25
 
 
 def live_timings(pair: Pair, rules: Rules) -> Iterator[Finding]:
-    """The model has stopped being live, or has become so. The latter is no fault where it need only be no worse."""
+    """The model has stopped being live, or has become so. Under no-worse, only the first is listed."""
     if pair.old.live and not pair.new.live:
         yield Finding(Rule.LIVE, "live timings are gone")
     elif pair.new.live and not pair.old.live and not rules.is_no_worse:
