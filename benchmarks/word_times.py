@@ -1,6 +1,6 @@
 """How far word times move under harmless changes, and what the tolerances for them catch.
 
-    python -m benchmarks.word_times SPEECH OUT [--clips 20]
+    python -m benchmarks.word_times SPEECH OUT [--clips 20] [--model NAME]
 
 The harmless changes are really run, on English clips, and their word times are kept in OUT. Each fault is then
 written into those times, so that it lies on top of the model's real noise.
@@ -111,9 +111,10 @@ def main():
     parser.add_argument("speech", type=Path, help="a folder with manifest.csv")
     parser.add_argument("out", type=Path)
     parser.add_argument("--clips", type=int, default=20)
+    parser.add_argument("--model", action="append", choices=[subject.name for subject in SUBJECTS])
     arguments = parser.parse_args()
     clips = read_speech(arguments.speech, "en")[: arguments.clips]
-    for subject in (subject for subject in SUBJECTS if subject.name in MODELS):
+    for subject in (subject for subject in SUBJECTS if subject.name in (arguments.model or MODELS)):
         baseline = timed_words(subject, BASELINE, clips, arguments.out)
         pairs = []
         for change in (change for change in CHANGES if change.name in HARMLESS):
