@@ -112,5 +112,5 @@ def test_an_unpinned_project_is_told_how_to_move_on(quick):
     quick("asrsnap diff --exit-code")
     quick.params(normalizer={})
     assert "version 1 of the normalizer; `asrsnap accept --rescore`" in quick("asrsnap diff --exit-code", 1)
-    quick("asrsnap accept --rescore")
+    assert "(1 rescored)" in quick("asrsnap accept --rescore")
     quick("asrsnap diff --exit-code")

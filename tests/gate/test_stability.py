@@ -13,7 +13,7 @@ FLOOR = "snapshots/main/noise-floor.jsonl"
 def test_the_floor_costs_four_runs_once_and_excuses_a_touchy_word(quick, monkeypatch):
     before = simulate(quick, monkeypatch, touchy=["c1"]).snapshots()
     take_requests()
-    assert "1 of the clips have words that flip" in quick(RECORD)
+    assert "words flip in 1 clip." in quick(RECORD)
     assert len(take_requests()) == 4 * 8
     assert quick.changed_since(before) == ["main/noise-floor.jsonl"]
     recorded = quick.snapshots()
@@ -22,7 +22,7 @@ def test_the_floor_costs_four_runs_once_and_excuses_a_touchy_word(quick, monkeyp
 
     set_options(quick, gain=0.9)
     quick("asrsnap run")
-    quick("pytest")
+    assert "The noise floor lets 1 clip pass that would otherwise fail" in quick("pytest")
     assert "under a nudge" in quick("asrsnap diff --all")
     (quick.root / FLOOR).unlink()
     quick("pytest", 1)

@@ -107,6 +107,22 @@ def test_a_gain_is_good_news_that_still_fails_the_gate(quick):
     assert "Good news: the error rate fell from 4.8% to 0.0%." in output
 
 
+def test_the_headline_of_a_pass_says_when_the_run_was_partial(quick):
+    quick.from_files({"a": LONG, "b": LONG})
+    quick("asrsnap pick 1")
+    assert quick("asrsnap diff").startswith("The gate passes (")
+    quick("asrsnap run --slice smoke")
+    assert quick("asrsnap diff").startswith("The gate passes, but only some clips were compared")
+
+
+def test_a_failure_in_a_partial_run_says_that_new_weights_need_a_whole_one(quick):
+    quick.from_files({"a": "take 15 mg", "b": "take 15 mg"}).record_weights("other")
+    quick("asrsnap pick 1")
+    quick.say({"a": "take 50 mg", "b": "take 50 mg"})
+    quick("asrsnap run --slice smoke")
+    assert "so that needs a whole run first" in quick("pytest --asrsnap-slice=smoke", 1)
+
+
 def test_a_known_failure_that_starts_to_pass_says_so_in_every_format(quick):
     quick.from_files({"a": LONG}).say({"a": LONG.replace("rope", "robe")})
     quick("asrsnap run")

@@ -18,6 +18,7 @@ from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.tolerance import Preset
+from asrsnap.run.freshness import REFRESH
 from asrsnap.run.record import run_path
 from asrsnap.settings.params import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
@@ -135,7 +136,7 @@ def _pairs(project: Project, *, old: Source, new: Source, wanted: Sequence[str])
     if unknown:
         raise AsrsnapError(f"Neither side has a model {quoted(unknown[0])}. {suggestion(unknown[0], known)}")
     if not known:
-        raise AsrsnapError("Neither side has any snapshots. Make them with `dvc repro` and `pytest --snapshot-update`.")
+        raise AsrsnapError(f"Neither side has any snapshots. {REFRESH} Then accept with `pytest --snapshot-update`.")
     if in_saved and not wanted and len(in_old) == len(in_new) == 1:
         return [ModelPair(in_old[0], in_new[0])]
     return [ModelPair(name, name) for name in wanted or known]

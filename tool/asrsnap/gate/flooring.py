@@ -18,6 +18,7 @@ from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.transcript import Transcript
+from asrsnap.run.freshness import REFRESH
 from asrsnap.run.runner import open_runner
 from asrsnap.run.task import Method, Task
 from asrsnap.scoring.normalizer import normalizer_for
@@ -45,7 +46,7 @@ def measure_floor(project: Project, name: str, *, clips: Sequence[Clip], method:
     if not stored.provenance or not clips:
         raise AsrsnapError(
             f"The noise floor belongs to an accepted model, and {name} has no snapshots of these clips. "
-            "Run `dvc repro` and `pytest --snapshot-update` first."
+            f"{REFRESH} Then accept with `pytest --snapshot-update`."
         )
     runs = _run_sample(project, engine, clips=clips, seed=seed, stored=stored, method=method)
     lines, differing = {}, []
@@ -114,7 +115,7 @@ def _require_the_accepted_model(run: Run, stored: SnapshotSet) -> None:
     if not old or not old.same_weights(new) or old.options | unimportant != new.options | unimportant:
         raise AsrsnapError(
             f"The noise floor belongs to the accepted model, and {run.model} is not as its snapshots record it. "
-            "Undo the change, or accept it first: dvc repro && pytest --snapshot-update --asrsnap-refresh"
+            "Undo the change, or accept it first: asrsnap run && pytest --snapshot-update --asrsnap-refresh"
         )
 
 

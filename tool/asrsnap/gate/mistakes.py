@@ -9,6 +9,7 @@ from asrsnap.judge.mistakes import find_mistakes
 from asrsnap.judge.mistakes_by_clip import scored_clips
 from asrsnap.project import Project
 from asrsnap.records.mistakes import Mistakes, Origin
+from asrsnap.run.freshness import REFRESH
 
 
 def project_mistakes(project: Project, models: Sequence[str] = (), slices: Sequence[str] = ()) -> Mistakes:
@@ -36,4 +37,4 @@ def new_side_mistakes(project: Project, comparison: Comparison) -> Mistakes:
 def _why_nothing(model: ModelResult) -> str:
     if not any(result.clip.text for result in model.clips.values()):
         return "No clip has a reference, so nothing can be called an error. Fill in the `text` column of clips.csv."
-    return f"{model.name} has neither a fresh run nor snapshots of these clips. Run `dvc repro`."
+    return f"{model.name} has neither a fresh run nor snapshots of these clips. {REFRESH}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from asrsnap.gate.planning import Update
 from asrsnap.judge.cautions import record_command
+from asrsnap.judge.clip_result import Kind
 from asrsnap.judge.comparison import WHOLE
 from asrsnap.judge.noise_floor import current_floor
 from asrsnap.judge.symptoms import symptoms
@@ -31,7 +32,7 @@ def _tally(update: Update, written: list[str]) -> str:
     state = update.state
     parts = []
     if written:
-        kinds = Counter(state.result.clips[clip].kind for clip in written)
+        kinds = Counter(state.result.clips[clip].kind if clip in update.taken else Kind.RESCORED for clip in written)
         by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
         parts.append(f"{plural(len(written), 'snapshot')} written ({by_kind})")
     deleted = deleted_clips(state.stored, update.after)

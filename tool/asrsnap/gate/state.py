@@ -38,7 +38,8 @@ class ModelState:
     @cached_property
     def result(self) -> ModelResult:
         result = self.judge(self.stored)
-        return replace(result, notes=[*partial_notes(self.new_side), *result.notes])
+        notes = [*partial_notes(self.new_side), *result.notes]
+        return replace(result, notes=notes, is_partial=bool(self.new_side.left_out))
 
     @property
     def is_left_over(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from asrsnap.judge.clip_result import Kind
+from asrsnap.judge.clip_result import Kind, Waiver
 from asrsnap.judge.comparison import WHOLE, ModelResult
 from asrsnap.judge.new_side import NewSide
 from asrsnap.judge.noise_floor import current_floor
@@ -20,7 +20,7 @@ def cautions(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rule
     if result.problems:
         return []
     about_the_pass = _about_the_pass(result, rules) if result.passed else []
-    return [*about_the_pass, *_about_the_floor(result, old=old, new=new, rules=rules)]
+    return [*about_the_pass, *_about_waived_clips(result), *_about_the_floor(result, old=old, new=new, rules=rules)]
 
 
 def record_command(model: str) -> str:
@@ -46,10 +46,18 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
         yield f"The suite is too small to tell: the error rate may have risen by up to {100 * span.high:.1f} points."
 
 
+def _about_waived_clips(result: ModelResult) -> Iterator[str]:
+    """Without this, a changed number that the noise floor lets through would be just one more tolerated clip."""
+    waived = [clip for clip in result.differing if clip.waiver == Waiver.NOISE_FLOOR]
+    if waived:
+        titles = dict.fromkeys(clip.waived[0].title for clip in waived)
+        yield f"The noise floor lets {plural(len(waived), 'clip')} pass that would otherwise fail: {'; '.join(titles)}."
+
+
 def _about_the_floor(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules) -> Iterator[str]:
     floor, record = current_floor(old), record_command(result.name)
     if old.floor and not floor:
-        yield f"The noise floor is of other weights and so out of date; the defaults apply. Run `{record}`."
+        yield f"The noise floor is of an earlier model and so out of date; the defaults apply. Run `{record}`."
     elif not new.listens or rules.is_no_worse:
         return
     elif not floor:

@@ -60,6 +60,7 @@ class ModelResult:
     causes: list[str] = field(default_factory=list)  # how the two sides' records differ
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # what the verdict does not show; they quote no speech
+    is_partial: bool = False  # some of the clips were left out, as in a run of one slice
 
     @cached_property
     def passed(self) -> bool:

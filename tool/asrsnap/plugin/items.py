@@ -20,6 +20,7 @@ from asrsnap.project import NO_CLIPS, Project
 from asrsnap.report import terminal
 
 _ACCEPTS_ALL = "The {noun} are new, so that accepts every clip of this model, the other failures too."
+_NEEDS_WHOLE_RUN = "The {noun} are new, so that needs a whole run first, and then accepts every clip of this model."
 _NOT_DELETED = "a snapshot is deleted only by a whole, clean update. Run plain `pytest --snapshot-update`."
 
 
@@ -87,7 +88,8 @@ class GateTest(PlainTest):
         if not self.is_updating():
             lines = [self.explain(findings)]
             if self.takes_transcripts() and self.model.state.other_weights:
-                lines.append(_ACCEPTS_ALL.format(noun=self.model.state.weights_noun))
+                warning = _ACCEPTS_ALL if self.model.state.is_whole else _NEEDS_WHOLE_RUN
+                lines.append(warning.format(noun=self.model.state.weights_noun))
             _fail("\n".join(lines))
         obstacle = self.obstacle()
         if obstacle:

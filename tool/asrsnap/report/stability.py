@@ -56,7 +56,7 @@ def _floor(model: str, floor: FloorSummary) -> list[str]:
     lines = [
         f"{model}: recorded the noise floor on {plural(floor.clips, 'clip')}.",
         f"  A nudge that nobody could hear changes up to {percent(floor.changed_tokens)} of its tokens, and "
-        f"{floor.unsteady_clips:,} of the clips have words that flip.",
+        f"words flip in {plural(floor.unsteady_clips, 'clip')}.",
     ]
     if floor.log_prob_shift is not None:
         lines.append(f"  It moves the log-probabilities by {floor.log_prob_shift:.3f}. Each run now compares them too.")

@@ -14,7 +14,7 @@ def render(model: str, *, clips: Sequence[ClipResult], sets: Sequence[SetResult]
     blocks = [clip_lines(model, clip) for clip in worst] + [set_lines(model, one) for one in sets[:1]]
     if stopped_early:
         blocks.append(
-            ["Stopped, since the gate is certain to fail. What was done is cached: `dvc repro` does the rest."]
+            ["Stopped, since the gate is certain to fail. What was done is cached: `asrsnap run` does the rest."]
         )
     else:
         blocks.append(["The gate fails. `pytest` gives every failure."])

@@ -94,6 +94,11 @@ def worst_first(sections: Iterable[Section]) -> list[Section]:
 
 
 def headline(sections: Sequence[Section]) -> str:
+    is_partial_pass = overall_tone(sections) == Tone.GOOD and any(section.model.is_partial for section in sections)
+    return f"{_outcome(sections)}, but only some clips were compared" if is_partial_pass else _outcome(sections)
+
+
+def _outcome(sections: Sequence[Section]) -> str:
     gate_tone = overall_tone(section for section in sections if section.pending)
     if gate_tone != Tone.GOOD or all(section.pending for section in sections):
         return _GATE_HEADLINES[gate_tone]

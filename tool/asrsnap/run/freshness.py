@@ -106,7 +106,7 @@ def _clip_problems(
         if not entry:
             return Problem(_why_left_out(run))
         if entry.error:
-            return Problem(f"the run failed on this clip: {entry.error}", "Once that is fixed, run `dvc repro`.")
+            return Problem(f"the run failed on this clip: {entry.error}", "Once that is fixed, run `asrsnap run`.")
         changes = differences(entry.sent, sent_with(clip))
         if changes:
             return Problem(f"the run is stale: {'; '.join(changes)}")

@@ -54,7 +54,7 @@ def parse_run(text: str, place: str) -> Run:
             )
         entries = {row["id"]: _entry(row) for row in rows}
         if header["clips"] != len(entries):
-            raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `dvc repro`.")
+            raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `asrsnap run`.")
         return _run(header, entries)
     except (StopIteration, KeyError, TypeError, ValueError):
         raise AsrsnapError(f"{place} is not a run record. `asrsnap run` writes them to .asrsnap/runs/.") from None

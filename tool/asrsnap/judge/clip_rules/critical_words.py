@@ -46,7 +46,7 @@ def keywords(pair: Pair, rules: Rules) -> Iterator[Finding]:
     if spoiled:
         yield Finding(Rule.KEYWORDS, "a keyword changed", measured=plural(spoiled, "change"), allowed="0")
     elif regained:
-        yield Finding(Rule.KEYWORDS, "a keyword is right now; accept it, so that it stays so", good_news=True)
+        yield Finding(Rule.KEYWORDS, "a keyword was regained, which is good news", good_news=True)
 
 
 def _spoils(pair: Pair, edit: Edit, find: Finder) -> bool:
