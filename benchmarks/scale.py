@@ -18,13 +18,13 @@ def sentences(count, changed=0.0):
     words += ["".join(chance.choices("abcdefghilmnoprstu", k=chance.randint(3, 9))) for _ in range(20_000)]
     weights = list(np.cumsum([1 / rank for rank in range(1, len(words) + 1)]))
     for at in range(count):
-        said = chance.choices(words, cum_weights=weights, k=chance.randint(8, 30))
-        heard = [word if chance.random() > 0.06 else chance.choice(words) for word in said]
+        reference = chance.choices(words, cum_weights=weights, k=chance.randint(8, 30))
+        transcript = [word if chance.random() > 0.06 else chance.choice(words) for word in reference]
         if at % 10 == 0:
-            said, heard = [*said, "twenty", "five"], [*heard, "25"]
+            reference, transcript = [*reference, "twenty", "five"], [*transcript, "25"]
         if later.random() < changed:
-            heard[3] = later.choice(words)
-        yield f"s{at // 500}/c{at}", " ".join(said), " ".join(heard).capitalize() + "."
+            transcript[3] = later.choice(words)
+        yield f"s{at // 500}/c{at}", " ".join(reference), " ".join(transcript).capitalize() + "."
 
 
 def write_texts(path, texts):
@@ -37,13 +37,14 @@ def project(root, count, entry=None):
     command(root, "asrsnap", "init")
     rows = list(sentences(count))
     lines = (
-        f"{clip},{f'{clip}.wav' if entry else ''},{said},en,p{at % 20}\n" for at, (clip, said, _) in enumerate(rows)
+        f"{clip},{f'{clip}.wav' if entry else ''},{reference},en,p{at % 20}\n"
+        for at, (clip, reference, _) in enumerate(rows)
     )
     (root / "clips.csv").write_text("id,audio,text,language,speaker\n" + "".join(lines))
     (root / "params.yaml").write_text(
         json.dumps({"models": {"main": entry or {"engine": "file", "source": "main.jsonl"}}})
     )
-    write_texts(root / "main.jsonl", ((clip, heard) for clip, _, heard in rows))
+    write_texts(root / "main.jsonl", ((clip, transcript) for clip, _, transcript in rows))
     return rows
 
 

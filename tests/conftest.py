@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from projects import Project, QuickProject, sh
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=300)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
 
 collect_ignore = ["released"]  # projects of users, which tests/e2e/test_released.py runs

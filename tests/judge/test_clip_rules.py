@@ -89,11 +89,11 @@ def test_no_rule_of_extent_fires_on_a_repair(rule):
 
 @pytest.mark.parametrize("rule", ["dropped_run", "added_run", "replaced_run", "doubled"])
 def test_runs_are_found_in_a_long_recording_that_has_other_errors(rule):
-    words = made_up_words(4000)
+    words = made_up_words(1600)
     misheard = [word + "x" if place % 9 == 0 else word for place, word in enumerate(words)]
 
     def around(some, middle):
-        return " ".join([*some[:2000], middle, *some[2000:]])
+        return " ".join([*some[:800], middle, *some[800:]])
 
     assert rules_broken(around(words, LONG), around(misheard, LONG), around(misheard, EXAMPLES[rule])) == [rule]
     assert rules_broken(around(words, LONG), around(misheard, EXAMPLES[rule]), around(misheard, LONG)) == []

@@ -34,6 +34,8 @@ def test_what_can_never_be_proven():
         return state_of(rows, **NO_WORSE).result.sets[WHOLE].findings[0].title
 
     assert "no references" in title(suite(20, 5, reference=""))
+    unreferenced = [(Clip(f"u{number}"), LONG, EACH) for number in range(5)]
+    assert "no references" in title(suite(20, 1, EACH, LONG) + unreferenced)
     assert "one clip" in title(suite(1, 1))
     assert "so near the margin" in title(scattered(20, change=misspell(3, clips=2)))
 

@@ -5,8 +5,9 @@ import pytest
 from asrsnap.judge.scripts import flipped_chinese_script
 from asrsnap.judge.symptoms import SYMPTOMS, symptoms
 from asrsnap.records.clip import Clip
+from asrsnap.records.live import Timeline
 from asrsnap.records.style import Style
-from asrsnap.records.transcript import Transcript
+from asrsnap.records.transcript import Transcript, Word
 from asrsnap.scoring.normalizer import normalizer_for
 from judging import EACH, LONG, judged_clip, rules_broken, state_of
 
@@ -25,6 +26,12 @@ SICK = [
     ("a tag in brackets", "zh", "请把记录发给大家", "请把记录发给大家（掌声）"),
     ("an unknown-token mark (⁇)", "en", LONG, f"{LONG} ⁇"),
     ("a broken character (U+FFFD)", "en", LONG, f"{LONG}\ufffd"),
+    (
+        "an earlier utterance repeated",
+        "en",
+        LONG,
+        Transcript("good morning", live=Timeline(1, 0, repeated="good morning")),
+    ),
     ("another language", "en", LONG, Transcript(LONG, "nl")),
     ("another script", "en", "okay then", "好的"),
     ("a letter of another script inside a word", "en", LONG, LONG.replace("sailor", "saиlor")),
@@ -79,7 +86,7 @@ def test_a_lone_hotword_is_no_leak_without_a_reference():
     assert state_of([(clip, LONG, EACH)]).result.passed
 
 
-def test_an_accepted_alternative_hides_no_new_flag():
+def test_an_accepted_alternative_hides_no_new_flag_or_word_times():
     def passes(new):
         state = state_of([(Clip("a", text="send fifty boxes"), "send fifty boxes", new)])
         snapshot = replace(state.stored.snapshots["a"], also=("send fifty",))
@@ -87,6 +94,7 @@ def test_an_accepted_alternative_hides_no_new_flag():
 
     assert passes("send fifty")
     assert not passes(Transcript("send fifty", flags=("truncated",)))
+    assert not passes(Transcript("send fifty", words=(Word("send", 0, 1), Word("fifty", 1, 2))))
 
 
 def test_lost_punctuation_is_no_script_flip():

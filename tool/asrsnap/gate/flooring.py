@@ -111,8 +111,7 @@ def _run_sample(
 def _require_the_accepted_model(run: Run, stored: SnapshotSet) -> None:
     """A new model's own noise must never widen the floor by which it is judged."""
     old, new = stored.provenance, run.provenance
-    unimportant = {"seed": None, "runs": None}
-    if not old or not old.same_weights(new) or old.options | unimportant != new.options | unimportant:
+    if not old or not old.same_weights(new) or not old.decodes_like(new):
         raise AsrsnapError(
             f"The noise floor belongs to the accepted model, and {run.model} is not as its snapshots record it. "
             "Undo the change, or accept it first: asrsnap run && pytest --snapshot-update --asrsnap-refresh"

@@ -56,15 +56,17 @@ def _nearest(pair: Pair, also: Sequence[str]) -> Pair:
 
     Nothing less than that counts, so that the tolerances do not stack.
     """
-    # Only the text of such a transcript is stored. It has the snapshot's flags and live timeline, and its word times
-    # are taken as they come.
-    others = [
-        replace(pair, old=replace(pair.new, text=text, flags=pair.old.flags, live=pair.old.live), nudged=())
-        for text in also
-    ]
+    others = [replace(pair, old=_alternative(pair, text), nudged=()) for text in also]
     same_words = [one for one in (pair, *others) if not one.tokens.changed]
     same_text = [one for one in same_words if one.old.text == one.new.text]
     return next(iter(same_text + same_words), pair)
+
+
+def _alternative(pair: Pair, text: str) -> Transcript:
+    """Only an alternative's text is stored. It has the snapshot's flags and timeline, and any word times will do."""
+    both_have_times = pair.old.words and pair.new.words
+    words = pair.new.words if both_have_times else pair.old.words
+    return replace(pair.old, text=text, language=pair.new.language, words=words)
 
 
 def _findings_of_runs(by_run: list[list[Finding]], passing_share: float) -> list[Finding]:

@@ -34,14 +34,13 @@ def error_rate(evidence: Evidence) -> Iterator[Finding]:
     if evidence.inside_no_worse:
         is_worse = is_worse and measured.p_value is not None and measured.p_value <= evidence.level
     is_no_worse = measured.interval is not None and measured.interval.high <= margin
-    has_references = any(clip.clip.text for clip in evidence.changed)
     if is_worse:
         title = "it is worse, beyond the margin"
         yield Finding(Rule.ERROR_RISE, title, describe_rise(measured), allowed, clips=evidence.changed_ids)
     elif evidence.inside_no_worse:
         return
-    elif not has_references:
-        title = "no-worse is unproven: the clips that changed have no references"
+    elif _is_mostly_unreferenced(evidence):
+        title = "no-worse is unproven: most of what changed is in clips with no references"
         yield Finding(Rule.UNPROVEN, title, clips=evidence.changed_ids)
     elif not is_no_worse:
         title = f"no-worse is unproven: {_what_would_decide(measured, margin)}"
@@ -61,6 +60,12 @@ def serious_errors(evidence: Evidence) -> Iterator[Finding]:
                 allowed="what chance explains",
                 clips=tuple(made_in),
             )
+
+
+def _is_mostly_unreferenced(evidence: Evidence) -> bool:
+    """The interval knows nothing of a clip with no reference, so it cannot vouch for many changes there."""
+    unreferenced = sum(clip.change.tokens for clip in evidence.changed if clip.change and not clip.clip.text)
+    return 2 * unreferenced > evidence.measured.changed.right
 
 
 def _what_would_decide(measured: SetResult, margin: float) -> str:
