@@ -43,7 +43,7 @@ FAULTS = {
 }
 SETTINGS = [
     Rules(collar=collar, mistimed=mistimed, shift=shift)
-    for (collar, mistimed), shift in product([(0.25, 0.2), (0.25, 0.1), (0.15, 0.2), (0.1, 0.2)], [0.1, 0.05])
+    for (collar, mistimed), shift in product([(0.3, 0.2), (0.25, 0.3), (0.25, 0.2), (0.15, 0.2)], [0.1, 0.05])
 ]
 
 

@@ -103,7 +103,7 @@ def test_a_language_model_is_not_ignored_in_silence(tiny, tmp_path, caplog):
     assert "has a language model, which is not being used" in caplog.text
 
 
-def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path):
+def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path, monkeypatch):
     pyctcdecode = pytest.importorskip("pyctcdecode")
     import torch
     import transformers as library
@@ -114,7 +114,8 @@ def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path):
         library.AutoFeatureExtractor.from_pretrained(folder), library.AutoTokenizer.from_pretrained(folder), decoder
     )
     processor.save_pretrained(folder)
-    (folder / "language_model").mkdir(exist_ok=True)  # empty, since an n-gram file would need kenlm
+    # Reading a decoder back needs an n-gram file and kenlm, which is built from source.
+    monkeypatch.setattr(pyctcdecode.BeamSearchDecoderCTC, "load_from_dir", lambda *arguments: decoder)
     request = noise(1)
     with torch.inference_mode():
         inputs = processor(request.samples, sampling_rate=RATE, return_tensors="pt")
