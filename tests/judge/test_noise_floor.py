@@ -50,6 +50,11 @@ def test_the_floor_excuses_nothing_else():
     assert not one_clip(nudged, new=nudged, preset="strict").passed
 
 
+@pytest.mark.parametrize("words", ["no small", "the 50 small"])
+def test_an_unsteady_article_excuses_no_new_negation_or_number(words):
+    assert not one_clip(NINE.replace("the small", "these small"), new=NINE.replace("the small", words)).passed
+
+
 def test_a_symptom_that_a_nudge_brings_on_is_no_news():
     looping = Transcript(NINE + " and go" * 9, flags=("truncated",))
     assert one_clip(nudged=looping, new=looping).passed

@@ -5,13 +5,11 @@ from functools import cached_property
 
 from asrsnap.judge.alignment import Alignment
 from asrsnap.judge.live_measures import LiveChange
+from asrsnap.judge.unsteady import without_unsteady_edits
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Transcript
-from asrsnap.scoring.align import Edit
 from asrsnap.scoring.measures import reference_tokens, transcript_tokens
 from asrsnap.scoring.normalizer import Normalizer
-
-_FLIP_SLACK = 2  # tokens by which a flip may be longer than any that a nudge gave in its place
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +34,8 @@ class Pair:
         words = self.tokens.without_fillers(lexicon)
         if not self.nudged:
             return words
-        unsteady = [edit for nudged in self.nudged for edit in self._aligned(nudged).without_fillers(lexicon).edits]
-        return words.undoing(edit for edit in words.edits if _is_within(edit, unsteady))
+        nudged = [self._aligned(transcript).without_fillers(lexicon) for transcript in self.nudged]
+        return without_unsteady_edits(words, nudged, lexicon)
 
     @cached_property
     def live(self) -> LiveChange | None:
@@ -57,13 +55,3 @@ class Pair:
         else:
             new = respell(old, respell(reference, new_as_written))
         return Alignment(reference if self.clip.text else None, old, new)
-
-
-def _is_within(edit: Edit, unsteady: list[Edit]) -> bool:
-    """Whether an edit changes only words that a nudge changed too, and writes about as much in their place."""
-    near = [flip for flip in unsteady if flip.old.start <= edit.old.stop and edit.old.start <= flip.old.stop]
-    if not near:
-        return False
-    flipped_places = {place for flip in near for place in flip.old}
-    longest = max(len(edit.old), *(len(flip.new) for flip in near))
-    return flipped_places.issuperset(edit.old) and len(edit.new) <= longest + _FLIP_SLACK
