@@ -32,7 +32,7 @@ class ClipSettings(Section):
     doubled: Count | None = 2
     passing_runs: Fraction | None = 0.8
 
-    collar: Amount = 0.25
+    collar: Amount = 0.3
     mistimed: Fraction | None = 0.2
     shift: Amount | None = 0.1
 
