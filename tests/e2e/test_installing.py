@@ -13,7 +13,7 @@ import pytest
 from projects import ENV, MODEL, Project, write_tone
 
 ROOT = Path(__file__).parents[2]
-FIRST_COMMANDS = (ROOT / "README.md").read_text("utf-8").split("```sh\n")[1].partition("```")[0]
+FIRST_COMMANDS = (ROOT / "README.md").read_text("utf-8").split("```sh\n")[2].partition("```")[0]
 
 
 def install(folder):

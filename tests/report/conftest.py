@@ -4,10 +4,14 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from projects import LONG
 
 
-@pytest.fixture
-def golden(snapshot, monkeypatch):
-    """`text == golden("md", "comment")` compares with a file of that kind and name. `--snapshot-update` rewrites it."""
+@pytest.fixture(autouse=True)
+def same_terminal_width(monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
+
+
+@pytest.fixture
+def golden(snapshot):
+    """`text == golden("md", "comment")` compares with a file of that kind and name. `--snapshot-update` rewrites it."""
 
     def golden_file(suffix, name):
         attributes = {"file_extension": suffix, "_write_mode": WriteMode.TEXT}

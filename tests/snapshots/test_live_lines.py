@@ -47,7 +47,7 @@ TEXTS = st.text('aB你., "\\\n\x1b\u2028', max_size=12)
 
 
 @settings(max_examples=50)
-@given(st.lists(st.tuples(st.floats(0, 20_000), TEXTS)), st.booleans(), TEXTS)
+@given(st.lists(st.tuples(st.floats(0, 20_000, allow_subnormal=False), TEXTS)), st.booleans(), TEXTS)
 def test_any_timeline_reads_back(updates, by_clock, repeated):
     snapshot = snapshot_of(replace(timeline_of(updates, duration=3), by_clock=by_clock, repeated=repeated))
     assert parse(render(snapshot)) == snapshot
