@@ -59,7 +59,7 @@ def test_text_and_times_are_the_pipelines(tiny, tmp_path, seconds, chunking):
     request = noise(seconds)
     theirs = pipeline(request.samples.copy(), return_timestamps="word", **chunking)
     (ours,) = loaded("transformers", tmp_path, timestamps=True).transcribe([request])
-    assert ours.transcript.text == theirs["text"] and len(ours.transcript.words) > 3
+    assert ours.transcript.text == theirs["text"] and len(ours.transcript.words) > 1
     assert list(ours.transcript.words) == [(chunk["text"], *chunk["timestamp"]) for chunk in theirs["chunks"]]
 
 

@@ -126,9 +126,10 @@ def test_log_prob_shift_fails_with_no_word_changed(shift, rules):
     assert set_rules(shifted_by(shift)) == rules
 
 
-def test_log_prob_shift_can_be_widened_and_needs_a_few_clips():
+def test_log_prob_shift_can_be_widened_and_gives_single_clips_more_room():
     assert set_rules(shifted_by(0.1, log_prob_shift=6)) == []
-    assert set_rules(shifted_by(0.1, clips=2)) == []
+    assert set_rules(shifted_by(0.08, clips=2)) == []
+    assert set_rules(shifted_by(0.1, clips=2)) == ["log_prob_shift"]
 
 
 def test_log_probs_of_other_tokens_are_not_compared_and_that_is_said():
