@@ -1,7 +1,8 @@
 """How often the speed gate passes an unchanged model, and how often it fails one that does 30% more work.
 
 Each trial starts new processes for three models and times them in turns, as `asrsnap bench` does. The unchanged model
-and the slower one are each judged against the stored baseline, and against the first model as with --against.
+and the slower one are each judged against a baseline, and against the first model as with --against. The baseline is
+the first model's figures from the trial before, so that the result does not hang on the luck of a single one.
 """
 
 import json
@@ -33,6 +34,7 @@ def sensitivity(root, _, trials=TRIALS):
         for name, new in (("unchanged", unchanged), ("slower", slower)):
             failures["its baseline", name] += fails(project, new, baseline, paired=False)
             failures["another model", name] += fails(project, new, accepted, paired=True)
+        baseline = accepted
     for old in ("its baseline", "another model"):
         passed, caught = trials - failures[old, "unchanged"], failures[old, "slower"]
         report(f"bench against {old}, unchanged passed", passed / trials, f"{passed} of {trials}", least=0.95)

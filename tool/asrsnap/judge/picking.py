@@ -8,7 +8,7 @@ from enum import IntEnum
 from itertools import islice
 from typing import NamedTuple
 
-from asrsnap.judge.noise_floor import current_floor
+from asrsnap.judge.noise_floor import current_floor, nudge_shift
 from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.noise_floor import ClipNoise
 from asrsnap.records.snapshot import Snapshot, SnapshotSet
@@ -118,12 +118,16 @@ def _moved(stored: SnapshotSet) -> list[tuple[str, float]]:
     floor = current_floor(stored)
     lines = floor.clips if floor else {}
     if any(line.log_probs for line in lines.values()):
-        return [(clip, _shifted(line)) for clip, line in lines.items()]
+        usual = nudge_shift(list(lines.values()))
+        return [(clip, _shifted(line, usual)) for clip, line in lines.items()]
     return [(clip, _unsure(snapshot, lines.get(clip))) for clip, snapshot in stored.snapshots.items()]
 
 
-def _shifted(line: ClipNoise) -> float:
-    return sum(nudged.shift or 0.0 for nudged in line.nudged.values()) * len(line.log_probs or ())
+def _shifted(line: ClipNoise, usual: float) -> float:
+    """A clip that moves more tells more, up to the usual shift. Past that, it widens its own allowance."""
+    own = nudge_shift([line])
+    per_token = own if own <= usual else usual * usual / own
+    return per_token * len(line.log_probs or ())
 
 
 def _unsure(snapshot: Snapshot, line: ClipNoise | None) -> float:
