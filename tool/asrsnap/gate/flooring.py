@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from asrsnap.corpus.audio import estimate_seconds
 from asrsnap.corpus.nudges import NUDGES
@@ -10,14 +11,13 @@ from asrsnap.engines.protocol import Engine
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.repeating import require_no_failure
+from asrsnap.gate.running import worth_confirming
 from asrsnap.judge.floor_lines import measure_clip
 from asrsnap.project import Project
 from asrsnap.records.clip import SMOKE, Clip
 from asrsnap.records.noise_floor import FLOOR, NoiseFloor
-from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.transcript import Transcript
 from asrsnap.run.freshness import REFRESH
 from asrsnap.run.runner import open_runner
 from asrsnap.run.task import Method, Task
@@ -51,10 +51,8 @@ def measure_floor(project: Project, name: str, *, clips: Sequence[Clip], method:
     runs = _run_sample(project, engine, clips=clips, seed=seed, stored=stored, method=method)
     lines, differing = {}, []
     for clip in clips:
-        snapshot, normalizer = (
-            stored.snapshots[clip.id],
-            normalizer_for(project.settings.normalizer.style, clip.language),
-        )
+        snapshot = stored.snapshots[clip.id]
+        normalizer = normalizer_for(project.settings.normalizer.style, clip.language)
         plain = runs[_PLAIN].entries[clip.id].recognitions[0]
         nudged = {nudge: runs[nudge].entries[clip.id].recognitions[0] for nudge in NUDGES}
         lines[clip.id] = measure_clip(clip, snapshot, plain=plain, nudged=nudged, normalizer=normalizer)
@@ -92,11 +90,7 @@ def _run_sample(
     project: Project, engine: Engine, *, clips: list[Clip], seed: int, stored: SnapshotSet, method: Method
 ) -> dict[str, Run]:
     accepted = {clip.id: stored.snapshots[clip.id].transcript for clip in clips}
-
-    def worth_confirming(provenance: Provenance) -> dict[str, Transcript]:
-        return {clip: transcript for clip, transcript in accepted.items() if not transcript.flags}
-
-    task = Task(clips, expected=worth_confirming, scored=accepted, seeds=[seed])
+    task = Task(clips, expected=partial(worth_confirming, stored), scored=accepted, seeds=[seed])
     runs = {}
     with open_runner(project, engine, method) as runner:
         _require_the_accepted_model(runner.run(Task([])), stored)

@@ -71,7 +71,7 @@ def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -
 
     has_floor = (project.snapshots / name / FLOOR).exists()
     scored = _worth_scoring(stored()) if scores and has_floor else {}
-    return Task(clips, expected=lambda now: _worth_confirming(stored(), now), scored=scored)
+    return Task(clips, expected=lambda now: worth_confirming(stored(), now), scored=scored)
 
 
 def _worth_scoring(stored: SnapshotSet) -> Mapping[str, Transcript]:
@@ -83,7 +83,7 @@ def _worth_scoring(stored: SnapshotSet) -> Mapping[str, Transcript]:
     return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if clip in measured}
 
 
-def _worth_confirming(stored: SnapshotSet, now: Provenance) -> Mapping[str, Transcript]:
+def worth_confirming(stored: SnapshotSet, now: Provenance) -> Mapping[str, Transcript]:
     """The snapshots' transcripts, unless the way of decoding has changed, which is then the very thing under test."""
     if not stored.provenance or not stored.provenance.decodes_like(now):
         return {}
