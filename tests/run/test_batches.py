@@ -1,5 +1,7 @@
 """Batches, what a worker does when one fails, and the audit of confirming."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -69,3 +71,23 @@ def test_the_audit_drops_a_short_cut_that_lies(tmp_path, decoded, confirmed, in_
     assert [one.transcript.text for one in outcomes] == [decoded] * 40
     assert sum(one.telemetry.confirmed for one in outcomes) == confirmed
     assert bool(notes) == (not confirmed)
+
+
+@pytest.mark.parametrize(("decoded", "passes"), [("old", 20), ("new", 21)])
+def test_an_audited_clip_is_scored_again_only_if_it_decodes_otherwise(tmp_path, decoded, passes):
+    scored = []
+
+    def answer(request):
+        text = "old" if request.expected else decoded
+        log_probs = None
+        if request.scored:
+            scored.append(request.id)
+            log_probs = {"old": (-1.0,), text: (-1.0,)}
+        return Recognition(Transcript(text), Telemetry(confirmed=bool(request.expected), log_probs=log_probs))
+
+    jobs = [replace(job, scored=job.expected) for job in jobs_in(tmp_path, [0.01] * 20, Transcript("old"))]
+    transcriber = Transcriber(InProcess(Scripted(answer=answer, batch_size=8)), tmp_path, say=print)
+    results = [result for batch in transcriber.transcribe(jobs, label="") for result in batch]
+    assert len(results) == 20
+    assert all(job.scored and outcome.telemetry.log_probs.keys() == {"old", decoded} for job, outcome in results)
+    assert len(scored) == passes

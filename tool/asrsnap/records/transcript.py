@@ -3,7 +3,7 @@
 A field added to `Transcript` or `Telemetry` reaches the cache and the run record with no further code.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -64,6 +64,10 @@ class Recognition:
     # The rest tells a run how far to trust it, and is not written with it.
     footprint: Footprint | None = None  # it holds only while this code is unchanged
     doubt: str = ""  # what is probably wrong, if no clip of the run does better
+
+
+def with_log_probs(recognition: Recognition, log_probs: dict[str, tuple[float, ...]] | None) -> Recognition:
+    return replace(recognition, telemetry=replace(recognition.telemetry, log_probs=log_probs or None))
 
 
 def recognition_as_json(recognition: Recognition) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeGuard
@@ -10,7 +10,7 @@ from typing import TypeGuard
 from tqdm import tqdm
 
 from asrsnap.engines.protocol import Outcome
-from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.records.transcript import Recognition, with_log_probs
 from asrsnap.run.batches import group, group_in_order, load_ahead
 from asrsnap.run.jobs import Job, Pool, Result
 from asrsnap.run.sessions import group_sessions, only_results_of
@@ -52,21 +52,32 @@ class Transcriber:
     def _audit(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
         """Confirm a sample of the jobs and decode them too. Confirming is trusted if the two agree."""
         for sample in self._samples(jobs):
-            confirmed: dict[str, Transcript] = {}
+            confirmed: dict[str, Recognition] = {}
             for results in self._batches(sample):
-                confirmed |= {job.key: outcome.transcript for job, outcome in results if _is_confirmed(outcome)}
+                confirmed |= {job.key: outcome for job, outcome in results if _is_confirmed(outcome)}
                 yield [result for result in results if result.job.key not in confirmed]
-            if not confirmed:
-                continue
-            disagreeing = []
-            for results in self._batches(_without_expected([job for job in sample if job.key in confirmed])):
-                disagreeing += [job.clip.id for job, outcome in results if not _gives(outcome, confirmed[job.key])]
-                yield results
-            if disagreeing:
-                clip = printable(disagreeing[0])
-                self._say(f"The audit failed: {clip} was confirmed but decodes otherwise. Decoding every clip.")
-            self._trusts_confirming = not disagreeing
-            return
+            if confirmed:
+                yield from self._decode_too([job for job in sample if job.key in confirmed], confirmed)
+                return
+
+    def _decode_too(self, jobs: Sequence[Job], confirmed: Mapping[str, Recognition]) -> Iterator[list[Result]]:
+        """The results of the jobs that decode as they were confirmed. Any other is left to be done with the rest."""
+        by_key = {job.key: job for job in jobs}
+        disagreeing = []
+        # Confirming has already given the log-probabilities, which would cost another pass.
+        for results in self._batches([replace(job, expected=None, scored=None) for job in jobs]):
+            agreeing = []
+            for job, decoded in results:
+                first = confirmed[job.key]
+                if isinstance(decoded, Recognition) and decoded.transcript == first.transcript:
+                    agreeing.append(Result(by_key[job.key], with_log_probs(decoded, first.telemetry.log_probs)))
+                else:
+                    disagreeing.append(job.clip.id)
+            yield agreeing
+        if disagreeing:
+            clip = printable(disagreeing[0])
+            self._say(f"The audit failed: {clip} was confirmed but decodes otherwise. Decoding every clip.")
+        self._trusts_confirming = not disagreeing
 
     def _samples(self, jobs: Sequence[Job]) -> list[list[Job]]:
         confirmable = [job for job in jobs if job.expected]
@@ -92,7 +103,3 @@ def _without_expected(jobs: Sequence[Job]) -> list[Job]:
 
 def _is_confirmed(outcome: Outcome) -> TypeGuard[Recognition]:
     return isinstance(outcome, Recognition) and outcome.telemetry.confirmed
-
-
-def _gives(outcome: Outcome, transcript: Transcript) -> bool:
-    return isinstance(outcome, Recognition) and outcome.transcript == transcript

@@ -6,11 +6,11 @@ confirmed, and the clip need not be decoded.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from asrsnap.engines.protocol import Request
-from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.records.transcript import Recognition, Transcript, with_log_probs
 
 # One pass over a whole text adds numbers up in another order than decoding does, so a token's lead counts only if it
 # is larger than rounding could undo. In logits; bfloat16 holds a logit near 30 to the nearest 0.125.
@@ -60,10 +60,6 @@ def recognize(batch: Batch, requests: Sequence[Request]) -> list[Recognition]:
         log_probs = {known.text: forced[known].log_probs for known in (scored[row], own[row]) if known in forced}
         recognitions[row] = with_log_probs(recognitions[row], log_probs)
     return [recognitions[row] for row in range(len(requests))]
-
-
-def with_log_probs(recognition: Recognition, log_probs: dict[str, tuple[float, ...]]) -> Recognition:
-    return replace(recognition, telemetry=replace(recognition.telemetry, log_probs=log_probs or None))
 
 
 def _known(row: int, transcript: Transcript) -> KnownText:

@@ -7,7 +7,6 @@ import torch
 from transformers import AutoFeatureExtractor, AutoModelForCTC
 
 from asrsnap.engines.local.checkpoints import Checkpoint
-from asrsnap.engines.local.confirming import with_log_probs
 from asrsnap.engines.local.loading import load_model
 from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.engines.transformers.ctc.frames import CHUNK_SAMPLES, Frames
@@ -16,7 +15,7 @@ from asrsnap.engines.transformers.ctc.languages import Languages, NoSuchLanguage
 from asrsnap.engines.transformers.ctc.prefixes import token_log_probs
 from asrsnap.engines.transformers.ctc.words import delimiter_of, timed_words
 from asrsnap.engines.transformers.options import TransformersOptions
-from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.records.transcript import Recognition, Transcript, with_log_probs
 
 
 class CtcRecognizer:
