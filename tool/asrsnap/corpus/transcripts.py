@@ -1,8 +1,9 @@
 """Reading transcripts that were made elsewhere, and their references: a file of them, or one reply."""
 
 import math
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.suffixes import without_audio_suffix
@@ -18,10 +19,7 @@ from asrsnap.wording import quoted
 
 _KNOWN_COLUMNS = ("id", "text", "language")
 
-
-class _Entry(NamedTuple):
-    line: int
-    fields: dict[str, Any]
+_Rows = dict[int, dict[str, Any]]  # each row's fields, by the number of its line
 
 
 def transcript_of(reply: dict[str, Any]) -> Transcript:
@@ -48,12 +46,12 @@ def read_references(path: Path, place: str) -> dict[str, Transcript]:
 
 
 def _read(path: Path, place: str, side: Side) -> dict[str, Transcript]:
-    entries = _entries(read_text(path, place), place)
-    if not entries:
+    rows = _rows(read_text(path, place), place)
+    if not rows:
         return {}
-    column = text_column(dict.fromkeys(key for entry in entries for key in entry.fields), side, place)
+    column = text_column(_columns(rows), side, place)
     transcripts: dict[str, Transcript] = {}
-    for line, fields in entries:
+    for line, fields in rows.items():
         try:
             clip = _id_of(fields)
             if clip in transcripts:
@@ -68,14 +66,19 @@ def _read(path: Path, place: str, side: Side) -> dict[str, Transcript]:
     return transcripts
 
 
-def _entries(text: str, place: str) -> list[_Entry]:
+def _columns(rows: _Rows) -> list[str]:
+    """The name of every field that any row has, in the order of their first use."""
+    return list(dict.fromkeys(chain.from_iterable(rows.values())))
+
+
+def _rows(text: str, place: str) -> _Rows:
     if _is_json(text):
-        return [_Entry(line, _with_column_names(fields)) for line, fields in parse_objects(text, place)]
+        return _with_column_names(dict(parse_objects(text, place)))
     lines = split_lines(text)
     header = find_header(lines, needs=("id",), knows=_KNOWN_COLUMNS)
     if header and any(map(holds_text, header.columns)):
-        return _table_entries(text, header, place)
-    return [_Entry(one.line, {"id": one.id, "text": one.text}) for one in parse_list(filled_lines(lines), place)]
+        return _table_rows(text, header, place)
+    return {one.line: {"id": one.id, "text": one.text} for one in parse_list(filled_lines(lines), place)}
 
 
 def _is_json(text: str) -> bool:
@@ -83,20 +86,20 @@ def _is_json(text: str) -> bool:
     return "".join(text[:1000].split()).startswith(('{"', "{}", "[{", "[]", "{'", '["', "[["))
 
 
-def _with_column_names(fields: dict[str, Any]) -> dict[str, Any]:
-    if all(key.islower() and " " not in key for key in fields):
-        return fields
-    return {column_name(key): value for key, value in fields.items()}
+def _with_column_names(rows: _Rows) -> _Rows:
+    names = {key: column_name(key) for key in _columns(rows)}
+    if all(key == name for key, name in names.items()):
+        return rows
+    return {line: {names[key]: value for key, value in fields.items()} for line, fields in rows.items()}
 
 
-def _table_entries(text: str, header: Header, place: str) -> list[_Entry]:
+def _table_rows(text: str, header: Header, place: str) -> _Rows:
     # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
     table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
     wanted = [name for name in table.columns if holds_text(name) or name == "language"]
-    return [
-        _Entry(row.line, {"id": row.cells.get("id")} | {name: row.cells.get(name, "") for name in wanted})
-        for row in table.rows
-    ]
+    return {
+        row.line: {"id": row.cells.get("id")} | {name: row.cells.get(name, "") for name in wanted} for row in table.rows
+    }
 
 
 def _id_of(fields: dict[str, Any]) -> str:

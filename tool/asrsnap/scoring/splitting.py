@@ -2,7 +2,6 @@
 
 import re
 from functools import cache, cached_property
-from itertools import chain
 
 import regex
 
@@ -32,14 +31,18 @@ class Splitter:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._letters = str.maketrans(dict(lexicon.letters))
-        self._remembered = Memo(self._split_stretch).__getitem__
+        self._remembered = Memo(self._split_stretch)
 
     def split(self, text: str) -> Tokens:
         if self._lexicon.clitics and ("'" in text or "’" in text) and _SPACED_APOSTROPHE.search(text):
             text = self._loose_clitic.sub(lambda clitic: clitic[0].replace(" ", ""), text)
         stretches = text.split()
-        short = text.isascii() or max(map(len, stretches), default=0) <= _LONGEST_REMEMBERED
-        return tuple(chain.from_iterable(map(self._remembered if short else self._split_stretch, stretches)))
+        are_short = text.isascii() or max(map(len, stretches), default=0) <= _LONGEST_REMEMBERED
+        split_stretch = self._remembered.__getitem__ if are_short else self._split_stretch
+        tokens: list[str] = []
+        for its_tokens in map(split_stretch, stretches):
+            tokens += its_tokens
+        return tuple(tokens)
 
     def _split_stretch(self, stretch: str) -> Tokens:
         word = stretch.rstrip(".,?!")
