@@ -29,3 +29,20 @@ def test_the_installed_command_finds_its_word_lists(tmp_path):
     (tmp_path / "hyp.tsv").write_text("a\t40 minut istnienia\n", "utf-8")
     clip = json.loads(sh(tmp_path, "asrsnap score ref.tsv hyp.tsv --language Polish --format json"))["clips"]["a"]
     assert clip["errors"] == 1 and clip["severity"] > 0
+
+
+def test_a_file_that_is_shared_among_processes_scores_as_its_halves_do(tmp_path):
+    def scored(numbers):
+        (tmp_path / "ref.tsv").write_text("".join(f"c{n}\tsend {n} boxes to the pier\n" for n in numbers))
+        (tmp_path / "hyp.tsv").write_text("".join(f"c{n}\tSend {n - n % 3} boxes to the pier.\n" for n in numbers))
+        return json.loads(sh(tmp_path, "asrsnap score ref.tsv hyp.tsv --keyword pier --format json"))
+
+    whole, first, second = scored(range(21_000)), scored(range(10_500)), scored(range(10_500, 21_000))
+    assert list(whole["clips"].items()) == [*first["clips"].items(), *second["clips"].items()]
+    assert whole["errors"] == 14_000 and whole["keyword_recall"] == 1
+    assert whole["characters"]["errors"] == first["characters"]["errors"] + second["characters"]["errors"]
+
+
+def test_a_text_over_the_limit_is_refused_from_another_process_too(tmp_path):
+    (tmp_path / "ref.tsv").write_text("".join(f"c{n}\tyes\n" for n in range(21_000)) + "long\t" + "no " * 400_000)
+    assert "over the limit of 1,000,000" in sh(tmp_path, "asrsnap score ref.tsv ref.tsv", 2)

@@ -4,15 +4,16 @@ import json
 
 from asrsnap.records.counts import Counts, Share, counts_as_json
 from asrsnap.report.layout import table
-from asrsnap.scoring.measures import FileScores, total_score
+from asrsnap.scoring.measures import FileScores
 from asrsnap.wording import plural
 
 
 def as_json(scores: FileScores) -> str:
-    whole = total_score(list(scores.clips.values()))
-    clips = {clip: counts_as_json(score.mixed) for clip, score in scores.clips.items()}
-    for clip, severity in scores.severities.items():
-        clips[clip]["severity"] = round(severity, 2)
+    whole = scores.whole
+    clips = {
+        clip: counts_as_json(score.mixed) | {"severity": round(score.severity, 2)}
+        for clip, score in scores.clips.items()
+    }
     document = {
         **counts_as_json(whole.mixed),
         "words": counts_as_json(whole.words),
@@ -27,7 +28,7 @@ def as_json(scores: FileScores) -> str:
 
 
 def as_terminal(scores: FileScores) -> str:
-    whole = total_score(list(scores.clips.values()))
+    whole = scores.whole
     rows = [
         ["", "rate", "errors", "of", "sub", "del", "ins"],
         _counts_row("mixed error rate", whole.mixed),

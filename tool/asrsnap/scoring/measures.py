@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from asrsnap.records.clip import is_silence
 from asrsnap.records.counts import Counts, Share, total
@@ -26,14 +27,19 @@ class Score:
         return total_score([self, other])
 
 
+class ClipScore(NamedTuple):
+    mixed: Counts
+    severity: float
+
+
 @dataclass(frozen=True)
 class FileScores:
     """The scores of a file of transcripts."""
 
     normalizer: str
     version: int
-    clips: dict[str, Score]
-    severities: dict[str, float]
+    whole: Score
+    clips: dict[str, ClipScore]
     language: Share  # of the clips with a detected language, those where it is their own
     unscored: list[str]  # ids with no reference
 

@@ -1,0 +1,31 @@
+"""Sharing out work in pure Python among the machine's cores."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from typing import TypeVar
+
+from asrsnap.errors import AsrsnapError
+
+_MOST_PROCESSES = 8  # beyond this, reading the input takes longer than the work that is shared
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+
+def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part], *, most_cores: int) -> list[Result]:
+    """The result for each part, in order. No process is started unless two cores or more can be used."""
+    processes = min(most_cores, os.cpu_count() or 1, _MOST_PROCESSES)
+    if processes < 2:
+        return [work(part) for part in parts]
+    try:
+        with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _leave_ctrl_c_to_the_parent) as pool:
+            return list(pool.map(work, parts))
+    except BrokenProcessPool:
+        raise AsrsnapError("a worker process died. Is memory short?") from None
+
+
+def _leave_ctrl_c_to_the_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
