@@ -1,5 +1,6 @@
 """Sharing out work in pure Python among the machine's cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -20,12 +21,15 @@ def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part], *, most_
     processes = min(most_cores, os.cpu_count() or 1, _MOST_PROCESSES)
     if processes < 2:
         return [work(part) for part in parts]
+    spawning = multiprocessing.get_context("spawn")
     try:
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _leave_ctrl_c_to_the_parent) as pool:
+        with ProcessPoolExecutor(processes, spawning, initializer=_start, initargs=(gc.get_threshold(),)) as pool:
             return list(pool.map(work, parts))
     except BrokenProcessPool:
         raise AsrsnapError("a worker process died. Is memory short?") from None
 
 
-def _leave_ctrl_c_to_the_parent() -> None:
+def _start(collector_thresholds: tuple[int, int, int]) -> None:
+    """Make a new process collect garbage as seldom as its parent does, and leave Ctrl-C to the parent."""
+    gc.set_threshold(*collector_thresholds)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

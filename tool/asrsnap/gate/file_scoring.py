@@ -1,6 +1,6 @@
 """`asrsnap score`: a file of references and a file of transcripts, with no project."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.measures import (
     NO_KEYWORDS,
-    ClipScore,
+    ClipFigures,
     FileScores,
     Score,
+    clip_figures,
     comparable_tokens,
     keyword_recall,
     measure_tokens,
@@ -25,20 +26,22 @@ from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.severity import severity
 from asrsnap.scoring.tokens import Tokens
 
-_PAIRS_PER_PART = 2500
+_CLIPS_PER_PART = 2500
 _PARTS_WORTH_A_PROCESS = 4  # starting one takes about as long as scoring three parts
 
 
-class _Pair(NamedTuple):
-    clip: str
-    reference: str
-    transcript: str
-    language: str
+class _Part(NamedTuple):
+    """Some clips' texts, in columns: lists of strings reach another process far faster than records do."""
+
+    clips: list[str]
+    references: list[str]
+    transcripts: list[str]
+    languages: list[str]
 
 
 class _PartScores(NamedTuple):
     whole: Score
-    clips: dict[str, ClipScore]
+    clips: dict[str, ClipFigures]
 
 
 def score_files(
@@ -56,37 +59,48 @@ def score_files(
     """
     references = load_references(reference_path)
     transcripts = load_transcripts(transcript_path, model, needed=list(references))
-    pairs = [
-        _Pair(clip, reference.text, transcripts[clip].text, language or reference.language)
-        for clip, reference in references.items()
-    ]
-    parts = [pairs[start : start + _PAIRS_PER_PART] for start in range(0, len(pairs), _PAIRS_PER_PART)]
+    parts = list(_parts(references, transcripts, language))
     score_part = partial(_score_part, style=style, keywords=keywords)
     scored = map_on_cores(score_part, parts, most_cores=len(parts) // _PARTS_WORTH_A_PROCESS)
 
-    with_empty_reference = [pair.clip for pair in pairs if not pair.reference.strip()]
+    with_empty_reference = [clip for clip, reference in references.items() if not reference.text.strip()]
     return FileScores(
         normalizer=style.name,
         version=style.version,
         whole=total_score([part.whole for part in scored]),
-        clips={clip: score for part in scored for clip, score in part.clips.items()},
+        clips={clip: figures for part in scored for clip, figures in part.clips.items()},
         language=_language_accuracy(references, transcripts, language),
         unscored=with_empty_reference + [clip for clip in transcripts if clip not in references],
     )
 
 
-def _score_part(pairs: Sequence[_Pair], *, style: Style, keywords: Sequence[str]) -> _PartScores:
+def _parts(
+    references: Mapping[str, Transcript], transcripts: Mapping[str, Transcript], language: str
+) -> Iterator[_Part]:
+    every_clip = list(references)
+    for start in range(0, len(every_clip), _CLIPS_PER_PART):
+        clips = every_clip[start : start + _CLIPS_PER_PART]
+        yield _Part(
+            clips=clips,
+            references=[references[clip].text for clip in clips],
+            transcripts=[transcripts[clip].text for clip in clips],
+            languages=[language or references[clip].language for clip in clips],
+        )
+
+
+def _score_part(part: _Part, *, style: Style, keywords: Sequence[str]) -> _PartScores:
+    normalizers = {language: normalizer_for(style, language) for language in set(part.languages)}
     scores, clips = [], {}
-    for pair in pairs:
-        if not pair.reference.strip():
-            clips[pair.clip] = ClipScore(Counts(), severity=0.0)
+    for clip, reference, transcript, language in zip(*part, strict=True):
+        if not reference.strip():
+            clips[clip] = clip_figures(Counts(), severity=0.0)
             continue
-        normalizer = normalizer_for(style, pair.language)
-        wanted, written = comparable_tokens(pair.reference, pair.transcript, normalizer)
+        normalizer = normalizers[language]
+        wanted, written = comparable_tokens(reference, transcript, normalizer)
         recall = _recall_of_own_keywords(keywords, wanted, written, normalizer) if keywords else NO_KEYWORDS
         score = measure_tokens(wanted, written, recall)
         scores.append(score)
-        clips[pair.clip] = ClipScore(score.mixed, severity(wanted, written, normalizer.lexicon.language))
+        clips[clip] = clip_figures(score.mixed, severity=severity(wanted, written, normalizer.lexicon.language))
     return _PartScores(total_score(scores), clips)
 
 

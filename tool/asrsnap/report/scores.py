@@ -10,10 +10,6 @@ from asrsnap.wording import plural
 
 def as_json(scores: FileScores) -> str:
     whole = scores.whole
-    clips = {
-        clip: counts_as_json(score.mixed) | {"severity": round(score.severity, 2)}
-        for clip, score in scores.clips.items()
-    }
     document = {
         **counts_as_json(whole.mixed),
         "words": counts_as_json(whole.words),
@@ -22,7 +18,7 @@ def as_json(scores: FileScores) -> str:
         "language_accuracy": scores.language.rate,
         "normalizer": {"name": scores.normalizer, "version": scores.version},
         "unscored": scores.unscored,
-        "clips": clips,
+        "clips": scores.clips,
     }
     return json.dumps(document, ensure_ascii=False) + "\n"
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from asrsnap.records.clip import is_silence
-from asrsnap.records.counts import Counts, Share, total
+from asrsnap.records.counts import Counts, Share, counts_as_json, total
 from asrsnap.scoring.align import count, occurrences
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.tags import without_tags, without_tags_of
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
 NO_KEYWORDS = Share()
+
+ClipFigures = dict[str, int | float | None]  # one clip's counts, rate and severity, by their names in JSON
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +28,6 @@ class Score:
         return total_score([self, other])
 
 
-class ClipScore(NamedTuple):
-    mixed: Counts
-    severity: float
-
-
 @dataclass(frozen=True)
 class FileScores:
     """The scores of a file of transcripts."""
@@ -39,9 +35,13 @@ class FileScores:
     normalizer: str
     version: int
     whole: Score
-    clips: dict[str, ClipScore]
+    clips: dict[str, ClipFigures]
     language: Share  # of the clips with a detected language, those where it is their own
     unscored: list[str]  # ids with no reference
+
+
+def clip_figures(counts: Counts, *, severity: float) -> ClipFigures:
+    return counts_as_json(counts) | {"severity": round(severity, 2)}
 
 
 def total_score(scores: Sequence[Score]) -> Score:
