@@ -6,7 +6,7 @@ import json
 def test_bench_from_baseline_to_reports(quick_repo):
     """The baseline is edited to be impossibly fast, so nothing here hangs on the clock."""
     project = quick_repo.listening(["yes", "no"])
-    project.params(bench={"repeats": 7, "worse_by": 1000})
+    project.params(bench={"repeats": 7, "seconds": 0.5, "worse_by": 1000})
     project.accept()("asrsnap bench --update", ASRSNAP_MACHINE="desk")
     project.commit()
     baseline = json.loads(project.read("snapshots/main/bench.desk.json"))
@@ -26,7 +26,7 @@ def test_two_programs_in_turns(quick):
     models = {"main": "sh all.sh {manifest}", "other": "echo {audio}"}
     quick.params(
         {name: {"engine": "command", "source": source} for name, source in models.items()},
-        bench={"repeats": 7, "worse_by": 1000},
+        bench={"repeats": 7, "seconds": 0, "worse_by": 1000},
     )
     result = json.loads(quick("asrsnap bench --against other --format json"))["models"]["main"]
     figures = {figure["name"]: figure for figure in result["figures"]}

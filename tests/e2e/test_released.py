@@ -57,6 +57,7 @@ def test_its_run_records_are_accepted_and_compared(released):
 
 
 def test_every_json_key_stays_and_its_speed_baseline_is_compared(released):
+    released.write("params.yaml", released.read("params.yaml").replace("bench: {", "bench: {seconds: 0, "))
     released("asrsnap run")
     commands = {"diff": "diff", "bench": "bench counter", "score": "score clips.csv listed.jsonl"}
     for name, words in commands.items():

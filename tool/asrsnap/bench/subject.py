@@ -32,7 +32,7 @@ class Load(Enum):
 
 
 class Lap(NamedTuple):
-    """One repeat of every figure."""
+    """One measurement of every figure."""
 
     figures: dict[str, float]
     errors: Counter[str]  # failed requests, by kind

@@ -1,15 +1,17 @@
 """Timing models in turns, each in a process of its own, so that nothing else's imports, memory or threads count."""
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from tqdm import tqdm
 
+from asrsnap.bench.laps import Figures, best_laps, typical_laps
 from asrsnap.bench.memory import PeakMemory
 from asrsnap.bench.subject import Lap, Load, Subject, load_of
 from asrsnap.engines.conversation import ProcessDied
@@ -30,12 +32,12 @@ _MB = 2**20
 class Measurements:
     """All that was measured of one model."""
 
-    figures: dict[str, list[float]] = field(default_factory=dict)  # every repeat of each
+    figures: dict[str, list[float]] = field(default_factory=dict)  # each one's laps while timing, and then its repeats
     errors: Counter[str] = field(default_factory=Counter)
     gpu: str = ""
 
     def add(self, name: str, value: float) -> None:
-        self.figures.setdefault(name, []).append(float(f"{value:.5g}"))
+        self.figures.setdefault(name, []).append(value)
 
 
 def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) -> list[Measurements]:
@@ -43,6 +45,9 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
     settings = project.settings.bench
     requests = [_requests(project, engine, clips) for engine in engines]
     results = [Measurements() for _ in engines]
+    # A server gets one lap for each repeat: its best would hide failed requests, and requests may cost money.
+    has_server = any(load_of(engine) is Load.CONCURRENT for engine in engines)
+    seconds_each = 0 if has_server else settings.seconds / settings.repeats
     with tqdm(total=settings.repeats, desc=engines[0].name, unit="repeat", disable=not sys.stderr.isatty()) as bar:
         for process in range(PROCESSES):
             with ExitStack() as cleanup:
@@ -50,22 +55,35 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
                 for engine, workload, into in zip(engines, requests, results, strict=True):
                     stopwatch = Stopwatch(engine, workload, levels=settings.loads, into=into)
                     stopwatches.append(cleanup.enter_context(closing(stopwatch)))
-                _time_in_turns(stopwatches, laps=len(range(process, settings.repeats, PROCESSES)), bar=bar)
-    return results
+                repeats = len(range(process, settings.repeats, PROCESSES))
+                _time_in_turns(stopwatches, repeats=repeats, seconds_each=seconds_each, bar=bar)
+    repeats_of = best_laps if len(engines) == 1 else typical_laps
+    return [replace(result, figures=_rounded(repeats_of(result.figures, settings.repeats))) for result in results]
 
 
-def _time_in_turns(stopwatches: list["Stopwatch"], *, laps: int, bar: "tqdm[Any]") -> None:
+def _rounded(figures: Figures) -> dict[str, list[float]]:
+    return {name: [float(f"{value:.5g}") for value in values] for name, values in figures.items()}
+
+
+def _time_in_turns(stopwatches: list["Stopwatch"], *, repeats: int, seconds_each: float, bar: "tqdm[Any]") -> None:
     for stopwatch in stopwatches:
         stopwatch.await_start()
     for stopwatch in stopwatches:
         stopwatch.load_and_warm_up()
-    for _ in range(laps):
-        stopwatches.reverse()  # so that none always goes first
-        for stopwatch in stopwatches:
-            stopwatch.lap()
+    for _ in range(repeats):
+        end = time.monotonic() + seconds_each
+        _lap_each(stopwatches)
+        while time.monotonic() < end:
+            _lap_each(stopwatches)
         bar.update()
     for stopwatch in stopwatches:
         stopwatch.note_memory()
+
+
+def _lap_each(stopwatches: list["Stopwatch"]) -> None:
+    stopwatches.reverse()  # so that none always goes first
+    for stopwatch in stopwatches:
+        stopwatch.lap()
 
 
 def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:

@@ -55,6 +55,7 @@ class NormalizerSettings(Section):
 class BenchSettings(Section):
     worse_by: Amount = 0.1
     repeats: Annotated[int, Field(ge=7, le=200)] = 12
+    seconds: Annotated[float, Field(ge=0, le=3600)] = 30
     clips: Count = 12
     slice: str | None = None
     loads: list[Count] = Field(default_factory=lambda: [4])
