@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -46,3 +47,19 @@ def test_a_file_that_is_shared_among_processes_scores_as_its_halves_do(tmp_path)
 def test_a_text_over_the_limit_is_refused_from_another_process_too(tmp_path):
     (tmp_path / "ref.tsv").write_text("".join(f"c{n}\tyes\n" for n in range(21_000)) + "long\t" + "no " * 400_000)
     assert "over the limit of 1,000,000" in sh(tmp_path, "asrsnap score ref.tsv ref.tsv", 2)
+
+
+SHARES_ENDLESS_WORK = """
+import os
+from asrsnap.gate.cores import map_on_cores
+os.cpu_count = lambda: 2
+map_on_cores(exec, ["import time; print(flush=True); time.sleep(600)"] * 2, most_cores=2)
+"""
+
+
+def test_the_processes_that_share_the_work_end_when_their_parent_is_killed():
+    with subprocess.Popen([sys.executable, "-c", SHARES_ENDLESS_WORK], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline() and parent.stdout.readline()
+        parent.kill()
+        rest, _ = parent.communicate(timeout=120)  # the pipe ends once no process holds it
+    assert not rest
