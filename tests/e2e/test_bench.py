@@ -31,3 +31,14 @@ def test_two_programs_in_turns(quick):
     result = json.loads(quick("asrsnap bench --against other --format json"))["models"]["main"]
     figures = {figure["name"]: figure for figure in result["figures"]}
     assert result["passed"] and figures["latency_median"]["baseline"] and figures["throughput"]["now"]
+
+
+def test_a_quick_model_laps_until_its_seconds_have_passed(quick):
+    """Each of the three processes warms up with one more lap."""
+    quick.listening(["yes"]).params(bench={"repeats": 7, "seconds": 0})
+    quick("asrsnap bench --update")
+    assert len(quick.calls()) == 7 + 3
+    quick.params(bench={"repeats": 7, "seconds": 3})
+    quick("asrsnap bench --update", ASRSNAP_MACHINE="desk")
+    assert len(quick.calls()) > 2 * (7 + 3)
+    assert len(json.loads(quick.read("snapshots/main/bench.desk.json"))["figures"]["latency_median"]) == 7

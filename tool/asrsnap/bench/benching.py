@@ -9,8 +9,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from asrsnap.bench.baselines import Baseline, DamagedBaseline, baseline_path, parse_baseline, render_baseline
-from asrsnap.bench.laps import Figures
-from asrsnap.bench.rule import judge_figures, limit_failure
+from asrsnap.bench.rule import Figures, judge_figures, limit_failure
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import write_text

@@ -6,11 +6,12 @@ from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
-from asrsnap.bench.laps import Figures
 from asrsnap.bench.rank_tests import rank_sum, signed_rank, smallest_chance
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.bench import FigureResult, Scale, scale_of
 from asrsnap.wording import quoted, suggestion
+
+Figures = Mapping[str, Sequence[float]]  # each figure's repeats
 
 SIGNIFICANCE = 0.01
 _FEWEST_PAIRS = 7  # with fewer, the paired test can never reach SIGNIFICANCE

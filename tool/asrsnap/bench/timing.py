@@ -5,13 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from statistics import median
 from typing import Any
 
 from tqdm import tqdm
 
-from asrsnap.bench.laps import Figures, best_laps, typical_laps
 from asrsnap.bench.memory import PeakMemory
 from asrsnap.bench.subject import Lap, Load, Subject, load_of
 from asrsnap.engines.conversation import ProcessDied
@@ -32,12 +32,12 @@ _MB = 2**20
 class Measurements:
     """All that was measured of one model."""
 
-    figures: dict[str, list[float]] = field(default_factory=dict)  # each one's laps while timing, and then its repeats
+    figures: dict[str, list[float]] = field(default_factory=dict)  # every repeat of each
     errors: Counter[str] = field(default_factory=Counter)
     gpu: str = ""
 
     def add(self, name: str, value: float) -> None:
-        self.figures.setdefault(name, []).append(value)
+        self.figures.setdefault(name, []).append(float(f"{value:.5g}"))
 
 
 def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) -> list[Measurements]:
@@ -45,9 +45,8 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
     settings = project.settings.bench
     requests = [_requests(project, engine, clips) for engine in engines]
     results = [Measurements() for _ in engines]
-    # A server gets one lap for each repeat: its best would hide failed requests, and requests may cost money.
     has_server = any(load_of(engine) is Load.CONCURRENT for engine in engines)
-    seconds_each = 0 if has_server else settings.seconds / settings.repeats
+    seconds_each = 0 if has_server else settings.seconds / settings.repeats  # a server's requests may cost money
     with tqdm(total=settings.repeats, desc=engines[0].name, unit="repeat", disable=not sys.stderr.isatty()) as bar:
         for process in range(PROCESSES):
             with ExitStack() as cleanup:
@@ -57,12 +56,7 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
                     stopwatches.append(cleanup.enter_context(closing(stopwatch)))
                 repeats = len(range(process, settings.repeats, PROCESSES))
                 _time_in_turns(stopwatches, repeats=repeats, seconds_each=seconds_each, bar=bar)
-    repeats_of = best_laps if len(engines) == 1 else typical_laps
-    return [replace(result, figures=_rounded(repeats_of(result.figures, settings.repeats))) for result in results]
-
-
-def _rounded(figures: Figures) -> dict[str, list[float]]:
-    return {name: [float(f"{value:.5g}") for value in values] for name, values in figures.items()}
+    return results
 
 
 def _time_in_turns(stopwatches: list["Stopwatch"], *, repeats: int, seconds_each: float, bar: "tqdm[Any]") -> None:
@@ -71,19 +65,23 @@ def _time_in_turns(stopwatches: list["Stopwatch"], *, repeats: int, seconds_each
     for stopwatch in stopwatches:
         stopwatch.load_and_warm_up()
     for _ in range(repeats):
-        end = time.monotonic() + seconds_each
-        _lap_each(stopwatches)
-        while time.monotonic() < end:
-            _lap_each(stopwatches)
+        _repeat(stopwatches, seconds_each)
         bar.update()
     for stopwatch in stopwatches:
         stopwatch.note_memory()
 
 
-def _lap_each(stopwatches: list["Stopwatch"]) -> None:
-    stopwatches.reverse()  # so that none always goes first
+def _repeat(stopwatches: list["Stopwatch"], seconds: float) -> None:
+    """Lap until the seconds have passed, and at least once. One lap of a quick model would measure only its luck."""
+    end = time.monotonic() + seconds
+    while True:
+        stopwatches.reverse()  # so that none always goes first
+        for stopwatch in stopwatches:
+            stopwatch.lap()
+        if time.monotonic() >= end:
+            break
     for stopwatch in stopwatches:
-        stopwatch.lap()
+        stopwatch.end_repeat()
 
 
 def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:
@@ -102,6 +100,7 @@ class Stopwatch:
     def __init__(self, engine: Engine, requests: list[Request], *, levels: Sequence[int], into: Measurements) -> None:
         self._name = engine.name
         self._into = into
+        self._laps: dict[str, list[float]] = {}  # each figure's values in the repeat that is under way
         self._is_client = load_of(engine) is Load.CONCURRENT  # its load time and memory say nothing of the server
         self._subject = Hosted(
             partial(Subject, engine.name, engine.model, engine.root, requests=requests, levels=levels)
@@ -123,8 +122,14 @@ class Stopwatch:
         with self._memory.sampling(find_descendants=False):
             lap: Lap = self._call("lap")
         for name, value in lap.figures.items():
-            self._into.add(name, value)
+            self._laps.setdefault(name, []).append(value)
         self._into.errors += lap.errors
+
+    def end_repeat(self) -> None:
+        # The best lap would be steadier, but would pass a model that is quick only now and then.
+        for name, values in self._laps.items():
+            self._into.add(name, median(values))
+        self._laps = {}
 
     def note_memory(self) -> None:
         gpu = self._call("gpu")
