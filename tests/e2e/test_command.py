@@ -169,3 +169,9 @@ def test_nothing_is_left_of_a_killed_run(quick):
     assert len(family) == 3 and time.monotonic() - started < 300
     with_program(quick, 1, "{audio}", "print('yes')")("asrsnap run")
     assert not list((quick.root / ".asrsnap/scratch").iterdir())
+
+
+def test_fail_fast_takes_an_empty_first_clip_for_drift_and_not_for_a_broken_program(quick):
+    with_program(quick, 4, "{audio}", "print('a tone')").accept()
+    with_program(quick, 4, "{audio}", "print('a tone' if len(open('../starts').read()) > 5 else '')")
+    assert "a new symptom: empty" in quick("asrsnap run --fail-fast", 1)

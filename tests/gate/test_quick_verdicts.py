@@ -1,3 +1,6 @@
+from zlib import crc32
+
+from judging import made_up_words
 from simulated import set_weights, simulate, take_requests
 
 
@@ -53,6 +56,43 @@ def test_fail_fast_never_stops_early_to_pass(quick, monkeypatch):
     set_weights(quick, doubt=0.001)
     assert "8 transcribed" in quick("asrsnap run --fail-fast")
     quick("pytest")
+
+
+def long_clips(count):
+    return {f"c{number}": made_up_words(40, start=40 * number) for number in range(count)}
+
+
+def as_texts(clips, with_two_slips=()):
+    def text(clip, words):
+        slipped = (10, 30) if clip in with_two_slips else ()
+        return " ".join(word + "y" if place in slipped else word for place, word in enumerate(words))
+
+    return {clip: text(clip, words) for clip, words in clips.items()}
+
+
+def test_fail_fast_gives_a_shard_the_whole_sets_allowance(quick):
+    clips = long_clips(100)
+    in_first_shard = [clip for clip in clips if crc32(clip.encode()) % 4 == 0]
+    quick.from_files(as_texts(clips))
+    quick.say(as_texts(clips, with_two_slips=in_first_shard[:7]))
+    quick("asrsnap run --fail-fast --shard 1/4")
+    quick("asrsnap run")
+    quick("asrsnap diff --exit-code")
+    quick.say(as_texts(clips, with_two_slips=in_first_shard))
+    assert "too many tokens changed" in quick("asrsnap run --fail-fast --shard 1/4", 1)
+
+
+def test_no_set_is_certain_to_fail_before_the_clips_with_alternatives_are_done(quick):
+    clips = long_clips(40)
+    in_first_shard = [clip for clip in clips if crc32(clip.encode()) % 2 == 0]
+    flipping = next(clip for clip in clips if clip not in in_first_shard)
+    garbled = {flipping: " ".join(made_up_words(40, start=5000))}
+    quick.from_files(as_texts(clips)).runs(as_texts(clips) | garbled)(f"asrsnap accept --also {flipping}")
+    quick.params(tolerance={"error_rise": None})
+    quick.say(as_texts(clips, with_two_slips=in_first_shard[:8]) | garbled)
+    quick("asrsnap run --fail-fast --shard 1/2")
+    quick("asrsnap run")
+    quick("asrsnap diff --exit-code")
 
 
 def test_diff_takes_a_preset(quick):

@@ -12,6 +12,7 @@ from asrsnap.errors import AsrsnapError
 if TYPE_CHECKING:
     from asrsnap.gate.failing_fast import Lookout
     from asrsnap.project import Project
+    from asrsnap.records.run import Run
 
 
 def _shard(_: click.Context, __: click.Parameter, written: str | None) -> list[int] | None:
@@ -68,7 +69,7 @@ def run(
     method = Method(cached=not no_cache, confirm=not no_confirm, workers=workers, scheduler=scheduler, say=say)
     for name in names:
         try:
-            lookout = _lookout(project, name) if fail_fast else None
+            lookout = _lookout(project, name, slices) if fail_fast else None
             record = running.refresh(project, name, method, slices=slices, shard=shard, lookout=lookout)
             click.echo(running.summary(project, record))
             if record.failures:
@@ -77,15 +78,21 @@ def run(
             say(f"error: {error}")
             failed = True
             continue
-        if lookout and lookout.is_certain_to_fail(record):
-            from asrsnap.report.stopping import render
-
-            click.echo(render(name, clips=lookout.clips, sets=lookout.sets, stopped_early=record.stopped_early))
-            sys.exit(GATE_FAILED)
+        if lookout:
+            _exit_if_certain_to_fail(lookout, record)
     sys.exit(COULD_NOT_JUDGE if failed else 0)
 
 
-def _lookout(project: "Project", name: str) -> "Lookout":
+def _lookout(project: "Project", name: str, slices: tuple[str, ...]) -> "Lookout":
     from asrsnap.gate.failing_fast import Lookout  # it loads the judge, which an ordinary run does without
 
-    return Lookout(project, name)
+    return Lookout(project, name, slices)
+
+
+def _exit_if_certain_to_fail(lookout: "Lookout", record: "Run") -> None:
+    from asrsnap.report.stopping import render
+
+    lookout.look_at(record, is_over=True)
+    if lookout.saw_a_failure:
+        click.echo(render(record.model, clips=lookout.clips, sets=lookout.sets, stopped_early=record.stopped_early))
+        sys.exit(GATE_FAILED)

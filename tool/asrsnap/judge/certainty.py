@@ -29,6 +29,8 @@ def failing_clips(
 
 def failing_sets(*, old: SnapshotSet, so_far: NewSide, style: Style, policy: Policy) -> list[SetResult]:
     """The sets that fail even if every clip still to come is just as it was accepted."""
+    if any(has_alternatives(clip.id, old) for clip in so_far.clips if clip.id not in so_far.outputs):
+        return []
     at_best = {clip: _as_accepted(clip, old) for clip in old.snapshots} | dict(so_far.outputs)
     result = judge_model("", old, replace(so_far, outputs=at_best), style, policy)
     failing = []
@@ -37,6 +39,12 @@ def failing_sets(*, old: SnapshotSet, so_far: NewSide, style: Style, policy: Pol
         if certain:
             failing.append(replace(one, findings=certain))
     return failing
+
+
+def has_alternatives(clip: str, old: SnapshotSet) -> bool:
+    """Such a clip may yet widen its sets' allowance, by giving an accepted text that is longer or has more errors."""
+    snapshot = old.snapshots.get(clip)
+    return bool(snapshot and snapshot.also)
 
 
 def _as_accepted(clip: str, old: SnapshotSet) -> Output:

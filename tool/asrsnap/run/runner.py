@@ -69,11 +69,13 @@ class Runner:
             for _ in steps:
                 if ledger.pending and task.stop_when and task.stop_when(so_far):
                     break
-        doubts.check()
+        stopped_early = bool(ledger.pending)
+        if not stopped_early:  # or else a clip that was not reached might have lifted them
+            doubts.check()
         return replace(
             so_far,
             entries={clip.id: ledger.entries[clip.id] for clip in task.clips if clip.id in ledger.entries},
-            stopped_early=bool(ledger.pending),
+            stopped_early=stopped_early,
             footprint=joined(self._watch.footprints),
         )
 
