@@ -59,6 +59,7 @@ def test_a_spreadsheets_manifest(saved):
         ('id,text\na,"one\nb,two', "line 2: a double quote is not closed"),
         ("a,yes\nid,text\nz,no", "line 1: this looks like a row"),
         ("id,sentence\na,b", 'Rename "sentence"'),
+        ("id,ground_truth\na,b", 'Rename "ground_truth"'),
         ("id,text,Text\n", "is there twice"),
         ("name,words\na,b", "no header row"),
         ("id,language\na,Elvish tongue", "is unknown"),

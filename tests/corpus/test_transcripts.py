@@ -68,6 +68,10 @@ def test_a_prediction_beside_the_reference_is_the_transcript(texts, column):
         assert texts(saved, reader=read_references) == {"a": "said"}
 
 
+def test_facts_about_a_prediction_are_no_transcript(texts):
+    assert texts("id,text,pred_language,output_path,is_generated\na,wrote,en,a.txt,no\n") == {"a": "wrote"}
+
+
 def test_one_file_can_be_both_sides(tmp_path):
     row = {"audio_filepath": "a.wav", "text": "send fifty boxes", "pred_text": "send fifty foxes", "pred_lang": "en"}
     (tmp_path / "nemo.json").write_text(json.dumps(row))
@@ -80,6 +84,8 @@ def test_one_file_can_be_both_sides(tmp_path):
     ("saved", "message"),
     [
         ("id,text,transcript\na,said,wrote\n", 'may be in "text" or "transcript"'),
+        ("id,text,whisper_prediction\na,said,wrote\n", 'may be in "text" or "whisper_prediction"'),
+        ("id,text,pred_text_normalized\na,said,wrote\n", 'may be in "text" or "pred_text_normalized"'),
         ("id,text,hyp,pred\na,said,wrote,wrote\n", 'may be in "hyp" or "pred"'),
         ('{"id": "a", "text": "x", "pred_text": "y"}\n{"id": "b", "text": "x"}', 'line 2: "pred_text" should be'),
         ("Send the boxes.\nLock the barn.\n", "no line seems to start with an id"),

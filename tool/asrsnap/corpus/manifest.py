@@ -13,7 +13,10 @@ from asrsnap.wording import listing, plural, quoted
 
 COLUMNS = ("id", "audio", "text", "language", "tags", "keywords", "context", "start", "end", "channel")
 # What other tools call the column of references.
-TEXT_ALIASES = ("transcription", "transcript", "sentence", "reference", "normalized_text", "raw_text", "ref", "wrd")
+TEXT_ALIASES = (
+    "transcription", "transcript", "sentence", "reference", "normalized_text", "raw_text", "ref", "wrd", "ref_text",
+    "reference_text", "ground_truth",
+)  # fmt: skip
 _NAMED_CHANNELS = {"left": 0, "right": 1}
 
 
