@@ -71,6 +71,14 @@ def test_joined_mp3s(decoded, tmp_path, rate):
     assert (pitch(samples[: RATE // 2]), pitch(samples[-RATE // 2 :])) == (300, 900)
 
 
+def test_cover_art_does_not_hide_that_an_mp3_was_cut(decoded):
+    cover_art = b"ID3\3\0\0" + bytes([0, 4, 0, 0]) + bytes(4 * 128**2)
+    whole = mp3(tone(seconds=10))
+    assert len(decoded(cover_art + whole, "a.mp3")) / RATE == pytest.approx(10, abs=0.15)
+    with pytest.raises(AudioError, match="cut short"):
+        decoded(cover_art + whole[: len(whole) // 2], "b.mp3")
+
+
 def test_joined_oggs(decoded):
     joined = b"".join(encode(tone(hertz, 1), "OGG", "VORBIS") for hertz in (300, 900))
     assert len(decoded(joined, "a.ogg")) / RATE == pytest.approx(2, abs=0.1)

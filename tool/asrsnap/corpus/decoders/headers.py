@@ -15,6 +15,7 @@ class Length(Enum):
 
 _PADDING_BYTES = 4096  # a recorder may fill up its last disk block
 _LAST_TAG_BYTES = 256  # an ID3v1 tag follows the audio of an MP3, and is not counted in its header
+_ENCODERS_TAG_BYTES = 4096  # at most, for one with no picture
 _RF64_DATA_SIZE = slice(28, 36)
 _XING_WITHIN_BYTES = 200
 _XING = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(?P<bytes>.{4})", re.DOTALL)
@@ -110,9 +111,12 @@ def _mp3_length(data: mmap.mmap) -> Length:
     if not header:
         return Length.UNSTATED if _MPEG_FRAME.match(opening) else Length.UNCHECKED
     promised = int.from_bytes(header["bytes"])
-    if promised > len(data):
+    audio_bytes = len(data) - start
+    # Some encoders count the tag that they wrote. Cover art that was added later is far larger.
+    counts_this_tag = 0 <= len(data) - promised <= _LAST_TAG_BYTES
+    if promised > audio_bytes + min(start, _ENCODERS_TAG_BYTES) and not counts_this_tag:
         return Length.CUT_SHORT
-    if len(data) - start - promised > _LAST_TAG_BYTES:
+    if audio_bytes - promised > _LAST_TAG_BYTES:
         return Length.UNSTATED
     return Length.STATED
 
