@@ -139,13 +139,19 @@ def set_outcome(result: SetResult) -> str:
 
 
 def by_interest(model: ModelResult) -> list[SetResult]:
-    """The whole set; then the slices that fail, and those that moved most. A twin of the whole says nothing new."""
+    """The whole set; then the slices that fail, and those that moved most."""
     whole = model.sets[WHOLE]
-    slices = [
-        one for one in model.sets.values() if len(one.members) < len(whole.members) or (one.findings and whole.passed)
-    ]
+    slices = [one for one in model.sets.values() if _says_something_new(one, whole)]
     slices.sort(key=lambda one: (one.passed, -abs(one.new.errors - one.old.errors), -len(one.members)))
     return [whole, *slices]
+
+
+def _says_something_new(one: SetResult, whole: SetResult) -> bool:
+    """A slice that holds every clip does so only if it breaks a rule that the whole set keeps."""
+    if len(one.members) < len(whole.members):
+        return True
+    broken_by_whole = {finding.rule for finding in whole.findings}
+    return any(finding.rule not in broken_by_whole for finding in one.findings)
 
 
 def clips_behind(result: SetResult, finding: Finding) -> list[ClipResult]:
