@@ -46,7 +46,8 @@ def retag(root: Path, tag: str, *, add: Collection[str] = (), remove: Collection
 def _retagged(cells: Cells, tag: str, wanted: Mapping[str, bool]) -> Cells:
     tags = items_of(cells.get("tags", ""))
     has_tag = tag in tags
-    if wanted.get(row_id(cells), has_tag) == has_tag:
+    should_have_tag = wanted.get(row_id(cells), has_tag)
+    if has_tag == should_have_tag:
         return cells
     others = [other for other in tags if other != tag]
-    return cells | {"tags": ";".join(others if has_tag else [*others, tag])}
+    return cells | {"tags": ";".join([*others, tag] if should_have_tag else others)}

@@ -126,8 +126,11 @@ def _moved(stored: SnapshotSet) -> list[tuple[str, float]]:
 def _shifted(line: ClipNoise, usual: float) -> float:
     """A clip that moves more tells more, up to the usual shift. Past that, it widens its own allowance."""
     own = nudge_shift([line])
-    per_token = own if own <= usual else usual * usual / own
-    return per_token * len(line.log_probs or ())
+    tokens = len(line.log_probs or ())
+    if own <= usual:
+        return own * tokens
+    discount_for_noise = usual / own
+    return usual * discount_for_noise * tokens
 
 
 def _unsure(snapshot: Snapshot, line: ClipNoise | None) -> float:

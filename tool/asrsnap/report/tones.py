@@ -61,7 +61,7 @@ def set_tone(result: SetResult) -> Tone:
 
 
 def model_tone(model: ModelResult) -> Tone:
-    if model.problems or any(one.problem for one in model.sets.values()):
+    if not model.judged:
         return Tone.UNKNOWN
     if model.passed:
         return Tone.GOOD

@@ -26,9 +26,10 @@ def verdict(section: Section, slice_name: Callable[[str], str] = str) -> list[st
         return [f"{what} could not be judged.", *_failing_clips(section)]
     if model.passed:
         return [f"{_tolerated(section)} {_error_rate(section)}".rstrip()]
-    lines = [_failing_sets(model, slice_name), *_failing_clips(section)]
+    failures = [_failing_sets(model, slice_name), *_failing_clips(section)]
+    rate = _error_rate(section)
     rate_is_the_news = section.has_two_models or _rate_failed(model)
-    lines.insert(0 if rate_is_the_news else len(lines), _error_rate(section))
+    lines = [rate, *failures] if rate_is_the_news else [*failures, rate]
     return [line for line in lines if line]
 
 
