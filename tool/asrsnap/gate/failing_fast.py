@@ -15,7 +15,9 @@ from asrsnap.records.run import Run
 from asrsnap.run.task import Task
 from asrsnap.snapshots.sets import read_folder
 
-_GROWTH = 1.3  # of the clips done between two looks at the sets, each of which costs a whole judging
+# The clips that are done grow by this much between two looks, so that looking costs little in a large suite.
+_GROWTH_FOR_CLIPS = 1.01
+_GROWTH_FOR_SETS = 1.3  # each look at them is a whole judging
 
 
 class Lookout:
@@ -58,11 +60,13 @@ class Lookout:
         self.clips = failing_clips(fresh, old=self._stored, so_far=so_far, style=self._style, policy=self._policy)
         sets_are_due = is_over or len(self._outputs) >= self._next_look_at_sets
         if sets_are_due and not self.clips:
-            self._next_look_at_sets = _GROWTH * len(self._outputs)
+            self._next_look_at_sets = _GROWTH_FOR_SETS * len(self._outputs)
             self.sets = failing_sets(old=self._stored, so_far=so_far, style=self._style, policy=self._policy)
 
     def _should_stop(self, run: Run) -> bool:
         """A clip that could not be transcribed ends the run too, since the gate cannot pass without it."""
+        if len(run.entries) < _GROWTH_FOR_CLIPS * len(self._outputs):
+            return False
         if run.failures:
             return True
         self.look_at(run, is_over=False)
