@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import TypeVar
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.signals import uninterrupted
 
 _MOST_PROCESSES = 8  # beyond this, reading the input takes longer than the work that is shared
 
@@ -23,11 +24,14 @@ def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part], *, most_
     if processes < 2:
         return [work(part) for part in parts]
     spawning = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(processes, spawning, initializer=_start, initargs=(gc.get_threshold(),))
     try:
-        with ProcessPoolExecutor(processes, spawning, initializer=_start, initargs=(gc.get_threshold(),)) as pool:
-            return list(pool.map(work, parts))
+        return list(pool.map(work, parts))
     except BrokenProcessPool:
         raise AsrsnapError("a worker process died. Is memory short?") from None
+    finally:
+        with uninterrupted():  # a second Ctrl-C in here would leave Python waiting for the processes for ever
+            pool.shutdown(cancel_futures=True)
 
 
 def _start(collector_thresholds: tuple[int, int, int]) -> None:
