@@ -46,3 +46,16 @@ def test_what_is_remembered_is_bounded(monkeypatch):
     lengths = memo.Memo(len)
     assert [lengths[word] for word in ("a", "bb", "ccc")] == [1, 2, 3]
     assert len(lengths) <= 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"keywords": "boxes"}, 'keywords should be a list, found the string "boxes"'),
+        ({"equivalences": ["gonna", "going to"]}, "each group of equivalences should be a list"),
+        ({"transcript": float("nan")}, "transcript should be a string, found nan"),
+    ],
+)
+def test_an_argument_of_the_wrong_shape_is_refused(arguments, message):
+    with pytest.raises(AsrsnapError, match=message):
+        score(**{"reference": "ten boxes", "transcript": "ten foxes"} | arguments)

@@ -16,7 +16,7 @@ from asrsnap.records.style import (
 from asrsnap.scoring.measures import Score, measure
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
-from asrsnap.wording import quoted, suggestion
+from asrsnap.wording import quoted, shortened, suggestion
 
 __all__ = ["AsrsnapError", "Counts", "Score", "normalize", "score"]
 
@@ -29,6 +29,7 @@ def normalize(
     normalizer_version: NormalizerVersion = LATEST_VERSION,
 ) -> str:
     """The text as a snapshot's `normalized` line shows it. Numbers keep their notation; `score` compares values."""
+    _require_text("text", text)
     style = Style(name=normalizer, version=normalizer_version)
     return join(_normalizer(style, language).tokens(text))
 
@@ -45,13 +46,26 @@ def score(
     drop_fillers: bool = False,
 ) -> Score:
     """Count a transcript's errors. Add scores up to get a corpus's: `sum(scores, Score())`."""
+    _require_text("reference", reference)
+    _require_text("transcript", transcript)
     style = Style(
         name=normalizer,
         version=normalizer_version,
         drop_fillers=drop_fillers,
-        equivalences=tuple(map(tuple, equivalences)),
+        equivalences=tuple(_phrases("each group of equivalences", group) for group in equivalences),
     )
-    return measure(reference, transcript, _normalizer(style, language), keywords)
+    return measure(reference, transcript, _normalizer(style, language), _phrases("keywords", keywords))
+
+
+def _require_text(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise AsrsnapError(f"{name} should be a string, found {shortened(repr(value), 60)}.")
+
+
+def _phrases(name: str, phrases: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(phrases, str) and phrases:  # it would be read letter by letter
+        raise AsrsnapError(f"{name} should be a list, found the string {quoted(phrases)}. Put it in brackets.")
+    return tuple(phrases)
 
 
 def _normalizer(style: Style, language: str) -> Normalizer:
