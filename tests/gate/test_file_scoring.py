@@ -114,3 +114,9 @@ def test_an_unpinned_project_is_told_how_to_move_on(quick):
     assert "version 1 of the normalizer; `asrsnap accept --rescore`" in quick("asrsnap diff --exit-code", 1)
     assert "(1 rescored)" in quick("asrsnap accept --rescore")
     quick("asrsnap diff --exit-code")
+
+
+def test_a_misspelt_language_in_a_row_is_pointed_out(tmp_path):
+    (tmp_path / "ref.csv").write_text("id,text,language\na,twenty five,englsh\nb,yes,English\n")
+    output = call(tmp_path, "asrsnap score ref.csv ref.csv")
+    assert "a language is unknown" in output and '"englsh"' in output and '"en"' not in output

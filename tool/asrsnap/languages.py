@@ -43,3 +43,11 @@ def reported_language(written: str) -> str:
         return language_code(written)
     except AsrsnapError:
         return written.strip().lower()
+
+
+def is_language(written: str) -> bool:
+    try:
+        language_code(written)
+    except AsrsnapError:
+        return False
+    return True

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from asrsnap.cli.shared import EXISTING, emit, format_option
+from asrsnap.cli.shared import EXISTING, emit, format_option, say
 from asrsnap.records.style import (
     LATEST_VERSION,
     NORMALIZER_NAMES,
@@ -13,6 +13,7 @@ from asrsnap.records.style import (
     NormalizerVersion,
     Style,
 )
+from asrsnap.wording import listing, quoted
 
 
 @click.command()
@@ -65,4 +66,7 @@ def score(
     scores = score_files(
         reference, transcript, style=style, language=language_code(language), keywords=keywords, model=model
     )
+    if scores.unknown_languages:
+        names = listing([quoted(name) for name in scores.unknown_languages])
+        say(f"note: a language is unknown, so its clips' number words and contractions count as errors:\n{names}")
     emit(as_json(scores) if form == "json" else as_terminal(scores))

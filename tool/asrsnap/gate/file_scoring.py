@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from asrsnap.gate.cores import map_on_cores
 from asrsnap.gate.score_inputs import load_references, load_transcripts
+from asrsnap.languages import is_language
 from asrsnap.records.counts import Counts, Share
 from asrsnap.records.style import Style
 from asrsnap.records.transcript import Transcript
@@ -64,6 +65,7 @@ def score_files(
     scored = map_on_cores(score_part, parts, most_cores=len(parts) // _PARTS_WORTH_A_PROCESS)
 
     with_empty_reference = [clip for clip, reference in references.items() if not reference.text.strip()]
+    languages = {one for part in parts for one in part.languages}
     return FileScores(
         normalizer=style.name,
         version=style.version,
@@ -71,6 +73,7 @@ def score_files(
         clips={clip: figures for part in scored for clip, figures in part.clips.items()},
         language=_language_accuracy(references, transcripts, language),
         unscored=with_empty_reference + [clip for clip in transcripts if clip not in references],
+        unknown_languages=sorted(one for one in languages if not is_language(one)),
     )
 
 

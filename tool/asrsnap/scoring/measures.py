@@ -38,6 +38,7 @@ class FileScores:
     clips: dict[str, ClipFigures]
     language: Share  # of the clips with a detected language, those where it is their own
     unscored: list[str]  # ids with no reference
+    unknown_languages: list[str]  # that references were said to be in
 
 
 def clip_figures(counts: Counts, *, severity: float) -> ClipFigures:
