@@ -1,4 +1,4 @@
-"""Editing the rows of clips.csv in place. Its delimiter, title, order and byte order mark stay as they are."""
+"""Editing the rows of clips.csv in place. Its delimiter, title, order, line ends and byte order mark are kept."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -33,7 +33,8 @@ def _changed(text: str, change: Callable[[list[Cells]], list[Cells]]) -> str:
     columns = dict.fromkeys([*table.columns, *(column for cells in after for column in cells if column)])
     changed = render_table(replace(table, columns=list(columns), rows=[Row(0, cells) for cells in after]))
     clips_of(parse_manifest(changed, "clips.csv as it would be"), "clips.csv as it would be")  # it must read back
-    return changed
+    has_windows_line_ends = text.partition("\n")[0].endswith("\r")
+    return changed.replace("\n", "\r\n") if has_windows_line_ends else changed
 
 
 def retag(root: Path, tag: str, *, add: Collection[str] = (), remove: Collection[str] = ()) -> None:
