@@ -20,6 +20,15 @@ def test_pick_tags_once_and_keeps_what_was_tagged(quick, monkeypatch):
     assert len(tagged(quick)) == 1
 
 
+def test_pick_changes_only_the_lines_that_it_tags(quick):
+    quick.from_files({"a": "open the door", "b": "close the door"})
+    saved = "id,text,tags\r\na,open the door,\r\nb,close the door,\r\n"
+    quick.write("clips.csv", saved)
+    quick("asrsnap pick 1")
+    after = (quick.root / "clips.csv").read_bytes().decode()
+    assert after.count("smoke") == 1 and after.replace("smoke", "") == saved
+
+
 def test_the_smoke_slice_gets_a_verdict_by_log_probs(quick, monkeypatch):
     simulate(quick, monkeypatch)("asrsnap stability --record")
     quick("asrsnap pick 5")
@@ -38,6 +47,7 @@ def test_fail_fast_stops_at_a_failing_clip_and_keeps_what_was_done(quick, monkey
     done = len(take_requests())
     assert done <= 2
     quick("pytest", 1)
+    assert f"{done} of 20" in quick("asrsnap diff", 2)
     quick("asrsnap run")
     assert len(take_requests()) == 20 - done
     assert "The gate fails" in quick("asrsnap run --fail-fast", 1)
@@ -49,6 +59,16 @@ def test_fail_fast_stops_once_a_sets_allowance_is_spent(quick, monkeypatch):
     take_requests()
     assert "this is not the model that you accepted" in quick("asrsnap run --fail-fast", 1)
     assert len(take_requests()) <= 3
+
+
+def test_fail_fast_takes_a_new_clip_first_and_names_the_models_that_it_did_not_run(quick, monkeypatch):
+    simulate(quick, monkeypatch, count=20)
+    (quick.root / "snapshots/main/c7.snap").unlink()
+    quick.params(dict.fromkeys(["main", "other"], quick.models["main"]))
+    take_requests()
+    output = quick("asrsnap run --fail-fast --no-cache", 1)
+    assert "a new clip" in output and "Not run: other." in output
+    assert take_requests()[0].id == "c7"
 
 
 def test_fail_fast_never_stops_early_to_pass(quick, monkeypatch):

@@ -79,7 +79,7 @@ def run(
             failed = True
             continue
         if lookout:
-            _exit_if_certain_to_fail(lookout, record)
+            _exit_if_certain_to_fail(lookout, record, later_models=names[names.index(name) + 1 :])
     sys.exit(COULD_NOT_JUDGE if failed else 0)
 
 
@@ -89,10 +89,12 @@ def _lookout(project: "Project", name: str, slices: tuple[str, ...]) -> "Lookout
     return Lookout(project, name, slices)
 
 
-def _exit_if_certain_to_fail(lookout: "Lookout", record: "Run") -> None:
+def _exit_if_certain_to_fail(lookout: "Lookout", record: "Run", *, later_models: list[str]) -> None:
     from asrsnap.report.stopping import render
 
     lookout.look_at(record, is_over=True)
     if lookout.saw_a_failure:
         click.echo(render(record.model, clips=lookout.clips, sets=lookout.sets, stopped_early=record.stopped_early))
+        if later_models:
+            click.echo(f"Not run: {', '.join(later_models)}.")
         sys.exit(GATE_FAILED)

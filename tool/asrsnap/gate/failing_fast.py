@@ -11,6 +11,7 @@ from asrsnap.judge.comparison import SetResult
 from asrsnap.judge.new_side import Output
 from asrsnap.judge.picking import telling_order
 from asrsnap.project import Project
+from asrsnap.records.clip import Clip
 from asrsnap.records.run import Run
 from asrsnap.run.task import Task
 from asrsnap.snapshots.sets import read_folder
@@ -42,12 +43,9 @@ class Lookout:
         return bool(self.clips or self.sets)
 
     def watching(self, task: Task) -> Task:
-        """The same task, with its clips in the telling order and this lookout able to end it.
-
-        Clips with alternatives come first, since no set is certain to fail before they are done.
-        """
+        """The same task, with its clips in the telling order and this lookout able to end it."""
         telling = telling_order(task.clips, seconds=lengths(self._project, task.clips), stored=self._stored)
-        clips = sorted(telling, key=lambda clip: not has_alternatives(clip.id, self._stored))
+        clips = sorted(telling, key=self._is_urgent, reverse=True)
         return replace(task, clips=clips, stop_when=self._should_stop)
 
     def look_at(self, run: Run, *, is_over: bool) -> None:
@@ -62,6 +60,10 @@ class Lookout:
         if sets_are_due and not self.clips:
             self._next_look_at_sets = _GROWTH_FOR_SETS * len(self._outputs)
             self.sets = failing_sets(old=self._stored, so_far=so_far, style=self._style, policy=self._policy)
+
+    def _is_urgent(self, clip: Clip) -> bool:
+        """A new clip is sure to fail, and no set is certain to before the clips with alternatives are done."""
+        return clip.id not in self._stored.snapshots or has_alternatives(clip.id, self._stored)
 
     def _should_stop(self, run: Run) -> bool:
         """A clip that could not be transcribed ends the run too, since the gate cannot pass without it."""

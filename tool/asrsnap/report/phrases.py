@@ -118,13 +118,20 @@ def set_figures(result: SetResult) -> SetFigures:
     if result.interval and any(result.interval):
         interval = f"{points(result.interval[0])} to {points(result.interval[1])}"
     return SetFigures(
-        clips=f"{len(result.members):,}",
+        clips=_clips_judged(result),
         old=percent(result.old.rate),
         new=percent(new_rate(result)),
         change=change,
         interval=interval,
         changed_tokens=percent(result.changed.rate),
     )
+
+
+def _clips_judged(result: SetResult) -> str:
+    """Such as "46", or "2 of 46" where the figures rest on only some of the set."""
+    total = len(result.members)
+    judged = sum(not clip.problem for clip in result.members)
+    return f"{total:,}" if judged == total else f"{judged:,} of {total:,}"
 
 
 def new_rate(result: SetResult) -> float | None:
