@@ -50,10 +50,9 @@ def test_a_text_over_the_limit_is_refused_from_another_process_too(tmp_path):
 
 
 SHARES_ENDLESS_WORK = """
-import os
-from asrsnap.gate.cores import map_on_cores
-os.cpu_count = lambda: 2
-map_on_cores(exec, ["import time; print(flush=True); time.sleep(600)"] * 2, most_cores=2)
+from asrsnap import cores
+cores.usable_cores = lambda: 2
+cores.map_on_cores(exec, ["import time; print(flush=True); time.sleep(600)"] * 2, most_cores=2)
 """
 
 

@@ -8,6 +8,8 @@ from functools import cache
 import cpuinfo
 import psutil
 
+from asrsnap.cores import usable_cores
+
 _LONGEST_KIND = 150  # characters; it becomes part of a file's name
 
 
@@ -16,7 +18,7 @@ def hardware(gpu: str) -> dict[str, str]:
     described = {
         "system": f"{platform.system()} {platform.machine()}",
         "cpu": _processor(),
-        "cores": str(_usable_cores()),
+        "cores": str(usable_cores()),
         "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GB",
         "python": platform.python_version(),
     }
@@ -35,8 +37,3 @@ def machine_kind(described: dict[str, str]) -> str:
 @cache
 def _processor() -> str:
     return str(cpuinfo.get_cpu_info().get("brand_raw", "unknown"))
-
-
-def _usable_cores() -> int | None:
-    process = psutil.Process()
-    return len(process.cpu_affinity() or ()) if hasattr(process, "cpu_affinity") else os.cpu_count()

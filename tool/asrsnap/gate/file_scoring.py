@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from asrsnap.gate.cores import map_on_cores
+from asrsnap.cores import map_on_cores
 from asrsnap.gate.score_inputs import load_references, load_transcripts
 from asrsnap.languages import is_language
 from asrsnap.records.counts import Counts, Share

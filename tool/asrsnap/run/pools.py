@@ -9,6 +9,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+from asrsnap.cores import usable_cores
 from asrsnap.engines.conversation import ProcessDied
 from asrsnap.engines.gpus import visible_gpus
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
@@ -128,7 +129,7 @@ class Processes:
 
     def _variables(self, place: int) -> dict[str, str]:
         """Gives a process its share of the cores, and a GPU in turn."""
-        cores = max(1, (os.cpu_count() or 1) // self._count)
+        cores = max(1, usable_cores() // self._count)
         variables = {"OMP_NUM_THREADS": os.environ.get("OMP_NUM_THREADS", str(cores))}
         gpus = visible_gpus()
         if gpus:

@@ -1,4 +1,4 @@
-"""Sharing out work in pure Python among the machine's cores."""
+"""How many cores there are to use, and sharing out work in pure Python among them."""
 
 import gc
 import multiprocessing
@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import TypeVar
 
+import psutil
+
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import uninterrupted
 
@@ -18,9 +20,17 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
+def usable_cores() -> int:
+    """A container or a cluster's job may be held to a few of the machine's cores. macOS has no such limit."""
+    process = psutil.Process()
+    if hasattr(process, "cpu_affinity"):
+        return len(process.cpu_affinity() or ())
+    return os.cpu_count() or 1
+
+
 def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part], *, most_cores: int) -> list[Result]:
     """The result for each part, in order. No process is started unless two cores or more can be used."""
-    processes = min(most_cores, os.cpu_count() or 1, _MOST_PROCESSES)
+    processes = min(most_cores, usable_cores(), _MOST_PROCESSES)
     if processes < 2:
         return [work(part) for part in parts]
     spawning = multiprocessing.get_context("spawn")
