@@ -74,7 +74,7 @@ def idle_run(root, _):
 
 
 def gate(root, _):
-    for count, repeats, target in ((50, 11, 1.75), (10_000, 5, 1.4)):
+    for count, repeats, target in ((50, 41, 1.75), (10_000, 5, 1.4)):
         ours, peer = root / f"ours-{count}", root / f"peer-{count}"
         project_with_audio(ours, count, 0.25)
         command(ours, "asrsnap", "run")
