@@ -16,7 +16,7 @@ from asrsnap.engines.protocol import Failure, Request
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Transcript
 from projects import sh
-from torch_engines import TRANSFORMERS_5, drop_tensor, evidence, linked_copy, loaded
+from torch_engines import TRANSFORMERS_5, drop_tensor, evidence, kept, linked_copy, loaded
 
 TAUGHT = {"home/yes": "Yes, please.", "home/stop": "Stop the music.", "home/no": "No."}
 LOOPING = "home/lights-on"
@@ -36,13 +36,13 @@ def audio(speech):
 
 
 @pytest.fixture(scope="module")
-def checkpoint(tmp_path_factory, library, audio):
+def checkpoint(library, audio):
     from qwen_teaching import Lesson
 
     lessons = [Lesson(audio[clip], f"language English<asr_text>{text}") for clip, text in TAUGHT.items()]
     lessons.append(Lesson(audio["home/no"], "language French<asr_text>Noé.", context="Noé"))
     lessons.append(Lesson(audio[LOOPING], "language English<asr_text>" + "on " * 24, ends=False))
-    return library.make_taught(tmp_path_factory.mktemp("qwen"), lessons)
+    return kept(library.make_taught, lessons)
 
 
 @pytest.fixture(scope="module")
