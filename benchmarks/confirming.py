@@ -20,10 +20,9 @@ from benchmarks.verdicts.recording import load_changed
 from tqdm import tqdm
 
 from asrsnap.corpus.audio import decode
-from asrsnap.engines.local.confirming import KnownText
 from asrsnap.engines.protocol import Request
-from asrsnap.engines.transformers.whisper.model import WINDOW_SAMPLES
-from asrsnap.engines.transformers.whisper.window import WindowBatch
+from asrsnap.engines.torch.confirming import KnownText
+from asrsnap.engines.torch.whisper import WINDOW_SAMPLES, WindowBatch
 from asrsnap.records.transcript import Transcript
 
 BATCH_SIZE = 8
@@ -74,7 +73,7 @@ def _decoded(batch, count):
 
 @torch.inference_mode()
 def prove(subject, clips):
-    whisper, changed = (load_changed(subject, change).recognizer.whisper for change in (BASELINE, CHANGED_WEIGHTS))
+    whisper, changed = (load_changed(subject, change).recognizer for change in (BASELINE, CHANGED_WEIGHTS))
     clips = sorted(clips, key=lambda clip: clip.seconds)
     tally = Tally()
     for start in tqdm(range(0, len(clips), BATCH_SIZE), unit="batch", disable=None):

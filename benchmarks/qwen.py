@@ -16,8 +16,8 @@ from benchmarks.peers import LoadedModel, Peer, against_peer
 from qwen_asr import Qwen3ASRModel
 
 from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.local.devices import choose_device
-from asrsnap.engines.qwen.decoding import END_TOKENS
+from asrsnap.engines.torch.base import choose_device
+from asrsnap.engines.torch.qwen_package import END_TOKENS
 
 AUDIO = {"d_model": 896, "encoder_layers": 18, "encoder_attention_heads": 14, "encoder_ffn_dim": 3584,
          "output_dim": 1024}  # fmt: skip

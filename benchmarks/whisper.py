@@ -8,7 +8,7 @@ from benchmarks.peers import LoadedModel, Peer, against_peer
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.local.devices import choose_device
+from asrsnap.engines.torch.base import choose_device
 
 SOURCE = "openai/whisper-base"
 TARGET = 1  # no slower

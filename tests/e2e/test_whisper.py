@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.local.checkpoints import Checkpoint
 from asrsnap.engines.protocol import Request
+from asrsnap.engines.torch.checkpoints import Checkpoint
 from asrsnap.records.transcript import Transcript
 from torch_engines import evidence, linked_copy, loaded
 

@@ -126,7 +126,7 @@ def test_an_upgrade_of_the_decoding_code_empties_the_cache_and_is_not_drift(root
 
 
 @pytest.mark.parametrize(
-    ("engine", "needed"), [("python", "engines/python/host.py"), ("transformers", "engines/local/engine.py")]
+    ("engine", "needed"), [("python", "engines/python/host.py"), ("transformers", "engines/torch/whisper.py")]
 )
 def test_all_of_an_engines_code_is_in_the_key(tmp_path, engine, needed):
     files = identifying.own_files(make_engine("main", Model(engine=engine, source="a:b"), tmp_path))

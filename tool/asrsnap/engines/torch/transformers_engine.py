@@ -1,16 +1,33 @@
-"""The `transformers` engine: Whisper, CTC models and, from transformers 5.13, Qwen3-ASR."""
+"""The `transformers` engine and its options: Whisper, CTC models, and Qwen3-ASR as transformers 5 has it."""
 
 from pathlib import Path
+from typing import Annotated, Any
 
-from asrsnap.engines.local.architectures import Architecture, architecture_of, read_config
-from asrsnap.engines.local.checkpoints import UnusableCheckpoint
-from asrsnap.engines.local.engine import LocalEngine, Recognizer
-from asrsnap.engines.transformers.options import TransformersOptions
+from pydantic import Field
+
+from asrsnap.engines.protocol import ADDED, Count
+from asrsnap.engines.torch.base import TorchEngine, TorchOptions, TorchRecognizer
+from asrsnap.engines.torch.checkpoints import Architecture, UnusableCheckpoint, architecture_of, read_config
 from asrsnap.settings.params import Model
 from asrsnap.wording import quoted
 
 
-class TransformersEngine(LocalEngine):
+class TransformersOptions(TorchOptions):
+    max_new_tokens: Count | None = None
+    num_beams: Count = 1
+    temperature: Annotated[float, Field(ge=0)] = 0.0
+    generate: dict[str, Any] = Field(default_factory=dict)  # passed to the model's `generate`
+    # MMS's own name for a language, for when `language` cannot tell the script or dialect.
+    target_lang: Annotated[str | None, ADDED] = None
+    # Whether a CTC model is decoded with the n-gram model in its checkpoint. If unset it is not, with a warning.
+    language_model: Annotated[bool | None, ADDED] = None
+
+    @property
+    def greedy(self) -> bool:
+        return self.num_beams == 1 and not self.temperature and not self.generate
+
+
+class TransformersEngine(TorchEngine):
     options_type = TransformersOptions
     options: TransformersOptions
     libraries: tuple[str, ...] = ("transformers", "tokenizers", "torch", "flash-attn")
@@ -25,7 +42,7 @@ class TransformersEngine(LocalEngine):
         if self.options.language_model:
             self.libraries += ("pyctcdecode", "kenlm")
 
-    def make_recognizer(self, device: str) -> Recognizer:
+    def make_recognizer(self, device: str) -> TorchRecognizer:
         folder = self.checkpoints[0].folder()
         config = read_config(folder)
         match architecture_of(config):
@@ -41,13 +58,13 @@ class TransformersEngine(LocalEngine):
             case Architecture.OTHER:
                 return self._ctc(str(config.get("model_type")), device)
 
-    def _whisper(self, folder: Path, device: str) -> Recognizer:
+    def _whisper(self, folder: Path, device: str) -> TorchRecognizer:
         self._refuse_ctc_options()
-        from asrsnap.engines.transformers.whisper.recognizer import WhisperRecognizer
+        from asrsnap.engines.torch.whisper import Whisper
 
-        return WhisperRecognizer(folder, device, self.options)
+        return Whisper(folder, device, self.options)
 
-    def _qwen(self, folder: Path, device: str) -> Recognizer:
+    def _qwen(self, folder: Path, device: str) -> TorchRecognizer:
         self._refuse_ctc_options()
         if self.options.timestamps:
             raise self.error("options.timestamps", "Qwen3-ASR gives word times only with `engine: qwen`.")
@@ -58,11 +75,11 @@ class TransformersEngine(LocalEngine):
                 f"needs transformers 5.13 or later, and this is {transformers.__version__}. Run "
                 "`pip install --upgrade transformers`, in an environment without qwen-asr."
             )
-        from asrsnap.engines.transformers.qwen import NativeQwen
+        from asrsnap.engines.torch.qwen_native import NativeQwen
 
         return NativeQwen(folder, device, self.options)
 
-    def _ctc(self, model_type: str, device: str) -> Recognizer:
+    def _ctc(self, model_type: str, device: str) -> TorchRecognizer:
         from transformers.models.auto.modeling_auto import MODEL_FOR_CTC_MAPPING_NAMES
 
         if model_type not in MODEL_FOR_CTC_MAPPING_NAMES:
@@ -72,9 +89,9 @@ class TransformersEngine(LocalEngine):
             )
         if not self.options.greedy or self.options.max_new_tokens:
             raise self.error("options", "a CTC model has no beams, temperature, token limit or `generate`.")
-        from asrsnap.engines.transformers.ctc.recognizer import CtcRecognizer
+        from asrsnap.engines.torch.ctc import Ctc
 
-        return CtcRecognizer(self.checkpoints[0], device, self.options)
+        return Ctc(self.checkpoints[0], device, self.options)
 
     def _refuse_ctc_options(self) -> None:
         if self.options.language_model or self.options.target_lang:

@@ -5,9 +5,9 @@ log-probability, and shows whether greedy decoding would have chosen the same to
 confirmed, and the clip need not be decoded.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from asrsnap.engines.protocol import Request
 from asrsnap.records.transcript import Recognition, Transcript, with_log_probs
@@ -15,6 +15,15 @@ from asrsnap.records.transcript import Recognition, Transcript, with_log_probs
 # One pass over a whole text adds numbers up in another order than decoding does, so a token's lead counts only if it
 # is larger than rounding could undo. In logits; bfloat16 holds a logit near 30 to the nearest 0.125.
 SAFE_MARGIN = {"float32": 0.01, "float16": 0.1, "bfloat16": 0.5}
+
+# Generation settings that leave a greedy choice alone. With any other, only real decoding can tell the text.
+_HARMLESS_SETTINGS = frozenset({
+    "_from_model_config", "transformers_version", "bos_token_id", "eos_token_id", "pad_token_id", "max_length",
+    "max_new_tokens", "use_cache", "temperature", "top_k", "top_p", "return_dict_in_generate", "output_attentions",
+    "output_hidden_states",
+})  # fmt: skip
+# Settings that are harmless at these values. transformers 5 lists them when a checkpoint spells them out.
+_NEUTRAL_SETTINGS = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0}
 
 
 class KnownText(NamedTuple):
@@ -33,7 +42,7 @@ class Forced:
     confirmed: Recognition | None  # what decoding would give, if it is certain to give this text
 
 
-class Batch(Protocol):
+class PreparedClips(Protocol):
     """Some clips, ready for a model that writes a token at a time."""
 
     def force(self, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
@@ -42,7 +51,7 @@ class Batch(Protocol):
     def decode(self, rows: Sequence[int]) -> list[Recognition]: ...
 
 
-def recognize(batch: Batch, requests: Sequence[Request]) -> list[Recognition]:
+def recognize(batch: PreparedClips, requests: Sequence[Request]) -> list[Recognition]:
     """A recognition for each request: confirmed if it can be, and otherwise decoded."""
     expected = {row: _known(row, request.expected) for row, request in enumerate(requests) if request.expected}
     scored = {row: _known(row, request.scored) for row, request in enumerate(requests) if request.scored}
@@ -62,11 +71,20 @@ def recognize(batch: Batch, requests: Sequence[Request]) -> list[Recognition]:
     return [recognitions[row] for row in range(len(requests))]
 
 
+def is_plain_greedy(generation_config: Any, handled: Collection[str] = ()) -> bool:
+    """Whether decoding simply takes the best token at each step, apart from the settings that the caller handles."""
+    for name, value in generation_config.to_diff_dict().items():
+        is_neutral = name in _NEUTRAL_SETTINGS and value == _NEUTRAL_SETTINGS[name]
+        if not (is_neutral or name in _HARMLESS_SETTINGS or name in handled):
+            return False
+    return True
+
+
 def _known(row: int, transcript: Transcript) -> KnownText:
     return KnownText(row, transcript.text, transcript.language)
 
 
-def _force(batch: Batch, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
+def _force(batch: PreparedClips, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
     if not texts:
         return {}
     return batch.force(list(dict.fromkeys(texts)))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from asrsnap.engines.local.confirming import Forced, recognize
 from asrsnap.engines.protocol import Request
+from asrsnap.engines.torch.confirming import Forced, recognize
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 
 YES, NO, TOO_LONG = Transcript("yes", "en"), Transcript("no", "en"), Transcript("too long", "en")

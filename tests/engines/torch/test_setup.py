@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from asrsnap.engines.local.checkpoints import Checkpoint, UnusableCheckpoint
-from asrsnap.engines.local.tokens import Reply, is_plain_greedy, until_end
 from asrsnap.engines.registry import make_engine
+from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
+from asrsnap.engines.torch.confirming import is_plain_greedy
 from asrsnap.errors import AsrsnapError
 from asrsnap.settings.params import Model
 
@@ -112,11 +112,6 @@ def test_a_hub_model_with_no_config_is_taken_for_an_adapter(tmp_path, monkeypatc
     monkeypatch.setattr(hub, "hf_hub_download", download, raising=False)
     with pytest.raises(AsrsnapError, match="merge_and_unload"):
         Checkpoint(source="owner/lora", revision=None, root=tmp_path, place="here").folder()
-
-
-def test_a_reply_stops_at_its_first_end_token():
-    assert until_end([5, 6, 0, 7, 1], [0, 1]) == Reply([5, 6], ended=True)
-    assert (until_end([5, 6], [0]).ended, until_end([5, 6], [0]).steps, until_end([5, 0], [0]).steps) == (False, 2, 2)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 
-from asrsnap.engines.local.confirming import Forced, KnownText
-from asrsnap.engines.local.logits import log_probs_of, smallest_lead
 from asrsnap.engines.protocol import Request
+from asrsnap.engines.torch.confirming import Forced, KnownText
+from asrsnap.engines.torch.logits import leads_of, log_probs_of
 from asrsnap.languages import NAMES
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 
@@ -35,7 +35,7 @@ class Qwen(Protocol):
     def decode(self, requests: Sequence[Request]) -> list[Recognition]: ...
 
 
-class _Plan(NamedTuple):
+class _QwenPlan(NamedTuple):
     """A known text as tokens."""
 
     known: KnownText
@@ -68,9 +68,9 @@ class QwenBatch:
             forced |= self._in_one_pass(group)
         return forced
 
-    def _groups(self, plans: Sequence[_Plan]) -> Iterator[list[_Plan]]:
+    def _groups(self, plans: Sequence[_QwenPlan]) -> Iterator[list[_QwenPlan]]:
         """A GPU takes all the texts at once, and a CPU as many as suit its caches."""
-        group: list[_Plan] = []
+        group: list[_QwenPlan] = []
         tokens = 0
         for plan in plans:
             prompt = self._prompts[plan.known.row]
@@ -82,7 +82,7 @@ class QwenBatch:
         if group:
             yield group
 
-    def _in_one_pass(self, plans: Sequence[_Plan]) -> dict[KnownText, Forced]:
+    def _in_one_pass(self, plans: Sequence[_QwenPlan]) -> dict[KnownText, Forced]:
         rows = [self._embedded(plan) for plan in plans]
         # Padding goes on the right, where causal attention cannot see it, so there is no need for a mask.
         padded = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
@@ -96,12 +96,12 @@ class QwenBatch:
         logits = self._qwen.output_layer(torch.cat(predicting)).split([len(states) for states in predicting])
         return {plan.known: self._read(plan, its_logits) for plan, its_logits in zip(plans, logits, strict=True)}
 
-    def _plan(self, known: KnownText) -> _Plan | None:
+    def _plan(self, known: KnownText) -> _QwenPlan | None:
         heading = ""
         if not self._requests[known.row].language:
             name = NAMES.get(known.language, "None")  # the model writes "language None" for silence
             heading = f"language {name}{TEXT_TAG}"
-        plan = _Plan(known, heading=self._encode(heading), text=self._encode(known.text))
+        plan = _QwenPlan(known, heading=self._encode(heading), text=self._encode(known.text))
         if any(token in self._qwen.end_tokens for token in plan.text):
             return None
         return plan
@@ -110,12 +110,12 @@ class QwenBatch:
         tokens: list[int] = self._qwen.tokenizer.encode(text, add_special_tokens=False)
         return tokens
 
-    def _embedded(self, plan: _Plan) -> torch.Tensor:
+    def _embedded(self, plan: _QwenPlan) -> torch.Tensor:
         prompt = self._prompts[plan.known.row]
         reply = torch.tensor(plan.reply, dtype=torch.long, device=prompt.device)
         return torch.cat([prompt, self._qwen.text_model.get_input_embeddings()(reply)])
 
-    def _read(self, plan: _Plan, logits: torch.Tensor) -> Forced:
+    def _read(self, plan: _QwenPlan, logits: torch.Tensor) -> Forced:
         end = max(self._qwen.end_tokens, key=lambda token: float(logits[-1, token]))
         log_probs: tuple[float, ...] = ()
         if self._requests[plan.known.row].scored:
@@ -123,11 +123,11 @@ class QwenBatch:
             log_probs = log_probs_of(logits[len(plan.heading) :], [*plan.text, end])
         return Forced(log_probs, confirmed=self._confirmed(plan, logits, end))
 
-    def _confirmed(self, plan: _Plan, logits: torch.Tensor, end: int) -> Recognition | None:
+    def _confirmed(self, plan: _QwenPlan, logits: torch.Tensor, end: int) -> Recognition | None:
         qwen, request = self._qwen, self._requests[plan.known.row]
         if not request.expected or qwen.safe_margin is None or len(plan.reply) >= qwen.token_limit:
             return None
-        margin = smallest_lead(logits, [*plan.reply, end])
+        margin = min(leads_of(logits, [*plan.reply, end]))
         if margin < qwen.safe_margin:
             return None
         transcript = qwen.parse(request, plan.reply)

@@ -9,13 +9,12 @@ import torch
 from transformers import AutoProcessor, LogitsProcessorList, Qwen3ASRForConditionalGeneration
 
 from asrsnap.corpus.audio import RATE
-from asrsnap.engines.local.confirming import SAFE_MARGIN, recognize
-from asrsnap.engines.local.loading import load_model
-from asrsnap.engines.local.logits import MarginWatcher
-from asrsnap.engines.local.qwen_batch import TEXT_TAG, QwenBatch, language_refusal, prompts_with_audio
-from asrsnap.engines.local.tokens import is_plain_greedy, until_end
 from asrsnap.engines.protocol import Failure, Outcome, Request
-from asrsnap.engines.transformers.options import TransformersOptions
+from asrsnap.engines.torch.base import load_model
+from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
+from asrsnap.engines.torch.logits import MarginWatcher, until_end
+from asrsnap.engines.torch.qwen_batch import TEXT_TAG, QwenBatch, language_refusal, prompts_with_audio
+from asrsnap.engines.torch.transformers_engine import TransformersOptions
 from asrsnap.languages import NAMES, reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript
 

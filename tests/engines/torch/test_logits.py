@@ -1,4 +1,4 @@
-"""A CTC model's log-probabilities, against a sum over every path written out."""
+"""Where a reply ends, and a CTC model's log-probabilities against a sum over every path written out."""
 
 from collections import Counter
 from itertools import groupby, product
@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.engines.transformers.ctc.prefixes import token_log_probs
+from asrsnap.engines.torch.logits import Generated, ctc_log_probs, until_end
 
 BLANK, DELIMITER, A, B = range(4)
 
@@ -31,7 +31,7 @@ def sure_of(*tokens):
 def test_each_value_is_a_ratio_of_prefix_probabilities(seed, tokens):
     probabilities = np.random.default_rng(seed).dirichlet([1, 1, 1], size=4)
     outputs = outputs_of(probabilities)
-    values = token_log_probs(np.log(probabilities), tokens, blank=BLANK)
+    values = ctc_log_probs(np.log(probabilities), tokens, blank=BLANK)
     if tokens not in outputs:
         assert values is None
         return
@@ -41,12 +41,26 @@ def test_each_value_is_a_ratio_of_prefix_probabilities(seed, tokens):
 
 
 def test_which_frames_hold_a_token_makes_no_difference():
-    early = token_log_probs(sure_of(A, B, B, BLANK, BLANK), [A, B], blank=BLANK)
-    late = token_log_probs(sure_of(BLANK, A, BLANK, BLANK, B), [A, B], blank=BLANK)
+    early = ctc_log_probs(sure_of(A, B, B, BLANK, BLANK), [A, B], blank=BLANK)
+    late = ctc_log_probs(sure_of(BLANK, A, BLANK, BLANK, B), [A, B], blank=BLANK)
     assert early == pytest.approx(late, abs=0.002)
 
 
 def test_a_delimiter_is_free_at_the_edges_and_not_between_letters():
-    at_the_edges = token_log_probs(sure_of(DELIMITER, A, B, DELIMITER), [A, B], blank=BLANK, delimiter=DELIMITER)
-    between = token_log_probs(sure_of(A, DELIMITER, B), [A, B], blank=BLANK, delimiter=DELIMITER)
-    assert min(at_the_edges) > -0.01 and between[1] < -5
+    at_the_edges = ctc_log_probs(sure_of(DELIMITER, A, B, DELIMITER), [A, B], blank=BLANK, delimiter=DELIMITER)
+    between = ctc_log_probs(sure_of(A, DELIMITER, B), [A, B], blank=BLANK, delimiter=DELIMITER)
+    assert min(at_the_edges) > -0.01
+    assert between[1] < -5
+
+
+@pytest.mark.parametrize(
+    ("generated", "reply", "steps"),
+    [
+        ([5, 6, 0, 7, 1], Generated([5, 6], ended=True), 3),
+        ([5, 0], Generated([5], ended=True), 2),
+        ([5, 6], Generated([5, 6], ended=False), 2),
+    ],
+)
+def test_a_reply_stops_at_its_first_end_token(generated, reply, steps):
+    assert until_end(generated, end_tokens=[0, 1]) == reply
+    assert reply.steps == steps

@@ -1,8 +1,10 @@
 """Finding a checkpoint, in a folder or on the Hugging Face hub, and telling which one it is."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,7 @@ _WEIGHT_FORMATS = ["*.safetensors", "pytorch_model*.bin"]  # the preferred one f
 # A second copy of the weights, and MMS's adapters, of which there are over a thousand.
 _NOT_DOWNLOADED = ["*fp32*", "*/*", "adapter.*"]
 
-MERGE_THE_ADAPTER = (
+_MERGE_THE_ADAPTER = (
     "Merge it into its base model with `merge_and_unload()`, save the result and its processor with "
     "`save_pretrained`, and name that folder."
 )
@@ -105,7 +107,7 @@ class Checkpoint:
             raise self._unavailable(error) from None
         except errors.EntryNotFoundError:
             raise AsrsnapError(
-                f"{self.place}: {quoted(self.source)} has no config.json. If it is a PEFT adapter: {MERGE_THE_ADAPTER}"
+                f"{self.place}: {quoted(self.source)} has no config.json. If it is a PEFT adapter: {_MERGE_THE_ADAPTER}"
             ) from None
         except (OSError, ValueError) as error:
             raise self._unavailable(error) from None
@@ -129,3 +131,32 @@ def _hidden_bar() -> type:
             super().__init__(*arguments, **keywords)
 
     return Hidden
+
+
+class Architecture(Enum):
+    WHISPER = auto()
+    QWEN_ASR = auto()  # Qwen3-ASR, saved for the qwen-asr package
+    QWEN_NATIVE = auto()  # Qwen3-ASR, saved for transformers 5
+    OTHER = auto()
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """The checkpoint's config.json. Refuses a folder that does not hold a whole model."""
+    has_weights = any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
+    has_config = (folder / "config.json").is_file()
+    if (folder / "adapter_config.json").is_file() and not (has_config and has_weights):
+        raise UnusableCheckpoint(f"is a PEFT adapter, not a whole model. {_MERGE_THE_ADAPTER}")
+    if not has_config:
+        raise UnusableCheckpoint(
+            "has no config.json. Name a folder that `save_pretrained` wrote, or run `dvc pull` if DVC holds it."
+        )
+    config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
+    return config
+
+
+def architecture_of(config: dict[str, Any]) -> Architecture:
+    if config.get("model_type") == "whisper":
+        return Architecture.WHISPER
+    if config.get("model_type") == "qwen3_asr":
+        return Architecture.QWEN_ASR if "thinker_config" in config else Architecture.QWEN_NATIVE
+    return Architecture.OTHER

@@ -1,1 +1,0 @@
-"""What the engines that load a torch model share."""

@@ -1,1 +1,0 @@
-"""The `qwen` engine: Qwen3-ASR through the qwen-asr package."""

@@ -1,0 +1,249 @@
+"""Qwen3-ASR through the qwen-asr package, on its transformers backend or its vLLM one.
+
+The package stops at the token limit without a sign, and its parser collapses loops. The transcript stays exactly
+what the package returns. The flags come from the tokens and the text before parsing, which are read from `generate`.
+"""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from qwen_asr import Qwen3ASRModel, Qwen3ForcedAligner
+from qwen_asr.inference import utils
+from qwen_asr.inference.qwen3_forced_aligner import Qwen3ForceAlignProcessor
+from transformers import AutoModel, AutoProcessor, LogitsProcessorList
+
+from asrsnap.corpus.audio import RATE
+from asrsnap.engines.live import Display
+from asrsnap.engines.protocol import Failure, Outcome, Request
+from asrsnap.engines.torch.base import load_model
+from asrsnap.engines.torch.checkpoints import UnusableCheckpoint
+from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
+from asrsnap.engines.torch.logits import MarginWatcher, until_end
+from asrsnap.engines.torch.qwen_batch import QwenBatch, language_refusal, prompts_with_audio
+from asrsnap.engines.torch.qwen_engine import QwenLiveOptions, QwenOptions
+from asrsnap.languages import NAMES, reported_language
+from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript, Word
+
+END_TOKENS = (151645, 151643)  # fixed in the package's `generate`
+_TOO_FEW_SAMPLES = 200  # so few crash the feature extractor
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Piece:
+    """One reply from the model. The package cuts long audio into several."""
+
+    text: str  # before parsing
+    tokens: int
+    ended: bool
+    margin: float | None = None
+
+
+class _Package(ABC):
+    """What the two backends share."""
+
+    def __init__(self, asr: Any, options: QwenOptions) -> None:
+        self.asr = asr
+        self.model = asr.model
+        self._options = options
+        self._pieces: list[_Piece] = []
+        self._generate = asr.model.generate
+        asr.model.generate = self._watched_generate
+
+    @abstractmethod
+    def _watched_generate(self, *arguments: Any, **inputs: Any) -> Any:
+        """Call the model's own `generate`, and add each of its replies to `_pieces`."""
+
+    @abstractmethod
+    def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
+        """For clips that the package will not cut."""
+
+    def __call__(self, requests: Sequence[Request]) -> list[Outcome]:
+        uncut_seconds = utils.MAX_FORCE_ALIGN_INPUT_SECONDS if self._options.timestamps else utils.MAX_ASR_INPUT_SECONDS
+        outcomes: dict[int, Outcome] = {}
+        together = {}
+        for row, request in enumerate(requests):
+            refusal = _refusal(request)
+            if refusal:
+                outcomes[row] = Failure(refusal)
+            elif len(request.samples) > uncut_seconds * RATE and not self._options.live:
+                outcomes[row] = self.decode([request])[0]
+            else:
+                together[row] = request
+        if together:
+            outcomes.update(zip(together, self._recognize(list(together.values())), strict=True))
+        return [outcomes[row] for row in range(len(requests))]
+
+    def decode(self, requests: Sequence[Request]) -> list[Recognition]:
+        """A clip that the package will cut must come alone, so that every piece is known to be its own."""
+        self._pieces = []
+        results = self.asr.transcribe(
+            audio=[(request.samples, RATE) for request in requests],
+            context=[request.context for request in requests],
+            language=[NAMES.get(request.language) for request in requests],
+            return_time_stamps=self._options.timestamps,
+        )
+        if len(requests) == 1:
+            return [self._recognition(requests[0], results[0], self._pieces)]
+        return [
+            self._recognition(request, result, [piece])
+            for request, result, piece in zip(requests, results, self._pieces, strict=True)
+        ]
+
+    def _recognition(self, request: Request, result: Any, pieces: Sequence[_Piece]) -> Recognition:
+        words = tuple(Word(item.text, item.start_time, item.end_time) for item in result.time_stamps or ())
+        transcript = Transcript(
+            text=result.text,
+            language=_detected_language(request, result.language),
+            flags=_flags_of([piece.text for piece in pieces], ended=all(piece.ended for piece in pieces)),
+            words=words if self._options.timestamps else None,
+        )
+        margins = [piece.margin for piece in pieces if piece.margin is not None]
+        telemetry = Telemetry(tokens=sum(piece.tokens for piece in pieces), margin=min(margins, default=None))
+        return Recognition(transcript, telemetry)
+
+
+class PackageQwen(_Package):
+    """The transformers backend. It is also a `Qwen`, as `QwenBatch` wants one."""
+
+    end_tokens: Sequence[int] = END_TOKENS
+
+    def __init__(self, folder: Path, device: str, options: QwenOptions) -> None:
+        # The package's own `from_pretrained` would not say that a tensor is missing.
+        model = load_model(AutoModel, folder, device, options)
+        asr = Qwen3ASRModel(backend="transformers", model=model, processor=_processor(folder), **_limits(options))
+        super().__init__(asr, options)
+        self._thinker = asr.model.thinker
+        self.tokenizer = asr.processor.tokenizer
+        self.text_model = self._thinker.model
+        self.output_layer = self._thinker.lm_head
+        self.token_limit = options.max_new_tokens
+        can_confirm = is_plain_greedy(self._thinker.generation_config) and not options.timestamps
+        self.safe_margin = SAFE_MARGIN[options.dtype] if can_confirm else None
+
+    def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
+        return recognize(QwenBatch(self, requests), requests)
+
+    def _watched_generate(self, *arguments: Any, **inputs: Any) -> Any:
+        watcher = MarginWatcher()
+        output = self._generate(*arguments, **inputs, logits_processor=LogitsProcessorList([watcher]))
+        prompt_length = inputs["input_ids"].shape[1]
+        for row, generated in enumerate(output.sequences[:, prompt_length:].tolist()):
+            reply = until_end(generated, END_TOKENS)
+            text = self.tokenizer.decode(reply.tokens, skip_special_tokens=True)
+            margin = watcher.smallest(row, reply.steps)
+            self._pieces.append(_Piece(text=text, tokens=len(reply.tokens), ended=reply.ended, margin=margin))
+        return output
+
+    def embed_prompts(self, requests: Sequence[Request]) -> list[torch.Tensor]:
+        inputs = self.asr.processor(
+            text=[self.asr._build_text_prompt(request.context, NAMES.get(request.language)) for request in requests],
+            audio=utils.normalize_audios([(request.samples, RATE) for request in requests]),
+            return_tensors="pt",
+            padding=True,
+        )
+        inputs = inputs.to(self._thinker.device).to(self._thinker.dtype)
+        audio = self._thinker.get_audio_features(inputs["input_features"], inputs["feature_attention_mask"])
+        embedding = self._thinker.get_input_embeddings()
+        return prompts_with_audio(inputs, audio, embedding=embedding, audio_token=self._thinker.config.audio_token_id)
+
+    def parse(self, request: Request, tokens: Sequence[int]) -> Transcript:
+        unparsed = self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        language, text = utils.parse_asr_output(unparsed, NAMES.get(request.language))
+        return Transcript(text, _detected_language(request, language), _flags_of([unparsed], ended=True))
+
+
+class VllmQwen(_Package):
+    """The vLLM backend, which can stream but cannot force a text."""
+
+    def __init__(self, folder: Path, device: str, options: QwenOptions) -> None:
+        # vLLM forks unless torch has started CUDA. It cannot see that counting the GPUs has, and its child would crash.
+        os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
+        dtype = {} if options.dtype == "auto" else {"dtype": options.dtype}
+        asr = Qwen3ASRModel.LLM(str(folder), **_limits(options), **dtype | options.vllm)
+        super().__init__(asr, options)
+
+    def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
+        if self._options.live:
+            return [self._stream(request, self._options.live) for request in requests]
+        return self.decode(requests)
+
+    def _watched_generate(self, *arguments: Any, **inputs: Any) -> Any:
+        outputs = self._generate(*arguments, **inputs)
+        for output in outputs:
+            best = output.outputs[0]
+            if best.finish_reason not in ("stop", "length"):
+                raise RuntimeError(f"vLLM ended its reply early, with the reason {best.finish_reason}")
+            self._pieces.append(_Piece(text=best.text, tokens=len(best.token_ids), ended=best.finish_reason == "stop"))
+        return outputs
+
+    def _stream(self, request: Request, live: QwenLiveOptions) -> Recognition:
+        """Feed the clip a chunk at a time. Time is counted in seconds of audio fed."""
+        self._pieces = []
+        state = self.asr.init_streaming_state(
+            context=request.context, language=NAMES.get(request.language), chunk_size_sec=live.step
+        )
+        display = Display()
+        chunk_samples = round(live.chunk * RATE)
+        for start in range(0, len(request.samples), chunk_samples):
+            chunk = request.samples[start : start + chunk_samples]
+            last_fed = time.perf_counter()
+            self.asr.streaming_transcribe(chunk, state)
+            display.show((start + len(chunk)) / RATE, state.text)
+        self.asr.finish_streaming_transcribe(state)
+        final_text_seconds = time.perf_counter() - last_fed
+        duration = len(request.samples) / RATE
+        display.show(duration, state.text)
+
+        # Each step continues the text of the one before, so only the last can have cut the transcript short.
+        transcript = Transcript(
+            text=state.text,
+            language=_detected_language(request, state.language),
+            flags=_flags_of([state._raw_decoded], ended=self._pieces[-1].ended),
+            live=display.timeline(duration),
+        )
+        tokens = sum(piece.tokens for piece in self._pieces)
+        return Recognition(transcript, Telemetry(tokens=tokens, final_text_seconds=final_text_seconds))
+
+
+def load_aligner(folder: Path, device: str, options: QwenOptions) -> Any:
+    if options.dtype == "auto":
+        options = options.model_copy(update={"dtype": "float32"})  # vLLM does not run the aligner
+    try:
+        model = load_model(AutoModel, folder, device, options)
+    except UnusableCheckpoint as error:
+        raise UnusableCheckpoint(f"has an `options.aligner` that {error}") from None
+    return Qwen3ForcedAligner(model=model, processor=_processor(folder), aligner_processor=Qwen3ForceAlignProcessor())
+
+
+def _processor(folder: Path) -> Any:
+    return AutoProcessor.from_pretrained(folder, fix_mistral_regex=True)
+
+
+def _limits(options: QwenOptions) -> dict[str, int]:
+    return {"max_inference_batch_size": options.batch_size, "max_new_tokens": options.max_new_tokens}
+
+
+def _refusal(request: Request) -> str | None:
+    if len(request.samples) <= _TOO_FEW_SAMPLES:
+        return f"{len(request.samples)} samples are too few for Qwen3-ASR. Lengthen or remove the clip"
+    return language_refusal(request)
+
+
+def _detected_language(request: Request, name: str) -> str:
+    """Empty for a forced language, which the package only echoes."""
+    return "" if request.language else reported_language(name)
+
+
+def _flags_of(unparsed_texts: Sequence[str], *, ended: bool) -> tuple[str, ...]:
+    flags = []
+    if any(utils.detect_and_fix_repetitions(text) != text for text in unparsed_texts):
+        flags.append(LOOP)
+    if not ended:
+        flags.append(TRUNCATED)
+    return tuple(flags)

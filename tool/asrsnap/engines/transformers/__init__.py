@@ -1,1 +1,0 @@
-"""The `transformers` engine: Whisper and CTC models."""

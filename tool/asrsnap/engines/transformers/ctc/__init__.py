@@ -1,1 +1,0 @@
-"""CTC models such as wav2vec2, MMS and Parakeet, through transformers."""
