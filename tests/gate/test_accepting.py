@@ -80,11 +80,41 @@ def test_other_weights_refresh_every_clip_and_symptoms_are_named(quick):
     quick.from_files({"a": LONG, "b": "yes", "c": "go home"}).record_weights("earlier")
     before = quick.runs({"a": TOLERATED, "b": "no", "c": "go " * 30}).snapshots()
     output = quick("pytest", 1)
-    assert "Likely cause" in output and "that accepts every clip of this model" in output
-    assert "cannot join them" in quick("asrsnap accept --also b", 2)
-    output = quick("pytest --snapshot-update --asrsnap-clip=main/b")
-    assert "c: a loop" in output and "1 failing clip that you did not choose:\n  c" in output
+    assert "Likely cause" in output
+    assert "cannot join them" in quick("asrsnap accept --also b", status=2)
+    assert "c: a loop" in quick("pytest --snapshot-update")
     assert quick.changed_since(before) == sorted(before)
+
+
+@pytest.fixture
+def reweighted(quick):
+    """Under other weights, clip a is tolerated, and b and c fail."""
+    quick.from_files({"a": LONG, "b": "yes", "c": "go home"}).record_weights("earlier")
+    return quick.runs({"a": TOLERATED, "b": "no", "c": "stay"})
+
+
+@pytest.mark.parametrize(
+    ("choice", "status"),
+    [
+        ("--asrsnap-clip=main/b", 1),
+        ("--asrsnap-clip=main/b --asrsnap-clip=main/c", 1),
+        ("tests/test_asrsnap.py::main::b", 1),
+        ("--asrsnap-clip=main/a --asrsnap-refresh", 4),
+    ],
+)
+def test_under_other_weights_no_clip_is_accepted_alone(reweighted, choice, status):
+    before = reweighted.snapshots()
+    output = reweighted(f"pytest --snapshot-update {choice}", status=status)
+    assert "To accept everything: pytest --snapshot-update" in output
+    assert reweighted.snapshots() == before
+
+
+@pytest.mark.parametrize(("command", "status"), [("pytest", 1), ("asrsnap diff", 0), ("asrsnap diff --format html", 0)])
+def test_under_other_weights_only_the_command_that_accepts_everything_is_printed(reweighted, command, status):
+    output = reweighted(command, status=status)
+    assert "Accept everything" in output
+    assert "--asrsnap-clip" not in output
+    assert "--asrsnap-set" not in output
 
 
 def test_other_weights_are_not_accepted_from_a_run_with_a_hole(quick):

@@ -68,3 +68,15 @@ def test_the_working_tree_brings_its_run_along_while_that_is_fresh(quick, tmp_pa
     quick.say(GOOD)
     stale = compared(quick, base)
     assert stale.fresh_run is None and stale.passed and "stale or failed" in stale.notes[0]
+
+
+def test_exit_code_counts_the_run_that_a_diff_of_revisions_shows(quick_repo):
+    quick_repo.from_files({"a": "yes"}).commit()
+    quick_repo.runs({"a": "no"})
+    assert "main (run)" in quick_repo("asrsnap diff HEAD --exit-code", status=1)
+    assert not quick_repo.diff("HEAD")["passed"]
+
+
+def test_two_names_of_models_are_models_although_one_is_a_branch(quick_repo):
+    quick_repo.from_files({"a": "yes"}, models=("trunk", "port")).commit()
+    assert quick_repo.diff("trunk", "port")["old"] == "run:trunk"

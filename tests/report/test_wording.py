@@ -120,7 +120,7 @@ def test_a_failure_in_a_partial_run_says_that_new_weights_need_a_whole_one(quick
     quick("asrsnap pick 1")
     quick.say({"a": "take 50 mg", "b": "take 50 mg"})
     quick("asrsnap run --slice smoke")
-    assert "so that needs a whole run first" in quick("pytest --asrsnap-slice=smoke", 1)
+    assert "That needs a whole run first" in quick("pytest --asrsnap-slice=smoke", 1)
 
 
 def test_a_known_failure_that_starts_to_pass_says_so_in_every_format(quick):

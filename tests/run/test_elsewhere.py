@@ -96,7 +96,7 @@ def test_a_missing_file_is_a_change_unless_git_ignores_it(checkout, quick_repo, 
 
 def test_source_that_the_other_machine_loaded_must_match_but_not_what_it_installed(checkout):
     run = run_of(FUNCTION, checkout.root)
-    for name, fits in (("lib/site-packages/a.py", True), ("build/fast.so", True), ("plugins/a.py", False)):
+    for name, fits in (("lib/site-packages/a.py", True), ("build/fast.so", False), ("plugins/a.py", False)):
         checkout.write(name, "here")
         loaded = replace(run, footprint=Footprint({name: "0123456789abcdef"}))
         assert (not changes(loaded, FUNCTION, checkout.root)) == fits

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from contextlib import suppress
 from typing import Any
@@ -94,6 +95,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # those of downloading and loading a model
     # A large suite is millions of small, long-lived objects, which the collector would walk again and again.
     gc.set_threshold(50_000, 20, 100)
     commands(prog_name="asrsnap")

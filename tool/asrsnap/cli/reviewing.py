@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import click
 
-from asrsnap.gate.choices import Choice, device_note, needs_accepting, refusal
+from asrsnap.gate.choices import Choice, device_note, everything, needs_accepting, refusal
 from asrsnap.gate.planning import Update, plan_update
 from asrsnap.gate.state import ModelState
 from asrsnap.judge.clip_result import ClipResult, Kind
@@ -31,9 +31,18 @@ class Review:
         """The update of one model that the user's answers add up to."""
         if self._has_quit or not _introduce(state):
             return plan_update(state, Choice())
+        if state.result.only_whole and not state.result.passed:
+            return plan_update(state, self._choose_all_or_none(state))
         clips = self._choose_clips(state)
         choice = Choice(clips=clips, remove=clips if state.is_whole else ())
         return plan_update(state, self._choose_sets(state, choice))
+
+    def _choose_all_or_none(self, state: ModelState) -> Choice:
+        for clip in _failing_clips(state):
+            _show("", *terminal.clip_lines(state.name, clip))
+        _show("", click.style(f"No clip can be accepted alone: {state.result.only_whole}.", bold=True))
+        key = self._ask({Key.ACCEPT_ALIKE: f"accept everything of {state.name}"})
+        return everything(state) if key == Key.ACCEPT_ALIKE else Choice()
 
     def _choose_clips(self, state: ModelState) -> set[str]:
         failing = _failing_clips(state)
@@ -92,8 +101,6 @@ def _introduce(state: ModelState) -> bool:
     if why_not:
         _show(f"Skipped: {why_not}")
         return False
-    if state.other_weights and not state.result.passed:
-        click.secho("The weights are new: accepting any transcript refreshes every clip, skipped ones too.", bold=True)
     return True
 
 

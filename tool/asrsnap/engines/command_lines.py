@@ -59,6 +59,7 @@ class CommandLine:
         return Identity(
             weights=declared_weights(self._engine, named, variables, digest),
             libraries={path.name: _installation(path, digest) for path in installed},
+            in_project=frozenset(path.name for path in installed if self._is_in_project(path)),
         )
 
     def named_files(self) -> list[Path]:
@@ -94,8 +95,11 @@ class CommandLine:
             programs += filter(None, (find_program(word, self._engine.root) for word in self.words[1:]))
         return programs
 
+    def _is_in_project(self, program: Path) -> bool:
+        return program.is_relative_to(self._engine.root) and not _packages_beside(program)
+
     def _is_own_script(self, program: Path) -> bool:
-        if not program.is_relative_to(self._engine.root) or _packages_beside(program):
+        if not self._is_in_project(program):
             return False
         with program.open("rb") as file:
             return file.read(2) == b"#!"

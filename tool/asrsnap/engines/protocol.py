@@ -63,6 +63,7 @@ class Identity:
     weights: str | None  # None if there are none, or they cannot be known; nothing is cached then
     device: str | None = None
     libraries: dict[str, str] = field(default_factory=dict)
+    in_project: frozenset[str] = frozenset()  # the libraries that are programs built inside the project
 
 
 class Options(Section):

@@ -40,13 +40,21 @@ def needs_accepting(result: ClipResult | SetResult) -> bool:
     return any(not finding.limit for finding in result.findings)
 
 
-def refusal(state: ModelState) -> str | None:
-    """Why no transcript of this model can be accepted now, if none can."""
-    if state.other_weights and not state.is_whole:
+def refusal(state: ModelState, chosen: Collection[str] | None = None) -> str | None:
+    """Why no transcript can be accepted with these clips chosen, or all of them; None if any can.
+
+    A set of snapshots never blends two checkpoints, and an update never takes a clip that was not chosen. So the
+    transcripts of other weights are accepted all together or not at all.
+    """
+    why = state.result.only_whole
+    if not why:
+        return None
+    if not state.is_whole:
         return (
-            f"the {state.weights_noun} are not those that made the snapshots, so accepting one clip refreshes them "
-            "all, and that needs a whole run with no failed clip and no slice chosen."
+            f"{why}, so every clip goes together, and that needs a whole run with no failed clip and no slice chosen."
         )
+    if chosen is not None and not state.new_side.outputs.keys() <= set(chosen):
+        return f"{why}, so no clip can be accepted alone. To accept everything: pytest --snapshot-update"
     return None
 
 

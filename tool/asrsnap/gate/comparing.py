@@ -10,7 +10,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.gate.casting import as_new_side, as_old_side
 from asrsnap.gate.edits import gate_edits
 from asrsnap.gate.last_run import run_new_side
-from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, parse_side
+from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, parse_side, parse_sides
 from asrsnap.gate.state import ModelState, environment_notes, load_states, state_of
 from asrsnap.judge.comparison import Comparison, ModelResult
 from asrsnap.judge.matrix import build_matrix
@@ -46,11 +46,10 @@ def compare(
     """With no sides, the snapshots against the run. With one, that side against the working tree."""
     if tuple(sides) in ((), (SNAPSHOTS,), (SNAPSHOTS, RUN)):
         return _pending(project, models=models, slices=slices, preset=preset)
-    old = parse_side(project, sides[0])
     if len(sides) > 1:
-        return _between(
-            project, old=old, new=parse_side(project, sides[1]), models=models, slices=slices, preset=preset
-        )
+        old, new = parse_sides(project, *sides)
+        return _between(project, old=old, new=new, models=models, slices=slices, preset=preset)
+    old = parse_side(project, sides[0])
     working_tree = Source("working tree", project.root)
     comparison = _between(project, old=old, new=working_tree, models=models, slices=slices, preset=preset)
     return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)

@@ -18,20 +18,21 @@ class Update:
     state: ModelState
     after: SnapshotSet
     taken: Collection[str] = ()  # the clips whose new transcripts are accepted
-    unasked: Collection[str] = ()  # failing clips among those, which were not chosen but came with new weights
+    refused: str | None = None  # why the chosen transcripts are not
 
 
 def plan_update(state: ModelState, choice: Choice) -> Update:
     if choice.also and choice.clips and state.other_weights:
         raise AsrsnapError(
             f"{state.name}: the {state.weights_noun} are not those that made the snapshots, so the new transcripts "
-            "cannot join them. Accept that change first: asrsnap accept --refresh"
+            "cannot join them. Accept everything first: asrsnap accept --refresh"
         )
-    taken = set() if refusal(state) else _chosen_transcripts(state.result, choice)
-    unasked = []
-    if taken and state.other_weights:
-        # A set of snapshots never blends two checkpoints.
-        unasked = [clip.id for clip in state.result.differing if clip.new and clip.drifted and clip.id not in taken]
+    taken = _chosen_transcripts(state.result, choice)
+    refused = refusal(state, choice.clips) if taken else None
+    if refused:
+        taken = set()
+    elif taken and state.other_weights:
+        # Every clip was chosen, and the passing ones go too, so that the snapshots never blend two checkpoints.
         taken = {clip.id for clip in state.result.clips.values() if clip.new}
     after = _accept(state, stored=_remove_and_rescore(state, choice), clips=taken, choice=choice)
     # What is left once the failures are accepted can tip a slice, and an update must end green.
@@ -41,7 +42,7 @@ def plan_update(state: ModelState, choice: Choice) -> Update:
             break
         taken |= more
         after = _accept(state, stored=after, clips=more, choice=choice)
-    return Update(state=state, after=after, taken=taken, unasked=unasked)
+    return Update(state=state, after=after, taken=taken, refused=refused)
 
 
 def _chosen_transcripts(result: ModelResult, choice: Choice) -> set[str]:

@@ -52,9 +52,6 @@ def _tally(update: Update, written: list[str]) -> str:
 def _weights_notes(update: Update) -> Iterator[str]:
     if update.taken and update.state.other_weights:
         yield f"{update.state.name}: the {update.state.weights_noun} are new, so every clip was refreshed."
-    if update.unasked:
-        count = plural(len(update.unasked), "failing clip")
-        yield f"That also accepted {count} that you did not choose:\n{_listed(list(update.unasked))}"
 
 
 def _alternative_notes(update: Update, written: list[str]) -> Iterator[str]:

@@ -1,11 +1,14 @@
 """Taking in runs that were made on other machines: `asrsnap accept --from` and `asrsnap merge`."""
 
+import lzma
 import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from asrsnap.engines.protocol import Engine
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
@@ -13,11 +16,14 @@ from asrsnap.gate.state import ModelState, load_state
 from asrsnap.project import Project
 from asrsnap.records.clip import select
 from asrsnap.records.run import Run
-from asrsnap.run.freshness import problems_of
+from asrsnap.run.freshness import as_received, problems_of
 from asrsnap.run.metrics import write_metrics
 from asrsnap.run.record import parse_run, run_path, write_run
 from asrsnap.run.shards import merge
-from asrsnap.wording import listing, plural, printable
+from asrsnap.wording import cause, listing, plural, printable
+
+# zipfile lets each decompressor's own error through, and raises RuntimeError for a password or an unknown method.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
 class Received(NamedTuple):
@@ -44,11 +50,13 @@ def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ())
     runs = read_runs(paths, models)
     received = []
     for name in project.model_names(list(runs)):
-        _require_fit(project, runs[name])
-        state = load_state(project, name, slices=None, run=runs[name])
+        engine = make_engine(name, project.settings.models[name], project.root)
+        run = as_received(project, runs[name], engine)
+        _require_fit(project, run, engine)
+        state = load_state(project, name, slices=None, run=run)
         if state.result.problems:
             raise AsrsnapError(f"That run of {name} cannot be judged.\n{_listed(state.result.problems)}")
-        received.append(Received(runs[name], state))
+        received.append(Received(run, state))
     return received
 
 
@@ -58,9 +66,8 @@ def install(project: Project, run: Run) -> None:
     write_metrics(project, run)
 
 
-def _require_fit(project: Project, run: Run) -> None:
+def _require_fit(project: Project, run: Run, engine: Engine) -> None:
     """The problems' hints are left out, since they are for the machine that makes the runs."""
-    engine = make_engine(run.model, project.settings.models[run.model], project.root)
     clips_by_cause: dict[str, list[str]] = {}
     for clip, problem in problems_of(project, run, engine, select(project.clips, run.slices)).items():
         clips_by_cause.setdefault(f"{problem.cause}.", []).append(clip)
@@ -73,9 +80,9 @@ def _require_fit(project: Project, run: Run) -> None:
 
 def _listed(clips_by_cause: Mapping[str, Sequence[str]]) -> str:
     lines = []
-    for cause, clips in clips_by_cause.items():
+    for why, clips in clips_by_cause.items():
         which = clips[0] if len(clips) == 1 else plural(len(clips), "clip")
-        lines.append(printable(f"{which}: {cause}"))
+        lines.append(printable(f"{which}: {why}"))
     return listing(lines)
 
 
@@ -83,7 +90,7 @@ def _records_in(path: Path) -> dict[str, str]:
     """The text of each run record, by the place that an error would give for it."""
     if path.is_dir():
         records = {str(file): read_text(file) for file in sorted(path.rglob("*.jsonl"))}
-    elif path.suffix == ".zip":
+    elif path.suffix.lower() == ".zip":
         records = _records_in_zip(path)
     else:
         records = {str(path): read_text(path)}
@@ -100,5 +107,5 @@ def _records_in_zip(path: Path) -> dict[str, str]:
                 raise AsrsnapError(f"{path} unpacks to over the limit of {MAX_TEXT_BYTES // 2**20} MB.")
             places = {f"{path}/{member.filename}": member for member in members}
             return {place: decode(archive.read(member), place) for place, member in places.items()}
-    except zipfile.BadZipFile:
-        raise AsrsnapError(f"{path} is not a whole zip file. Download it again.") from None
+    except _ZIP_ERRORS as error:
+        raise AsrsnapError(f"{path} is not a whole zip file ({cause(error)}). Download it again.") from None

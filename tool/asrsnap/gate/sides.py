@@ -72,11 +72,29 @@ class Source:
         return f"{name} at {self.label}" if self.commit else name
 
 
+def parse_sides(project: Project, old: str, new: str) -> tuple[Source, Source]:
+    """Two sides. If both are names of models they mean those models, although `main` is often a branch as well."""
+    if {old, new} <= _model_names(project) - {RUN, SNAPSHOTS}:
+        return _last_run_of(project, old), _last_run_of(project, new)
+    return parse_side(project, old), parse_side(project, new)
+
+
+def _model_names(project: Project) -> set[str]:
+    try:
+        return set(project.settings.models)
+    except AsrsnapError:
+        return set()  # two revisions can be compared whatever is wrong with today's params.yaml
+
+
+def _last_run_of(project: Project, model: str) -> Source:
+    return Source(f"{RUN}:{model}", project.root, is_run=True, model=model)
+
+
 def parse_side(project: Project, written: str) -> Source:
     """A side as the user wrote it. A model's name alone is its last run; any other side may end in `:MODEL`."""
     source = _project_side(project, written)
     if not source and written in project.settings.models:
-        source = Source(f"{RUN}:{written}", project.root, is_run=True, model=written)
+        source = _last_run_of(project, written)
     source = source or _saved_side(project, written)
     if source:
         return source

@@ -39,7 +39,8 @@ class ModelState:
     def result(self) -> ModelResult:
         result = self.judge(self.stored)
         notes = [*partial_notes(self.new_side), *result.notes]
-        return replace(result, notes=notes, is_partial=bool(self.new_side.left_out))
+        only_whole = f"the {self.weights_noun} are not those that made the snapshots" if self.other_weights else ""
+        return replace(result, notes=notes, is_partial=bool(self.new_side.left_out), only_whole=only_whole)
 
     @property
     def is_left_over(self) -> bool:

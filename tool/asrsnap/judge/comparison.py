@@ -61,6 +61,7 @@ class ModelResult:
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # what the verdict does not show; they quote no speech
     is_partial: bool = False  # some of the clips were left out, as in a run of one slice
+    only_whole: str = ""  # why its transcripts can be accepted only all together, if that is so
 
     @cached_property
     def passed(self) -> bool:
@@ -155,7 +156,7 @@ class Comparison:
 
     @property
     def passed(self) -> bool:
-        return all(model.passed for model in self.models.values())
+        return all(model.passed for model in self.models.values()) and (not self.fresh_run or self.fresh_run.passed)
 
     @property
     def judged(self) -> bool:

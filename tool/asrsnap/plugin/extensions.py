@@ -41,4 +41,4 @@ def check_snapshot(assertion: SnapshotAssertion, *, name: str | None, new: bytes
         pytest.fail(str(execution.exception), pytrace=False)
     stored = execution.recalled_data
     why = objection(stored) if isinstance(stored, bytes) else "There is no snapshot yet."
-    pytest.fail(f"{why}\nAccept with: pytest --snapshot-update", pytrace=False)
+    pytest.fail(f"{why}\nAccept everything with: pytest --snapshot-update", pytrace=False)

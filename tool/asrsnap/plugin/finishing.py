@@ -22,17 +22,21 @@ def finish(session: pytest.Session, root: Path, ran: set[GateKey]) -> list[str]:
         return lines + [line for state in states for line in model_summary(state.result, pending=True)]
     if session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
         return [*lines, "Interrupted, so no snapshot was written."]
-    return lines + _update(config, root, states, ran)
+    return lines + _update(session, root, states, ran)
 
 
-def _update(config: pytest.Config, root: Path, states: list[ModelState], ran: set[GateKey]) -> list[str]:
+def _update(session: pytest.Session, root: Path, states: list[ModelState], ran: set[GateKey]) -> list[str]:
     from asrsnap.gate.accepting import write_updates
     from asrsnap.gate.planning import plan_update
 
+    config = session.config
     updates = [plan_update(state, choice_of(config, root, state, ran)) for state in states]
     lines = []
     for update in updates:
         state = update.state
+        if update.refused and session.exitstatus == pytest.ExitCode.OK:  # no failure has said so, as in a refresh
+            lines.append(f"{state.name}: not accepted: {update.refused}")
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
         if update.after == state.stored:
             lines += model_summary(state.result, pending=not config.option.asrsnap_refresh)
             continue

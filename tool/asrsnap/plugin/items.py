@@ -19,9 +19,8 @@ from asrsnap.plugin.selection import adds_new, may_prune
 from asrsnap.project import NO_CLIPS, Project
 from asrsnap.report import terminal
 
-_ACCEPTS_ALL = "The {noun} are new, so that accepts every clip of this model, the other failures too."
-_NEEDS_WHOLE_RUN = "The {noun} are new, so that needs a whole run first, and then accepts every clip of this model."
-_NOT_DELETED = "a snapshot is deleted only by a whole, clean update. Run plain `pytest --snapshot-update`."
+_NEEDS_WHOLE_RUN = "That needs a whole run first, with no failed clip and no slice chosen."
+_NOT_DELETED = "a snapshot is deleted only by a whole, clean update. To accept everything: pytest --snapshot-update"
 
 
 class ModelNode(pytest.Collector):
@@ -34,12 +33,20 @@ class ModelNode(pytest.Collector):
         self.add_marker("asrsnap")
 
     @cached_property
+    def selected(self) -> set[GateKey]:
+        """The project's tests that this session runs."""
+        gate_tests = (item for item in self.session.items if isinstance(item, GateTest))
+        return {test.key for test in gate_tests if test.model.project.root == self.project.root}
+
+    @cached_property
+    def refusal(self) -> str | None:
+        """Why an update with the selected tests takes no transcript of this model, if it takes none."""
+        return refusal(self.state, [key.name for key in self.selected if key.model == self.name and not key.is_set])
+
+    @cached_property
     def prunes(self) -> bool:
         """Whether an update with the selected tests deletes the snapshots of this model's removed clips."""
-        root = self.project.root
-        gate_tests = (item for item in self.session.items if isinstance(item, GateTest))
-        selected = {test.key for test in gate_tests if test.model.project.root == root}
-        return may_prune(self.config, root, self.state, selected)
+        return may_prune(self.config, self.project.root, self.state, self.selected)
 
 
 class PlainTest(pytest.Item):
@@ -87,9 +94,8 @@ class GateTest(PlainTest):
             return
         if not self.is_updating():
             lines = [self.explain(findings)]
-            if self.takes_transcripts() and self.model.state.other_weights:
-                warning = _ACCEPTS_ALL if self.model.state.is_whole else _NEEDS_WHOLE_RUN
-                lines.append(warning.format(noun=self.model.state.weights_noun))
+            if self.takes_transcripts() and refusal(self.model.state):
+                lines.append(_NEEDS_WHOLE_RUN)
             _fail("\n".join(lines))
         obstacle = self.obstacle()
         if obstacle:
@@ -103,7 +109,7 @@ class GateTest(PlainTest):
 
     def obstacle(self) -> str | None:
         """Why an update cannot accept this test's failure, if it cannot."""
-        return refusal(self.model.state) if self.takes_transcripts() else None
+        return self.model.refusal if self.takes_transcripts() else None
 
     def takes_transcripts(self) -> bool:
         """Whether accepting this test's failure writes any transcript of the run."""
@@ -130,7 +136,8 @@ class ClipTest(GateTest):
         return self.result.drifted
 
     def explain(self, findings: tuple[Finding, ...]) -> str:
-        return terminal.clip_failure(self.model.name, replace(self.result, findings=findings))
+        only_whole = self.model.state.result.only_whole
+        return terminal.clip_failure(self.model.name, replace(self.result, findings=findings), only_whole)
 
 
 class SetTest(GateTest):
@@ -141,7 +148,8 @@ class SetTest(GateTest):
         return needs_accepting(self.result)
 
     def explain(self, findings: tuple[Finding, ...]) -> str:
-        return terminal.set_failure(self.model.name, replace(self.result, findings=findings))
+        only_whole = self.model.state.result.only_whole
+        return terminal.set_failure(self.model.name, replace(self.result, findings=findings), only_whole)
 
 
 class BenchTest(PlainTest):

@@ -43,6 +43,8 @@ class Run:
     stopped_early: bool = False  # on purpose, before every clip was done
     files: ModelFiles = field(default_factory=ModelFiles)
     footprint: Footprint = field(default_factory=Footprint)
+    # Of a run that was received: this machine's own libraries, device and files at that moment, by name.
+    received_with: dict[str, str] | None = None
 
     @property
     def failures(self) -> dict[str, str]:

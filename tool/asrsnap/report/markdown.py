@@ -46,7 +46,7 @@ def _comment(comparison: Comparison, sections: list[Section], limits: Limits) ->
         yield from _verdict(section, limits)
     yield from (f"- {sentence(note)}" for note in comparison.notes)
     if phrases.anything_to_accept(sections):
-        yield from ["", f"If this is intended, accept it with {code(phrases.ACCEPT_ALL)}."]
+        yield from ["", f"If this is intended, accept it all with {code(phrases.ACCEPT_ALL)}."]
     yield from _edits(comparison, limits)
     for section in sections:
         yield from details(section, limits)

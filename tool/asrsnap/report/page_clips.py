@@ -81,7 +81,9 @@ def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
     reasons += phrases.clip_remarks(clip)
     if clip.problem:
         reasons.append(clip.problem)
-    tone, is_acceptable = clip_tone(clip), section.pending and phrases.can_accept(clip)
+    tone, accept = clip_tone(clip), None
+    if section.pending and phrases.can_accept(clip):
+        accept = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
     return {
         "kind": clip.kind,
         "tone": None if tone == Tone.GOOD else tone,
@@ -89,7 +91,8 @@ def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
         "reasons": reasons or None,
         "known": bool(clip.known_failure) or None,
         "fragile": clip.fragile or None,
-        "accept": phrases.accept_clip(section.model.name, clip) if is_acceptable else None,
+        "accept": accept.command if accept else None,
+        "whyEverything": accept.why_everything or None if accept else None,
     }
 
 

@@ -197,14 +197,25 @@ def can_accept(result: ClipResult | SetResult) -> bool:
     return any(not finding.limit for finding in result.findings)
 
 
-def accept_clip(model: str, clip: ClipResult) -> str:
+class Acceptance(NamedTuple):
+    """The command that accepts a failure."""
+
+    command: str
+    why_everything: str = ""  # why it accepts every other failure too, if it does
+
+
+def accept_clip(model: str, clip: ClipResult, only_whole: str = "") -> Acceptance:
     if clip.kind == Kind.REMOVED:
-        return ACCEPT_ALL  # only a whole update deletes a snapshot
-    return command(*ACCEPT_ALL.split(), f"--asrsnap-clip={model}/{clip.id}")
+        return Acceptance(ACCEPT_ALL, "only a whole update deletes a snapshot")
+    if only_whole and clip.drifted:
+        return Acceptance(ACCEPT_ALL, only_whole)
+    return Acceptance(command(*ACCEPT_ALL.split(), f"--asrsnap-clip={model}/{clip.id}"))
 
 
-def accept_set(model: str, result: SetResult) -> str:
-    return command(*ACCEPT_ALL.split(), f"--asrsnap-set={model}/{result.name}")
+def accept_set(model: str, result: SetResult, only_whole: str = "") -> Acceptance:
+    if only_whole:
+        return Acceptance(ACCEPT_ALL, only_whole)
+    return Acceptance(command(*ACCEPT_ALL.split(), f"--asrsnap-set={model}/{result.name}"))
 
 
 def anything_to_accept(sections: Iterable[Section]) -> bool:

@@ -81,20 +81,23 @@ def _names(clips: list[ClipResult]) -> list[str]:
     return [printable(f"worst clips: {', '.join(clip.id for clip in clips[:_MOST_EXAMPLES])}{rest}")]
 
 
-def clip_failure(model: str, clip: ClipResult) -> str:
-    return "\n".join([*clip_lines(model, clip), *_what_next(clip, phrases.accept_clip(model, clip))])
+def clip_failure(model: str, clip: ClipResult, only_whole: str = "") -> str:
+    return "\n".join([*clip_lines(model, clip), *_what_next(clip, phrases.accept_clip(model, clip, only_whole))])
 
 
-def set_failure(model: str, result: SetResult) -> str:
+def set_failure(model: str, result: SetResult, only_whole: str = "") -> str:
     """Slices overlap, and many fail together, so only the whole set shows examples."""
     lines = set_lines(model, result, with_examples=result.name == WHOLE)
-    return "\n".join([*lines, *_what_next(result, phrases.accept_set(model, result))])
+    return "\n".join([*lines, *_what_next(result, phrases.accept_set(model, result, only_whole))])
 
 
-def _what_next(result: ClipResult | SetResult, accept: str) -> list[str]:
+def _what_next(result: ClipResult | SetResult, accept: phrases.Acceptance) -> list[str]:
     lines = []
-    if phrases.can_accept(result):
-        lines.append(f"Accept with: {accept}")
+    if phrases.can_accept(result) and accept.why_everything:
+        lines.append(f"It cannot be accepted alone: {accept.why_everything}.")
+        lines.append(f"Accept everything with: {accept.command}")
+    elif phrases.can_accept(result):
+        lines.append(f"Accept with: {accept.command}")
     if any(finding.limit for finding in result.findings):
         lines.append(phrases.NO_UPDATE_HELPS)
     return lines

@@ -34,7 +34,10 @@ def render(comparison: Comparison, *, everything: bool = False) -> str:
         blocks += _section(section, everything)
     blocks += [_matrix(comparison, everything), _edits(comparison, everything), *map(bench_lines, comparison.benches)]
     if phrases.anything_to_accept(sections):
-        blocks.append([f"Accept with: {phrases.ACCEPT_ALL} (or one by one: asrsnap review)"])
+        one_by_one = (
+            "" if any(one.model.only_whole for one in sections if one.pending) else " (or one by one: asrsnap review)"
+        )
+        blocks.append([f"Accept everything with: {phrases.ACCEPT_ALL}{one_by_one}"])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 

@@ -1,16 +1,19 @@
 """Whether a run still speaks for the checkout. It loads no model and uses no network."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from asrsnap.corpus.tracking import corpus_hash
+from asrsnap.engines.fingerprints import DIGITS
 from asrsnap.engines.protocol import Engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.differences import differences
 from asrsnap.records.footprint import Footprint, is_installed
+from asrsnap.records.ids import leaves_its_folder
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
 from asrsnap.run.cache import Cache, open_cache
@@ -74,10 +77,45 @@ def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]
         changes += file_changes(run.files, engine.root, cache.digest)
     elif has_unfetched(run.files, engine.root):
         changes += file_changes(run.files, engine.root, cache.digest) + added_files(run.files, engine)
-    elif run.files.digests or engine.project_files():
-        # With no files, the weights are a hub's, where a branch may have pointed elsewhere for the other machine.
+    elif run.files.digests or engine.project_files() or now.options.get("variables"):
+        # With none of these, the weights are a hub's, where a branch may have pointed elsewhere for the other machine.
         now = replace(now, weights=identity.weights)
-    return run.provenance.changes_to(now) + changes
+    if identity and run.received_with is not None:
+        built_here = {name: identity.libraries[name] for name in identity.in_project}
+        now = replace(now, libraries=now.libraries | built_here)
+    return run.provenance.changes_to(now) + changes or _changes_since_received(run, engine, cache)
+
+
+def as_received(project: Project, run: Run, engine: Engine) -> Run:
+    """Another machine's run, with a note of what this machine has now, so that a later change here makes it stale."""
+    with open_cache(project.cache) as cache:
+        return replace(run, elsewhere=True, received_with=_fingerprint_here(run, engine, cache))
+
+
+def _changes_since_received(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    """A part that has become what the run itself had, as pulled weights do, is no change."""
+    if run.received_with is None:
+        return []
+    in_run, now = _parts_of(run.provenance), _fingerprint_here(run, engine, cache)
+    in_run |= {name: digest[:DIGITS] for name, digest in run.footprint.files.items()}
+    same_as_run = {name: value for name, value in now.items() if in_run.get(name) == value}
+    return differences(run.received_with | same_as_run, now)
+
+
+def _fingerprint_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
+    """The parts of the run's fingerprint that this machine has. Without the model, there may be none."""
+    parts = {}
+    with suppress(AsrsnapError):
+        parts |= _parts_of(provenance_of(engine, engine.identify(cache.digest, online=False)))
+    for name in run.footprint.files:
+        with suppress(OSError):
+            parts[name] = cache.digest(engine.root / name)[:DIGITS]
+    return parts
+
+
+def _parts_of(provenance: Provenance) -> dict[str, str]:
+    parts = {provenance.noun: provenance.weights, "device": provenance.device, **provenance.libraries}
+    return {name: value for name, value in parts.items() if value}
 
 
 def _as_configured(run: Run, engine: Engine) -> Provenance:
@@ -87,8 +125,9 @@ def _as_configured(run: Run, engine: Engine) -> Provenance:
 
 
 def _sources_here(footprint: Footprint, engine: Engine) -> Footprint:
-    """The part of another machine's footprint that should be the same here. What it built or installed need not be."""
-    sources = [name for name in footprint.files if name.endswith(".py") and not is_installed(name)]
+    """The part of another machine's footprint that should be the same here. What it installed need not be."""
+    own = [name for name in footprint.files if not is_installed(name)]
+    sources = [name for name in own if name.endswith(".py") or not leaves_its_folder(name)]
     return Footprint({name: footprint.files[name] for name in sources if (engine.root / name).exists()})
 
 

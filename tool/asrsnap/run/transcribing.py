@@ -2,6 +2,7 @@
 
 import random
 import sys
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +20,6 @@ from asrsnap.wording import printable
 AUDIT_SHARE = 0.05
 MOST_AUDITED = 50
 _AUDIT_TRIES = 3  # samples in which nothing confirms, before confirming is judged useless
-_TERMINAL_REFRESH_SECONDS = 0.2
 _LOG_REFRESH_SECONDS = 30
 
 
@@ -35,10 +35,15 @@ class Transcriber:
 
     def transcribe(self, jobs: Sequence[Job], *, label: str) -> Generator[list[Result]]:
         """Results a batch at a time, so that the caller can cache them as they come."""
-        refresh = _TERMINAL_REFRESH_SECONDS if sys.stderr.isatty() else _LOG_REFRESH_SECONDS
-        with tqdm(total=len(jobs), desc=label, unit="clip", file=sys.stderr, mininterval=refresh) as bar:
+        is_log = not sys.stderr.isatty()  # a bar redraws its line, which garbles a log, so that gets whole lines
+        done, last_logged = 0, time.monotonic()
+        with tqdm(total=len(jobs), desc=label, unit="clip", file=sys.stderr, disable=is_log) as bar:
             for results in self._audit_then_rest(jobs):
                 bar.update(len(results))
+                done += len(results)
+                if is_log and time.monotonic() - last_logged >= _LOG_REFRESH_SECONDS:
+                    self._say(f"{label}: {done:,} of {len(jobs):,} done")
+                    last_logged = time.monotonic()
                 yield results
 
     def _audit_then_rest(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:

@@ -33,5 +33,6 @@ function reasonsView(clip) {
 }
 
 function acceptView(clip) {
-  return clip.accept && make("details", make("summary", "Accept this clip"), commandBox(clip.accept));
+  const title = clip.whyEverything ? `Accept everything, since ${clip.whyEverything}` : "Accept this clip";
+  return clip.accept && make("details", make("summary", title), commandBox(clip.accept));
 }
