@@ -4,7 +4,7 @@ import pytest
 
 from asrsnap.languages import NAMES
 from asrsnap.scoring.lexicon import Spacing, lexicon_for
-from asrsnap.scoring.splitting import splitter_for
+from asrsnap.scoring.spelling import splitter_for
 from asrsnap.scoring.tokens import as_written
 
 WORD_LISTS = """

@@ -5,12 +5,9 @@ from collections.abc import Sequence
 from functools import cache
 
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.numbers.endings import split_ending
-from asrsnap.scoring.numbers.numerals import find_numerals
-from asrsnap.scoring.numbers.quantities import UNIT, read_quantities
-from asrsnap.scoring.numbers.values import value_of_word
-from asrsnap.scoring.phrases import Phrases
-from asrsnap.scoring.tokens import Tokens, as_written
+from asrsnap.scoring.numbers.quantities import UNIT, read_quantities, split_ending
+from asrsnap.scoring.numbers.values import find_numerals, value_of_word
+from asrsnap.scoring.tokens import Phrases, Tokens, as_written
 
 
 def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:

@@ -79,7 +79,7 @@ class Lexicon:
     currencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     cents: Sequence[str] = ()
     units: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    patterns: Mapping[str, str] = field(default_factory=dict)  # from wording to meaning; see numbers/patterns.py
+    patterns: Mapping[str, str] = field(default_factory=dict)  # from wording to meaning; see numbers/quantities.py
 
     # Words that a clip must not lose
     not_numbers: Sequence[str] = ()

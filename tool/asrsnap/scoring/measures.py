@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from asrsnap.records.clip import is_silence
 from asrsnap.records.counts import Counts, Share, counts_as_json, total
 from asrsnap.scoring.align import count, occurrences
-from asrsnap.scoring.normalizer import Normalizer
-from asrsnap.scoring.tags import without_tags, without_tags_of
+from asrsnap.scoring.normalizer import Normalizer, without_tags, without_tags_of
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
 NO_KEYWORDS = Share()

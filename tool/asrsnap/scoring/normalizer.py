@@ -1,5 +1,6 @@
 """The normalizers: `default` (equal where only the form differs), `none` and `whisper`."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
@@ -7,12 +8,25 @@ from functools import cache, cached_property, lru_cache
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.style import NORMALIZER_VERSIONS, Style
 from asrsnap.scoring.lexicon import lexicon_for
-from asrsnap.scoring.phrases import Phrases
 from asrsnap.scoring.respell import Respeller
-from asrsnap.scoring.splitting import splitter_for
-from asrsnap.scoring.tokens import Tokens, as_written
+from asrsnap.scoring.spelling import splitter_for
+from asrsnap.scoring.tokens import Phrases, Tokens, as_written
 
 MAX_CHARACTERS = 1_000_000  # about 18 hours of speech; alignment is quadratic
+
+_SOUNDS = r"laugh\w*|applause|music|noise|cough\w*|sigh\w*|inaudible|unintelligible|silence|crosstalk|pause"
+_TAG = "|".join(
+    [
+        r"\[[^\[\]\n]{1,40}\]",
+        r"\{[^{}\n]{1,40}\}",
+        r"【[^【】\n]{1,40}】",
+        r"<(?![\s\d=.$-])[^<>\n]{1,40}(?<!\s)>",  # and not "x < 5 or y > 3"
+        r"\+\+\w{1,40}\+\+",
+        r"(?<!\S)%[A-Z]{2,40}\b",
+        rf"\((?i:{_SOUNDS})\)",  # other words in round brackets were said
+    ]
+)
+_MAY_OPEN_A_TAG = re.compile(r"[\[{【<+%(]")
 
 
 class Normalizer:
@@ -72,3 +86,18 @@ def _whisper_splitter(language: str) -> Callable[[str], Tokens]:
 
     normalize = EnglishTextNormalizer() if language in ("en", "") else BasicTextNormalizer()
     return lambda text: as_written(normalize(text))
+
+
+def without_tags(reference: str) -> str:
+    """A reference with a space in place of each tag."""
+    if not _MAY_OPEN_A_TAG.search(reference):
+        return reference
+    return re.sub(_TAG, " ", reference)
+
+
+def without_tags_of(reference: str, transcript: str) -> str:
+    """A transcript less the tags that its reference has too. Any other tag is text that the model made up."""
+    if not _MAY_OPEN_A_TAG.search(transcript):
+        return transcript
+    expected = {tag.lower() for tag in re.findall(_TAG, reference)}
+    return re.sub(_TAG, lambda tag: " " if tag[0].lower() in expected else tag[0], transcript)

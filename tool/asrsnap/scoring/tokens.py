@@ -1,9 +1,12 @@
-"""Tokens: words where a script has spaces, characters where it has none, and numbers and signs."""
+"""Tokens: words where a script has spaces, characters where it has none, and numbers and signs.
 
-from collections.abc import Sequence
+A stretch of tokens may be a known phrase (`Phrases`), and may have a meaning apart from its spelling (`Reading`).
+"""
+
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
@@ -85,3 +88,56 @@ def _converter() -> Any:
     import opencc
 
     return opencc.OpenCC("t2s")
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+class Phrases:
+    """Phrases of one or more tokens, each with a label. One phrase may have several labels."""
+
+    def __init__(self, labelled: Iterable[tuple[Tokens, str]]) -> None:
+        self._by_first_token: dict[str, list[tuple[Tokens, str]]] = {}
+        for phrase, label in labelled:
+            self._by_first_token.setdefault(phrase[0], []).append((phrase, label))
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Phrases":
+        """Phrases that are each labelled with their own text."""
+        return cls((as_written(text), text) for text in texts)
+
+    def starting_at(self, tokens: Tokens, start: int) -> list[Found]:
+        if start >= len(tokens):
+            return []
+        return [
+            Found(start, start + len(phrase), label)
+            for phrase, label in self._by_first_token.get(tokens[start], ())
+            if tokens[start : start + len(phrase)] == phrase
+        ]
+
+    def find(self, tokens: Tokens) -> list[Found]:
+        if self._by_first_token.keys().isdisjoint(tokens):
+            return []
+        starts = [start for start, token in enumerate(tokens) if token in self._by_first_token]
+        return [found for start in starts for found in self.starting_at(tokens, start)]
+
+    def places(self, tokens: Tokens) -> set[int]:
+        """The place of every token that is within a phrase."""
+        return {at for found in self.find(tokens) for at in range(found.start, found.end)}
+
+
+class Reading(NamedTuple):
+    """One thing that a stretch of tokens may mean.
+
+    Two stretches with the same meaning are equal if both are exact, or if either is notation.
+    So "25" equals any words that can be read as 25, but "two thirty" and "half past two" stay different words.
+    """
+
+    start: int
+    end: int
+    meaning: str
+    exact: bool = False  # the only way to read these tokens
+    notation: bool = False  # it has digits, or is a unit's abbreviation

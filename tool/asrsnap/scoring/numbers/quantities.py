@@ -1,20 +1,42 @@
-"""Every way to read the numbers in a text: amounts, decimals, years, times, money, units and codes."""
+"""Every way to read the numbers in a text: amounts, decimals, years, times, money, units and codes.
 
+A lexicon's `patterns` map a wording to a meaning, as in "half past {h}" = "{h}:30". In a wording, `a|b` is either
+word, and an underscore is a space within such a choice. The slots are listed in `_SLOTS`. A meaning may also use
+{g}, the hour before {h}, and {money}, the sum of {n} and {c}.
+"""
+
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache, lru_cache
-from itertools import chain, groupby
+from itertools import chain, groupby, product
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.memo import Memo
-from asrsnap.scoring.numbers.amounts import YEAR, Amount, Amounts
-from asrsnap.scoring.numbers.codes import code_readings
-from asrsnap.scoring.numbers.endings import ending_readings, with_ending
-from asrsnap.scoring.numbers.patterns import pattern_readings, pattern_words
-from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number
-from asrsnap.scoring.readings import Reading
-from asrsnap.scoring.tokens import Tokens, as_written
+from asrsnap.scoring.numbers.amounts import PLAIN_AMOUNT, YEAR, Amount, Amounts, code_readings, plain
+from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, value_of, value_of_word
+from asrsnap.scoring.tokens import Reading, Tokens, as_written
 
 UNIT = "unit "  # begins the meaning of a unit that follows an amount
+
+_MOST_REMEMBERED = 2**18  # tokens
+
+_LONGEST_WORD = 40  # letters
+_MOST_WORDS_BEFORE = 8  # in the same number
+
+_SLOTS = {
+    "{n}": PLAIN_AMOUNT,  # any amount
+    "{i}": re.compile(r"\d+"),  # a whole number
+    "{j}": re.compile(r"\d+"),  # another
+    "{d}": re.compile(r"\d"),  # one digit
+    "{h}": re.compile(r"[01]?\d|2[0-4]"),  # an hour
+    "{m}": re.compile(r"[0-5]?\d"),  # minutes
+    "{mm}": re.compile(r"\d\d"),  # two digits
+    "{t}": re.compile(r"\d?\d[:.][0-5]\d"),  # a time in digits
+    "{hmm}": re.compile(r"1?\d[0-5]\d"),  # the same with nothing between: 715
+    "{c}": re.compile(r"\d?\d"),  # cents
+}
 
 
 def read_quantities(tokens: Tokens, lexicon: Lexicon) -> list[Reading]:
@@ -50,18 +72,18 @@ def _quantity_words(lexicon: Lexicon) -> Memo[bool]:
         *chain.from_iterable(lexicon.units.values()),
         YEAR,
     ]
-    words = pattern_words(lexicon).union(*map(as_written, phrases))
+    words = _pattern_words(lexicon).union(*map(as_written, phrases))
     return Memo(lambda token: token in words or may_be_in_a_number(token, lexicon))
 
 
 @lru_cache(maxsize=2**12, typed=True)  # typed, since a hyphen after a token shows only in its type
 def _read_run(lexicon: Lexicon, *tokens: str) -> list[Reading]:
     amounts = Amounts(tokens, lexicon)
-    readings = [*_amount_readings(amounts), *pattern_readings(amounts)]
+    readings = [*_amount_readings(amounts), *_pattern_readings(amounts)]
     if lexicon.regroups_digits:
         readings += code_readings(amounts)
     if lexicon.number_endings:
-        readings += ending_readings(tokens, lexicon)
+        readings += _ending_readings(tokens, lexicon)
     return [
         Reading(start, end, meaning, exact=exact, notation=_is_notation(tokens[start:end], meaning))
         for start, end, meaning, exact, _ in readings
@@ -78,7 +100,7 @@ def _amount_readings(amounts: Amounts) -> Iterator[Reading]:
             for unit in amounts.signs.units.starting_at(tokens, amount.end):
                 yield Reading(unit.start, unit.end, UNIT + unit.label)
             if amounts.lexicon.number_endings and amount.end < len(tokens) and tokens[amount.end].isalpha():
-                yield Reading(start, amount.end + 1, with_ending(amount.value, tokens[amount.end]))
+                yield Reading(start, amount.end + 1, _with_ending(amount.value, tokens[amount.end]))
 
 
 def _is_exact(start: int, amount: Amount, amounts: Amounts) -> bool:
@@ -94,3 +116,152 @@ def _is_exact(start: int, amount: Amount, amounts: Amounts) -> bool:
 
 def _is_notation(tokens: Tokens, meaning: str) -> bool:
     return any(map(has_digits, tokens)) or meaning == UNIT + " ".join(tokens)
+
+
+class NumberSpotter:
+    """Remembers the tokens that it has seen, so that most texts cost two operations on sets."""
+
+    def __init__(self, lexicon: Lexicon | None) -> None:
+        """With no lexicon, nothing is a number."""
+        self._lexicon = lexicon
+        self._plain: set[str] = set()
+        self._numbers: set[str] = set()
+
+    def any_in(self, tokens: Tokens) -> bool:
+        if not self._lexicon or self._plain.issuperset(tokens):
+            return False
+        if not self._numbers.isdisjoint(tokens):
+            return True
+        unseen = set(tokens) - self._plain
+        numbers = {
+            token for token in unseen if may_be_in_a_number(token, self._lexicon) or split_ending(token, self._lexicon)
+        }
+        if len(self._plain) + len(self._numbers) < _MOST_REMEMBERED:
+            self._plain |= unseen - numbers
+            self._numbers |= numbers
+        return bool(numbers)
+
+
+@lru_cache(maxsize=2**16)
+def split_ending(token: str, lexicon: Lexicon) -> tuple[tuple[str, str], ...]:
+    """Each way to cut a token into a number word and an ending, in a language where endings cling."""
+    if not lexicon.number_endings or not token.isalpha() or len(token) > _LONGEST_WORD:
+        return ()
+    return tuple((token[:cut], token[cut:]) for cut in range(1, len(token)) if value_of_word(token[:cut], lexicon))
+
+
+def _with_ending(value: str, ending: str) -> str:
+    """The meaning of a number and the ending or word after it."""
+    return f"{value}+{ending}"
+
+
+def _ending_readings(tokens: Tokens, lexicon: Lexicon) -> Iterator[Reading]:
+    """The readings of the numbers whose last word has an ending."""
+    for last, token in enumerate(tokens):
+        for word, ending in split_ending(token, lexicon):
+            for start in range(last, max(-1, last - _MOST_WORDS_BEFORE - 1), -1):
+                if start < last and not may_be_in_a_number(tokens[start], lexicon):
+                    break
+                value = value_of((*tokens[start:last], word), lexicon)
+                if value:
+                    yield Reading(start, last + 1, _with_ending(value, ending))
+
+
+@dataclass
+class _Branch:
+    """The rest of all the wordings that begin alike."""
+
+    words: dict[str, "_Branch"] = field(default_factory=dict)
+    slots: dict[str, "_Branch"] = field(default_factory=dict)
+    meanings: list[str] = field(default_factory=list)  # of the wordings that end here
+    has_word: bool = False  # there is a word on the way here, and not only slots
+
+    def grow(self, part: str) -> "_Branch":
+        if part in _SLOTS:
+            return self.slots.setdefault(part, _Branch(has_word=self.has_word))
+        return self.words.setdefault(part, _Branch(has_word=True))
+
+
+def _pattern_readings(amounts: Amounts) -> Iterator[Reading]:
+    """The reading of each stretch of a text that fits one of its language's wordings."""
+    root = _wordings(amounts.lexicon)
+    for start, token in enumerate(amounts.tokens):
+        if start in amounts.inside or not (start in amounts.by_start or token in root.words):
+            continue
+        for end, branch, slots in _follow(root, amounts, start, slots={}):
+            # With no word to hold them together, only spoken numbers join up: "3 25" is not 3.25.
+            if branch.has_word or _is_spoken(amounts, start, end):
+                yield from (Reading(start, end, _fill(meaning, slots)) for meaning in branch.meanings)
+
+
+def _pattern_words(lexicon: Lexicon) -> set[str]:
+    """Every word that is in one of a language's wordings."""
+    words: set[str] = set()
+    pending = [_wordings(lexicon)]
+    while pending:
+        branch = pending.pop()
+        words.update(branch.words)
+        pending += [*branch.words.values(), *branch.slots.values()]
+    return words
+
+
+def _follow(
+    branch: _Branch, amounts: Amounts, at: int, *, slots: dict[str, str]
+) -> Iterator[tuple[int, _Branch, dict[str, str]]]:
+    """For each wording that fits from here on: where it ends, its last branch, and the values in its slots."""
+    if branch.meanings and at not in amounts.inside:
+        yield at, branch, slots
+    if at < len(amounts.tokens) and amounts.tokens[at] in branch.words:
+        yield from _follow(branch.words[amounts.tokens[at]], amounts, at + 1, slots=slots)
+    for amount in amounts.by_start.get(at, ()):
+        for slot, rest in branch.slots.items():
+            if _SLOTS[slot].fullmatch(amount.value):
+                yield from _follow(rest, amounts, amount.end, slots=slots | {slot.strip("{}"): amount.value})
+
+
+def _is_spoken(amounts: Amounts, start: int, end: int) -> bool:
+    return all(amounts.numerals[at].spoken for at in range(start, end) if at in amounts.numerals)
+
+
+@cache
+def _wordings(lexicon: Lexicon) -> _Branch:
+    root = _Branch()
+    for wording, meaning in ({"{n} %": "{n} %"} | dict(lexicon.patterns) | _prices(lexicon)).items():
+        for choice in product(*(part.split("|") for part in wording.split())):
+            branch = root
+            for part in as_written(" ".join(choice).replace("_", " ")):
+                branch = branch.grow(part)
+            branch.meanings.append(meaning)
+    return root
+
+
+def _prices(lexicon: Lexicon) -> dict[str, str]:
+    """The wordings of "$5", "five dollars", "five dollars and fifty cents" and "fifty cents"."""
+    wordings = {}
+    cents, joiner = "|".join(lexicon.cents), "|".join(lexicon.joiners)
+    changes = ["{c}", f"{{c}} {cents}", f"{joiner} {{c}} {cents}", f"{joiner} {{c}}"] if cents else []
+    for sign, names in lexicon.currencies.items():
+        name = "|".join([sign, *names])
+        for wording in [f"{sign} {{n}}", f"{{n}} {name}", *(f"{{n}} {name} {change}" for change in changes)]:
+            wordings[wording] = f"{{money}} {sign}"
+    if cents:
+        first_currency = next(iter(lexicon.currencies))
+        wordings[f"{{c}} {cents}"] = f"{{money}} {first_currency}"
+    return wordings
+
+
+def _fill(meaning: str, slots: dict[str, str]) -> str:
+    values = dict(slots)
+    if "h" in slots:
+        hour = int(slots["h"])
+        values |= {"h": str(hour), "g": str(hour - 1 or 12)}
+    if "m" in slots:
+        values["m"] = slots["m"].zfill(2)
+    if "t" in slots:
+        values["t"] = slots["t"].replace(".", ":")
+    if "hmm" in slots:
+        values["hmm"] = f"{slots['hmm'][:-2]}:{slots['hmm'][-2:]}"
+    if "money" in meaning:
+        amount, cents = Decimal(slots.get("n", 0)), Decimal(slots.get("c", 0))
+        values["money"] = plain(amount + (cents / 100).copy_sign(amount))
+    return meaning.format_map(values)

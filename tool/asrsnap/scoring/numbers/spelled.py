@@ -8,12 +8,11 @@ multiplies what stands before it, and the groups add up from the largest down.
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.numbers.cldr import Speller
+from asrsnap.scoring.spelling import rewrite, splitter_for
 from asrsnap.scoring.tokens import Tokens, as_written
-from asrsnap.scoring.words import rewrite
 
 ORDINAL = "#"  # ends the value of an ordinal: "21#"
 _POWERS = (2, 3, 4, 5, 6, 7, 8, 9, 12)  # those that have a word of their own in some language
@@ -21,10 +20,61 @@ _MULTIPLIERS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 20)  # enough to meet each irregu
 _MOST_LETTERS = 200  # in one number
 _MOST_DIGITS = 15  # of a number in digits among the words: "5 тысяч"
 
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
+
+_SOFT_HYPHEN = "\xad"  # CLDR puts one between the parts of a number that is written as one word
+
 
 class _Group(NamedTuple):
     value: int
     room: int  # what follows must be less than this: 100 after "two hundred", 1 after "forty"
+
+
+class _Speller:
+    """Spells a number in each of one language's genders and cases, as normalized tokens."""
+
+    def __init__(self, engine: "RbnfEngine", lexicon: Lexicon) -> None:
+        self._engine = engine
+        self._split = splitter_for(lexicon).split
+        names = [name for name, rules in engine.rulesets.items() if not rules.is_private]
+        self._cardinal_rules = [
+            name for name in names if name.startswith("spellout-cardinal") or name == "spellout-numbering"
+        ]
+        # An ordinal that is a cardinal with a word beside it ("thứ bảy") is left to be read as just that.
+        self._ordinal_rules = [
+            name
+            for name in names
+            if name.startswith("spellout-ordinal") and all(len(words) == 1 for words in self._spell(7, [name]))
+        ]
+
+    @classmethod
+    def for_lexicon(cls, lexicon: Lexicon) -> "_Speller | None":
+        from unicode_rbnf import RbnfEngine
+
+        if lexicon.language not in RbnfEngine.get_supported_languages():
+            return None
+        return cls(RbnfEngine.for_language(lexicon.language), lexicon)
+
+    def cardinals(self, number: int) -> list[Tokens]:
+        return self._spell(number, self._cardinal_rules)
+
+    def ordinals(self, number: int) -> list[Tokens]:
+        return self._spell(number, self._ordinal_rules)
+
+    def _spell(self, number: int, rule_names: list[str]) -> list[Tokens]:
+        from unicode_rbnf.engine import FormatOptions, NoRuleForNumberError
+
+        try:
+            result = self._engine.format_number(
+                number, ruleset_names=rule_names, options=FormatOptions.PRESERVE_SOFT_HYPENS
+            )
+        except (NoRuleForNumberError, ValueError):  # ValueError: there are no such rules
+            return []
+        texts = dict.fromkeys(result.text_by_ruleset.values())
+        spellings = [self._split(text.replace(_SOFT_HYPHEN, " ")) for text in texts]
+        # Past the end of its rules, a language writes digits.
+        return [words for words in spellings if words and all(word[0].isalpha() for word in words)]
 
 
 @cache
@@ -32,14 +82,14 @@ def spelled_numbers(lexicon: Lexicon) -> "SpelledNumbers | None":
     """The reader for a language that has no parser of its own, if CLDR has rules for it."""
     if lexicon.parsers or not lexicon.spell_out:
         return None
-    speller = Speller.for_lexicon(lexicon)
+    speller = _Speller.for_lexicon(lexicon)
     return SpelledNumbers(speller, lexicon) if speller else None
 
 
 class SpelledNumbers:
     """One language's number words. They are kept without spaces, since writers and CLDR disagree about those."""
 
-    def __init__(self, speller: Speller, lexicon: Lexicon) -> None:
+    def __init__(self, speller: _Speller, lexicon: Lexicon) -> None:
         self._standard = lru_cache(maxsize=2**14)(lambda word: rewrite(word, lexicon.number_variants))
         self._joiners = set(map(self._standard, lexicon.joiners))
         self._parts = {part for joiner in self._joiners for part in as_written(joiner)}
