@@ -3,7 +3,6 @@ import pytest
 from asrsnap import AsrsnapError, normalize, score
 from asrsnap.languages import language_code, reported_language
 from asrsnap.records.style import Style
-from asrsnap.scoring import memo
 from asrsnap.scoring.normalizer import normalizer_for
 
 
@@ -39,13 +38,6 @@ def test_languages_by_code_or_name():
     with pytest.raises(AsrsnapError, match="unknown"):
         language_code("gibberish tongue")
     assert reported_language(" Gibberish Tongue") == "gibberish tongue"
-
-
-def test_what_is_remembered_is_bounded(monkeypatch):
-    monkeypatch.setattr(memo, "_MOST_REMEMBERED", 2)
-    lengths = memo.Memo(len)
-    assert [lengths[word] for word in ("a", "bb", "ccc")] == [1, 2, 3]
-    assert len(lengths) <= 2
 
 
 @pytest.mark.parametrize(

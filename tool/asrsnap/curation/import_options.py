@@ -10,9 +10,10 @@ from asrsnap.corpus.manifest import clip_of, items_of, without_empty
 from asrsnap.corpus.table import Row
 from asrsnap.curation.layouts.found import Found
 from asrsnap.records.clip import Clip
+from asrsnap.scoring.tokens import UNSPACED_SCRIPTS
 
-# A letter or digit of a script that puts spaces between words.
-_SPACED = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
+# A letter or digit of a script that sets each word apart. Korean does not: its particles cling to the word before.
+_SPACED = rf"[\w--[{UNSPACED_SCRIPTS}\p{{Hangul}}]]"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import cache
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.quantities import UNIT, read_quantities, split_ending
-from asrsnap.scoring.numbers.values import find_numerals, value_of_word
+from asrsnap.scoring.numbers.values import find_numerals, value_of
 from asrsnap.scoring.tokens import Phrases, Tokens, as_written
 
 
@@ -17,7 +17,7 @@ def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
     """
     tokens, lists = _bare(tokens), _word_lists(lexicon)
     places = _quantity_places(tokens, lexicon) | lists.amounts.places(tokens)
-    found = {at: value_of_word(tokens[at], lexicon) or tokens[at] for at in sorted(places)}
+    found = {at: value_of((tokens[at],), lexicon) or tokens[at] for at in sorted(places)}
     if found:
         for measure in sorted(lists.measures.find(tokens)):
             if measure.start - 1 in found:
@@ -72,7 +72,7 @@ def _numbers_with_endings(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
     for at, token in enumerate(tokens):
         for word, ending in split_ending(token, lexicon):
             if word not in lexicon.homographs and re.fullmatch(lexicon.number_endings, ending):
-                found[at] = value_of_word(word, lexicon)
+                found[at] = value_of((word,), lexicon)
     ordinary = _word_lists(lexicon).not_numbers.places(tokens) if found else set()
     return {at: value for at, value in found.items() if at not in ordinary}
 

@@ -14,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from asrsnap.scoring.align import Edit, edits, matches
 from asrsnap.scoring.lexicon import Lexicon, Spacing
-from asrsnap.scoring.numbers.quantities import NumberSpotter, read_quantities
+from asrsnap.scoring.numbers.quantities import number_test, read_quantities
 from asrsnap.scoring.tokens import BeforeHyphen, Phrases, Reading, Tokens
 
 _CONTEXT = 8  # tokens on each side of a difference; a number or phrase may reach that far into matching text
@@ -48,7 +48,6 @@ class Respeller:
     def __init__(self, lexicon: Lexicon | None, groups: Iterable[Iterable[Tokens]]) -> None:
         """Each group's phrases are equal. With no lexicon, numbers and spacing are compared as written."""
         self._lexicon = lexicon
-        self._numbers = NumberSpotter(lexicon)
         self._spacing_varies = lexicon is not None and lexicon.spacing is not Spacing.EXACT
         members = [sorted(set(group) - {()}, key=lambda phrase: (len(phrase), len(phrase[0]))) for group in groups]
         self._phrases = Phrases((phrase, f"phrase {n}") for n, group in enumerate(members) for phrase in group)
@@ -91,11 +90,14 @@ class Respeller:
                 windows.append(window)
         return windows
 
+    def _has_a_number(self, tokens: Tokens) -> bool:
+        return self._lexicon is not None and any(map(number_test(self._lexicon), tokens))
+
     def _both_have_numbers(self, reference: Tokens, transcript: Tokens) -> bool:
-        return self._numbers.any_in(reference) and self._numbers.any_in(transcript)
+        return self._has_a_number(reference) and self._has_a_number(transcript)
 
     def _is_near_a_number(self, edit: Edit, reference: Tokens, transcript: Tokens) -> bool:
-        return self._numbers.any_in(reference[_widened(edit.old, _NEAR)] + transcript[_widened(edit.new, _NEAR)])
+        return self._has_a_number(reference[_widened(edit.old, _NEAR)] + transcript[_widened(edit.new, _NEAR)])
 
     def _read(self, reference: Tokens, transcript: Tokens, window: _Window) -> tuple[_ReadText, _ReadText]:
         in_reference, in_transcript = self._phrase_readings(reference), self._phrase_readings(transcript)

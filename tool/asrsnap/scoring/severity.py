@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 
 from rapidfuzz.distance import Levenshtein
 
 from asrsnap.scoring.align import edits
 from asrsnap.scoring.lexicon import lexicon_for
-from asrsnap.scoring.memo import Memo
-from asrsnap.scoring.tokens import Tokens, is_chinese, is_unspaced
+from asrsnap.scoring.tokens import WORDS_REMEMBERED, Tokens, is_chinese, is_unspaced
 
 # A word's rarity is how many powers of ten of running text it takes to meet it once: 1.3 for "the".
 _RAREST = 7.0  # a word that the language's list lacks; the lists end at one in a million
@@ -25,7 +25,7 @@ def severity(reference: Tokens, transcript: Tokens, language: str) -> float:
     """
     if reference == transcript:
         return 0.0
-    rarity = _rarities(language).__getitem__
+    rarity = _rarity_in(language)
     total = 0.0
     for edit in edits(reference, transcript):
         lost = reference[edit.old.start : edit.old.stop]
@@ -44,11 +44,12 @@ def _spelling(tokens: Tokens) -> str:
 
 
 @cache
-def _rarities(language: str) -> Memo[float]:
+def _rarity_in(language: str) -> Callable[[str], float]:
     frequencies: dict[str, float] = {}
     for name in _BORROWED_LISTS.get(language, (language,)):
         frequencies = _frequencies(name) | frequencies
-    return Memo(partial(_rarity, frequencies=frequencies, negations=frozenset(lexicon_for(language).negations)))
+    negations = frozenset(lexicon_for(language).negations)
+    return lru_cache(WORDS_REMEMBERED)(partial(_rarity, frequencies=frequencies, negations=negations))
 
 
 def _rarity(token: str, *, frequencies: dict[str, float], negations: frozenset[str]) -> float:

@@ -8,13 +8,21 @@ Only what is safe in any context is done here. What depends on the other text, s
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import regex
 
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.memo import Memo
-from asrsnap.scoring.tokens import UNSPACED, BeforeHyphen, Tied, Tokens, compiled, is_unspaced, simplified
+from asrsnap.scoring.tokens import (
+    UNSPACED,
+    WORDS_REMEMBERED,
+    BeforeHyphen,
+    Tied,
+    Tokens,
+    compiled,
+    is_unspaced,
+    simplified,
+)
 
 _LONGEST_REMEMBERED = 40  # characters; longer stretches without a space rarely come twice
 _LETTER = rf"[\p{{L}}--{UNSPACED}]"
@@ -55,14 +63,14 @@ class Splitter:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._letters = str.maketrans(dict(lexicon.letters))
-        self._remembered = Memo(self._split_stretch)
+        self._remembered = lru_cache(WORDS_REMEMBERED)(self._split_stretch)
 
     def split(self, text: str) -> Tokens:
         if self._lexicon.clitics and ("'" in text or "’" in text) and _SPACED_APOSTROPHE.search(text):
             text = self._loose_clitic.sub(lambda clitic: clitic[0].replace(" ", ""), text)
         stretches = text.split()
         are_short = text.isascii() or max(map(len, stretches), default=0) <= _LONGEST_REMEMBERED
-        split_stretch = self._remembered.__getitem__ if are_short else self._split_stretch
+        split_stretch = self._remembered if are_short else self._split_stretch
         tokens: list[str] = []
         for its_tokens in map(split_stretch, stretches):
             tokens += its_tokens

@@ -12,8 +12,11 @@ import regex
 
 Tokens = tuple[str, ...]
 
-# One letter of a script that puts no space between words.
-UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]&&[\p{L}\p{Nl}]]"
+WORDS_REMEMBERED = 2**18  # by each cache that has an entry for every word; a large corpus's vocabulary fits
+
+# Classes for the `regex` package's version 1: the scripts that put no space between words, and one letter of them.
+UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+UNSPACED = rf"[{UNSPACED_SCRIPTS}&&[\p{{L}}\p{{Nl}}]]"
 
 
 class Tied(str):
@@ -41,7 +44,7 @@ def as_written(text: str) -> Tokens:
     return tuple(compiled(rf"{UNSPACED}\p{{M}}*|[\S--{UNSPACED}]+").findall(text))
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(WORDS_REMEMBERED)
 def is_unspaced(token: str) -> bool:
     """Whether a token is in a script that puts no space between words, such as Chinese or Thai."""
     return not token.isascii() and compiled(UNSPACED).match(token) is not None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.spelled import ORDINAL
-from asrsnap.scoring.numbers.values import find_numerals, scale_of, value_of, value_of_word
+from asrsnap.scoring.numbers.values import find_numerals, scale_of, value_of
 from asrsnap.scoring.tokens import BeforeHyphen, Phrases, Reading, Tokens, as_written, is_unspaced
 
 PLAIN_AMOUNT = re.compile(r"-?\d{1,20}(\.\d{1,8})?")
@@ -109,7 +109,7 @@ class Amounts:
         """The digits after a point, read one by one or as a number."""
         digits = ""
         for end, token in enumerate(self.tokens[start : start + _LONGEST_SEQUENCE], start + 1):
-            digit = value_of_word(token, self.lexicon)
+            digit = value_of((token,), self.lexicon)
             if len(digit) != 1:
                 break
             digits += digit

@@ -6,21 +6,19 @@ word, and an underscore is a space within such a choice. The slots are listed in
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import chain, groupby, product
 
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.memo import Memo
 from asrsnap.scoring.numbers.amounts import PLAIN_AMOUNT, YEAR, Amount, Amounts, code_readings, plain
-from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, value_of, value_of_word
-from asrsnap.scoring.tokens import Reading, Tokens, as_written
+from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, value_of
+from asrsnap.scoring.tokens import WORDS_REMEMBERED, Reading, Tokens, as_written
 
 UNIT = "unit "  # begins the meaning of a unit that follows an amount
 
-_MOST_REMEMBERED = 2**18  # tokens
 
 _LONGEST_WORD = 40  # letters
 _MOST_WORDS_BEFORE = 8  # in the same number
@@ -44,23 +42,26 @@ def read_quantities(tokens: Tokens, lexicon: Lexicon) -> list[Reading]:
 
     No reading crosses an ordinary word, so each run of other tokens is read alone. The same runs come up often.
     """
+    words = _quantity_words(lexicon)
+
+    def may_be_in_a_quantity(token: str) -> bool:
+        # Where endings cling to numbers, any word may be one.
+        return bool(lexicon.number_endings) or token in words or may_be_in_a_number(token, lexicon)
+
     readings, offset = [], 0
-    for is_in_quantity, grouped in groupby(tokens, key=_quantity_words(lexicon).__getitem__):
+    for is_in_quantity, grouped in groupby(tokens, key=may_be_in_a_quantity):
         run = tuple(grouped)
         if is_in_quantity:
-            readings += [
-                Reading(start + offset, end + offset, meaning, exact=exact, notation=notation)
-                for start, end, meaning, exact, notation in _read_run(lexicon, *run)
-            ]
+            for start, end, meaning, exact, _ in _read_run(lexicon, *run):
+                notation = _is_notation(run[start:end], meaning)
+                readings.append(Reading(start + offset, end + offset, meaning, exact=exact, notation=notation))
         offset += len(run)
     return readings
 
 
 @cache
-def _quantity_words(lexicon: Lexicon) -> Memo[bool]:
-    """For each token, whether it can be part of a quantity or bear on one."""
-    if lexicon.number_endings:
-        return Memo(lambda _: True)  # any word may be a number's ending
+def _quantity_words(lexicon: Lexicon) -> set[str]:
+    """The words other than numbers that can be part of a quantity, or bear on one."""
     phrases = [
         *lexicon.joiners,
         *lexicon.scales,
@@ -72,8 +73,7 @@ def _quantity_words(lexicon: Lexicon) -> Memo[bool]:
         *chain.from_iterable(lexicon.units.values()),
         YEAR,
     ]
-    words = _pattern_words(lexicon).union(*map(as_written, phrases))
-    return Memo(lambda token: token in words or may_be_in_a_number(token, lexicon))
+    return _pattern_words(lexicon).union(*map(as_written, phrases))
 
 
 @lru_cache(maxsize=2**12, typed=True)  # typed, since a hyphen after a token shows only in its type
@@ -84,10 +84,7 @@ def _read_run(lexicon: Lexicon, *tokens: str) -> list[Reading]:
         readings += code_readings(amounts)
     if lexicon.number_endings:
         readings += _ending_readings(tokens, lexicon)
-    return [
-        Reading(start, end, meaning, exact=exact, notation=_is_notation(tokens[start:end], meaning))
-        for start, end, meaning, exact, _ in readings
-    ]
+    return readings
 
 
 def _amount_readings(amounts: Amounts) -> Iterator[Reading]:
@@ -118,36 +115,22 @@ def _is_notation(tokens: Tokens, meaning: str) -> bool:
     return any(map(has_digits, tokens)) or meaning == UNIT + " ".join(tokens)
 
 
-class NumberSpotter:
-    """Remembers the tokens that it has seen, so that most texts cost two operations on sets."""
+@cache
+def number_test(lexicon: Lexicon) -> Callable[[str], bool]:
+    """A quick test of whether a token may be a number or a part of one. Most tokens are neither."""
 
-    def __init__(self, lexicon: Lexicon | None) -> None:
-        """With no lexicon, nothing is a number."""
-        self._lexicon = lexicon
-        self._plain: set[str] = set()
-        self._numbers: set[str] = set()
+    @lru_cache(WORDS_REMEMBERED)
+    def may_be_a_number(token: str) -> bool:
+        return may_be_in_a_number(token, lexicon) or bool(split_ending(token, lexicon))
 
-    def any_in(self, tokens: Tokens) -> bool:
-        if not self._lexicon or self._plain.issuperset(tokens):
-            return False
-        if not self._numbers.isdisjoint(tokens):
-            return True
-        unseen = set(tokens) - self._plain
-        numbers = {
-            token for token in unseen if may_be_in_a_number(token, self._lexicon) or split_ending(token, self._lexicon)
-        }
-        if len(self._plain) + len(self._numbers) < _MOST_REMEMBERED:
-            self._plain |= unseen - numbers
-            self._numbers |= numbers
-        return bool(numbers)
+    return may_be_a_number
 
 
-@lru_cache(maxsize=2**16)
 def split_ending(token: str, lexicon: Lexicon) -> tuple[tuple[str, str], ...]:
     """Each way to cut a token into a number word and an ending, in a language where endings cling."""
     if not lexicon.number_endings or not token.isalpha() or len(token) > _LONGEST_WORD:
         return ()
-    return tuple((token[:cut], token[cut:]) for cut in range(1, len(token)) if value_of_word(token[:cut], lexicon))
+    return tuple((token[:cut], token[cut:]) for cut in range(1, len(token)) if value_of((token[:cut],), lexicon))
 
 
 def _with_ending(value: str, ending: str) -> str:

@@ -6,7 +6,7 @@ multiplies what stands before it, and the groups add up from the largest down.
 """
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -90,7 +90,7 @@ class SpelledNumbers:
     """One language's number words. They are kept without spaces, since writers and CLDR disagree about those."""
 
     def __init__(self, speller: _Speller, lexicon: Lexicon) -> None:
-        self._standard = lru_cache(maxsize=2**14)(lambda word: rewrite(word, lexicon.number_variants))
+        self._standard = partial(rewrite, variants=lexicon.number_variants)
         self._joiners = set(map(self._standard, lexicon.joiners))
         self._parts = {part for joiner in self._joiners for part in as_written(joiner)}
         self._cardinals: dict[str, int] = {}

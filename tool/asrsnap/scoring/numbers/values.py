@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.spelled import ORDINAL, spelled_numbers
-from asrsnap.scoring.tokens import Tokens, is_unspaced
+from asrsnap.scoring.tokens import WORDS_REMEMBERED, Tokens, is_unspaced
 
 _LONGEST_NUMERAL = 24  # tokens in one numeral
 _LONGEST_IN_LETTERS = 60  # in Thai and its like, where each letter is a token
@@ -100,16 +100,10 @@ def value_of(tokens: Tokens, lexicon: Lexicon) -> str:
     return spelled.value(tokens) if spelled else ""
 
 
-@lru_cache(maxsize=2**17)
-def value_of_word(token: str, lexicon: Lexicon) -> str:
-    """The value of one token. Its cache is apart, so that a corpus's whole vocabulary stays in it."""
-    return value_of((token,), lexicon)
-
-
-@lru_cache(maxsize=2**17)
+@lru_cache(WORDS_REMEMBERED)
 def may_be_in_a_number(token: str, lexicon: Lexicon) -> bool:
     """Whether a token is a number, or a part that is none alone, such as Indonesian "belas"."""
-    if value_of_word(token, lexicon):
+    if value_of((token,), lexicon):
         return True
     spelled = spelled_numbers(lexicon)
     return spelled is not None and spelled.is_part(token)
