@@ -48,13 +48,27 @@ def busy(status=503):
     return Answer(status, "busy", (("Retry-After", "0"),))
 
 
+def models_of(owner, model="Qwen/Qwen3-ASR-0.6B"):
+    return ok({"object": "list", "data": [{"id": model, "owned_by": owner}]})
+
+
+def redirect(location):
+    return Answer(307, "", (("Location", location),))
+
+
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.looks.append(Seen(time.time(), self.path, self.headers, b""))
+        self.give(self.server.models)
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        answer = self.server.answer_to(Seen(time.time(), self.path, self.headers, body))
+        self.give(self.server.answer_to(Seen(time.time(), self.path, self.headers, body)))
+
+    def give(self, answer):
         if callable(answer):
             answer = answer(self)
-        self.send_response(answer.status)
+        self.send_response_only(answer.status)
         for name, value in answer.headers:
             self.send_header(name, value)
         self.end_headers()
@@ -72,6 +86,8 @@ class ScriptedServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answers = [ok({"text": "yes"})]
         self.seen = []
+        self.models = Answer(404, "")  # the answer to any GET
+        self.looks = []  # those requests
         self._lock = threading.Lock()
 
     def answer_to(self, seen):
@@ -89,6 +105,12 @@ def scripted_server():
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         yield server
         server.shutdown()
+
+
+def use_as_proxy(server, monkeypatch):
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name.upper(), raising=False)
+        monkeypatch.setenv(name, "" if name == "no_proxy" else server.url.removesuffix("/v1"))
 
 
 @contextmanager

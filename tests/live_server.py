@@ -123,6 +123,12 @@ class LiveServer:
         self.listen = listen  # it may be replaced while the server runs
         self.connections = []
         self.url = ""
+        self.handshakes = []
+        self.admits = lambda path: True  # a FastAPI server turns the others away with 403
+
+    def screen(self, socket, request):
+        self.handshakes.append(request)
+        return None if self.admits(request.path) else socket.respond(403, "")
 
     def handle(self, socket):
         connection = DIALECTS[self.dialect](socket)
@@ -136,7 +142,7 @@ class LiveServer:
 @contextmanager
 def live_server(dialect, listen):
     live = LiveServer(dialect, listen)
-    with serve(live.handle, "127.0.0.1", 0, compression=None) as server:
+    with serve(live.handle, "127.0.0.1", 0, compression=None, process_request=live.screen) as server:
         live.url = f"http://127.0.0.1:{server.socket.getsockname()[1]}/v1"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield live

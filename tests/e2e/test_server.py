@@ -10,7 +10,7 @@ from asrsnap import score
 from asrsnap.corpus.audio import decode
 from asrsnap.engines.protocol import Request
 from asrsnap.errors import AsrsnapError
-from http_server import ask, busy, chunk, engine_for, events, scripted_server
+from http_server import ask, busy, chunk, engine_for, events, scripted_server, use_as_proxy
 
 PYTHON = shlex.quote(sys.executable)
 LAUNCHED = "http://127.0.0.1:{port}"
@@ -52,6 +52,16 @@ def test_a_launched_server_runs_only_when_there_is_work_and_is_stopped(quick):
     assert quick.record()["c1"]["text"] == "no"
     starts = quick.read("starts.log").split()
     assert len(starts) == 2 and not any(psutil.pid_exists(int(process)) for process in starts)
+
+
+def test_a_launched_server_is_reached_without_the_proxy(tmp_path, monkeypatch):
+    (tmp_path / "server.py").write_text(SERVER)
+    (tmp_path / "weights.txt").write_text("yes")
+    with scripted_server() as proxy:
+        use_as_proxy(proxy, monkeypatch)
+        (outcome,) = ask(LAUNCHED, root=tmp_path, launch=f"{PYTHON} server.py {{port}} weights.txt")
+    assert outcome.transcript.text == "yes"
+    assert not proxy.looks + proxy.seen
 
 
 @pytest.mark.parametrize(

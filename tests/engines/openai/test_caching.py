@@ -7,7 +7,7 @@ YES = ok({"text": "yes"})
 
 
 def test_caching_needs_a_revision_and_the_key_reaches_no_file(server, quick):
-    entry = {"engine": "openai", "source": server.url, "options": {"concurrency": 1}}
+    entry = {"engine": "openai", "source": server.url, "options": {"concurrency": 1, "key_variable": "OPENAI_API_KEY"}}
     quick.listening(["yes", "yes"]).params({"main": entry})
     server.answers = [YES, Answer(400, "bad key " + KEY.replace("/", "\\/")), YES]
     assert "bad key [key]" in quick("asrsnap run", 2, OPENAI_API_KEY=KEY)

@@ -8,16 +8,16 @@ import httpx
 import pytest
 
 from asrsnap.engines.openai.options import ServerOptions
-from asrsnap.engines.openai.payloads import build_request
+from asrsnap.engines.openai.uploads import Software, payload
 from asrsnap.errors import AsrsnapError
 from http_server import CLIP, engine_for
 
 URL = "http://127.0.0.1:8000/v1"  # never connected to
-CLIENT = httpx.AsyncClient(base_url=URL, transport=httpx.MockTransport(None))
 
 
-def body_for(request, **options):
-    return build_request(CLIENT, request, ServerOptions(**options)).read()
+def body_for(request, software=Software.OTHER, **options):
+    _, body = payload(request, ServerOptions(**options), software)
+    return httpx.Request("POST", URL, **body).read()
 
 
 def form_for(request, **options):
@@ -53,6 +53,19 @@ def test_extra_fields_add_replace_and_remove():
     assert json.loads(body_for(CLIP, route="chat", fields={"top_k": 1}))["top_k"] == 1
 
 
+@pytest.mark.parametrize(
+    ("options", "is_streamed"),
+    [
+        ({}, True),
+        ({"timestamps": True}, False),
+        ({"fields": {"use_beam_search": True}}, False),
+        ({"fields": {"stream": False}}, False),
+    ],
+)
+def test_vllm_is_asked_for_a_stream_wherever_it_gives_one(options, is_streamed):
+    assert (("stream", "true") in form_for(CLIP, software=Software.VLLM, **options)) is is_streamed
+
+
 def test_the_chat_route_carries_the_audio_in_either_part():
     system, user = json.loads(body_for(replace(CLIP, context="Noé"), route="chat"))["messages"]
     assert system == {"role": "system", "content": "Noé"}
@@ -69,6 +82,8 @@ def test_the_chat_route_carries_the_audio_in_either_part():
         ("http://localhost:port", {}, "source: found"),
         ("ws://localhost:8000", {}, "source: found"),
         ("http://me:secret@localhost", {}, "would be committed"),
+        ("http://localhost/v1?model=m&api_key=secret", {}, "would be committed"),
+        ("http://localhost/v1?secret", {}, "would be committed"),
         ("http://localhost:{port}", {}, "both here and in `options.launch`"),
         (URL, {"timestamps": True, "stream": True}, "timestamps: only the transcription route"),
         (URL, {"timestamps": True, "model": "gpt-transcribe"}, "gives no word times"),

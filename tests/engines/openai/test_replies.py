@@ -4,9 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.engines.openai.faults import Fault
-from asrsnap.engines.openai.prefixes import visible_so_far, without_prefixes
-from asrsnap.engines.openai.replies import Arrival, read_reply
+from asrsnap.engines.openai.replies import (
+    Arrival,
+    ServerFault,
+    read_reply,
+    redirect_target,
+    visible_so_far,
+    without_prefixes,
+)
 from http_server import chunk, events, ok
 
 DELTA = {"type": "transcript.text.delta", "delta": "Yes,"}
@@ -73,6 +78,7 @@ def test_silence_is_an_empty_transcript():
         (chat("Ye", "tool_calls"), "ended it with `tool_calls`"),
         (chat("", refusal="not that"), "refused: not that"),
         (events(chunk("Ye")), "broken stream"),
+        (events(chunk("One piece.", "stop"), chunk(" And ano")), "broken stream"),
         (events("[DONE]"), "no transcript"),
         (events(chunk("Ye"), chunk("", "abort"), "[DONE]"), "ended it with `abort`"),
         (events(chunk("Ye", "error"), chunk("s", "stop")), "ended it with `error`"),
@@ -82,7 +88,7 @@ def test_silence_is_an_empty_transcript():
     ],
 )
 def test_a_fault_is_never_a_transcript(answer, reason):
-    with pytest.raises(Fault, match=reason):
+    with pytest.raises(ServerFault, match=reason):
         read(answer)
 
 
@@ -134,3 +140,23 @@ def test_a_prefix_that_is_still_coming_is_not_shown():
 def test_a_stream_reads_as_the_whole_reply_would(pieces):
     streamed = read(events(*map(chunk, pieces), "[DONE]"))
     assert streamed.transcript == read(ok({"text": "".join(pieces)})).transcript
+
+
+def test_a_word_that_whisper_cpp_wrapped_is_whole():
+    segments = [
+        {"text": " des app", "words": [word(" des", 0, 1), word(" app", 1, 2)]},
+        {"text": "els", "words": [word("els", 2, 3)]},
+    ]
+    transcript = read(ok({"text": " des app\nels\n", "segments": segments}), timestamps=True).transcript
+    assert transcript.text == "des appels"
+    assert transcript.words == (("des", 0, 1), ("appels", 1, 3))
+
+
+def test_another_servers_lines_are_not_run_together():
+    assert read(ok({"text": "yes\nno", "segments": [{"text": "yes"}, {"text": "no"}]})).transcript.text == "yes\nno"
+
+
+@pytest.mark.parametrize("location", ["http://asr.example.com/v1", "ftp://asr.example.com", "https://example.com:port"])
+def test_a_redirect_that_is_not_safe_is_refused(location):
+    with pytest.raises(ServerFault, match="bad redirect"):
+        redirect_target("https://asr.example.com/v1", location)

@@ -1,18 +1,20 @@
 """Whole clips over HTTP, against a scripted server on loopback."""
 
+import asyncio
 import json
 import threading
 import time
 from contextlib import closing
 from dataclasses import replace
+from http import HTTPStatus
 
 import pytest
 
-from asrsnap.engines.openai.faults import Fault
-from asrsnap.engines.openai.health import seconds_asked_for
+from asrsnap.engines.openai import client
+from asrsnap.engines.openai.replies import refusal
 from asrsnap.engines.protocol import Failure
 from asrsnap.errors import AsrsnapError
-from http_server import CLIP, Answer, ask, busy, chunk, engine_for, events, ok, refusing_url
+from http_server import CLIP, Answer, ask, busy, chunk, engine_for, events, models_of, ok, refusing_url
 
 YES = ok({"text": "yes"})
 
@@ -44,10 +46,102 @@ def test_a_stream_is_tried_again_until_it_is_whole(server):
 
 
 @pytest.mark.parametrize(
-    ("header", "seconds"), [("7", 7), ("100000", 120), ("Thu, 01 Jan 1970 00:00:00 GMT", 0), ("soon", None), ("", None)]
+    ("headers", "seconds"),
+    [
+        ({"retry-after": "7"}, 7),
+        ({"retry-after": "7", "retry-after-ms": "6500"}, 6.5),
+        ({"retry-after": "100000"}, 120),
+        ({"retry-after": "Thu, 01 Jan 1970 00:00:00 GMT"}, 0),
+        ({"retry-after": "soon"}, None),
+        ({}, None),
+    ],
 )
-def test_retry_after_is_honoured_up_to_two_minutes(header, seconds):
-    assert seconds_asked_for(Fault("HTTP 429", retry_after=header)) == seconds
+def test_retry_after_is_honoured_up_to_two_minutes(headers, seconds):
+    assert refusal(HTTPStatus.TOO_MANY_REQUESTS, "", headers).retry_after == seconds
+
+
+@pytest.mark.parametrize("status", [408, 409, 501, 524, 529])
+def test_what_openais_sdk_tries_again_is_tried_again(server, status):
+    server.answers = [busy(status), YES]
+    assert texts(ask(server.url)) == ["yes"]
+
+
+@pytest.mark.parametrize("headers", [(), (("retry-after-ms", "5"),)])
+def test_a_rate_limit_uses_up_no_tries(server, monkeypatch, headers):
+    monkeypatch.setattr(client, "_LONGEST_GAP_SECONDS", 0.005)
+    server.answers = [*[Answer(429, "slow down", headers)] * 30, YES]
+    assert texts(ask(server.url, [CLIP] * 8, retries=1)) == ["yes"] * 8
+
+
+def test_a_rate_limit_holds_every_connection_back():
+    async def turn_after_a_refusal():
+        throttle = client.Throttle()
+        sent = await throttle.take_turn()
+        throttle.slow_down(refusal(HTTPStatus.TOO_MANY_REQUESTS, "", {"retry-after": "0.05"}), sent=sent)
+        return [turn - sent for turn in await asyncio.gather(throttle.take_turn(), throttle.take_turn())]
+
+    first, second = asyncio.run(turn_after_a_refusal())
+    assert first >= 0.05
+    assert second >= first + 0.099
+
+
+def test_a_rate_limit_that_lets_nothing_through_ends_the_run(server, monkeypatch):
+    monkeypatch.setattr(client, "MAX_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(client, "_LONGEST_GAP_SECONDS", 0.005)
+    server.answers = [busy(429)]
+    with pytest.raises(AsrsnapError, match="lets no more requests through"):
+        ask(server.url, [CLIP] * 16)
+
+
+def test_a_spent_quota_is_not_waited_for(server):
+    server.answers = [Answer(429, json.dumps({"error": {"code": "insufficient_quota"}}))]
+    with pytest.raises(AsrsnapError, match="your quota"):
+        ask(server.url)
+    assert len(server.seen) == 1
+
+
+def test_a_server_that_wants_a_key_is_answered_with_the_option_for_it(server):
+    server.answers = [Answer(401, "who?")]
+    with pytest.raises(AsrsnapError, match=r"`options\.key_variable`"):
+        ask(server.url)
+
+
+def test_vllm_is_asked_in_the_way_that_shows_a_cut(server):
+    def as_vllm(_):
+        is_streamed = b'name="stream"\r\n\r\ntrue' in server.seen[-1].body
+        return events(chunk("send fif", "length"), "[DONE]") if is_streamed else ok({"text": "send fif"})
+
+    server.models, server.answers = models_of("vllm"), [as_vllm]
+    outcomes = ask(server.url, [CLIP] * 2)
+    assert [outcome.transcript.flags for outcome in outcomes] == [("truncated",)] * 2
+    assert [look.path for look in server.looks] == ["/v1/models"]
+
+
+@pytest.mark.parametrize(
+    ("model", "count", "flags"),
+    [("Qwen/Qwen3-ASR-0.6B", 253, ("truncated",)), ("Qwen/Qwen3-ASR-0.6B", 200, ()), ("openai/whisper-base", 253, ())],
+)
+def test_sglangs_cut_is_found_by_counting_the_tokens(server, model, count, flags):
+    def as_sglang(handler):
+        return ok({"count": count} if handler.path == "/v1/tokenize" else {"text": "yes " * count})
+
+    server.models, server.answers = models_of("sglang", model), [as_sglang]
+    assert ask(server.url)[0].transcript.flags == flags
+
+
+@pytest.mark.parametrize(
+    ("fields", "limit", "flags"), [({}, 5, ("truncated",)), ({}, 6, ()), ({"finish_reason": "stop"}, 5, ())]
+)
+def test_a_reply_that_gives_only_its_token_count_is_cut_at_the_limit(server, fields, limit, flags):
+    server.answers = [ok({"text": "send fif", "usage": {"output_tokens": 5}, **fields})]
+    assert ask(server.url, max_new_tokens=limit)[0].transcript.flags == flags
+
+
+def test_only_whisper_cpp_is_told_not_to_wrap(server):
+    ask(server.url, timestamps=True)
+    server.models = Answer(404, "File Not Found", (("Server", "whisper.cpp"),))
+    ask(server.url, timestamps=True)
+    assert [b'name="max_len"' in seen.body for seen in server.seen] == [False, True]
 
 
 def test_only_a_fault_that_may_pass_is_tried_again(server):

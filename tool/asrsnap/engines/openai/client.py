@@ -1,47 +1,156 @@
-"""Sending a batch of clips to a server, several at a time."""
+"""Sending clips to a server, several at a time: trying again, slowing down, and noticing that it has gone down."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+import random
+import threading
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from asrsnap.corpus.audio import RATE
-from asrsnap.engines.openai.credentials import Credentials
-from asrsnap.engines.openai.faults import Fault
-from asrsnap.engines.openai.health import Health
-from asrsnap.engines.openai.loop import BackgroundLoop
+from asrsnap.engines.openai.endpoint import Endpoint
 from asrsnap.engines.openai.options import ServerOptions
-from asrsnap.engines.openai.streaming import Streamer
-from asrsnap.engines.openai.uploads import Uploader
+from asrsnap.engines.openai.replies import MAX_WAIT_SECONDS, FaultKind, ServerFault
 from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import quoted
 
+CONNECT_SECONDS = 10
+_FIRST_WAIT_SECONDS = 0.25
+_SHORTEST_GAP_SECONDS = 0.1  # between two requests, after a 429
+_LONGEST_GAP_SECONDS = 8
+_GAP_AFTER_AN_ANSWER = 0.75  # of what it was
 _PROBE = Request("probe", np.zeros(RATE // 2, np.float32))  # half a second of silence
+
+Result = TypeVar("Result")
+
+
+class Throttle:
+    """The pace that all connections share. A 429 doubles the gap between requests, and each answer narrows it."""
+
+    def __init__(self) -> None:
+        self._gap = 0.0
+        self._next_turn = 0.0
+        self._last_slowed = 0.0
+        self._limited_since: float | None = None  # the first 429 after the last answer
+        self._queue = asyncio.Lock()
+
+    async def take_turn(self) -> float:
+        """Wait until a request may go, and give that time."""
+        async with self._queue:
+            while (now := time.monotonic()) < self._next_turn:
+                await asyncio.sleep(self._next_turn - now)
+            self._next_turn = now + self._gap
+            return now
+
+    def slow_down(self, fault: ServerFault, *, sent: float) -> None:
+        now = time.monotonic()
+        if sent >= self._last_slowed:  # requests that were refused together count once
+            self._gap = min(max(2 * self._gap, _SHORTEST_GAP_SECONDS), _LONGEST_GAP_SECONDS)
+            self._last_slowed = now
+        self._next_turn = max(self._next_turn, now + (fault.retry_after or self._gap))
+        self._limited_since = self._limited_since or now
+
+    @property
+    def is_hopeless(self) -> bool:
+        """Whether nothing has got through for so long that waiting is unlikely to help."""
+        return self._limited_since is not None and time.monotonic() - self._limited_since >= MAX_WAIT_SECONDS
+
+    def speed_up(self) -> None:
+        self._gap *= _GAP_AFTER_AN_ANSWER
+        self._limited_since = None
+
+
+class ServerHealth:
+    """What the requests so far say about a server.
+
+    Several failures in a row may be the clips' own fault, so a probe decides: a request that any working server
+    answers. Once that has failed too, nothing more is sent.
+    """
+
+    def __init__(
+        self, retries: int = 0, max_failures: int | None = None, probe: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
+        self._retries = retries
+        self._max_failures = max_failures
+        self._probe = probe
+        self._failures = 0  # in a row
+        self._probing = asyncio.Lock()
+        self._throttle = Throttle()
+        self.has_answered = False
+        self.fatal: ServerFault | None = None  # why nothing more is sent
+
+    async def retry(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        """The result of `attempt`, tried again after a fault that may pass. A rate limit uses up no tries."""
+        retried = 0
+        while True:
+            await self._check()
+            sent = await self._throttle.take_turn()
+            try:
+                return await attempt()
+            except ServerFault as fault:
+                if fault.kind is FaultKind.RATE_LIMIT and self._retries:
+                    self._throttle.slow_down(fault, sent=sent)
+                    if self._throttle.is_hopeless:
+                        raise
+                    continue
+                if fault.kind in (FaultKind.CLIP, FaultKind.SETUP) or retried == self._retries:
+                    raise
+                if fault.kind is FaultKind.TIMEOUT:  # it counts at once, since all of a clip's tries would take minutes
+                    self._failures += 1
+                backoff = min(_FIRST_WAIT_SECONDS * (2**retried + random.random()), MAX_WAIT_SECONDS)
+                await asyncio.sleep(backoff if fault.retry_after is None else fault.retry_after)
+                retried += 1
+
+    def note_answer(self) -> None:
+        self.has_answered = True
+        self._failures = 0
+        self._throttle.speed_up()
+
+    def note_failure(self, fault: ServerFault) -> None:
+        """Take note that a clip has failed for good."""
+        if fault.kind is not FaultKind.CLIP:
+            self._failures += 1
+        if fault.kind in (FaultKind.SETUP, FaultKind.UNREACHABLE) and not self.has_answered:
+            self.fatal = self.fatal or fault
+
+    async def _check(self) -> None:
+        async with self._probing:
+            is_suspect = self._max_failures is not None and self._failures >= self._max_failures
+            if self._probe and is_suspect and not self.fatal:
+                try:
+                    await self._probe()
+                except ServerFault as fault:
+                    is_only_busy = fault.kind is FaultKind.RATE_LIMIT and not self._throttle.is_hopeless
+                    if fault.kind is not FaultKind.CLIP and not is_only_busy:
+                        self.fatal = fault
+                self._failures = 0
+        if self.fatal:
+            raise ServerFault(f"server down: {self.fatal}")
 
 
 class Transport(Protocol):
     """A way to get clips to a server."""
 
-    def transcribe(self, session: Sequence[Request], health: Health) -> AsyncGenerator[Recognition]:
-        """A recognition for each clip in turn. It raises `Fault` at the first clip that fails."""
+    def transcribe(self, session: Sequence[Request], health: ServerHealth) -> AsyncGenerator[Recognition]:
+        """A recognition for each clip in turn. It raises `ServerFault` at the first clip that fails."""
 
     async def close(self) -> None: ...
 
 
-class Client:
+class ServerClient:
     """It may be called from several threads at once, and keeps to `concurrency` across them."""
 
-    def __init__(self, base_url: str, options: ServerOptions, credentials: Credentials) -> None:
+    def __init__(self, transport: Transport, endpoint: Endpoint, options: ServerOptions) -> None:
+        self._transport = transport
+        self._endpoint = endpoint
         self._options = options
-        self._credentials = credentials
-        transport_type = Streamer if options.live else Uploader
-        self._transport: Transport = transport_type(base_url, options, credentials)
         self._connections = asyncio.Semaphore(options.concurrency)
-        self.health = Health(retries=options.retries, max_failures=options.max_failures, probe=self._probe)
+        self.health = ServerHealth(options.retries, options.max_failures, self._probe)
         self._loop = BackgroundLoop()
 
     def transcribe(self, requests: Sequence[Request]) -> list[Outcome]:
@@ -63,9 +172,9 @@ class Client:
         async with self._connections:
             try:
                 await self._send(session, into=outcomes)
-            except Fault as fault:
+            except ServerFault as fault:
                 self.health.note_failure(fault)
-                outcomes.append(Failure(self._credentials.safe_message(str(fault))))
+                outcomes.append(Failure(self._endpoint.safe_message(str(fault))))
         # On a fresh connection the rest would be heard without their predecessors, which is another test.
         failed_clip = session[len(outcomes) - 1].id
         left_out = Failure(f"session ended: {quoted(failed_clip)} failed earlier on the same connection")
@@ -89,7 +198,7 @@ class Client:
         return None
 
     async def _probe(self) -> None:
-        async for _ in self._transport.transcribe([_PROBE], Health()):
+        async for _ in self._transport.transcribe([_PROBE], ServerHealth()):
             pass
 
 
@@ -109,3 +218,28 @@ def _without_forced_language(recognition: Recognition, request: Request) -> Reco
     if not request.language:
         return recognition
     return replace(recognition, transcript=replace(recognition.transcript, language=""))
+
+
+class BackgroundLoop:
+    """An event loop on a thread of its own, so that the engine can be called from any thread, even from a loop."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._closing = asyncio.Event()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def run(self, coroutine: Coroutine[Any, Any, Result]) -> Result:
+        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # after Ctrl-C
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())

@@ -1,26 +1,34 @@
 """The `openai` engine: a server that speaks OpenAI's protocol, over HTTP or live over a WebSocket."""
 
+import socket
+import subprocess
+import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urljoin, urlsplit
 
-from asrsnap.engines.openai.credentials import Credentials
-from asrsnap.engines.openai.faults import Fault
+from asrsnap.engines.openai.endpoint import Endpoint, origin_of
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.protocol import Digest, Engine, Identity, Outcome, Request
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Recognition
 from asrsnap.settings.params import Model
-from asrsnap.wording import quoted
+from asrsnap.wording import cause, quoted
 
 if TYPE_CHECKING:
     from asrsnap.engines.command_lines import CommandLine
-    from asrsnap.engines.openai.launching import LaunchedServer
+    from asrsnap.engines.openai.replies import ServerFault
 
 PORT = "{port}"  # in `source` and `launch`, stands for a free port
 _ROUNDS_IN_A_BATCH = 4  # so that few connections stand idle while a batch's last clips finish
+_HARMLESS_PARAMETERS = ("model", "language", "intent", "api-version", "deployment")  # any other might be a key
+_GRACE_SECONDS = 5  # between SIGTERM and SIGKILL
+_POLL_SECONDS = 0.1
+_PATIENCE_SECONDS = 2  # for one look at a launched server
+_STILL_LOADING = (502, 503, 504)
 
 
 class ServerEngine(Engine):
@@ -57,18 +65,19 @@ class ServerEngine(Engine):
 
     def load(self) -> None:
         # Imported here, since the gate makes an engine only to ask what it is.
-        from asrsnap.engines.openai.client import Client
-        from asrsnap.engines.openai.launching import LaunchedServer
+        from asrsnap.engines.openai.client import ServerClient
+        from asrsnap.engines.openai.realtime import Streamer
+        from asrsnap.engines.openai.uploads import Uploader
 
-        self._credentials = Credentials(self.options, self.error)
-        url = self._url
+        port = str(_free_port()) if self._launch else ""
+        self._endpoint = Endpoint(self._url.replace(PORT, port), self.options, self.error)
         with ExitStack() as held:
             if self._launch:
-                self._launched = LaunchedServer(self, self._launch, url, self._credentials)
+                self._launched = LaunchedServer(self, self._launch.filled({"port": port}), self._endpoint)
                 held.callback(self._launched.stop)
                 self._launched.wait_until_ready(self.options.load_timeout)
-                url = self._launched.url
-            self._client = Client(url, self.options, self._credentials)
+            transport_type = Streamer if self.options.live else Uploader
+            self._client = ServerClient(transport_type(self._endpoint, self.options), self._endpoint, self.options)
             held.callback(self._client.close)
             self._held = held.pop_all()
 
@@ -83,18 +92,31 @@ class ServerEngine(Engine):
     def close(self) -> None:
         self._held.close()
 
-    def _giving_up(self, fault: Fault) -> AsrsnapError:
-        reason = self._credentials.safe_message(str(fault))
-        if self._client.health.has_answered:
+    def _giving_up(self, fault: "ServerFault") -> AsrsnapError:
+        reason = self._endpoint.safe_message(str(fault))
+        if fault.status == HTTPStatus.TOO_MANY_REQUESTS:
+            complaint = f"{self._url} lets no more requests through ({reason}). Check its rate limit and your quota."
+        elif self._client.health.has_answered:
             complaint = f"{self._url} has stopped answering ({reason})."
-            if self._launch or self.model.revision:
-                complaint += " What it finished is in the cache, so the next run goes on from there."
         else:
-            advice = f"Check the URL, `options.model` and ${self.options.key_variable}."
-            complaint = f"{self._url} cannot be used ({reason}). {advice}"
+            complaint = f"{self._url} cannot be used ({reason}). {self._advice(fault)}"
+        if self._client.health.has_answered and (self._launch or self.model.revision):
+            complaint += " What it finished is in the cache, so the next run goes on from there."
         if self._launched:
             complaint += f" {self._launched.last_words()}"
         return self.error("source", complaint.strip())
+
+    def _advice(self, fault: "ServerFault") -> str:
+        variable = self._endpoint.key_variable
+        key = f"Check ${variable}." if variable else "If it needs a key, name the variable in `options.key_variable`."
+        if fault.status == HTTPStatus.UNAUTHORIZED:
+            return key
+        if fault.status == HTTPStatus.FORBIDDEN and self.options.live:
+            return (
+                "A server also answers so when it has no live route, or misses `options.model`. For Qwen, vLLM needs "
+                f"""0.17 and --hf-overrides '{{"architectures":["Qwen3ASRRealtimeGeneration"]}}'. {key}"""
+            )
+        return f"Check the URL and `options.model`. {key}"
 
     def _base_url(self) -> str:
         """The source as an HTTP URL to which a route's path is added."""
@@ -105,15 +127,17 @@ class ServerEngine(Engine):
             has_host = bool(url.hostname) and url.port != 0
         except ValueError:
             raise wrong from None
-        if url.username or url.password or url.query:
-            raise self.error("source", f"the URL would be committed; put the key in ${self.options.key_variable}.")
+        parameters = parse_qs(url.query, keep_blank_values=True)
+        if url.username or url.password or not set(parameters) <= set(_HARMLESS_PARAMETERS):
+            advice = f"Use `options.key_variable` for a key. A query may hold only {', '.join(_HARMLESS_PARAMETERS)}."
+            raise self.error("source", f"the URL would be committed. {advice}")
         if self.options.live and source.startswith(("ws://", "wss://")):
             source = f"http{source.removeprefix('ws')}"
         if not has_host or not source.lower().startswith(("http://", "https://")):
             raise wrong
-        if not url.path.strip("/"):
-            return f"{source.rstrip('/')}/v1"
-        return source.rstrip("/").removesuffix("/realtime")
+        base, mark, query = source.partition("?")
+        base = base.rstrip("/").removesuffix("/realtime") if url.path.strip("/") else f"{base.rstrip('/')}/v1"
+        return f"{base}{mark}{query}"
 
     def _command_line(self) -> "CommandLine | None":
         line = self.options.launch
@@ -124,3 +148,70 @@ class ServerEngine(Engine):
         from asrsnap.engines.command_lines import CommandLine
 
         return CommandLine(self, "options.launch", line, ignored=self.options.ignore)
+
+
+class LaunchedServer:
+    """A server that asrsnap starts for one run, waits for, and stops."""
+
+    def __init__(self, engine: Engine, words: Sequence[str], endpoint: Endpoint) -> None:
+        from asrsnap.engines.children import Child, Tail
+
+        self._engine = engine
+        self._endpoint = endpoint
+        if _is_listening(endpoint.url):
+            # That server's transcripts would be cached as this command's.
+            raise self._error(
+                f"something already answers at {endpoint.url}. Stop it, or write {PORT} for the port, "
+                "both here and in `source`, to have a free one chosen."
+            )
+        try:
+            self._child = Child(words, folder=engine.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        except OSError as error:
+            raise self._error(f"it could not be started ({cause(error)}).") from None
+        self._output = Tail(self._child.process.stdout)
+
+    def wait_until_ready(self, timeout: float) -> None:
+        """Wait until it answers. One without a /health route is ready as soon as it says so, with a 404."""
+        import httpx
+
+        url = self._endpoint.url
+        deadline = time.monotonic() + timeout
+        with httpx.Client(transport=httpx.HTTPTransport(), timeout=_PATIENCE_SECONDS) as client:  # so, with no proxy
+            while True:
+                with suppress(httpx.HTTPError):
+                    if client.get(urljoin(url, "/health")).status_code not in _STILL_LOADING:
+                        return
+                if self._child.process.poll() is not None:
+                    ending = self._child.ending()
+                    raise self._error(f"the server ended ({ending}) before it was ready. {self.last_words()}")
+                if time.monotonic() > deadline:
+                    advice = "Check its port, or raise `options.load_timeout`."
+                    raise self._error(f"nothing answered at {url} in {timeout:g} s. {advice} {self.last_words()}")
+                time.sleep(_POLL_SECONDS)
+
+    def last_words(self) -> str:
+        """Stop the server, and give a sentence with the end of what it printed."""
+        self.stop()
+        output = self._endpoint.safe_message(self._output.text(), length=500)
+        return f"Its output ends: {output}" if output else "It printed nothing."
+
+    def stop(self) -> None:
+        self._child.stop(grace=_GRACE_SECONDS)
+
+    def _error(self, complaint: str) -> AsrsnapError:
+        return self._engine.error("options.launch", complaint)
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port: int = listener.getsockname()[1]
+    return port
+
+
+def _is_listening(url: str) -> bool:
+    _, host, port = origin_of(url)
+    try:
+        socket.create_connection((host, port or 0), _PATIENCE_SECONDS).close()
+    except OSError:
+        return False
+    return True

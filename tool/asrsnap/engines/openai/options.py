@@ -1,17 +1,20 @@
 """The options of the `openai` engine. docs/servers.md and docs/live.md explain each."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, JsonValue, StringConstraints
 
 from asrsnap.engines.live import LiveOptions
-from asrsnap.engines.protocol import ADDED, Count, ListeningOptions, Seconds
+from asrsnap.engines.protocol import ADDED, Count, ListeningOptions, Request, Seconds
 
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 
 # These take `languages` in place of `language`, and give no word times.
 _MODELS_WITH_LANGUAGES = ("gpt-transcribe", "gpt-live-transcribe")
+# Where asrsnap's code for a language is not the one that a server wants.
+_ISO_639_1_CODES = {"fil": "tl"}
+_WHISPER_CODES = {"fil": "tl", "jv": "jw", "nb": "no"}
 
 
 class Route(StrEnum):
@@ -47,7 +50,7 @@ class ServerOptions(ListeningOptions):
     max_new_tokens: Count | None = None
     fields: Annotated[dict[str, JsonValue], ADDED] = Field(default_factory=dict)
     headers: Annotated[dict[HeaderName, str], ADDED] = Field(default_factory=dict)
-    key_variable: str = "OPENAI_API_KEY"
+    key_variable: str | None = None  # unset, only OpenAI itself is sent a key
 
     max_seconds: Seconds | None = None  # some servers drop the rest of a longer clip in silence
     max_megabytes: Annotated[float, Field(gt=0)] | None = None
@@ -69,6 +72,21 @@ class ServerOptions(ListeningOptions):
     @property
     def takes_languages(self) -> bool:
         return (self.model or "").rpartition("/")[2].startswith(_MODELS_WITH_LANGUAGES)
+
+    def hint_fields(self, request: Request) -> dict[str, Any]:
+        """The fields that carry the forced language and the context."""
+        fields: dict[str, Any] = {}
+        if request.language and self.takes_languages:
+            fields["languages"] = [_ISO_639_1_CODES.get(request.language, request.language)]
+        elif request.language:
+            fields["language"] = _WHISPER_CODES.get(request.language, request.language)
+        if request.context:
+            fields["prompt"] = request.context
+        return fields
+
+    def with_extra_fields(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields with the user's own laid over them, and without any that is null."""
+        return {name: value for name, value in (fields | self.fields).items() if value is not None}
 
     def conflicts(self) -> dict[str, str]:
         """The options that could have no effect beside the others, each with the reason."""

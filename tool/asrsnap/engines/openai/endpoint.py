@@ -1,14 +1,18 @@
-"""The headers of a request, and keeping the secrets in them out of everything that is stored or printed."""
+"""A server's address and headers: who is sent the key, what may go through a proxy, and hiding the secrets."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Callable, Iterable
 from string import Template
+from urllib.parse import urlsplit
 
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import printable, shortened
 
+_OPENAI_KEY = "OPENAI_API_KEY"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 _HIDDEN = "[key]"
 _SHORTEST_SECRET = 8  # characters; a placeholder such as EMPTY may also be a word of a transcript
 _FRAGMENT = re.compile(rf"[A-Za-z0-9]{{{_SHORTEST_SECRET},}}")
@@ -16,19 +20,47 @@ _KEY_HEADERS = ("authorization", "api-key", "x-api-key")
 _LONGEST_READ = 20_000  # characters of a message that are searched for secrets; the rest is dropped
 
 
-class Credentials:
-    """The headers, with the key and any other variable filled in from the environment."""
+class Endpoint:
+    """A base URL, and the headers for it with the key and any other variable filled in from the environment."""
 
-    def __init__(self, options: ServerOptions, error: Callable[[str, str], AsrsnapError]) -> None:
+    def __init__(self, url: str, options: ServerOptions, error: Callable[[str, str], AsrsnapError]) -> None:
+        self.url = url
         self._error = error
-        self._secrets: list[str] = []
+        self._is_launched = options.launch is not None
+        scheme, host, _ = origin_of(url)
+        self.is_openai = scheme == "https" and f".{host}".endswith(".api.openai.com")
+        self.key_variable = options.key_variable or (_OPENAI_KEY if self.is_openai else None)
+        # OpenAI's key is hidden even if it is not sent, since a launched server can read it and print it.
+        self._secrets = [os.environ.get(_OPENAI_KEY, "").strip()]
         self.headers: dict[str, str] = {}
-        key = self._read_variable(options.key_variable, option="options.key_variable")
-        if key:
+        if self.key_variable and (key := self._read_variable(self.key_variable, option="options.key_variable")):
             self.headers["authorization"] = f"Bearer {key}"
         for name, written in options.headers.items():
             self.headers[name.lower()] = self._header_value(name, written)
+        self._secrets = [secret for secret in self._secrets if len(secret) >= _SHORTEST_SECRET]
         self._pattern = _any_spelling_of(self._secrets)
+
+    def url_of(self, route: str) -> str:
+        base, mark, query = self.url.partition("?")
+        return f"{base}/{route}{mark}{query}"
+
+    def headers_for(self, url: str) -> dict[str, str]:
+        """Any header may hold a key, so none follows a redirect, unless to this server or to its HTTPS port."""
+        own, other = origin_of(self.url), origin_of(url)
+        host = own[1]
+        is_upgrade = (own, other) == (("http", host, 80), ("https", host, 443))
+        return self.headers if own == other or is_upgrade else {}
+
+    def is_direct(self, url: str) -> bool:
+        """Whether the URL is on this machine. A proxy could not reach it, and would see the audio and the key."""
+        host = origin_of(url)[1]
+        if f".{host}".rstrip(".").endswith(".localhost") or (self._is_launched and host == origin_of(self.url)[1]):
+            return True
+        try:
+            address = ipaddress.ip_address(host.removeprefix("::ffff:"))
+        except ValueError:
+            return False
+        return address.is_loopback or address.is_unspecified
 
     def hide(self, text: str) -> str:
         """The text with no secret in it, however that was escaped. Servers quote a rejected key back."""
@@ -61,9 +93,14 @@ class Credentials:
         value = os.environ.get(variable, "").strip()
         if not _fits_a_header(value):
             raise self._error(option, f"${variable} holds characters that no key has.")
-        if len(value) >= _SHORTEST_SECRET:
-            self._secrets.append(value)
+        self._secrets.append(value)
         return value
+
+
+def origin_of(url: str) -> tuple[str, str, int | None]:
+    """The scheme, host and port."""
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme)
 
 
 def _fits_a_header(text: str) -> bool:

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asrsnap.engines.openai import pace
-from asrsnap.engines.openai.dialects import OpenAiDialect
+from asrsnap.engines.openai import realtime
 from asrsnap.engines.openai.options import ServerOptions
-from asrsnap.engines.openai.utterance import Utterance
+from asrsnap.engines.openai.realtime import OpenAiDialect, Utterance
 from asrsnap.engines.protocol import Request
 from asrsnap.errors import AsrsnapError
 from http_server import ask, refusing_url
@@ -165,8 +164,22 @@ def test_the_clock_stands_still_while_this_machine_is_late(monkeypatch):
     async def oversleep(seconds):
         now[0] += seconds + 0.5
 
-    monkeypatch.setattr(pace, "perf_counter", lambda: now[0])
-    monkeypatch.setattr(pace, "sleep", oversleep)
-    clock = pace.Pace()
+    monkeypatch.setattr(realtime, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(realtime, "sleep", oversleep)
+    clock = realtime.Pace()
     asyncio.run(clock.wait_until(1))
     assert (clock.now(), clock.lost_seconds) == pytest.approx((1.02, 0.48))
+
+
+@pytest.mark.parametrize(("query", "options"), [("", {"model": "org/m"}), ("?model=org/m", {})])
+def test_speaches_is_given_the_model_in_the_query(query, options):
+    with live_server("openai", saying("yes")) as server:
+        server.admits = lambda path: path == "/v1/realtime?intent=transcription&model=org%2Fm"
+        assert ask(server.url + query, [CLIP], live=LIVE, **options)[0].transcript.text == "yes"
+
+
+def test_a_server_without_the_live_route_is_not_blamed_on_the_key():
+    with live_server("vllm", saying("yes")) as server:
+        server.admits = lambda path: False
+        with pytest.raises(AsrsnapError, match=r"HTTP 403.*no live route.*--hf-overrides"):
+            ask(server.url, [CLIP], live=LIVE, model="m")

@@ -1,0 +1,379 @@
+"""Sending clips live to `/realtime`: down a WebSocket, in chunks, at the pace at which they were spoken."""
+
+import asyncio
+import base64
+import json
+import math
+from abc import ABC, abstractmethod
+from asyncio import sleep
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from http import HTTPStatus
+from time import perf_counter
+from typing import ClassVar
+from urllib.parse import parse_qsl, urlencode
+
+import numpy as np
+import soxr
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.engines.live import Display, repeated_text
+from asrsnap.engines.openai.client import CONNECT_SECONDS, ServerHealth
+from asrsnap.engines.openai.endpoint import Endpoint
+from asrsnap.engines.openai.options import DialectName, ServerLiveOptions, ServerOptions
+from asrsnap.engines.openai.replies import (
+    MAX_REDIRECTS,
+    MAX_REPLY_BYTES,
+    FaultKind,
+    Message,
+    ServerFault,
+    ServerReply,
+    check_reply_size,
+    expecting_a_transcript,
+    parse_message,
+    redirect_target,
+    refusal,
+    text_in,
+    visible_so_far,
+)
+from asrsnap.engines.protocol import Request
+from asrsnap.records.transcript import Recognition
+from asrsnap.wording import cause
+
+_COMMIT = "input_audio_buffer.commit"
+_TRANSCRIPTION = "conversation.item.input_audio_transcription"
+_CLOSE_SECONDS = 1
+_JITTER_SECONDS = 0.02  # a wake-up that is late by less is made up for with the next chunk
+_SAMPLE_BYTES = 2
+# A client that loses this much time gives the server an easier task than live speech would.
+_MOST_LOST_SECONDS = 2
+_MOST_LOST_SHARE = 0.25
+
+
+class Streamer:
+    """Transcribes the clips of a session as one utterance after another on one connection.
+
+    Only connecting is tried again. A connection that drops in the middle is a fault that a user would see.
+    """
+
+    def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
+        assert options.live
+        self._options = options
+        self._live: ServerLiveOptions = options.live
+        self._endpoint = endpoint
+
+    async def transcribe(self, session: Sequence[Request], health: ServerHealth) -> AsyncGenerator[Recognition]:
+        connection, dialect = await health.retry(self._open)
+        earlier_texts: list[str] = []
+        try:
+            for request in session:
+                utterance = Utterance(connection, dialect, self._endpoint)
+                recognition = await utterance.run(request, chunk=self._live.chunk, timeout=self._options.timeout)
+                yield _noting_repeats(recognition, earlier_texts)
+                earlier_texts.append(recognition.transcript.text)
+        finally:
+            await _hang_up(connection)
+
+    async def close(self) -> None:
+        """Each connection has been closed with its session."""
+
+    async def _open(self) -> tuple[ClientConnection, "Dialect"]:
+        connection = await self._connect()
+        try:
+            async with asyncio.timeout(self._options.timeout):
+                greeting, _ = await _receive_event(connection, self._endpoint)
+        except TimeoutError:
+            await _hang_up(connection)
+            raise ServerFault(
+                f"Timeout: no `session.created` in {self._options.timeout:g} s", FaultKind.TIMEOUT
+            ) from None
+        except BaseException:
+            await _hang_up(connection)
+            raise
+        return connection, dialect_for(self._live.dialect, greeting, self._options)
+
+    async def _connect(self) -> ClientConnection:
+        """speaches answers 403 unless the query names the model. Others may refuse that, so it is tried second."""
+        base, _, written = self._endpoint.url_of("realtime").partition("?")
+        query = {"intent": "transcription"} | dict(parse_qsl(written))
+        try:
+            return await self._shake_hands(f"{base}?{urlencode(query)}")
+        except ServerFault as fault:
+            if fault.status != HTTPStatus.FORBIDDEN or not self._options.model or "model" in query:
+                raise
+        return await self._shake_hands(f"{base}?{urlencode(query | {'model': self._options.model})}")
+
+    async def _shake_hands(self, url: str) -> ClientConnection:
+        for _ in range(MAX_REDIRECTS):
+            try:
+                return await _ConnectOnce(
+                    f"ws{url[len('http') :]}",
+                    additional_headers=self._endpoint.headers_for(url),
+                    proxy=None if self._endpoint.is_direct(url) else True,
+                    compression=None,
+                    open_timeout=min(CONNECT_SECONDS, self._options.timeout),
+                    ping_timeout=self._options.timeout,
+                    close_timeout=_CLOSE_SECONDS,
+                    max_size=MAX_REPLY_BYTES,
+                )
+            except InvalidStatus as error:
+                status, body = error.response.status_code, error.response.body.decode(errors="replace")
+                headers = {name.lower(): value for name, value in error.response.headers.raw_items()}
+                if status >= HTTPStatus.BAD_REQUEST or "location" not in headers:
+                    raise refusal(status, body, headers) from None
+                url = redirect_target(url, headers["location"])
+            except (OSError, WebSocketException) as error:
+                raise ServerFault(cause(error), FaultKind.UNREACHABLE) from None
+        raise ServerFault(f"bad redirect: {MAX_REDIRECTS} in a row", FaultKind.SETUP)
+
+
+class _ConnectOnce(connect):
+    """Follows no redirect, since websockets would send a key in a header such as `api-key` on to another host."""
+
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc
+
+
+async def _hang_up(connection: ClientConnection) -> None:
+    """Close the connection, even if the server has stopped reading."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_CLOSE_SECONDS):
+            await connection.close()
+    connection.transport.abort()
+
+
+def _noting_repeats(recognition: Recognition, earlier_texts: Sequence[str]) -> Recognition:
+    transcript = recognition.transcript
+    assert transcript.live
+    timeline = replace(transcript.live, repeated=repeated_text(transcript.text, earlier_texts))
+    return replace(recognition, transcript=replace(transcript, live=timeline))
+
+
+async def _receive_event(connection: ClientConnection, endpoint: Endpoint) -> tuple[Message, int]:
+    """The next event, and its size in bytes."""
+    try:
+        frame = await connection.recv(decode=False)
+    except ConnectionClosed as error:
+        raise ServerFault(f"dropped connection: it closed before the final text ({error})", FaultKind.PASSING) from None
+    return parse_message(endpoint.hide(frame.decode(errors="replace"))), len(frame)
+
+
+class Dialect(ABC):
+    """What is said on one connection, around the audio of one utterance after another."""
+
+    rate: ClassVar[int]  # of the audio that the server wants
+    last_event: ClassVar[Message]  # sent after an utterance's audio
+
+    def __init__(self, options: ServerOptions) -> None:
+        self._options = options
+        self._settings: Message | None = None  # as they were last sent
+        self.reply = ServerReply()  # the present utterance's, so far
+
+    @abstractmethod
+    def begin(self, request: Request) -> list[Message]:
+        """Start an utterance, and return the events that go before its audio."""
+
+    @abstractmethod
+    def read(self, event: Message, *, audio_has_ended: bool) -> bool:
+        """Take an event into `reply`, and return whether it completes the utterance."""
+
+
+class VllmDialect(Dialect):
+    """A commit starts an utterance, and one with `final` ends it."""
+
+    rate = 16_000
+    last_event: ClassVar[Message] = {"type": _COMMIT, "final": True}
+
+    def begin(self, request: Request) -> list[Message]:
+        if request.language:
+            raise ServerFault(
+                "bad option: vLLM's live protocol cannot force a language. Leave `language` out", FaultKind.SETUP
+            )
+        self.reply = ServerReply()
+        events: list[Message] = []
+        if self._settings is None:
+            self._settings = {"model": self._options.model} | self._options.with_extra_fields({})
+            events.append({"type": "session.update", **self._settings})
+        return [*events, {"type": _COMMIT}]
+
+    def read(self, event: Message, *, audio_has_ended: bool) -> bool:
+        if event.get("type") == "transcription.delta":
+            self.reply.text += text_in(event, "delta")
+        if event.get("type") != "transcription.done":
+            return False
+        if not audio_has_ended:
+            raise ServerFault("unfinished reply: the server ended the utterance before its audio was all sent")
+        self.reply.text = text_in(event, "text").strip() or self.reply.text
+        self.reply.read_ending(event)
+        return True
+
+
+class OpenAiDialect(Dialect):
+    """A commit ends a turn. The text comes by item, and a server may cut one utterance into several."""
+
+    rate = 24_000
+    last_event: ClassVar[Message] = {"type": _COMMIT}
+
+    def __init__(self, options: ServerOptions) -> None:
+        super().__init__(options)
+        self._texts: dict[str, str] = {}  # by item
+        self._completed: set[str] = set()
+
+    def begin(self, request: Request) -> list[Message]:
+        self.reply = ServerReply()
+        self._texts.clear()
+        self._completed.clear()
+        fields = {"model": self._options.model} | self._options.hint_fields(request)
+        settings = self._options.with_extra_fields(fields)
+        if settings == self._settings:
+            return []
+        # A setting that an update leaves out stays as it was, so the last clip's are cleared by name.
+        transcription = dict.fromkeys(self._settings or ()) | settings
+        self._settings = settings
+        audio = {
+            "format": {"type": "audio/pcm", "rate": self.rate},
+            "transcription": transcription,
+            "turn_detection": None,
+        }
+        return [{"type": "session.update", "session": {"type": "transcription", "audio": {"input": audio}}}]
+
+    def read(self, event: Message, *, audio_has_ended: bool) -> bool:
+        kind = event.get("type")
+        item = text_in(event, "item_id")
+        if kind == f"{_TRANSCRIPTION}.failed":
+            raise ServerFault("server error: the transcription failed")
+        if kind == "input_audio_buffer.committed":
+            self._texts.setdefault(item, "")
+        elif kind == f"{_TRANSCRIPTION}.delta":
+            self._texts[item] = self._texts.get(item, "") + text_in(event, "delta")
+        elif kind == f"{_TRANSCRIPTION}.completed":
+            self._texts[item] = text_in(event, "transcript").strip() or self._texts.get(item, "")
+            self._completed.add(item)
+            self.reply.read_ending(event)
+        else:
+            return False
+        self.reply.text = " ".join(text.strip() for text in self._texts.values() if text.strip())
+        return audio_has_ended and len(self._completed) == len(self._texts)
+
+
+def dialect_for(name: DialectName, greeting: Message, options: ServerOptions) -> Dialect:
+    """The dialect of this name. A server's `session.created` shows which it speaks: only OpenAI's holds a session."""
+    if name is DialectName.OPENAI or (name is DialectName.AUTO and "session" in greeting):
+        return OpenAiDialect(options)
+    return VllmDialect(options)
+
+
+class Pace:
+    """Seconds since an utterance began. The clock stands still while this machine is late with a chunk.
+
+    A busy client would otherwise count its own lateness as the server's delay.
+    """
+
+    def __init__(self) -> None:
+        self._start = perf_counter()
+        self._due = math.inf  # the time that is being waited for
+        self.lost_seconds = 0.0  # for which the clock has stood still
+
+    def now(self) -> float:
+        return min(self._elapsed(), self._due + _JITTER_SECONDS)
+
+    async def wait_until(self, seconds: float) -> None:
+        # It may be past that time already, if the server was slow to take the last chunk. That counts against it.
+        self._due = max(seconds, self._elapsed())
+        await sleep(self._due - self._elapsed())
+        lost = max(0.0, self._elapsed() - self._due - _JITTER_SECONDS)
+        self.lost_seconds += lost
+        self._due = math.inf
+
+    def _elapsed(self) -> float:
+        return perf_counter() - self._start - self.lost_seconds
+
+
+class Utterance:
+    """One clip on an open WebSocket: its audio goes out while its text comes in."""
+
+    def __init__(self, connection: ClientConnection, dialect: Dialect, endpoint: Endpoint) -> None:
+        self._connection = connection
+        self._dialect = dialect
+        self._endpoint = endpoint
+        self._display = Display()
+        self._audio_has_ended = False
+        self._first_text_seconds: float | None = None
+
+    async def run(self, request: Request, *, chunk: float, timeout: float) -> Recognition:
+        """The clip's transcript, which must be final within `timeout` seconds of the end of its audio."""
+        duration = len(request.samples) / RATE
+        opening_events = self._dialect.begin(request)
+        audio = await asyncio.to_thread(_pcm16, request.samples, self._dialect.rate)
+        started = perf_counter()
+        pace = Pace()
+        sending = asyncio.create_task(self._send(opening_events, audio, chunk=chunk, pace=pace))
+        try:
+            async with asyncio.timeout(duration + timeout):
+                await self._listen(pace)
+        except TimeoutError:
+            complaint = f"Timeout: no final text within {timeout:g} s of the audio's end (`options.timeout`)"
+            raise ServerFault(complaint, FaultKind.TIMEOUT) from None
+        finally:
+            sending.cancel()
+        if pace.lost_seconds > max(_MOST_LOST_SECONDS, _MOST_LOST_SHARE * duration):
+            raise ServerFault(
+                "busy client: this machine could not send the audio in real time. Lower `options.concurrency`"
+            )
+        return self._recognition(duration, final_seconds=pace.now(), taken=perf_counter() - started)
+
+    async def _send(self, opening_events: list[Message], audio: bytes, *, chunk: float, pace: Pace) -> None:
+        bytes_per_second = self._dialect.rate * _SAMPLE_BYTES
+        step = round(chunk * self._dialect.rate) * _SAMPLE_BYTES
+        try:
+            for event in opening_events:
+                await self._connection.send(json.dumps(event))
+            for start in range(0, len(audio), step):
+                piece = audio[start : start + step]
+                await pace.wait_until((start + len(piece)) / bytes_per_second)  # when a microphone would have it
+                event = {"type": "input_audio_buffer.append", "audio": base64.b64encode(piece).decode()}
+                await self._connection.send(json.dumps(event))
+            self._audio_has_ended = True
+            await self._connection.send(json.dumps(self._dialect.last_event))
+        except ConnectionClosed:
+            return  # `_listen` reports it, after any error event that came first
+
+    async def _listen(self, pace: Pace) -> None:
+        size = 0
+        is_complete = False
+        while not is_complete:
+            event, event_size = await _receive_event(self._connection, self._endpoint)
+            seconds = pace.now()
+            size += event_size
+            check_reply_size(size)
+            with expecting_a_transcript():
+                is_complete = self._dialect.read(event, audio_has_ended=self._audio_has_ended)
+            if not is_complete:
+                self._show(seconds, visible_so_far(self._dialect.reply.text))
+
+    def _show(self, seconds: float, text: str) -> None:
+        self._display.show(seconds, text)
+        if text and self._first_text_seconds is None:
+            self._first_text_seconds = seconds
+
+    def _recognition(self, duration: float, *, final_seconds: float, taken: float) -> Recognition:
+        reply = self._dialect.reply
+        reply.text = self._endpoint.hide(reply.text)
+        recognition = reply.recognition()
+        self._show(final_seconds, recognition.transcript.text)
+        timeline = replace(self._display.timeline(duration), by_clock=True)
+        telemetry = replace(
+            recognition.telemetry,
+            seconds=taken,
+            first_text_seconds=self._first_text_seconds,
+            final_text_seconds=max(0.0, final_seconds - duration),
+        )
+        return Recognition(replace(recognition.transcript, live=timeline), telemetry)
+
+
+def _pcm16(samples: Samples, rate: int) -> bytes:
+    resampled = samples if rate == RATE else soxr.resample(samples, RATE, rate)
+    return bytes(np.clip(np.rint(resampled * 32768), -32768, 32767).astype("<i2").tobytes())
