@@ -107,7 +107,7 @@ for row in reversed(rows):
 
 
 def test_a_manifest_has_only_the_clips_that_are_not_cached(quick):
-    with_program(quick, 3, "{manifest}", ANSWERS_ALL)
+    with_program(quick, 3, "{manifest}", ANSWERS_ALL, cache=True)
     quick("asrsnap run")
     quick("asrsnap run")
     assert (results(quick), starts(quick)) == (["tone 1", "tone 2", "tone 3"], 1)
@@ -126,23 +126,54 @@ def test_a_manifest_for_each_worker_and_each_seed(quick, arguments, options):
 @pytest.mark.parametrize(
     ("ending", "reason"),
     [
-        ('print(\'{"id": "c2", "te\', end=""); os._exit(3)', "exit status 3"),
-        ("while True: print('waiting'); time.sleep(0.1)", "no answer in 3 s"),
         ("print('c2\\tyes')", 'no {"id", "text"} for this clip (it printed "c2\\tyes")'),
         ("print(json.dumps({'id': 'c2', 'error': 'too long'}))", "the program reported: too long"),
     ],
 )
-def test_what_a_manifest_run_printed_before_it_went_wrong_is_kept(quick, ending, reason):
+def test_a_program_that_ends_well_fails_only_the_clips_that_it_did_not_transcribe(quick, ending, reason):
     first = "print(json.dumps({'id': 'c1', 'text': 'yes'}))\n"
-    with_program(quick, 2, "{manifest}", first + ending, timeout=3)("asrsnap run", 2)
+    with_program(quick, 2, "{manifest}", first + ending, cache=True)("asrsnap run", 2)
     assert results(quick)[0] == "yes" and reason in results(quick)[1]
     quick.clips([{"id": "c1", "audio": "c1.wav"}])
     assert "1 from the cache" in quick("asrsnap run")
 
 
-def test_an_id_that_is_printed_twice_is_an_error(quick):
-    with_program(quick, 1, "{manifest}", "for text in 'ab': print(json.dumps({'id': 'c1', 'text': text}))")
-    assert 'printed the id "c1" twice' in quick("asrsnap run", 2)
+@pytest.mark.parametrize(
+    ("ending", "reason"),
+    [
+        ("sys.exit('the weights did not load')", "exit status 1. Its standard error ends: the weights did not load"),
+        ("while True: print('waiting'); time.sleep(0.1)", "no answer in 3 s"),
+        ("print(json.dumps({'id': 'c1', 'text': 'no'}))", 'printed the id "c1" twice'),
+    ],
+)
+def test_a_program_that_goes_wrong_after_its_answers_leaves_none_in_the_cache(quick, ending, reason):
+    answer = "print(json.dumps({'id': 'c1', 'text': 'yes'}))\n"
+    with_program(quick, 1, "{manifest}", answer + ending, timeout=3, cache=True)
+    assert reason in quick("asrsnap run", status=2)
+    assert reason in quick("asrsnap run", status=2)
+
+
+def test_a_program_that_always_hangs_stops_the_run(quick):
+    with_program(quick, 20, "{audio}", "time.sleep(600)", timeout=0.3)
+    assert "hung on 3 clips in a row" in quick("asrsnap run", status=2)
+
+
+def test_bytes_that_are_not_utf8_fail_their_clip(quick):
+    with_program(quick, 1, "{audio}", "sys.stdout.buffer.write(b'caf\\xe9')")
+    assert "c1: its transcript is not valid Unicode" in quick("asrsnap run", status=2)
+
+
+def test_a_file_that_the_program_finds_by_itself_is_never_missed(quick):
+    subprocess.run(["git", "init", "-q"], cwd=quick.root, check=True)
+    with_program(quick, 1, "{audio}", "print(open('weights.bin').read())").write("weights.bin", "a tone")
+    assert "Not cached, since asrsnap cannot see all that it reads" in quick("asrsnap run")
+    quick("pytest --snapshot-update")
+    quick.write("README.md", "A document is no input.")
+    quick("pytest")
+    quick.write("weights.bin", "sheep for sale")
+    assert "weights.bin has changed" in quick("asrsnap accept", status=2)
+    quick("asrsnap run")
+    assert results(quick) == ["sheep for sale"]
 
 
 STARTS_A_STUBBORN_CHILD = """

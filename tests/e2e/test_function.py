@@ -1,6 +1,7 @@
 """The `python` engine, and engines from other packages, with real processes."""
 
 import json
+import shutil
 import sys
 import sysconfig
 import venv
@@ -140,6 +141,25 @@ def test_another_environments_python_needs_only_numpy(quick):
     assert texts(quick) == ["ported float32 4800"]
     Project(site).write("port-1.0.dist-info/METADATA", "Name: port\nVersion: 2.0\n")
     assert "interpreter/port 1.0 -> 2.0" in quick("asrsnap accept", 2)
+    quick("asrsnap run")
+    shutil.copytree(environment, quick.root / ".venv-fork", symlinks=True)
+    quick.params({"main": function(interpreter=".venv-fork/bin/python")})
+    assert "interpreter/(path)" in quick("asrsnap accept", status=2)
+
+
+@pytest.mark.parametrize(
+    ("code", "options", "heard"),
+    [
+        ("def hear(samples): return 'plain'", {}, "plain"),
+        ("def hear(samples, language): return language", {"language": "clip"}, "en"),
+        ("def hear(samples, *, context): return context", {"context": "hint"}, "hint"),
+        ("def hear(chunks): yield 'live'", {"live": True}, "live"),
+    ],
+)
+def test_a_function_is_given_only_what_it_takes(quick, code, options, heard):
+    quick.listening(["a"], **options).write("model.py", code)
+    quick("asrsnap run")
+    assert texts(quick) == [heard]
 
 
 def test_an_engine_from_another_package(quick, tmp_path, monkeypatch):

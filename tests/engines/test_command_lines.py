@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.engines.command_lines import CommandLine
+from asrsnap.engines.command_lines import CommandLine, split_words
 from asrsnap.engines.protocol import ADDED, Options
 from asrsnap.engines.python.dependencies import may_ask_for_names
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.run.cache import file_digest
+from asrsnap.files import file_digest
 from asrsnap.settings.params import Model
 from scripted import Scripted
 
@@ -110,6 +110,7 @@ def test_a_program_behind_a_wrapper_counts(quick):
         ("no-such-program {audio}", {}, 'there is no program "no-such-program"'),
         ("python clip.wav", {}, "is given no audio"),
         ("python {manifest} {language}", {}, "{language} cannot go with {manifest}"),
+        ("env sh -ec 'hear {audio} {context}'", {}, "sh would run a clip's context as code"),
         ("python . {audio}", {}, "names a folder that holds the project"),
         ("python {audio}", {"timestamps": True}, "plain text has no word times"),
         ("python {audio}", {"files": ["gone/"]}, 'nothing matches "gone/"'),
@@ -118,6 +119,53 @@ def test_a_program_behind_a_wrapper_counts(quick):
 def test_a_line_that_cannot_work_is_refused(quick, source, options, complaint):
     with pytest.raises(AsrsnapError, match=re.escape(complaint)):
         identity(quick, source, **options)
+
+
+@pytest.mark.parametrize("context", ["--log=notes.txt", "-5 degrees", "@options.txt"])
+def test_a_context_never_becomes_an_option(context):
+    line = CommandLine(Scripted(), "source", "python hear.py -c {context} --prompt={context}")
+    assert line.filled({"context": context})[-2:] == [f" {context}", f"--prompt={context}"]
+
+
+def test_a_windows_path_keeps_its_backslashes():
+    line = r'bin\hear.exe -m "C:\My Models\" #1'
+    assert split_words(line, windows=True) == ["bin\\hear.exe", "-m", "C:\\My Models\\", "#1"]
+
+
+def test_a_hidden_file_in_a_listed_folder_counts(quick):
+    quick.write("weights/.store/model.bin", "first")
+    before = identity(quick, "python {audio}", files=["weights"])
+    quick.write("weights/.store/model.bin", "second")
+    assert identity(quick, "python {audio}", files=["weights"]) != before
+
+
+def test_which_file_is_where_counts_outside_the_project_too(quick):
+    store = quick.root.parent / "store"
+    quick.write("../store/current/model.bin", "first")
+    before = identity(quick, "python {audio}", files=[str(store)])
+    (store / "current").rename(store / "spare")
+    assert identity(quick, "python {audio}", files=[str(store)]) != before
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_reused"),
+    [
+        ({}, False),
+        ({"options": {"variables": ["BEAMS"]}}, False),
+        ({"options": {"files": ["model.bin"]}}, True),
+        ({"revision": "v1"}, True),
+        ({"options": {"cache": True}}, True),
+        ({"revision": "v1", "options": {"cache": False}}, False),
+    ],
+)
+@pytest.mark.parametrize(("engine", "source"), [("command", "python {audio}"), ("python", "mine:hear")])
+def test_results_are_reused_only_when_the_entry_says_what_decides_them(tmp_path, engine, source, entry, is_reused):
+    made = make_engine("main", Model(engine=engine, source=source, **entry), tmp_path)
+    assert (made.why_uncached("weights") == "") == is_reused
+
+
+def test_the_cache_option_is_no_part_of_the_record():
+    assert Options(cache=True).recorded() == Options().recorded()
 
 
 def test_a_quoted_operator_is_only_text(quick):

@@ -1,5 +1,6 @@
 """What a run transcribes, and what it takes from the cache."""
 
+import json
 import shutil
 
 import numpy as np
@@ -178,3 +179,62 @@ def test_a_doubt_stands_only_if_no_clip_with_speech_does_better(root, quick):
     assert asked(root, answer=doubtful) == ["c1"]
     quick.clips([{"id": "quiet", "audio": "c1.wav", "text": "<silence>", "context": "new"}])
     assert asked(root, answer=doubtful) == ["quiet"]
+
+
+def test_any_engine_can_do_without_the_cache(root):
+    asked(root)
+    assert asked(root, options={"cache": False}) == ["c1", "c2", "c3"]
+
+
+@pytest.mark.parametrize(
+    ("recognition", "reason"),
+    [
+        (Recognition(Transcript("so " * 400_000)), "1,200,000 characters, over the limit"),
+        (Recognition(Transcript("caf\ud800")), "not valid Unicode"),
+        (Recognition(Transcript("a", words=(Word("\udce9", start=0, end=1),))), "not valid Unicode"),
+        (Recognition(Transcript("a", words=(Word("a", start=0, end=np.nan),))), "not a finite number"),
+        (Recognition(Transcript("a"), Telemetry(margin=np.nan)), "NaN"),
+        (Recognition(Transcript("a"), Telemetry(log_probs={"a": (np.nan,)})), "NaN"),
+    ],
+)
+def test_what_cannot_be_scored_fails_its_clip_and_is_not_stored(root, recognition, reason):
+    run = run_with(Scripted(root, lambda request: recognition if request.id == "c2" else by_id(request)))
+    assert reason in run.failures["c2"]
+    assert asked(root) == ["c2"]
+
+
+@pytest.mark.parametrize("key", ["text", "language"])
+def test_a_file_of_transcripts_is_held_to_valid_unicode_too(quick, key):
+    quick.from_files({"a": "yes"}).write("main.jsonl", json.dumps({"id": "a", "text": "yes", key: "caf\ud800"}))
+    assert "Unicode" in quick("asrsnap run", status=2)
+
+
+def test_hangs_stop_a_run_only_when_they_come_in_a_row(quick):
+    def every_other(request):
+        return Failure("no answer", hung=True) if int(request.id[1:]) % 2 else by_id(request)
+
+    run = run_with(Scripted(with_tones(quick, count=8).root, every_other))
+    assert list(run.failures) == ["c1", "c3", "c5", "c7"]
+
+
+@pytest.fixture
+def sliced(quick):
+    """An accepted model that reads its transcripts from outside the project. Clip c1 is the slice `smoke`."""
+    quick.listening(["yes", "yes"]).write("model.py", "def hear(samples): return open('../vendor.txt').read()")
+    quick.write("../vendor.txt", "yes")
+    quick.params({"main": {"engine": "python", "source": "model:hear"}})
+    quick.write("clips.csv", "id,audio,text,tags\nc1,c1.wav,yes,smoke\nc2,c2.wav,yes,\n")
+    return quick.accept()
+
+
+def test_a_slice_keeps_the_rest_of_a_run_that_is_still_good(sliced):
+    assert "1 clip: 1 transcribed" in sliced("asrsnap run --slice smoke")
+    assert list(sliced.record()) == ["c1", "c2"]
+    sliced("pytest")
+
+
+@pytest.mark.parametrize(("file", "text"), [("../vendor.txt", "no"), ("model.py", "def hear(samples): return 'yes'")])
+def test_a_slice_keeps_nothing_of_another_models_run(sliced, file, text):
+    sliced.write(file, text)
+    sliced("asrsnap run --slice smoke")
+    assert list(sliced.record()) == ["c1"]

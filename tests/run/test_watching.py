@@ -5,14 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import file_digest
 from asrsnap.project import Project
 from asrsnap.records.footprint import Footprint
 from asrsnap.run import identifying
-from asrsnap.run.cache import file_digest
 from asrsnap.run.freshness import problems_of
-from asrsnap.settings.params import Model
 from projects import write_tone
 from scripted import Scripted, by_id, run_with, texts_of, with_tones
 
@@ -109,27 +107,10 @@ def test_packages_loaded_in_one_environment_do_not_speak_for_another(root):
     assert not causes(replace(run, elsewhere=True), Scripted(root))
 
 
-def test_an_upgrade_of_the_decoding_code_empties_the_cache_and_is_not_drift(root, tmp_path, monkeypatch):
-    own = tmp_path / "asrsnap"
-    for folder in ("corpus", "engines", "run"):
-        shutil.copytree(identifying.PACKAGE / folder, own / folder, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(identifying.PACKAGE / "languages.py", own)
-    monkeypatch.setattr(identifying, "PACKAGE", own)
+def test_an_upgrade_empties_the_cache_and_is_not_drift(root, monkeypatch):
     before = run_with(Scripted(root))
-    for edited, transcribed in (("engines/openai/engine.py", 0), ("corpus/audio.py", 3)):
-        with (own / edited).open("a") as file:
-            file.write("# newer\n")
-        engine = Scripted(root)
-        assert run_with(engine).provenance == before.provenance
-        assert len(engine.asked) == transcribed
+    monkeypatch.setattr(identifying, "own_code", lambda: "newer")
+    engine = Scripted(root)
+    assert run_with(engine).provenance == before.provenance
+    assert engine.asked == ["c1", "c2", "c3"]
     assert not causes(before, Scripted(root))
-
-
-@pytest.mark.parametrize(
-    ("engine", "needed"), [("python", "engines/python/host.py"), ("transformers", "engines/torch/whisper.py")]
-)
-def test_all_of_an_engines_code_is_in_the_key(tmp_path, engine, needed):
-    files = identifying.own_files(make_engine("main", Model(engine=engine, source="a:b"), tmp_path))
-    names = {path.relative_to(identifying.PACKAGE).as_posix() for path in files}
-    assert {needed, "corpus/audio.py", "corpus/nudges.py"} <= names
-    assert not any(name.startswith(("report/", "judge/", "engines/command/")) for name in names)

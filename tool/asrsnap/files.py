@@ -1,6 +1,7 @@
 """Where a project's files are, reading text, and writing a file so that a failure leaves the old one whole."""
 
 import codecs
+import hashlib
 import os
 import zlib
 from contextlib import suppress
@@ -50,6 +51,12 @@ def read_text(path: Path, place: str | None = None) -> str:
         return decode(path.read_bytes(), place)
     except OSError as error:
         raise AsrsnapError(f"{place} cannot be read: {error.strerror}.") from None
+
+
+def file_digest(path: Path) -> str:
+    """The file's SHA-256, read afresh."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_text(path: Path, text: str) -> None:

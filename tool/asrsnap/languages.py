@@ -29,7 +29,7 @@ def language_code(written: str) -> str:
 
     try:
         language = langcodes.get(text) if langcodes.tag_is_valid(text) else langcodes.find(text, language="en")
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise AsrsnapError(
             f"language {quoted(written)} is unknown. Give a code (en, zh, pt-BR) or an English name."
         ) from None

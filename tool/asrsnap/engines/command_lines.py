@@ -6,16 +6,20 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from asrsnap.engines.fingerprints import declared_weights, files_at, holds_project, listed_files, short_hash
 from asrsnap.engines.protocol import Digest, Engine, Identity
 from asrsnap.programs import environment
-from asrsnap.wording import quoted
+from asrsnap.wording import printable, quoted
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|[\d&]?>\S*")
 _WRAPPERS = frozenset({"env", "nice", "numactl", "stdbuf", "taskset", "time", "timeout"})  # they run a later word
+_OPTION_MARKS = ("-", "@")  # many programs read more options from the file that @name names
+_RUNS_CODE = re.compile(r"(ba|da|k|z|fi)?sh|python[\d.]*|perl|ruby|node")
+_CODE_FOLLOWS = re.compile(r"-[a-zA-Z]*[ce]")  # as in `sh -c` and `perl -e`
 _NOT_CONTENT = ("/dev/", "/proc/")  # /dev/stdout is a file whenever the output is redirected to one
 
 
@@ -31,14 +35,19 @@ class CommandLine:
         self._ignored = ignored
         self.words = self._split(line)
         self.placeholders = {name for word in self.words for name in _PLACEHOLDER.findall(word)}
+        self._refuse_context_in_code()
 
     def filled(self, values: Mapping[str, str]) -> list[str]:
-        """The words to run. A `{name}` is filled in once, so a value is never split or read as a placeholder."""
+        """The words to run. A `{name}` is filled in once, so a value is never split or read as a placeholder.
 
-        def value_of(found: re.Match[str]) -> str:
-            return values.get(found[1], found[0])
-
-        return [str(self.program()), *(_PLACEHOLDER.sub(value_of, word) for word in self.words[1:])]
+        A value that would make its word look like an option gets a space before it, which keeps it text.
+        """
+        words = [str(self.program())]
+        for written in self.words[1:]:
+            word = _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), written)
+            became_an_option = word.startswith(_OPTION_MARKS) and not written.startswith(_OPTION_MARKS)
+            words.append(f" {word}" if became_an_option else word)
+        return words
 
     def program(self) -> Path:
         found = find_program(self.words[0], self._engine.root)
@@ -104,9 +113,24 @@ class CommandLine:
         with program.open("rb") as file:
             return file.read(2) == b"#!"
 
+    def _refuse_context_in_code(self) -> None:
+        """In `sh -c 'hear {context}'`, the shell would run whatever clips.csv holds."""
+        runner = ""
+        for before, word in pairwise(self.words):
+            if _RUNS_CODE.fullmatch(Path(before).name):
+                runner = before
+            elif not before.startswith("-"):
+                runner = ""  # a script was named, and the flags after it are its own
+            if runner and _CODE_FOLLOWS.fullmatch(before) and "{context}" in word:
+                raise self._engine.error(
+                    self._key,
+                    f"{printable(runner)} would run a clip's context as code. "
+                    'Give it as an argument, as in: sh -c \'hear "$1" "$2"\' sh {audio} {context}',
+                )
+
     def _split(self, line: str) -> list[str]:
         try:
-            words = shlex.split(line)
+            words = split_words(line, windows=os.name == "nt")
         except ValueError as error:
             raise self._engine.error(self._key, f"it cannot be split into words: {str(error).lower()}.") from None
         if not words or "\0" in line:
@@ -119,6 +143,16 @@ class CommandLine:
                     f"{quoted(word)} needs a shell, and none is used. Put the line in a script, and name that.",
                 )
         return words
+
+
+def split_words(line: str, *, windows: bool) -> list[str]:
+    """The words, as `shlex.split` gives them. On Windows a backslash belongs to a path, and escapes nothing."""
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if windows:
+        lexer.escape = ""
+    return list(lexer)
 
 
 def find_program(word: str, root: Path) -> Path | None:

@@ -47,6 +47,7 @@ class Failure:
     """Why one clip has no transcript. The reason has no full stop, since it ends a longer sentence."""
 
     reason: str
+    hung: bool = False  # the model gave no answer in the time allowed
 
 
 Outcome = Recognition | Failure
@@ -55,12 +56,19 @@ Outcome = Recognition | Failure
 class ClipError(Exception):
     """For an engine's own use: raised deep inside, and turned into a Failure with this message."""
 
+    def failure(self) -> Failure:
+        return Failure(str(self), hung=isinstance(self, NoAnswer))
+
+
+class NoAnswer(ClipError):
+    """The model gave no answer in the time allowed."""
+
 
 @dataclass(frozen=True)
 class Identity:
     """What decides a model's transcripts, besides its options."""
 
-    weights: str | None  # None if there are none, or they cannot be known; nothing is cached then
+    weights: str | None  # None if there are none, or they cannot be known
     device: str | None = None
     libraries: dict[str, str] = field(default_factory=dict)
     in_project: frozenset[str] = frozenset()  # the libraries that are programs built inside the project
@@ -70,13 +78,14 @@ class Options(Section):
     """The `options` of a model in params.yaml."""
 
     timestamps: bool = False
+    cache: bool | None = None  # unset, it depends on the model: see `Engine.why_uncached`
 
     # Options that cannot change a transcript, and so stay out of the cache key and the model's record.
     operational: ClassVar[frozenset[str]] = frozenset()
 
     def recorded(self) -> dict[str, Any]:
         """The options that go into the model's record and the cache key, as JSON values."""
-        left_out = set(self.operational)
+        left_out = {"cache", *self.operational}
         for name, option in type(self).model_fields.items():
             if ADDED in option.metadata and getattr(self, name) == option.get_default(call_default_factory=True):
                 left_out.add(name)
@@ -132,6 +141,25 @@ class Engine(ABC):
         if not isinstance(self.options, ListeningOptions):
             raise AsrsnapError(f"{self.name} is a file of transcripts, and cannot listen to audio.")
         return self.options
+
+    @property
+    def has_unseen_inputs(self) -> bool:
+        """Whether it runs a function or a program whose entry does not say what decides the transcripts.
+
+        Such code may open any file or call any service, and only engines that run it have the option `files`.
+        """
+        files = getattr(self.options, "files", None)
+        return files == [] and not self.model.revision and not self.options.cache
+
+    def why_uncached(self, weights: str | None) -> str:
+        """Why no result is reused, and how to change that; empty if results are reused."""
+        if self.options.cache is not None:
+            return "" if self.options.cache else "`cache` is false"
+        if not weights:
+            return "the model has no `revision`. Give it one, or set `cache: true` in its options"
+        if self.has_unseen_inputs:
+            return "asrsnap cannot see all that it reads. Give it `files`, a `revision` or `cache: true`"
+        return ""
 
     @abstractmethod
     def identify(self, digest: Digest, *, online: bool) -> Identity:

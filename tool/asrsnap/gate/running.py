@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
@@ -11,6 +12,7 @@ from filelock import FileLock, Timeout
 from asrsnap.corpus.tracking import tracking_gap
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, select
 from asrsnap.records.noise_floor import FLOOR
@@ -18,8 +20,9 @@ from asrsnap.records.provenance import Provenance
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.transcript import Transcript
+from asrsnap.run.freshness import with_other_clips
 from asrsnap.run.metrics import write_metrics
-from asrsnap.run.record import run_path, write_run
+from asrsnap.run.record import parse_run, run_path, write_run
 from asrsnap.run.runner import run_model
 from asrsnap.run.shards import shard_of
 from asrsnap.run.task import Method, Task
@@ -50,13 +53,21 @@ def refresh(
         clips = shard_of(clips, *shard)
     path = run_path(project, name)
     with _only_run_of(project, name, method.say):
+        earlier = _last_run(path) if slices else None
         path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
         task = _task(project, name, clips, scores=engine.scores)
         run = run_model(project, engine, lookout.watching(task) if lookout else task, method)
         run = replace(run, slices=list(slices), shard=shard)
-        write_run(path, run)
+        write_run(path, with_other_clips(project, run, engine, earlier) if earlier else run)
         write_metrics(project, run)
     return run
+
+
+def _last_run(path: Path) -> Run | None:
+    try:
+        return parse_run(read_text(path), path.name)
+    except AsrsnapError:
+        return None
 
 
 def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -> Task:
@@ -120,8 +131,8 @@ def summary(project: Project, run: Run) -> str:
     line = f"{run.model}: {plural(len(run.entries), 'clip')}: {parts or 'none'}."
     if len(run.entries) < len(project.clips):
         line += f" A partial run: clips.csv has {len(project.clips):,}."
-    if run.provenance.listens and not run.provenance.weights:
-        line += " Not cached, since the model has no `revision`."
+    if run.why_uncached:
+        line += f" Not cached, since {run.why_uncached}."
     return line
 
 

@@ -9,7 +9,7 @@ _PACKAGE_FOLDERS = frozenset({"site-packages", "dist-packages"})
 @dataclass(frozen=True)
 class Footprint:
     files: dict[str, str] = field(default_factory=dict)  # digests, by path
-    environment: str = ""  # the folder of asrsnap's own Python environment, if some of the files are installed there
+    environment: str = ""  # the folder of asrsnap's own Python environment, if the model ran in it
 
 
 def joined(footprints: Iterable[Footprint]) -> Footprint:

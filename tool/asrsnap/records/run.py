@@ -45,6 +45,8 @@ class Run:
     footprint: Footprint = field(default_factory=Footprint)
     # Of a run that was received: this machine's own libraries, device and files at that moment, by name.
     received_with: dict[str, str] | None = None
+    why_uncached: str = ""  # see Engine.why_uncached
+    nearby_files: dict[str, str] = field(default_factory=dict)  # digests of what a model with unseen inputs may read
 
     @property
     def failures(self) -> dict[str, str]:

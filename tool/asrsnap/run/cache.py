@@ -1,6 +1,5 @@
 """The cache: values by key, and the hashes of files by their size and times. SQLite makes it safe to share."""
 
-import hashlib
 import os
 import sqlite3
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import file_digest
 
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -110,12 +110,6 @@ def open_cache(folder: Path) -> Iterator[Cache]:
             cache.save_digests()
     except sqlite3.DatabaseError as error:
         raise AsrsnapError(f"The cache {path} cannot be used ({error}). Delete it: that costs only time.") from None
-
-
-def file_digest(path: Path) -> str:
-    """The file's SHA-256, read afresh."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _signature(stat: os.stat_result) -> str:

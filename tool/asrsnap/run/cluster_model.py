@@ -11,8 +11,8 @@ import distributed
 
 from asrsnap.engines.protocol import Engine, Outcome, Request
 from asrsnap.engines.registry import make_engine
+from asrsnap.files import file_digest
 from asrsnap.records.footprint import Footprint
-from asrsnap.run.cache import file_digest
 from asrsnap.run.identifying import Setup, footprint_changes, setup_of
 from asrsnap.run.worker import Worker
 

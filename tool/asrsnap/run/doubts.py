@@ -1,16 +1,45 @@
-"""Results that are fine beside good ones, and a sign of a broken setup when there are no others.
+"""Results that cannot be kept, and those that are a sign of a broken setup when there are no good ones beside them.
 
 A program may print nothing for a clip, and a model may give no times for one. If that is so for every clip, the
 snapshots would hold nothing to check, and the gate could never fail.
 """
 
+import math
 from collections.abc import Iterable
+from itertools import chain
 
-from asrsnap.engines.protocol import Engine
+from asrsnap.engines.protocol import Engine, Failure, Outcome
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.clip import is_silence
 from asrsnap.records.transcript import Recognition
 from asrsnap.run.jobs import Result
+from asrsnap.wording import quoted
+
+
+def checked(outcome: Outcome) -> Outcome:
+    """The outcome, or a failure if it could not be scored or stored. Every engine's outcomes pass through here."""
+    from asrsnap.scoring.normalizer import MAX_CHARACTERS  # slow to import, and a cached run does without it
+
+    if isinstance(outcome, Failure):
+        return outcome
+    transcript, telemetry = outcome.transcript, outcome.telemetry
+    words = transcript.words or ()
+    texts = [transcript.text, transcript.language, " ".join(word.text for word in words)]
+    if transcript.live:
+        texts.append(" ".join(word.text for word in transcript.live.taken_back))
+    for text in texts:
+        if len(text) > MAX_CHARACTERS:
+            return Failure(f"its transcript has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            near = quoted(text[max(0, error.start - 20) : error.start + 20])
+            return Failure(f"its transcript is not valid Unicode, near {near}. Have the model write UTF-8")
+    if not all(math.isfinite(word.start + word.end) for word in words):
+        return Failure("a word's time is not a finite number")
+    if any(map(math.isnan, chain([telemetry.margin or 0], *(telemetry.log_probs or {}).values()))):
+        return Failure("the model's scores are NaN. Check its weights, or try a `dtype` with a wider range")
+    return outcome
 
 
 class Doubts:

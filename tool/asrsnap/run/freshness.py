@@ -12,10 +12,10 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.differences import differences
-from asrsnap.records.footprint import Footprint, is_installed
+from asrsnap.records.footprint import Footprint, is_installed, joined
 from asrsnap.records.ids import leaves_its_folder
 from asrsnap.records.provenance import Provenance
-from asrsnap.records.run import Run
+from asrsnap.records.run import Entry, Run
 from asrsnap.run.cache import Cache, open_cache
 from asrsnap.run.identifying import footprint_changes, provenance_of
 from asrsnap.run.inputs import audio_digest, sender
@@ -46,6 +46,32 @@ def problems_of(project: Project, run: Run, engine: Engine, clips: Sequence[Clip
         return _clip_problems(project, run, engine=engine, clips=clips, cache=cache)
 
 
+def with_other_clips(project: Project, run: Run, engine: Engine, earlier: Run) -> Run:
+    """The run of a slice, with the other clips of an earlier run if that one is still good.
+
+    It is not if the model has changed, or if a clip of the slice shows that it now writes something else.
+    """
+    if run.shard or earlier.shard or run.stopped_early or run.provenance != earlier.provenance:
+        return run
+    with open_cache(project.cache) as cache:
+        if model_changes(earlier, engine, cache):
+            return run
+    if any(
+        _contradicts(entry, earlier.entries[clip]) for clip, entry in run.entries.items() if clip in earlier.entries
+    ):
+        return run
+    if run.elsewhere != earlier.elsewhere or (run.elsewhere and run.corpus != earlier.corpus):
+        return run  # one header cannot vouch for both
+    return replace(run, entries=earlier.entries | run.entries, footprint=joined([earlier.footprint, run.footprint]))
+
+
+def _contradicts(new: Entry, old: Entry) -> bool:
+    """Whether the same input gave another text."""
+    if new.error or old.error or (new.sent, new.audio) != (old.sent, old.audio):
+        return False
+    return new.recognitions[0].transcript.text != old.recognitions[0].transcript.text
+
+
 def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
     """What about the model is no longer as it was in the run, in words."""
     changes = _changes_from_elsewhere(run, engine, cache) if run.elsewhere else _changes_here(run, engine, cache)
@@ -62,7 +88,11 @@ def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
         complaint = str(error).splitlines()[0].rstrip(".")
         return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
     changes = run.provenance.changes_to(provenance_of(engine, identity))
-    return changes + footprint_changes(run.footprint, engine.root, cache.digest)
+    changes += footprint_changes(run.footprint, engine.root, cache.digest)
+    if engine.has_unseen_inputs and not changes:
+        nearby = footprint_changes(Footprint(run.nearby_files), engine.root, cache.digest)
+        return [f"{change}, and no `files` option says what the model reads" for change in nearby]
+    return changes
 
 
 def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:

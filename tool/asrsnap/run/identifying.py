@@ -1,12 +1,13 @@
 """Working out what an engine would transcribe with now, and whether that is still what an earlier run used."""
 
-import re
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from asrsnap.engines.fingerprints import digest_of_files, portable_name
 from asrsnap.engines.protocol import Digest, Engine, Identity, versions
+from asrsnap.files import file_digest
 from asrsnap.records.footprint import Footprint
 from asrsnap.records.provenance import Provenance
 from asrsnap.wording import plural, printable
@@ -14,9 +15,6 @@ from asrsnap.wording import plural, printable
 PACKAGE = Path(__file__).parents[1]
 
 _AUDIO_LIBRARIES = ("asrsnap", "numpy", "soundfile", "soxr", "av")
-_DECODING_MODULE = "run.batches"
-# Imports of the parts of asrsnap that can change a transcript. Those inside functions count too.
-_IMPORT = re.compile(r"from asrsnap\.((?:engines|corpus|languages)[\w.]*) import (\w+(?:, \w+)*)?")
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,12 @@ class Setup:
     """All that decides a model's transcripts, as far as it can be known before the model is loaded."""
 
     provenance: Provenance
-    own_code: str  # a hash of asrsnap's part in it; in the cache key only, so that an upgrade is not drift
+    own_code: str  # a hash of asrsnap's source; in the cache key only, so that an upgrade is not drift
 
 
 def setup_of(engine: Engine, digest: Digest, *, online: bool) -> Setup:
     provenance = provenance_of(engine, engine.identify(digest, online=online))
-    own_code = digest_of_files(own_files(engine), PACKAGE, digest) if engine.listens else ""
-    return Setup(provenance, own_code)
+    return Setup(provenance, own_code() if engine.listens else "")
 
 
 def provenance_of(engine: Engine, identity: Identity) -> Provenance:
@@ -45,31 +42,10 @@ def provenance_of(engine: Engine, identity: Identity) -> Provenance:
     )
 
 
-def own_files(engine: Engine) -> set[Path]:
-    """asrsnap's source files that decode the audio and run this engine."""
-    pending = _files_of(_DECODING_MODULE)
-    for kind in type(engine).__mro__:
-        if kind.__module__.startswith("asrsnap."):
-            pending += _files_of(kind.__module__.removeprefix("asrsnap."))
-    files: set[Path] = set()
-    while pending:
-        path = pending.pop()
-        if path in files:
-            continue
-        files.add(path)
-        if path.parent.parent.name == "engines":
-            pending += path.parent.glob("*.py")  # an engine's folder may hold a program that nothing imports
-        for module, names in _IMPORT.findall(path.read_text("utf-8")):
-            pending += _files_of(module, *names.split(", "))
-    return files
-
-
-def _files_of(module: str, *imported: str) -> list[Path]:
-    """The file of one of asrsnap's modules; for a package, also those of the modules imported from it."""
-    place = PACKAGE.joinpath(*module.split("."))
-    if not place.is_dir():
-        return [place.with_suffix(".py")]
-    return [path for path in place.glob("*.py") if path.stem in ("__init__", *imported)]
+@cache
+def own_code() -> str:
+    """A hash of asrsnap's source. Its version number would miss a change made between two releases."""
+    return digest_of_files(PACKAGE.rglob("*.py"), PACKAGE, file_digest)
 
 
 def footprint_changes(footprint: Footprint, root: Path, digest: Digest) -> list[str]:

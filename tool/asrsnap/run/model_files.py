@@ -1,9 +1,11 @@
-"""Comparing the model files of a run from elsewhere with a checkout that may not have pulled them."""
+"""The files behind a run, and comparing them with a checkout that may not have pulled them."""
 
 import hashlib
 import json
 import os
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from asrsnap.engines.fingerprints import DIGITS, relative_name
@@ -11,10 +13,17 @@ from asrsnap.engines.protocol import Digest, Engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.programs import git
+from asrsnap.records.footprint import is_installed
 from asrsnap.records.run import ModelFiles
 from asrsnap.run.cache import Cache
 from asrsnap.settings.yaml import parse_yaml
 from asrsnap.wording import printable
+
+# What asrsnap, DVC and pytest keep or write, and documents. None of it is taken for an input of a model.
+_NO_INPUT = re.compile(
+    r"(corpus|snapshots|metrics|tests|\.dvc|\.dvc-remote|\.github)/.*|(.*/)?(__snapshots__|__pycache__)/.*"
+    r"|clips\.csv|corpus\.dvc|params\.yaml|dvc\.yaml|dvc\.lock|.*\.(gitignore|gitattributes|md|log|html|xml)"
+)
 
 
 def model_files(engine: Engine, cache: Cache) -> ModelFiles:
@@ -23,6 +32,27 @@ def model_files(engine: Engine, cache: Cache) -> ModelFiles:
     digests = {relative_name(path, root): cache.digest(path)[:DIGITS] for path in engine.project_files()}
     outputs = [output for output in _dvc_outputs(root, digests) if (root / output).exists()]
     return ModelFiles(digests, {output: _dvc_hash(root / output, cache) for output in outputs})
+
+
+def nearby_files(root: Path, cache: Cache, *, run_began: float) -> dict[str, str]:
+    """The digests of the project's files that git does not ignore, any of which a function or a program may have read.
+
+    With them the gate sees that a run is out of date even when the model's entry names no files. A file that was
+    written during the run is an output, such as a log, and is left out.
+    """
+    try:
+        listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    except AsrsnapError:
+        return {}  # the project is in no repository
+    digests = {}
+    for name in map(os.fsdecode, listed.split(b"\0")):
+        path = root / name
+        if _NO_INPUT.fullmatch(name) or is_installed(name):
+            continue
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_mtime < run_began:
+                digests[name] = cache.digest(path)[:DIGITS]
+    return digests
 
 
 def has_unfetched(files: ModelFiles, root: Path) -> bool:

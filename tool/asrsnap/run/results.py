@@ -25,7 +25,7 @@ class Keys:
         model = asdict(setup.provenance)
         for option in _RESOLVED_PER_CLIP:
             model["options"].pop(option, None)
-        model["libraries"]["asrsnap"] = setup.own_code  # a version number changes both too often and too seldom
+        model["libraries"]["asrsnap"] = setup.own_code
         self._model = _hash(json.dumps([model, nudge], sort_keys=True))
         self._by_name = by_name
 

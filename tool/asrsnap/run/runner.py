@@ -1,5 +1,6 @@
 """Running one model over clips: look each one up, transcribe the rest, and gather the record."""
 
+import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -13,10 +14,11 @@ from asrsnap.records.footprint import joined
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Recognition
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.doubts import Doubts
+from asrsnap.run.doubts import Doubts, checked
 from asrsnap.run.inputs import audio_digest, audio_path, predecessors, sender
 from asrsnap.run.jobs import Job, Result
 from asrsnap.run.ledger import Input, Ledger
+from asrsnap.run.model_files import nearby_files
 from asrsnap.run.results import Keys, look_up, save
 from asrsnap.run.sites import Site, site_for
 from asrsnap.run.task import Method, Task
@@ -51,8 +53,10 @@ class Runner:
         self._cache = cache
         self._watch = Watch(engine, site, cache)
         self._provenance = self._watch.setup.provenance
+        self._why_uncached = engine.why_uncached(self._provenance.weights) if engine.listens else ""
 
     def run(self, task: Task) -> Run:
+        began = time.time()
         ledger, doubts = Ledger(), Doubts(self._engine)
         so_far = Run(
             model=self._engine.name,
@@ -63,6 +67,7 @@ class Runner:
             corpus=corpus_hash(self._project.root),
             elsewhere=self._site.elsewhere,
             files=self._watch.files,
+            why_uncached=self._why_uncached,
         )
         steps = self._listen(task, ledger, doubts) if self._engine.listens else self._read(task, ledger, doubts)
         with closing(steps):
@@ -72,11 +77,14 @@ class Runner:
         stopped_early = bool(ledger.pending)
         if not stopped_early:  # or else a clip that was not reached might have lifted them
             doubts.check()
+        runs_here = self._provenance.weights and not self._site.elsewhere
+        may_read_any = runs_here and self._engine.has_unseen_inputs
         return replace(
             so_far,
             entries={clip.id: ledger.entries[clip.id] for clip in task.clips if clip.id in ledger.entries},
             stopped_early=stopped_early,
             footprint=joined(self._watch.footprints),
+            nearby_files=nearby_files(self._project.root, self._cache, run_began=began) if may_read_any else {},
         )
 
     def _inputs(self, clips: Iterable[Clip]) -> list[Input]:
@@ -90,7 +98,7 @@ class Runner:
         self._engine.load()
         outcomes = self._engine.transcribe([Request(clip, _NO_SAMPLES) for clip in ledger.pending])
         self._watch.check()
-        results = list(map(Result, ledger.pending.values(), outcomes))
+        results = list(map(Result, ledger.pending.values(), map(checked, outcomes)))
         doubts.release(results)
         ledger.record(results)
         yield
@@ -98,7 +106,7 @@ class Runner:
     def _listen(self, task: Task, ledger: Ledger, doubts: Doubts) -> Generator[None]:
         """Fill the ledger, pausing after the cached results and after each batch."""
         self._plan(task, ledger)
-        if self._method.cached and self._provenance.weights:
+        if self._method.cached and not self._why_uncached:
             found = look_up(self._cache, ledger.pending, allow_confirmed=self._method.confirm, holds=self._watch.holds)
             self._watch_footprints(found)
             doubts.release(found)
@@ -107,18 +115,21 @@ class Runner:
         if not ledger.pending:
             return
         unsaved: list[Result] = []
+        # A program that takes every clip may yet exit with an error, and then none of its answers can be trusted.
+        is_provisional = self._engine.takes_all
         try:
             with closing(self._transcribe(task, list(ledger.pending.values()))) as batches:
                 for batch in batches:
-                    results = [self._unless_audio_changed(result) for result in batch]
+                    results = [self._unless_audio_changed(Result(job, checked(outcome))) for job, outcome in batch]
                     self._watch_footprints(results)
                     ledger.record(results)
                     unsaved += doubts.release(results)
-                    if self._watch.is_due:
+                    if self._watch.is_due and not is_provisional:
                         self._save(unsaved)
                     yield
+            is_provisional = False
         finally:
-            self._save(unsaved)
+            self._save([] if is_provisional else unsaved)
 
     def _plan(self, task: Task, ledger: Ledger) -> None:
         options = self._engine.listening_options
@@ -167,5 +178,5 @@ class Runner:
         results = unsaved.copy()
         unsaved.clear()
         self._watch.check()
-        if self._provenance.weights:
+        if not self._why_uncached:
             save(self._cache, results)

@@ -7,9 +7,10 @@ from dataclasses import replace
 from asrsnap.corpus.audio import RATE
 from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
 from asrsnap.errors import AsrsnapError
-from asrsnap.wording import cause
+from asrsnap.wording import cause, printable
 
 _OUT_OF_MEMORY = ("out of memory", "allocate memory")  # model libraries raise a plain RuntimeError that says so
+_MOST_HANGS = 3  # in a row, after which the rest of the clips are not worth waiting for
 
 
 class Worker:
@@ -18,6 +19,7 @@ class Worker:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._is_loaded = False
+        self._hangs = 0
         self._batch_size = engine.batch_size  # lowered for good once memory has run out
 
     def load(self) -> None:
@@ -63,6 +65,7 @@ class Worker:
             is_memory_short = isinstance(error, MemoryError) or any(words in str(error) for words in _OUT_OF_MEMORY)
         else:
             seconds = (time.perf_counter() - started) / len(requests)
+            self._stop_if_hanging(requests, outcomes)
             return [
                 _timed(outcome, samples=len(request.samples), seconds=seconds)
                 for request, outcome in zip(requests, outcomes, strict=True)
@@ -74,6 +77,18 @@ class Worker:
         if is_memory_short:
             self._batch_size = half
         return self(requests[:half]) + self(requests[half:])
+
+    def _stop_if_hanging(self, requests: Sequence[Request], outcomes: Sequence[Outcome]) -> None:
+        for request, outcome in zip(requests, outcomes, strict=True):
+            if not isinstance(outcome, Failure) or not outcome.hung:
+                self._hangs = 0
+                continue
+            self._hangs += 1
+            if self._hangs >= _MOST_HANGS:
+                raise AsrsnapError(
+                    f"{self.engine.name} hung on {self._hangs} clips in a row, so the run was stopped. "
+                    f"The last was {printable(request.id)}: {outcome.reason}."
+                )
 
 
 def _timed(outcome: Outcome, *, samples: int, seconds: float) -> Outcome:

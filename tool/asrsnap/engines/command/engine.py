@@ -88,8 +88,11 @@ class CommandEngine(Engine):
                 return
             values = {"manifest": str(manifest), "seed": str(min(seeds.values()))}  # they are all the same
             with self._start(values, max_bytes=MAX_TEXT_BYTES) as program:
-                for clip, answer in read_answers(program, seeds.keys()):
-                    yield clip, answer if isinstance(answer, Failure) else self._outcome_of(answer)
+                try:
+                    for clip, answer in read_answers(program, seeds.keys()):
+                        yield clip, answer if isinstance(answer, Failure) else self._outcome_of(answer)
+                except ClipError as error:
+                    raise AsrsnapError(f"{self.name}: {error}. None of its answers is kept.") from None
 
     def _transcribe_one(self, request: Request) -> Outcome:
         from asrsnap.engines.audio_files import audio_file, scratch_folder
@@ -105,7 +108,7 @@ class CommandEngine(Engine):
                 try:
                     text = program.text().strip()
                 except ClipError as error:
-                    return Failure(str(error))
+                    return error.failure()
                 if self.options.output == "json":
                     return self._outcome_of_json(text, program)
                 return Recognition(Transcript(text), doubt="" if text else program.with_errors(_NO_TEXT))

@@ -27,25 +27,24 @@ def write_manifest(path: Path, requests: Iterable[Request], *, original: bool) -
 
 
 def read_answers(program: Program, clips: Collection[str]) -> Iterator[tuple[str, dict[str, Any] | Failure]]:
-    """Each clip's id with the object printed for it; once the program is done, the other clips' failures."""
+    """Each clip's id with the object printed for it; once the program is done, the other clips' failures.
+
+    Raises ClipError if the program fails, hangs or answers twice.
+    """
     unanswered = dict.fromkeys(clips)
     stray_line = ""  # a log line does no harm, but it may be what a missing answer looks like
-    try:
-        for line in program.lines():
-            rows = _rows_by_clip(line, clips)
-            if not rows:
-                stray_line = stray_line or line.strip()
-            for clip, row in rows:
-                if clip not in unanswered:
-                    raise AsrsnapError(f"the program printed the id {quoted(clip)} twice.")
-                del unanswered[clip]
-                yield clip, row
-                program.restart_clock()
-    except ClipError as error:
-        reason = str(error)
-    else:
-        example = f" (it printed {quoted(shortened(stray_line, 80))})" if stray_line else ""
-        reason = program.with_errors(f'the program printed no {{"id", "text"}} for this clip{example}')
+    for line in program.lines():
+        rows = _rows_by_clip(line, clips)
+        if not rows:
+            stray_line = stray_line or line.strip()
+        for clip, row in rows:
+            if clip not in unanswered:
+                raise ClipError(f"the program printed the id {quoted(clip)} twice")
+            del unanswered[clip]
+            yield clip, row
+            program.restart_clock()
+    example = f" (it printed {quoted(shortened(stray_line, 80))})" if stray_line else ""
+    reason = program.with_errors(f'the program printed no {{"id", "text"}} for this clip{example}')
     for clip in unanswered:
         yield clip, Failure(reason)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from asrsnap.engines.children import Child, Tail
-from asrsnap.engines.protocol import ClipError
+from asrsnap.engines.protocol import ClipError, NoAnswer
 
 _POLL_SECONDS = 0.2
 _CHUNK_BYTES = 2**16
@@ -74,7 +74,7 @@ class Program:
         except subprocess.TimeoutExpired:
             raise self._timed_out() from None
         if status:
-            raise self._error(f"the program ended with {self._child.ending()}")
+            raise ClipError(self.with_errors(f"the program ended with {self._child.ending()}"))
 
     def _next_chunk(self) -> bytes:
         """Some more of the output; nothing at its end."""
@@ -98,12 +98,11 @@ class Program:
                     return
                 size += len(chunk)
 
-    def _timed_out(self) -> ClipError:
-        return self._error(f"no answer in {self._timeout:g} s. Raise `options.timeout` if it is only slow")
-
-    def _error(self, complaint: str) -> ClipError:
-        return ClipError(self.with_errors(complaint))
+    def _timed_out(self) -> NoAnswer:
+        complaint = f"no answer in {self._timeout:g} s. Raise `options.timeout` if it is only slow"
+        return NoAnswer(self.with_errors(complaint))
 
 
 def _decoded(output: bytes | bytearray) -> str:
-    return output.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    """A byte that is not UTF-8 is kept as a lone surrogate: it does no harm in a log line, and fails a transcript."""
+    return output.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n")

@@ -79,7 +79,7 @@ class HostedEngine(Engine):
                 reply = self._process.ask(message, timeout=self.options.timeout, option="timeout")
             recognition = self._recognition(reply["result"], request)
         except ClipError as error:
-            return Failure(str(error))
+            return error.failure()
         except AsrsnapError as error:
             return Failure(f"in what {self.model.source} returned, {error}")
         return replace(recognition, footprint=self._process.footprint())

@@ -28,7 +28,7 @@ class FunctionOptions(HostedOptions):
     arguments: Annotated[dict[str, Any], ADDED] = Field(default_factory=dict)  # more keywords for the function
     live: Annotated[LiveOptions | None, ADDED] = None
 
-    operational = HostedOptions.operational | {"interpreter"}  # its versions count, and its path does not
+    operational = HostedOptions.operational | {"interpreter"}  # it is recorded among the libraries
 
     @field_validator("arguments")
     @classmethod

@@ -91,6 +91,8 @@ class Function:
         self._arguments = target.get("arguments", {})
         signature = inspect.signature(self._function)
         signature.bind_partial(**self._arguments)
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
+        self._hints = [name for name in ("language", "context") if takes_any or name in signature.parameters]
         self.extras = [
             name
             for name, parameter in list(signature.parameters.items())[1:]
@@ -126,8 +128,8 @@ class Function:
         return {**_plain(result), "edits": edits, "final_text_seconds": time.perf_counter() - feed.last_taken_at}
 
     def _keywords(self, clip: dict[str, Any]) -> dict[str, Any]:
-        extras = {name: clip[name] for name in self.extras if name in clip}
-        return {"language": clip["language"] or None, "context": clip["context"], **extras, **self._arguments}
+        given = {**clip, "language": clip["language"] or None}
+        return {name: given[name] for name in self._hints + self.extras if name in given} | self._arguments
 
 
 def _is_asked_for(parameter: inspect.Parameter) -> bool:

@@ -25,7 +25,7 @@ class InstalledEngine(HostedEngine):
         libraries = self.listed_packages() | ({package.name: package.version} if package else {})
         weights = declared_weights(self, self.project_files(), self.options.variables, digest)
         # A source that is no file here could name other weights tomorrow, unless a revision pins it.
-        is_known = self.model.revision or self._source_files()
+        is_known = self.model.revision or self.options.cache or self._source_files()
         return Identity(weights if is_known else None, libraries=libraries)
 
     def project_files(self) -> list[Path]:

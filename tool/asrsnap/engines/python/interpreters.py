@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from asrsnap.engines.command_lines import find_program
+from asrsnap.engines.fingerprints import portable_name, short_hash
 from asrsnap.engines.protocol import Engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.programs import call
@@ -29,8 +30,9 @@ def find_interpreter(engine: Engine, written: str) -> Path:
 
 
 def environment_versions(engine: Engine, written: str) -> dict[str, str]:
-    """The versions of that Python and of all its packages, named so that none is taken for one of asrsnap's."""
-    words = [str(find_interpreter(engine, written)), "-B", "-c", _LIST_VERSIONS]
+    """That Python, its version and those of all its packages, named so that none is taken for one of asrsnap's."""
+    program = find_interpreter(engine, written)
+    words = [str(program), "-B", "-c", _LIST_VERSIONS]
     try:
         answer = json.loads(call(words, engine.root, name=written).splitlines()[-1])
     except (AsrsnapError, OSError, ValueError, IndexError) as error:
@@ -41,5 +43,6 @@ def environment_versions(engine: Engine, written: str) -> dict[str, str]:
         raise engine.error(_OPTION, f"{quoted(written)} is Python {python}, and 3.9 or later is needed.")
     if "numpy" not in answer["packages"]:
         raise engine.error(_OPTION, f"its environment lacks numpy. Run `{printable(written)} -m pip install numpy`.")
-    versions = {"python": python, **answer["packages"]}
+    # Two environments may hold different builds under the same version numbers.
+    versions = {"python": python, "(path)": short_hash(portable_name(program, engine.root)), **answer["packages"]}
     return {f"interpreter/{name}": versions[name] for name in sorted(versions)}

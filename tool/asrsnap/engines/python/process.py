@@ -1,6 +1,5 @@
 """asrsnap's side of the process in which a user's function runs."""
 
-import hashlib
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any
 
 from asrsnap.engines.conversation import Conversation, ProcessDied
 from asrsnap.engines.fingerprints import DIGITS, portable_name, relative_name
-from asrsnap.engines.protocol import ClipError
+from asrsnap.engines.protocol import ClipError, NoAnswer
+from asrsnap.files import file_digest
 from asrsnap.records.footprint import Footprint, is_installed
 from asrsnap.wording import printable
 
@@ -23,12 +23,15 @@ class FunctionProcess:
         """`foreseen` are the files that the fingerprint has already, and the footprint can do without."""
         self._root = root
         self._foreseen = foreseen
-        self._shares_environment = interpreter is None
         self._unhashed: dict[str, int] = {}
-        self._footprint = Footprint()
+        python = interpreter or Path(sys.executable)
+        self._footprint = Footprint(
+            files={python.as_posix(): file_digest(python)[:DIGITS]},
+            environment="" if interpreter else portable_name(Path(sys.prefix), root),
+        )
         self.is_over = False
         # -B: a cached .pyc is only checked to the second, so it could outlive a quick edit.
-        self._conversation = Conversation([str(interpreter or sys.executable), "-B", str(_HOST)], folder=root)
+        self._conversation = Conversation([str(python), "-B", str(_HOST)], folder=root)
 
     def ask(self, message: dict[str, Any], *, timeout: float, option: str) -> dict[str, Any]:
         """The reply to a message. `option` is the one that set the timeout."""
@@ -36,7 +39,7 @@ class FunctionProcess:
             reply: dict[str, Any] = self._conversation.ask(message, timeout)
         except TimeoutError:
             self.is_over = True
-            raise ClipError(f"no answer in {timeout:g} s. Raise `options.{option}` if it is only slow") from None
+            raise NoAnswer(f"no answer in {timeout:g} s. Raise `options.{option}` if it is only slow") from None
         except ProcessDied as death:
             self.is_over = True
             raise ClipError(f"its process died ({death})") from None
@@ -45,16 +48,14 @@ class FunctionProcess:
             raise ClipError(printable(reply["error"]))
         return reply
 
-    def footprint(self) -> Footprint | None:
-        """The code that it has loaded so far, if the fingerprint lacks any."""
+    def footprint(self) -> Footprint:
+        """Its Python, and the code that it has loaded so far which the fingerprint lacks."""
         paths = {Path(name): changed for name, changed in self._unhashed.items() if Path(name) not in self._foreseen}
         self._unhashed = {}
         if paths:
             added = {self._name(path): _digest(path, changed) for path, changed in paths.items() if path.is_file()}
-            files = self._footprint.files | added
-            is_tied_here = self._shares_environment and any(map(is_installed, files))
-            self._footprint = Footprint(files, portable_name(Path(sys.prefix), self._root) if is_tied_here else "")
-        return self._footprint if self._footprint.files else None
+            self._footprint = Footprint(self._footprint.files | added, self._footprint.environment)
+        return self._footprint
 
     def close(self) -> None:
         self.is_over = True
@@ -66,6 +67,5 @@ class FunctionProcess:
 
 
 def _digest(path: Path, changed_when_loaded: int) -> str:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
+    digest = file_digest(path)[:DIGITS]
     return digest if path.stat().st_ctime_ns == changed_when_loaded else _CHANGED
