@@ -86,6 +86,37 @@ def test_a_program_that_prints_nothing_at_all_is_an_error(quick):
     assert results(quick) == ["", "yes"]
 
 
+GIVES_UP_ON_THE_FIRST = """
+if number(sys.argv[1]) == 1:
+    print(sys.argv[2], *["usage: hear [options]"] * int(sys.argv[3]), sep="\\n", file=sys.stderr)
+else:
+    print("a tone")
+"""
+
+
+def test_no_text_and_a_reported_error_fail_a_clip_unless_it_is_silent(quick):
+    with_program(quick, 2, "{audio} 'error: unknown language' 500", GIVES_UP_ON_THE_FIRST)
+    assert "c1: the program printed no transcript, and reported: error: unknown" in quick("asrsnap run", status=2)
+    quick.write("clips.csv", "id,audio,text\nc1,c1.wav,<silence>\nc2,c2.wav,a tone\n")
+    assert "unknown" not in quick("asrsnap run")
+
+
+def test_whatever_else_a_program_says_of_speech_that_it_gave_no_text_for_is_shown(quick):
+    with_program(quick, 2, "{audio} 'too short' 0", GIVES_UP_ON_THE_FIRST)
+    assert "c1: too short" in quick("asrsnap run")
+
+
+@pytest.mark.parametrize(("name", "codes"), [("whisper-cli", "tl no jw auto en"), ("other-cli", "fil nb jv - en")])
+def test_whisper_cli_is_given_the_codes_that_it_knows(quick, name, codes):
+    quick.listening(["a"]).write(name, 'echo "${1:--}"')
+    languages = ["fil", "nb", "jv", "", "en"]
+    quick.clips([{"id": f"in-{code or 'none'}", "audio": "c1.wav", "language": code} for code in languages])
+    source = f"sh {name} {{language}} {{audio}}"
+    quick.params({"main": {"engine": "command", "source": source, "options": {"language": "clip"}}})
+    quick("asrsnap run")
+    assert results(quick) == codes.split()
+
+
 def test_json_output_and_the_original_file(quick):
     words = "[{'word': 'a', 'start': 0, 'end': 0.1}]"
     code = f"name = os.path.basename(sys.argv[1])\nanswer = {{'text': name, 'language': 'English', 'words': {words}}}\n"

@@ -162,6 +162,14 @@ def test_a_function_is_given_only_what_it_takes(quick, code, options, heard):
     assert texts(quick) == [heard]
 
 
+@pytest.mark.parametrize("text", ["str(number)", "'so ' * 400_000", "f'{number} ' * 1000"])
+def test_a_live_function_that_never_ends_fails_its_clip_alone(quick, text):
+    endless = f"    for number in range(10**12 if id == 'c1' else 0):\n        yield {text}\n    yield 'done'"
+    quick.listening(["a", "b"], live=True).write("model.py", f"def hear(chunks, id):\n{endless}")
+    assert "limit of" in quick("asrsnap run", status=2)
+    assert texts(quick) == [None, "done"]
+
+
 def test_an_engine_from_another_package(quick, tmp_path, monkeypatch):
     site = Project(tmp_path / "site")
     factory = "def make(source, arguments, **_):\n    return lambda samples, **_: ' '.join([source] * arguments)"

@@ -56,6 +56,13 @@ def test_the_words_are_the_last_texts_and_each_stayed_in_view(texts):
     assert all(word.shown < word.withdrawn for word in timeline.taken_back)
 
 
+def test_a_change_far_back_leaves_every_other_word_its_time():
+    texts = [("So", "so")[count % 2] + "".join(f" w{number}" for number in range(count)) for count in range(200)]
+    timeline = follow(*texts)
+    assert [word.shown for word in timeline.words] == list(range(1, len(texts) + 1))
+    assert not timeline.taken_back
+
+
 def test_a_timeline_reaches_json_only_for_a_live_model():
     recognition = Recognition(Transcript("send", live=follow("sand", "send")))
     assert recognition_from_json(recognition_as_json(recognition)) == recognition

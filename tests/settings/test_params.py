@@ -24,6 +24,9 @@ MODELS = "models: {main: {engine: file, source: a}}\n"
         ("models: {main: {engine: openai, source: 'http://me:secret@localhost'}}", "would be committed"),
         ("models: {'a; rm': {engine: file, source: a}}", "rename"),
         ("models: {main: {engine: openai, source: a, revision: 1.10}}", "Put it in quotes"),
+        ("models: {main: {engine: python, source: a, options: {arguments: {a: [.nan]}}}}", "arguments.a: found NaN"),
+        ('models: {main: {engine: file, source: "a\\ud800"}}', "is not valid Unicode"),
+        (MODELS + 'tolerance: {clips: {"\\udce9": {excuse: x}}}', "is not valid Unicode"),
         (MODELS + "tolerances: {}", 'Did you mean "tolerance"?'),
         (MODELS + "tolerance: {slices: {a=b: {eror_rise: 1}}}", 'Did you mean "error_rise"?'),
         (MODELS + "tolerance: {clips: {007: {excuse: x}}}", "Put it in quotes"),
@@ -47,3 +50,17 @@ def test_a_misspelt_variable_or_slice_is_refused(quick):
         from_environment({"ASRSNAP_TOLERANCE_PRESETS": "strict"})
     quick.from_files({"a": "yes"}).params(tolerance={"slices": {"language=eng": {"max_error_rate": 0}}})
     assert 'Did you mean "language=en"?' in quick("pytest", 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("models: {main: {engine: file, source: a, revision: 2026-12-01}}", "models.main.revision"),
+        (MODELS + "train: {since: [2026-12-01 10:00:00]}", "train.since"),
+        (MODELS + "train: !!set {a, b}", "train"),
+    ],
+)
+def test_what_would_stop_dvc_is_refused_only_where_dvc_reads_it(text, key):
+    assert parse_settings(text).models
+    with pytest.raises(AsrsnapError, match=rf"{key}: .* Put it in quotes"):
+        parse_settings(text, for_dvc=True)

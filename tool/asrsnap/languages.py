@@ -17,6 +17,7 @@ NAMES = {
 # Looking these up needs no import of langcodes, which is slow.
 _COMMON = {name.lower(): code for code, name in NAMES.items()} | {code: code for code in NAMES} | {"": ""}
 _OUR_CODES = {"cmn": "zh", "tl": "fil"}  # where langcodes gives another
+WHISPER_CODES = {"fil": "tl", "jv": "jw", "nb": "no"}  # where Whisper knows a language by another code than ours
 
 
 @cache

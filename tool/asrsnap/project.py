@@ -45,7 +45,8 @@ class Project:
 
     @cached_property
     def settings(self) -> Settings:
-        return parse_settings(read_text(self.root / "params.yaml", "params.yaml"))
+        text = read_text(self.root / "params.yaml", "params.yaml")
+        return parse_settings(text, for_dvc=(self.root / "dvc.yaml").exists())
 
     @cached_property
     def clips(self) -> list[Clip]:

@@ -1,6 +1,7 @@
 """Starting a program that cannot outlive this process, however this process ends."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -18,6 +19,7 @@ from asrsnap.wording import printable
 
 TAIL_BYTES = 4096
 TAIL_CHARACTERS = 400
+_ERROR_LINE = re.compile(rb"^error\b.*(?=\n)", re.IGNORECASE | re.MULTILINE)
 
 # The guard leads the child's process group, and reads a pipe that only this process holds. The system closes the pipe
 # when this process ends, even by SIGKILL, and the guard then ends the group. It is told the child's id as well,
@@ -132,13 +134,22 @@ class Tail:
     def __init__(self, pipe: IO[bytes] | None) -> None:
         assert pipe
         self._end = b""
+        self._first_error = b""
         self._reader = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
         self._reader.start()
 
     def _drain(self, pipe: IO[bytes]) -> None:
         with pipe:
             for data in iter(lambda: os.read(pipe.fileno(), 2**16), b""):
+                found = not self._first_error and _ERROR_LINE.search(self._end + data)
+                if found:
+                    self._first_error = found[0][:TAIL_CHARACTERS]
                 self._end = (self._end + data)[-TAIL_BYTES:]
+
+    def first_error(self) -> str:
+        """The first line that begins with "error", which a page of usage may have pushed out of the end."""
+        self._reader.join(timeout=2)
+        return printable(self._first_error.decode(errors="replace").strip().rstrip("."))
 
     def text(self) -> str:
         """The last few hundred characters, on one line and safe to print. Ask once the program has been stopped."""

@@ -1,19 +1,20 @@
 """What the engines that listen live share: their options, and following a text as it changes."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import compress
 from typing import Annotated, Any
 
 from pydantic import Field, model_validator
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Levenshtein, Prefix
 
 from asrsnap.records.live import ShownWord, Timeline, WithdrawnWord
 from asrsnap.records.validation import Section
-from asrsnap.scoring.align import matches
 from asrsnap.scoring.tokens import as_written
 
 _FEWEST_REPEATED_WORDS = 3  # for an earlier transcript to count as repeated at the start of a longer one
+_LOOK_BACK = 100  # characters before a change, in which the start of its word is looked for
 
 
 class LiveOptions(Section):
@@ -46,86 +47,82 @@ def repeated_text(text: str, earlier_texts: Sequence[str]) -> str:
     return ""
 
 
-@dataclass(frozen=True, slots=True)
-class _Word:
-    text: str
-    spelling: str  # without case or punctuation
-    end: int  # the place in the whole text just after it
-    shown: float
-
-
 class Display:
     """The words that a user would see, as one text after another replaces the last.
 
     A word keeps its time while it stays in view, even if its case, its punctuation or its neighbours change.
-    Only the part of a text that differs from the last is split and aligned, and no earlier text is kept.
+    The text is split and aligned only from its first change on, and no earlier text is kept. The words that stay are
+    handled in whole runs, so that a change far back stays cheap.
     """
 
     def __init__(self) -> None:
         self.text = ""
-        self._words: list[_Word] = []
-        self._taken_back: list[WithdrawnWord] = []
+        self.taken_back: list[WithdrawnWord] = []
+        self._words: list[str] = []  # as written
+        self._spellings: list[str] = []
+        self._shown: list[float] = []  # since when each has been in view
         self._first_led: dict[str, float] = {}  # by spelling, when a word first stood at the start
 
     def show(self, seconds: float, text: str) -> None:
         if text == self.text:
             return
         seconds = round(seconds, 2)
-        old_tail = self._remove_words_reaching(Prefix.similarity(self.text, text))
-        start = self._words[-1].end if self._words else 0
-        new_tail = list(_split(text, start, shown=seconds))
-        staying = matches([word.spelling for word in old_tail], [word.spelling for word in new_tail])
-        for place, word in enumerate(old_tail):
-            if place in staying:
-                new_tail[staying[place]] = replace(new_tail[staying[place]], shown=word.shown)
-            elif not _has_grown(place, old_tail, new_tail):
-                self._taken_back.append(WithdrawnWord(word.text, word.shown, seconds))
-        self._words += new_tail
+        start = _word_before(text, Prefix.similarity(self.text, text))
+        settled = self._count_words_before(start)
+        old_words, old, old_shown = self._words[settled:], self._spellings[settled:], self._shown[settled:]
+        self._words[settled:], new = _split(text[start:])
+        self._spellings[settled:] = new
+        del self._shown[settled:]
+        # The hint makes the alignment quick when few words differ, however many there are.
+        for step in Levenshtein.opcodes(old, new, score_hint=1):
+            if step.tag == "equal":
+                self._shown += old_shown[step.src_start : step.src_end]
+                continue
+            self._shown += [seconds] * (step.dest_end - step.dest_start)
+            for place in range(step.src_start, step.src_end):
+                if not _has_grown(place, old, new):
+                    self.taken_back.append(WithdrawnWord(old_words[place], old_shown[place], seconds))
         self.text = text
-        if self._words:
-            self._first_led.setdefault(self._words[0].spelling, seconds)
+        if new and not settled:
+            self._first_led.setdefault(new[0], seconds)
 
     def timeline(self, duration: float) -> Timeline:
         """The timeline of the text now in view, for audio of this many seconds."""
-        first_word = None
-        if self._words:
-            first = self._words[0]
-            first_word = min(first.shown, self._first_led[first.spelling])
-        return Timeline(
-            duration=round(duration, 2),
-            first_word=first_word,
-            words=tuple(ShownWord(word.text, word.shown) for word in self._words),
-            taken_back=tuple(self._taken_back),
-        )
+        words = tuple(map(ShownWord, self._words, self._shown))
+        first_word = min(words[0].shown, self._first_led[self._spellings[0]]) if words else None
+        return Timeline(round(duration, 2), first_word=first_word, words=words, taken_back=tuple(self.taken_back))
 
-    def _remove_words_reaching(self, place: int) -> list[_Word]:
-        """Remove and return the words that a change of the text from this place on may affect."""
-        removed = []
-        while self._words and self._words[-1].end >= place:
-            removed.append(self._words.pop())
-        return removed[::-1]
+    def _count_words_before(self, place: int) -> int:
+        """They are counted from the nearer end of the text."""
+        if place < len(self.text) / 2:
+            return len(_spellings(self.text[:place]))
+        return len(self._words) - len(_spellings(self.text[place:]))
 
 
-def _split(text: str, start: int, *, shown: float) -> Iterator[_Word]:
-    """The words of a text from a place on. In a script that has no spaces, each character is a word."""
-    end = start
-    for written in as_written(text[start:]):
-        end = text.index(written, end) + len(written)
-        spelling = _spelling_of(written)
-        if spelling:
-            yield _Word(text=written, spelling=spelling, end=end, shown=shown)
+def _word_before(text: str, place: int) -> int:
+    """Where the last word that begins before this place starts, or 0 if that is not near."""
+    nearby = as_written(text[max(0, place - _LOOK_BACK) : place])
+    return text.rindex(nearby[-1], 0, place) if len(nearby) > 1 else 0
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """The words as written, and their spellings. In a script that has no spaces, each character is a word."""
+    written = as_written(text)
+    spellings = list(map(_spelling_of, written))  # empty for lone punctuation, which is no word
+    return list(compress(written, spellings)), list(filter(None, spellings))
 
 
 def _spellings(text: str) -> list[str]:
-    return list(filter(None, map(_spelling_of, as_written(text))))
+    return _split(text)[1]
 
 
+@lru_cache(maxsize=2**15)
 def _spelling_of(word: str) -> str:
     """A word without its case and punctuation."""
     return "".join(letter for letter in word.casefold() if not unicodedata.category(letter).startswith("P"))
 
 
-def _has_grown(place: int, old_tail: list[_Word], new_tail: list[_Word]) -> bool:
+def _has_grown(place: int, old: list[str], new: list[str]) -> bool:
     """Whether this was the last word in view and only gained letters, as it does when a model writes in pieces."""
-    was_last = place == len(old_tail) - 1
-    return was_last and place < len(new_tail) and new_tail[place].spelling.startswith(old_tail[place].spelling)
+    was_last = place == len(old) - 1
+    return was_last and place < len(new) and new[place].startswith(old[place])

@@ -64,6 +64,8 @@ class Recognition:
     # The rest tells a run how far to trust it, and is not written with it.
     footprint: Footprint | None = None  # it holds only while this code is unchanged
     doubt: str = ""  # what is probably wrong, if no clip of the run does better
+    remark: str = ""  # what a program that gave no text wrote to standard error
+    gave_up: bool = False  # the remark is a report of an error
 
 
 def with_log_probs(recognition: Recognition, log_probs: dict[str, tuple[float, ...]] | None) -> Recognition:

@@ -5,7 +5,6 @@ snapshots would hold nothing to check, and the gate could never fail.
 """
 
 import math
-from collections.abc import Iterable
 from itertools import chain
 
 from asrsnap.engines.protocol import Engine, Failure, Outcome
@@ -13,7 +12,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.records.clip import is_silence
 from asrsnap.records.transcript import Recognition
 from asrsnap.run.jobs import Result
-from asrsnap.wording import quoted
+from asrsnap.wording import listing, plural, printable, quoted
 
 
 def checked(outcome: Outcome) -> Outcome:
@@ -42,6 +41,14 @@ def checked(outcome: Outcome) -> Outcome:
     return outcome
 
 
+def unless_given_up(result: Result) -> Result:
+    """No text for speech is a failure if the program reported an error, whatever its exit status."""
+    job, outcome = result
+    if isinstance(outcome, Recognition) and outcome.gave_up and not is_silence(job.clip.text):
+        return Result(job, Failure(f"the program printed no transcript, and reported: {outcome.remark}"))
+    return result
+
+
 class Doubts:
     """Holds doubtful results back from the cache, until some result shows that the model works."""
 
@@ -49,9 +56,13 @@ class Doubts:
         self._engine = engine
         self._works = False
         self._held: list[Result] = []
+        self._remarks: list[str] = []
 
-    def release(self, results: Iterable[Result]) -> list[Result]:
+    def release(self, results: list[Result]) -> list[Result]:
         """Take in results, and give those that can now be trusted."""
+        for job, outcome in results:
+            if isinstance(outcome, Recognition) and outcome.remark and not is_silence(job.clip.text):
+                self._remarks.append(f"{printable(job.clip.id)}: {outcome.remark}")
         if self._works:
             return list(results)
         trusted = []
@@ -67,6 +78,13 @@ class Doubts:
             trusted += self._held
             self._held = []
         return trusted
+
+    def note(self) -> str:
+        """What a program wrote to standard error where it gave no text for speech; empty if there is nothing."""
+        if not self._remarks:
+            return ""
+        clips = plural(len(self._remarks), "clip")
+        return f"note: {self._engine.name} gave no text for {clips}. Its standard error:\n{listing(self._remarks)}"
 
     def check(self) -> None:
         """Raise an error if a doubt stands at the end of a run. One about a clip with no speech does not count."""

@@ -1,14 +1,13 @@
 """An object of asrsnap's own, such as a worker, that lives in another process. This module is also that process."""
 
 import os
-import pickle
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from asrsnap.engines.conversation import Conversation
+from asrsnap.engines.conversation import CallFailed, Conversation
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import stopping_like_ctrl_c
 from asrsnap.wording import cause
@@ -30,39 +29,27 @@ class Hosted:
 
     def call(self, method: str, *arguments: Any) -> Any:
         """What the object's method returns. Raises AsrsnapError if the method raised, or ProcessDied."""
-        if self._unsent:
-            self._conversation.send(self._unsent)
-            self._unsent = None
-        reply = self._conversation.ask((method, arguments))
-        if "error" in reply:
-            raise AsrsnapError(reply["error"])
-        return reply["value"]
+        make, self._unsent = self._unsent, None
+        try:
+            if make:
+                self._conversation.call("__init__", make)
+            return self._conversation.call(method, *arguments)
+        except CallFailed as failure:
+            raise AsrsnapError(str(failure)) from None
 
     def close(self) -> None:
         self._conversation.close(grace=_GRACE_SECONDS)
 
 
-def _serve(inbox: IO[bytes], outbox: IO[bytes]) -> None:
-    make = pickle.load(inbox)
-    with closing(make()) as hosted:
-        while True:
-            method, arguments = pickle.load(inbox)
-            try:
-                reply = {"value": getattr(hosted, method)(*arguments)}
-            except AsrsnapError as error:
-                reply = {"error": str(error)}
-            except Exception as error:
-                reply = {"error": cause(error)}
-            pickle.dump(reply, outbox)
-            outbox.flush()
+def _described(error: Exception) -> str:
+    return str(error) if isinstance(error, AsrsnapError) else cause(error)
 
 
 def _main() -> None:
-    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # what a library prints must not land in the conversation
-    with suppress(KeyboardInterrupt, EOFError, BrokenPipeError), stopping_like_ctrl_c():
-        _serve(inbox, outbox)
+    from asrsnap.engines.python.host import serve
+
+    with suppress(KeyboardInterrupt, BrokenPipeError), stopping_like_ctrl_c(), ExitStack() as cleanup:
+        serve(lambda make: cleanup.enter_context(closing(make())), _described)
     sys.stdout.flush()
     os._exit(0)  # without waiting for a library's threads
 

@@ -14,7 +14,7 @@ from asrsnap.records.footprint import joined
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Recognition
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.doubts import Doubts, checked
+from asrsnap.run.doubts import Doubts, checked, unless_given_up
 from asrsnap.run.inputs import audio_digest, audio_path, predecessors, sender
 from asrsnap.run.jobs import Job, Result
 from asrsnap.run.ledger import Input, Ledger
@@ -77,6 +77,8 @@ class Runner:
         stopped_early = bool(ledger.pending)
         if not stopped_early:  # or else a clip that was not reached might have lifted them
             doubts.check()
+        if doubts.note():
+            self._method.say(doubts.note())
         runs_here = self._provenance.weights and not self._site.elsewhere
         may_read_any = runs_here and self._engine.has_unseen_inputs
         return replace(
@@ -121,6 +123,7 @@ class Runner:
             with closing(self._transcribe(task, list(ledger.pending.values()))) as batches:
                 for batch in batches:
                     results = [self._unless_audio_changed(Result(job, checked(outcome))) for job, outcome in batch]
+                    results = list(map(unless_given_up, results))
                     self._watch_footprints(results)
                     ledger.record(results)
                     unsaved += doubts.release(results)

@@ -1,7 +1,9 @@
 """Reading params.yaml."""
 
+import math
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Annotated, Any
@@ -14,10 +16,11 @@ from asrsnap.records.tolerance import Amount, Policy, Preset, Tolerance
 from asrsnap.records.validation import Section, validate, validate_if_written
 from asrsnap.settings.environment import from_environment
 from asrsnap.settings.yaml import parse_yaml
-from asrsnap.wording import quoted, suggestion
+from asrsnap.wording import printable, quoted, shortened, suggestion
 
 # A name becomes a folder, a DVC stage and a word in a shell command.
 _MODEL_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,78}[A-Za-z0-9_])?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _as_text(value: Any) -> Any:
@@ -83,12 +86,16 @@ class Settings:
         return Policy(self.tolerance, model, overrides)
 
 
-def parse_settings(text: str, place: str = "params.yaml") -> Settings:
-    """asrsnap's sections of params.yaml. Its other keys belong to the user's other stages, and are ignored."""
+def parse_settings(text: str, place: str = "params.yaml", *, for_dvc: bool = False) -> Settings:
+    """asrsnap's sections of params.yaml. Its other keys belong to the user's other stages, and are ignored.
+
+    With `for_dvc`, a value that YAML allows and DVC does not is refused under any key: it stops every dvc command.
+    """
     document = parse_yaml(text, place)
     if not isinstance(document, dict):
         raise AsrsnapError(f"{place} has no `models:` section. Run `asrsnap init`.")
     _check_misspelt_sections([str(key) for key in document], place)
+    _check_values(document, place, for_dvc=for_dvc)
     models = {"models": document["models"]} if "models" in document else {}
     normalizer = _in_full(document.get("normalizer"), short_for="name")
     tolerance = _in_full(document.get("tolerance"), short_for="preset")
@@ -105,6 +112,34 @@ def parse_settings(text: str, place: str = "params.yaml") -> Settings:
 def _in_full(written: Any, *, short_for: str) -> Any:
     """A section may be one word: `tolerance: strict` is short for `tolerance: {preset: strict}`."""
     return {short_for: written} if isinstance(written, str) else written
+
+
+def _values_in(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each key and each value that is no list or mapping, with the dotted key under which it stands."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield ".".join(keys) or str(key), key
+            yield from _values_in(inner, (*keys, str(key)))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _values_in(inner, keys)
+    else:
+        yield ".".join(keys), value
+
+
+def _check_values(document: dict[Any, Any], place: str, *, for_dvc: bool) -> None:
+    """Refuse what no record can hold. NaN differs from itself, so a model with one would never match its run."""
+    for key, value in _values_in(document):
+        if isinstance(value, str) and _SURROGATE.search(value):
+            raise AsrsnapError(
+                f"{place}, {printable(key)}: {quoted(shortened(value, 60))} is not valid Unicode. "
+                "Write the character itself."
+            )
+        if for_dvc and not isinstance(value, str | int | float | None):
+            found = f"found {printable(shortened(str(value), 60))}, which YAML reads as {type(value).__name__}"
+            raise AsrsnapError(f"{place}, {printable(key)}: {found}. DVC cannot take that. Put it in quotes.")
+        if isinstance(value, float) and math.isnan(value) and key.startswith("models."):
+            raise AsrsnapError(f"{place}, {printable(key)}: found NaN. Give a number.")
 
 
 def _check_misspelt_sections(keys: list[str], place: str) -> None:

@@ -25,6 +25,7 @@ from asrsnap.engines.protocol import (
 )
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES
+from asrsnap.languages import WHISPER_CODES
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.settings.params import Model
 from asrsnap.wording import printable, quoted, shortened
@@ -100,7 +101,7 @@ class CommandEngine(Engine):
         with scratch_folder(self.root) as folder:
             values = {
                 "audio": str(audio_file(request, folder / "clip.wav", original=self.options.audio == "original")),
-                "language": request.language,
+                "language": self._language(request.language),
                 "context": request.context,
                 "seed": str(request.seed),
             }
@@ -111,7 +112,13 @@ class CommandEngine(Engine):
                     return error.failure()
                 if self.options.output == "json":
                     return self._outcome_of_json(text, program)
-                return Recognition(Transcript(text), doubt="" if text else program.with_errors(_NO_TEXT))
+                return Recognition(Transcript(text)) if text else program.silence(_NO_TEXT)
+
+    def _language(self, code: str) -> str:
+        """whisper.cpp has codes of its own. For one that it does not know, or none, it prints nothing and exits 0."""
+        if any(Path(word).stem == "whisper-cli" for word in self._line.words):
+            return WHISPER_CODES.get(code, code) or "auto"
+        return code
 
     def _start(self, values: dict[str, str], *, max_bytes: int) -> "Program":
         from asrsnap.engines.command.output import Program

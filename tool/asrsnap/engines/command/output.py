@@ -12,6 +12,7 @@ from typing import Self
 
 from asrsnap.engines.children import Child, Tail
 from asrsnap.engines.protocol import ClipError, NoAnswer
+from asrsnap.records.transcript import Recognition, Transcript
 
 _POLL_SECONDS = 0.2
 _CHUNK_BYTES = 2**16
@@ -55,6 +56,12 @@ class Program:
         self._child.stop()
         errors = self._errors.text().rstrip(".")
         return f"{complaint}. Its standard error ends: {errors}" if errors else complaint
+
+    def silence(self, doubt: str) -> Recognition:
+        """The result of a program that ended well and printed nothing, with what it had to say about that."""
+        doubt = self.with_errors(doubt)
+        error = self._errors.first_error()
+        return Recognition(Transcript(""), doubt=doubt, remark=error or self._errors.text(), gave_up=bool(error))
 
     def __enter__(self) -> Self:
         return self

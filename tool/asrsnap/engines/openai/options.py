@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue, StringConstraints
 
 from asrsnap.engines.live import LiveOptions
 from asrsnap.engines.protocol import ADDED, Count, ListeningOptions, Request, Seconds
+from asrsnap.languages import WHISPER_CODES
 
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 
@@ -14,7 +15,6 @@ HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 _MODELS_WITH_LANGUAGES = ("gpt-transcribe", "gpt-live-transcribe")
 # Where asrsnap's code for a language is not the one that a server wants.
 _ISO_639_1_CODES = {"fil": "tl"}
-_WHISPER_CODES = {"fil": "tl", "jv": "jw", "nb": "no"}
 
 
 class Route(StrEnum):
@@ -79,7 +79,7 @@ class ServerOptions(ListeningOptions):
         if request.language and self.takes_languages:
             fields["languages"] = [_ISO_639_1_CODES.get(request.language, request.language)]
         elif request.language:
-            fields["language"] = _WHISPER_CODES.get(request.language, request.language)
+            fields["language"] = WHISPER_CODES.get(request.language, request.language)
         if request.context:
             fields["prompt"] = request.context
         return fields

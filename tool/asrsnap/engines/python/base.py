@@ -37,7 +37,7 @@ class HostedEngine(Engine):
 
     @abstractmethod
     def target(self) -> dict[str, Any]:
-        """The host's first message, which says what function to load."""
+        """What function the host is to load."""
 
     def interpreter(self) -> Path | None:
         """The Python that runs the function, if it is not asrsnap's own."""
@@ -56,11 +56,11 @@ class HostedEngine(Engine):
 
         self._process = FunctionProcess(self.interpreter(), self.root, foreseen=set(self.project_files()))
         try:
-            reply = self._process.ask(self.target(), timeout=self.options.load_timeout, option="load_timeout")
+            self._process.call("__init__", self.target(), timeout=self.options.load_timeout, option="load_timeout")
+            self._extras = self._process.call("extras", timeout=self.options.timeout)
         except ClipError as error:
             self.close()
             raise self.error("source", f"{quoted(self.model.source)} did not load: {error}.") from None
-        self._extras = reply["extras"]
 
     def transcribe(self, requests: Sequence[Request]) -> Sequence[Outcome]:
         return [self._transcribe_one(request) for request in requests]
@@ -75,16 +75,17 @@ class HostedEngine(Engine):
         assert self._process
         try:
             with ExitStack() as cleanup:
-                message = self._message(request, cleanup)
-                reply = self._process.ask(message, timeout=self.options.timeout, option="timeout")
-            recognition = self._recognition(reply["result"], request)
+                recognition = self._recognize(self._process, self._message(request, cleanup), request)
+            return replace(recognition, footprint=self._process.footprint(timeout=self.options.timeout))
         except ClipError as error:
             return error.failure()
         except AsrsnapError as error:
             return Failure(f"in what {self.model.source} returned, {error}")
-        return replace(recognition, footprint=self._process.footprint())
 
-    def _recognition(self, result: dict[str, Any], request: Request) -> Recognition:
+    def _recognize(self, process: "FunctionProcess", message: dict[str, Any], request: Request) -> Recognition:
+        return self._recognition(process.call("transcribe", message, timeout=self.options.timeout))
+
+    def _recognition(self, result: dict[str, Any]) -> Recognition:
         transcript = transcript_of(result)
         if not self.options.timestamps:
             transcript = replace(transcript, words=None)

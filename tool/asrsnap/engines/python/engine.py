@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, field_validator
 
@@ -16,8 +16,11 @@ from asrsnap.engines.protocol import ADDED, Digest, Identity, Request, versions
 from asrsnap.engines.python.base import HostedEngine, HostedOptions
 from asrsnap.engines.python.dependencies import Imports, distributions_of, may_ask_for_names, trace_imports
 from asrsnap.engines.python.interpreters import environment_versions, find_interpreter
-from asrsnap.records.transcript import Recognition
+from asrsnap.records.transcript import Recognition, Telemetry
 from asrsnap.wording import quoted
+
+if TYPE_CHECKING:
+    from asrsnap.engines.python.process import FunctionProcess
 
 _SOURCE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _OWN_KEYWORDS = ("language", "context", "seed")
@@ -66,19 +69,17 @@ class FunctionEngine(HostedEngine):
     def interpreter(self) -> Path | None:
         return find_interpreter(self, self.options.interpreter) if self.options.interpreter else None
 
-    def _message(self, request: Request, cleanup: ExitStack) -> dict[str, Any]:
+    def _recognize(self, process: "FunctionProcess", message: dict[str, Any], request: Request) -> Recognition:
+        if not self.options.live:
+            return super()._recognize(process, message, request)
         from asrsnap.corpus.audio import RATE
+        from asrsnap.engines.python.live import LiveText
 
-        message = super()._message(request, cleanup)
-        if self.options.live:
-            message["chunk_samples"] = round(self.options.live.chunk * RATE)
-        return message
-
-    def _recognition(self, result: dict[str, Any], request: Request) -> Recognition:
-        from asrsnap.engines.python.live import with_timeline
-
-        recognition = super()._recognition(result, request)
-        return with_timeline(recognition, result, request) if self.options.live else recognition
+        text = LiveText(duration=len(request.samples) / RATE)
+        chunk_samples = round(self.options.live.chunk * RATE)
+        result = process.call("listen", message, chunk_samples, timeout=self.options.timeout, on_part=text.show)
+        transcript = replace(self._recognition(result).transcript, live=text.timeline())
+        return Recognition(transcript, Telemetry(final_text_seconds=result["final_text_seconds"]))
 
     @cached_property
     def _imports(self) -> Imports:

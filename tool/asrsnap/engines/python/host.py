@@ -1,7 +1,7 @@
 """The process in which a user's function runs. It talks in pickles over its standard streams.
 
 It may be run by another environment's Python, from 3.9 on, so it imports nothing of asrsnap and only numpy besides.
-The first message names the function. Each later one is a clip, and every message gets one reply.
+asrsnap's own workers use `serve` too.
 """
 
 from __future__ import annotations
@@ -15,15 +15,14 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import numpy.random  # now, so that it is not taken for one of the function's imports
 
 PICKLE_PROTOCOL = 4
-_REVISED_CHARACTERS = 200  # a live model seldom changes its text further back than this
 _CODE_SUFFIXES = (".py", ".so", ".pyd", ".dylib", ".dll")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # noqa: PTH120
 
@@ -85,6 +84,7 @@ class Function:
     """The user's function, with what it is to be given besides the samples."""
 
     def __init__(self, target: dict[str, Any]) -> None:
+        self._loaded = LoadedCode()
         self._function = pkgutil.resolve_name(target["function"])
         if "factory_arguments" in target:
             self._function = self._function(target["source"], **target["factory_arguments"])
@@ -93,43 +93,48 @@ class Function:
         signature.bind_partial(**self._arguments)
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
         self._hints = [name for name in ("language", "context") if takes_any or name in signature.parameters]
-        self.extras = [
+        self._extras = [
             name
             for name, parameter in list(signature.parameters.items())[1:]
             if _is_asked_for(parameter) and name not in self._arguments
         ]
 
+    def extras(self) -> list[str]:
+        """Which of `id`, `path` and `seed` the function asks for."""
+        return self._extras
+
+    def loaded(self) -> dict[str, int]:
+        return self._loaded.report()
+
     def transcribe(self, clip: dict[str, Any]) -> dict[str, Any]:
         _seed(clip["seed"])
-        if "chunk_samples" in clip:
-            return self._listen(clip)
         result = self._function(_samples(clip["samples"]), **self._keywords(clip))
         if inspect.isgenerator(result):
             raise TypeError("the function is a generator. To feed it chunks, add `live: true` to its options")
         return _plain(result)
 
-    def _listen(self, clip: dict[str, Any]) -> dict[str, Any]:
-        """The last thing that a live function yields, with `edits`: (samples taken, characters kept, text added)."""
-        feed = Feed(_samples(clip["samples"]), clip["chunk_samples"])
+    def listen(self, clip: dict[str, Any], chunk_samples: int) -> Generator[tuple[int, str], None, dict[str, Any]]:
+        """Each new text of a live function, with the samples that it had taken; and then its last result."""
+        _seed(clip["seed"])
+        feed = Feed(_samples(clip["samples"]), chunk_samples)
         results = self._function(feed.chunks(), **self._keywords(clip))
         if not isinstance(results, Iterator):
             raise TypeError("with `options.live`, the function must yield the text so far, and not return it")
-        edits = []
         result, shown = "", ""
         for result in results:
             text = result.get("text") if isinstance(result, dict) else result
             if not isinstance(text, str):
                 raise TypeError(f"the function must yield the text so far as a string, and yielded {text!r:.60}")
             if text != shown:
-                settled = shown[:-_REVISED_CHARACTERS]
-                kept = len(settled) if text.startswith(settled) else 0
-                edits.append((feed.taken, kept, str(text[kept:])))
-                shown = text
-        return {**_plain(result), "edits": edits, "final_text_seconds": time.perf_counter() - feed.last_taken_at}
+                shown = str(text)
+                sending_began = time.perf_counter()
+                yield feed.taken, shown
+                feed.last_taken_at += time.perf_counter() - sending_began  # that time is not the function's
+        return {**_plain(result), "final_text_seconds": time.perf_counter() - feed.last_taken_at}
 
     def _keywords(self, clip: dict[str, Any]) -> dict[str, Any]:
         given = {**clip, "language": clip["language"] or None}
-        return {name: given[name] for name in self._hints + self.extras if name in given} | self._arguments
+        return {name: given[name] for name in self._hints + self._extras if name in given} | self._arguments
 
 
 def _is_asked_for(parameter: inspect.Parameter) -> bool:
@@ -173,40 +178,41 @@ def _described(error: Exception, root: Path) -> str:
     return text
 
 
-def _serve(inbox: IO[bytes], outbox: IO[bytes], root: Path) -> None:
-    loaded = LoadedCode()
+def serve(make: Callable[..., Any], described: Callable[[Exception], str]) -> None:
+    """Make an object and call its methods, as `Conversation.call` asks, until standard input ends."""
+    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # whatever a model prints must not land in the conversation
 
-    def reply(**fields: Any) -> None:
+    def reply(kind: str, value: Any) -> None:
         sys.stdout.flush()
-        pickle.dump({**fields, "loaded": loaded.report()}, outbox, PICKLE_PROTOCOL)
+        outbox.write(pickle.dumps((kind, value), PICKLE_PROTOCOL))
         outbox.flush()
 
-    target = pickle.load(inbox)
-    try:
-        function = Function(target)
-    except Exception as error:
-        reply(error=_described(error, root))
-        return
-    reply(extras=function.extras)
-    while True:
+    served = None
+    while inbox.peek(1):
+        method, arguments = pickle.load(inbox)
         try:
-            clip = pickle.load(inbox)
-        except EOFError:
-            return
-        try:
-            reply(result=function.transcribe(clip))
+            if method == "__init__":
+                served, value = make(*arguments), None
+            else:
+                value = getattr(served, method)(*arguments)
+            while inspect.isgenerator(value):
+                try:
+                    reply("part", next(value))
+                except StopIteration as end:
+                    value = end.value
         except Exception as error:
-            reply(error=_described(error, root))
+            reply("error", described(error))
+        else:
+            reply("value", value)
 
 
 def main() -> None:
-    inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # whatever the function prints must not land in the conversation
     root = Path.cwd()
     own_folder = Path(__file__).resolve().parent
     sys.path[:] = [str(root), *(entry for entry in sys.path if Path(entry) != own_folder)]
-    _serve(inbox, outbox, root)
+    serve(Function, lambda error: _described(error, root))
 
 
 if __name__ == "__main__":

@@ -1,24 +1,36 @@
-"""The timeline of a live function, from the edits that its process reports. Time is the audio that it had taken."""
-
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
+"""Following what a live function yields, within limits. Time is the audio that it had taken."""
 
 from asrsnap.corpus.audio import RATE
-from asrsnap.engines.live import timeline_of
-from asrsnap.engines.protocol import Request
-from asrsnap.records.transcript import Recognition, Telemetry
+from asrsnap.engines.live import Display
+from asrsnap.engines.protocol import ClipError
+from asrsnap.records.live import Timeline
+from asrsnap.scoring.normalizer import MAX_CHARACTERS
+
+# A clip may have this many changes of text, and as many words taken back, and more for each second of its audio.
+MAX_CHANGES = 5000
+MAX_CHANGES_PER_SECOND = 100
 
 
-def with_timeline(recognition: Recognition, result: dict[str, Any], request: Request) -> Recognition:
-    timeline = timeline_of(_updates(result["edits"]), duration=len(request.samples) / RATE)
-    telemetry = Telemetry(final_text_seconds=result["final_text_seconds"])
-    return Recognition(replace(recognition.transcript, live=timeline), telemetry)
+class LiveText:
+    """Each text is looked at as it comes and then let go, since all those of a long clip would fill the memory."""
 
+    def __init__(self, duration: float) -> None:
+        self._duration = duration
+        self._display = Display()
+        self._changes = 0
+        self._limit = MAX_CHANGES + int(MAX_CHANGES_PER_SECOND * duration)
 
-def _updates(edits: Iterable[tuple[int, int, str]]) -> Iterator[tuple[float, str]]:
-    """Each whole text with its time. They travel as edits, since a long clip's texts would fill the memory."""
-    text = ""
-    for samples_taken, kept, added in edits:
-        text = text[:kept] + added
-        yield samples_taken / RATE, text
+    def show(self, update: tuple[int, str]) -> None:
+        samples_taken, text = update
+        if len(text) > MAX_CHARACTERS:
+            raise ClipError(f"its transcript has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
+        self._display.show(samples_taken / RATE, text)
+        self._changes += 1
+        if max(self._changes, len(self._display.taken_back)) > self._limit:
+            raise ClipError(
+                f"the live function went over this clip's limit of {self._limit:,} changes of text or words taken "
+                "back. Check that it ends when its chunks do"
+            )
+
+    def timeline(self) -> Timeline:
+        return self._display.timeline(self._duration)

@@ -1,11 +1,11 @@
 """asrsnap's side of the process in which a user's function runs."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-from asrsnap.engines.conversation import Conversation, ProcessDied
+from asrsnap.engines.conversation import CallFailed, Conversation, ProcessDied
 from asrsnap.engines.fingerprints import DIGITS, portable_name, relative_name
 from asrsnap.engines.protocol import ClipError, NoAnswer
 from asrsnap.files import file_digest
@@ -23,7 +23,6 @@ class FunctionProcess:
         """`foreseen` are the files that the fingerprint has already, and the footprint can do without."""
         self._root = root
         self._foreseen = foreseen
-        self._unhashed: dict[str, int] = {}
         python = interpreter or Path(sys.executable)
         self._footprint = Footprint(
             files={python.as_posix(): file_digest(python)[:DIGITS]},
@@ -33,25 +32,33 @@ class FunctionProcess:
         # -B: a cached .pyc is only checked to the second, so it could outlive a quick edit.
         self._conversation = Conversation([str(python), "-B", str(_HOST)], folder=root)
 
-    def ask(self, message: dict[str, Any], *, timeout: float, option: str) -> dict[str, Any]:
-        """The reply to a message. `option` is the one that set the timeout."""
+    def call(
+        self,
+        method: str,
+        *arguments: Any,
+        timeout: float,
+        option: str = "timeout",
+        on_part: Callable[[Any], None] | None = None,
+    ) -> Any:
+        """What a method of host.py's `Function` returns. `option` is the one that set the timeout."""
         try:
-            reply: dict[str, Any] = self._conversation.ask(message, timeout)
+            return self._conversation.call(method, *arguments, timeout=timeout, on_part=on_part)
+        except CallFailed as failure:
+            raise ClipError(printable(str(failure))) from None
         except TimeoutError:
             self.is_over = True
             raise NoAnswer(f"no answer in {timeout:g} s. Raise `options.{option}` if it is only slow") from None
         except ProcessDied as death:
             self.is_over = True
             raise ClipError(f"its process died ({death})") from None
-        self._unhashed |= reply["loaded"]
-        if "error" in reply:
-            raise ClipError(printable(reply["error"]))
-        return reply
+        except Exception:  # from `on_part`, while the function is still running
+            self.close()
+            raise
 
-    def footprint(self) -> Footprint:
+    def footprint(self, *, timeout: float) -> Footprint:
         """Its Python, and the code that it has loaded so far which the fingerprint lacks."""
-        paths = {Path(name): changed for name, changed in self._unhashed.items() if Path(name) not in self._foreseen}
-        self._unhashed = {}
+        loaded = self.call("loaded", timeout=timeout)
+        paths = {Path(name): changed for name, changed in loaded.items() if Path(name) not in self._foreseen}
         if paths:
             added = {self._name(path): _digest(path, changed) for path, changed in paths.items() if path.is_file()}
             self._footprint = Footprint(self._footprint.files | added, self._footprint.environment)
