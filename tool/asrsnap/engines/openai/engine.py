@@ -100,7 +100,9 @@ class ServerEngine(Engine):
             complaint = f"{self._url} has stopped answering ({reason})."
         else:
             complaint = f"{self._url} cannot be used ({reason}). {self._advice(fault)}"
-        if self._client.health.has_answered and (self._launch or self.model.revision):
+        if self._client.health.has_answered and not self.why_uncached(
+            weights=self.options.launch or self.model.revision
+        ):
             complaint += " What it finished is in the cache, so the next run goes on from there."
         if self._launched:
             complaint += f" {self._launched.last_words()}"
