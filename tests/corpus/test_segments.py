@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrsnap.corpus import segments
+from asrsnap.corpus import decoders, segments
 from asrsnap.corpus.audio import AudioError, decode_clip
-from asrsnap.corpus.decoders import libsndfile
 from asrsnap.records.clip import Clip
 
 RATE = 22_050
@@ -17,7 +16,7 @@ RATE = 22_050
 
 @pytest.fixture
 def clips(tmp_path, monkeypatch):
-    monkeypatch.setattr(libsndfile, "_BLOCK_FRAMES", 5000)
+    monkeypatch.setattr(decoders, "_BLOCK_FRAMES", 5000)
     soundfile.write(tmp_path / "a.ogg", np.random.default_rng(0).uniform(-0.3, 0.3, (2 * RATE, 2)), RATE)
     chance = random.Random(0)
     starts = [chance.uniform(0, 1.5) for _ in range(8)]
@@ -27,8 +26,8 @@ def clips(tmp_path, monkeypatch):
 
 def test_one_pass_serves_every_segment_in_any_order(tmp_path, clips, monkeypatch):
     alone = [decode_clip(tmp_path, clip) for clip in clips]
-    opened, open_sound = [], libsndfile.open_sound
-    monkeypatch.setattr(libsndfile, "open_sound", lambda path: opened.append(path) or open_sound(path))
+    opened, open_sound = [], decoders.open_sound
+    monkeypatch.setattr(decoders, "open_sound", lambda path: opened.append(path) or open_sound(path))
     with segments.decoding(tmp_path, clips) as decode:
         assert all(map(np.array_equal, map(decode, clips * 2), alone * 2))
     assert len(opened) == 1

@@ -21,7 +21,7 @@ def matched(tmp_path):
 def test_a_list_may_be_packed_and_have_comments(tmp_path):
     lay_out(tmp_path, {"list.txt.gz": "; a comment\n\nhello: Hello: you.\ndigits/1: one\nmy clip\tTabbed\n"})
     expected = {"hello": "Hello: you.", "digits/1": "one", "my clip": "Tabbed"}
-    assert read_reference_list(tmp_path / "list.txt.gz") == expected
+    assert {name: entry.text for name, entry in read_reference_list(tmp_path / "list.txt.gz").items()} == expected
 
 
 @pytest.mark.parametrize(

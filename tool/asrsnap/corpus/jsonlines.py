@@ -1,10 +1,14 @@
 """JSON Lines, with the line's number in every error."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.wording import quoted, shortened
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_objects(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -17,6 +21,15 @@ def parse_objects(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             yield number, _as_object(_parse(line, place, first_line=number), place, number)
+
+
+def require_unicode(text: str, what: str) -> None:
+    """Refuse half of a surrogate pair, which no file or report can hold.
+
+    JSON can spell one, as `\\ud83d`, and Python makes one of each byte in a file's name that is not UTF-8.
+    """
+    if _SURROGATE.search(text):
+        raise AsrsnapError(f"{what} {quoted(shortened(text, 80))} is not valid Unicode. Write it as UTF-8")
 
 
 def _parse(text: str, place: str, *, first_line: int) -> Any:

@@ -1,8 +1,10 @@
 """clips.csv: from its rows to clips, and back."""
 
 import math
+import os
+import unicodedata
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from asrsnap.corpus.table import Row, Table, parse_table
 from asrsnap.errors import AsrsnapError
@@ -54,6 +56,20 @@ def row_id(cells: Mapping[str, str]) -> str:
         return canonical(cells.get("id", ""))
     path = PurePosixPath(cells["audio"].replace("\\", "/"))
     return canonical(str(path).removesuffix(path.suffix))
+
+
+def as_on_disk(folder: Path, written: str) -> str:
+    """A path within the folder, with each name spelled as the disk has it.
+
+    A Mac saves é as e and an accent, and people type it as one character. To Linux and Windows those are two names.
+    """
+    if written.isascii():
+        return written
+    names: list[str] = []
+    for name in written.split("/"):
+        spellings = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
+        names.append(next((one for one in spellings if os.path.lexists(folder / "/".join([*names, one]))), name))
+    return "/".join(names)
 
 
 def clip_of(row: Row) -> Clip:

@@ -6,6 +6,8 @@ from pathlib import PurePath
 AUDIO_SUFFIXES = (
     ".wav", ".flac", ".aif", ".aifc", ".aiff", ".au", ".caf", ".nist", ".sph", ".w64", ".mp3", ".oga", ".ogg", ".opus",
     ".aac", ".amr", ".g722", ".m4a", ".m4b", ".mka", ".mp2", ".mp4", ".webm", ".wma",
+    ".3g2", ".3ga", ".3gp", ".ac3", ".ape", ".asf", ".avi", ".awb", ".bwf", ".eac3", ".flv", ".m2ts", ".m4v", ".mkv",
+    ".mov", ".mpeg", ".mpg", ".mpga", ".mts", ".ogv", ".rf64", ".spx", ".weba", ".wmv", ".wv",
 )  # fmt: skip
 _SUFFIX_BY_OPENING = {b"RIFF": ".wav", b"fLaC": ".flac", b"OggS": ".ogg", b"ID3": ".mp3", b"\xff": ".mp3"}
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from asrsnap.corpus.stray_quotes import swallowed_row
+from asrsnap.corpus.suffixes import is_audio_name
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted
 
@@ -19,6 +19,9 @@ _FORMULA = re.compile(r"'*[=+\-@]")
 _ESCAPED_BY_A_SPREADSHEET = re.compile(r'"(?=.*"".)(?:[^"]|"")*"')
 
 _Quoting = Literal[0, 1, 2, 3]  # one of the csv.QUOTE_ constants
+
+_GROUPED_NUMBER = re.compile(r"\d{1,3}(,\d{3})+\b")
+_QUOTED_CELL = re.compile(r'"[^"]*"')
 
 
 class Row(NamedTuple):
@@ -96,7 +99,7 @@ def render_table(table: Table) -> str:
     for row in table.rows:
         cells = [row.cells.get(name, "") for name in table.columns]
         record = _render_row(cells, table.delimiter)
-        if record.count("\n") > 1 and swallowed_row(split_lines(record), table.columns, table.delimiter):
+        if record.count("\n") > 1 and _swallowed_row(split_lines(record), table.columns, table.delimiter):
             record = _render_row(cells, table.delimiter, quote_all=True)
         lines.append(record)
     return "".join(lines)
@@ -175,10 +178,59 @@ def _cell(written: str, literal_quotes: bool) -> str:
 
 
 def _refuse_swallowed(lines: list[str], header: Header, place: str) -> None:
-    row = swallowed_row(lines, header.columns, header.delimiter)
+    row = _swallowed_row(lines, header.columns, header.delimiter)
     if row:
         raise AsrsnapError(
             f"{place}: a double quote is not closed on its line, and takes in what looks like another row, "
             f'{quoted(row[:60])}. Close it, and inside quotes write " as "". '
             "If it is all one text, put every cell of the row in quotes."
         )
+
+
+def _swallowed_row(lines: Sequence[str], columns: Sequence[str], delimiter: str) -> str | None:
+    """Of the lines of one record, the first after its opening line that is built like a row of its own.
+
+    A text of several lines and rows that a stray quote has swallowed are both valid CSV: a quote opens a cell, and
+    the next lone quote closes it, however many lines later. So they are told apart by their looks.
+
+    A record with every cell in quotes has none. That is the way to write a text that does look like rows.
+    """
+    if not _QUOTED_CELL.sub("", "".join(lines)).strip(f"{delimiter}\n"):
+        return None
+    opening, *others = (line.rstrip("\n").split(delimiter) for line in lines)
+    id_column = columns.index("id") if "id" in columns else 0
+    has_audio = any(map(_names_audio, opening))
+    # Until a quote opens, a space after the delimiter is the table's own style.
+    is_spaced = len(opening) > 1 and opening[1].startswith(" ") and not opening[0].startswith('"')
+    for cells in others:
+        if len(cells) < 2:
+            continue
+        if has_audio and any(map(_names_audio, cells)):
+            return delimiter.join(cells)
+        is_prose = _is_punctuated(cells, delimiter) or (cells[1].startswith(" ") and not is_spaced)
+        could_be_a_row = not has_audio or ("audio", "") in zip(columns, cells[:-1], strict=False)
+        if could_be_a_row and not is_prose and _has_a_like_id(cells, opening, id_column):
+            return delimiter.join(cells)
+    return None
+
+
+def _names_audio(cell: str) -> bool:
+    return is_audio_name(cell.strip(' "'))
+
+
+def _is_punctuated(cells: list[str], delimiter: str) -> bool:
+    """Whether the line's first delimiter ends the line, or groups the digits of a number."""
+    return cells[1:] == [""] or _GROUPED_NUMBER.match(delimiter.join(cells)) is not None
+
+
+def _has_a_like_id(cells: list[str], opening: list[str], id_column: int) -> bool:
+    if id_column >= min(len(cells), len(opening)):
+        return False
+    own, other = opening[id_column], cells[id_column]
+    closes_the_quote = other.endswith('"')
+    return bool(own and other) and not closes_the_quote and _kind(other) == _kind(own)
+
+
+def _kind(name: str) -> tuple[bool, ...]:
+    """What the ids of one table tend to have in common."""
+    return " " in name, name.isascii(), name.isdecimal()

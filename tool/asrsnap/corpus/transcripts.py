@@ -1,15 +1,19 @@
 """Reading transcripts that were made elsewhere, and their references: a file of them, or one reply."""
 
 import math
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from enum import Enum, auto
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from asrsnap.corpus.jsonlines import parse_objects
+from asrsnap.corpus.jsonlines import parse_objects, require_unicode
+from asrsnap.corpus.subtitles import Cue, parse_cues
 from asrsnap.corpus.suffixes import without_audio_suffix
 from asrsnap.corpus.table import Header, column_name, find_header, parse_table, split_lines
-from asrsnap.corpus.text_columns import Side, holds_text, text_column
-from asrsnap.corpus.text_lists import filled_lines, parse_list
+from asrsnap.corpus.text_lists import parse_list
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.languages import reported_language
@@ -17,9 +21,34 @@ from asrsnap.records.ids import canonical
 from asrsnap.records.transcript import TRUNCATED, Transcript, Word
 from asrsnap.wording import quoted
 
+# How sclite, and the corpora made for it, mark a stretch that has no reference.
+IGNORED = re.compile(r"ignore_time_segment_in_scoring", re.IGNORECASE)
+
 _KNOWN_COLUMNS = ("id", "text", "language")
 
 _Rows = dict[int, dict[str, Any]]  # each row's fields, by the number of its line
+
+# One file often holds both sides, so the names of its columns say which is which.
+_REFERENCES = ("reference", "ref", "ref_text", "reference_text", "ground_truth", "target_text")
+# Tools use these for either side.
+_EITHER = ("transcript", "transcription")
+# A prediction's column is named with one of the first words, and perhaps some of the second: `pred_text`, `asr_output`.
+_PREDICTION_NOUNS = {
+    "pred", "preds", "prediction", "predictions", "hyp", "hyps", "hypo", "hypothesis", "hypotheses", "asr", "stt",
+    "output",
+}  # fmt: skip
+_PREDICTION_WORDS = {*_PREDICTION_NOUNS, "predict", "predicted", "recognized", "recognised", "decoded", "generated"}
+_TEXT_WORDS = {"text", "txt", "str", "sentence", *_EITHER}
+_FILLER_WORDS = {*_TEXT_WORDS, "model", "result", "raw"}
+
+
+class _Side(Enum):
+    REFERENCE = auto()
+    TRANSCRIPT = auto()
+
+
+class FileName(str):
+    """The id of a file of subtitles. They name no recording, so the file's own name stands in."""
 
 
 def transcript_of(reply: dict[str, Any]) -> Transcript:
@@ -27,6 +56,7 @@ def transcript_of(reply: dict[str, Any]) -> Transcript:
     text = reply.get("text", "nothing")
     if "text" not in reply or not isinstance(text, str):
         raise AsrsnapError(f'"text" should be a string, found {str(text)[:60]}')
+    require_unicode(text, "the text")
     return Transcript(
         text=text,
         language=reported_language(str(reply.get("language") or "")),
@@ -37,23 +67,40 @@ def transcript_of(reply: dict[str, Any]) -> Transcript:
 
 def read_transcripts(path: Path, place: str) -> dict[str, Transcript]:
     """By id. A prediction column, such as `pred_text`, is taken before `text`."""
-    return _read(path, place, Side.TRANSCRIPT)
+    return _read(path, place, _Side.TRANSCRIPT)
 
 
 def read_references(path: Path, place: str) -> dict[str, Transcript]:
-    """By id, from the same kinds of file. A prediction column is never taken."""
-    return _read(path, place, Side.REFERENCE)
+    """By id, from the same kinds of file. A prediction column is never taken. Ignored segments are left out."""
+    references = {}
+    for clip, reference in _read(path, place, _Side.REFERENCE).items():
+        text, marks = IGNORED.subn("", reference.text)
+        if text.strip() or not marks:
+            references[clip] = replace(reference, text=text) if marks else reference
+    return references
 
 
-def _read(path: Path, place: str, side: Side) -> dict[str, Transcript]:
-    rows = _rows(read_text(path, place), place)
+def paired(transcripts: dict[str, Transcript], ids: list[str]) -> dict[str, Transcript]:
+    """The transcripts under the references' ids. `ref.srt` and `hyp.srt` are of one recording, whatever their names."""
+    if len(transcripts) == len(ids) == 1 and any(isinstance(clip, FileName) for clip in [*transcripts, *ids]):
+        return dict(zip(ids, transcripts.values(), strict=True))
+    return transcripts
+
+
+def _read(path: Path, place: str, side: _Side) -> dict[str, Transcript]:
+    text = read_text(path, place)
+    cues = None if _is_json(text) else parse_cues(text, place)
+    if cues is not None:
+        return _by_recording(cues, FileName(canonical(path.stem)), side)
+    rows = _rows(text, place)
     if not rows:
         return {}
-    column = text_column(_columns(rows), side, place)
+    column = _text_column(_columns(rows), side, place)
     transcripts: dict[str, Transcript] = {}
     for line, fields in rows.items():
         try:
             clip = _id_of(fields)
+            require_unicode(clip, "id")
             if clip in transcripts:
                 raise AsrsnapError(f"id {quoted(clip)} is there twice. Remove one")
             if column != "text":
@@ -66,6 +113,15 @@ def _read(path: Path, place: str, side: Side) -> dict[str, Transcript]:
     return transcripts
 
 
+def _by_recording(cues: list[Cue], unnamed: FileName, side: _Side) -> dict[str, Transcript]:
+    """Each recording's cues, joined in the order of time, since two systems seldom cut speech at the same places."""
+    texts: dict[str, list[str]] = {} if cues else {unnamed: []}
+    for cue in sorted(cues, key=lambda cue: (cue.recording, cue.start)):
+        text = cue.text if side is _Side.REFERENCE else IGNORED.sub("", cue.text)
+        texts.setdefault(canonical(cue.recording) or unnamed, []).append(text)
+    return {clip: Transcript(" ".join(filter(None, parts))) for clip, parts in texts.items()}
+
+
 def _columns(rows: _Rows) -> list[str]:
     """The name of every field that any row has, in the order of their first use."""
     return list(dict.fromkeys(chain.from_iterable(rows.values())))
@@ -76,9 +132,9 @@ def _rows(text: str, place: str) -> _Rows:
         return _with_column_names(dict(parse_objects(text, place)))
     lines = split_lines(text)
     header = find_header(lines, needs=("id",), knows=_KNOWN_COLUMNS)
-    if header and any(map(holds_text, header.columns)):
+    if header and any(map(_holds_text, header.columns)):
         return _table_rows(text, header, place)
-    return {one.line: {"id": one.id, "text": one.text} for one in parse_list(filled_lines(lines), place)}
+    return {one.line: {"id": one.id, "text": one.text} for one in parse_list(text, place)}
 
 
 def _is_json(text: str) -> bool:
@@ -96,7 +152,7 @@ def _with_column_names(rows: _Rows) -> _Rows:
 def _table_rows(text: str, header: Header, place: str) -> _Rows:
     # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
     table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
-    wanted = [name for name in table.columns if holds_text(name) or name == "language"]
+    wanted = [name for name in table.columns if _holds_text(name) or name == "language"]
     return {
         row.line: {"id": row.cells.get("id")} | {name: row.cells.get(name, "") for name in wanted} for row in table.rows
     }
@@ -117,13 +173,61 @@ def _words(entries: Any) -> tuple[Word, ...] | None:
         return None
     try:
         return tuple(map(_word, entries))
-    except (KeyError, TypeError, ValueError, AttributeError):
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         raise AsrsnapError('"words" should be a list of {"word", "start", "end"}, in seconds') from None
 
 
 def _word(entry: dict[str, Any]) -> Word:
     text = entry["word"] if "word" in entry else entry["text"]
     word = Word(str(text).strip(), float(entry["start"]), float(entry["end"]))
+    require_unicode(word.text, "the word")
     if not math.isfinite(word.start + word.end):
         raise ValueError(word)
     return word
+
+
+def is_prediction(column: str) -> bool:
+    words = set(_words_of(column))
+    return not words.isdisjoint(_PREDICTION_WORDS) and words <= _PREDICTION_WORDS | _FILLER_WORDS
+
+
+def _may_be_prediction(column: str) -> bool:
+    """True for `whisper_prediction` and `pred_text_normalized`, and not for `pred_language` or `output_path`."""
+    words = _words_of(column)
+    names_a_predicted_text = not _PREDICTION_WORDS.isdisjoint(words) and not _TEXT_WORDS.isdisjoint(words)
+    return names_a_predicted_text or words[-1] in _PREDICTION_NOUNS
+
+
+def _words_of(column: str) -> list[str]:
+    return column.replace("-", "_").split("_")
+
+
+def _holds_text(column: str) -> bool:
+    is_well_known = column in ("text", "sentence", *_EITHER, *_REFERENCES)
+    return is_well_known or is_prediction(column) or _may_be_prediction(column)
+
+
+def _text_column(columns: Collection[str], side: _Side, place: str) -> str:
+    """The column to read. Where that is in doubt it is an error, since the wrong one would score as perfect."""
+    if side is _Side.REFERENCE:
+        choices = [name for name in (*_REFERENCES, "text", "sentence", *_EITHER) if name in columns][:1]
+    else:
+        choices = _transcript_columns(columns)
+    if len(choices) > 1:
+        names = " or ".join(map(quoted, choices))
+        raise AsrsnapError(
+            f'{place}: the transcripts may be in {names}. Name theirs "pred_text", and no other like it.'
+        )
+    if not choices:
+        raise AsrsnapError(f'{place}: there is no "text" with the {side.name.lower()}s.')
+    return choices[0]
+
+
+def _transcript_columns(columns: Collection[str]) -> list[str]:
+    predictions = [name for name in columns if is_prediction(name)]
+    if predictions:
+        return predictions
+    neutral = [name for name in ("text", *_EITHER) if name in columns]
+    if not neutral and "sentence" in columns:
+        neutral = ["sentence"]
+    return neutral + [name for name in columns if _may_be_prediction(name)]

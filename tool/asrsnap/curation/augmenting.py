@@ -13,7 +13,7 @@ from asrsnap.curation.sampling import seeded_order
 from asrsnap.curation.variants import Noises, Recipe, Variant, variants_of
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.clip import Clip, select
-from asrsnap.records.ids import id_problem
+from asrsnap.records.ids import canonical, id_problem
 from asrsnap.wording import quoted
 
 FOLDER = "augmented"
@@ -33,9 +33,17 @@ def _read_noises(recipe: Recipe) -> Noises:
     if recipe.snr and not recipe.noise:
         return {"white": None}
     noises: Noises = {}
+    first_uses: dict[str, str] = {}
     for written in recipe.noise:
+        # The name of a noise is a part of its clips' ids, in which case and the form of accents do not count.
+        name = canonical(Path(written).stem)
+        earlier = first_uses.setdefault(name.casefold(), written)
+        if Path(earlier).resolve() != Path(written).resolve():
+            raise AsrsnapError(
+                f"--noise: {quoted(earlier)} and {quoted(written)} would give their clips the same ids. Rename one."
+            )
         try:
-            noises[Path(written).stem] = None if written == "white" else decode(Path(written))
+            noises[name] = None if written == "white" else decode(Path(written))
         except AudioError as error:
             raise AsrsnapError(f"--noise: {quoted(written)} {error}.") from None
     return noises

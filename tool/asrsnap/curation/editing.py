@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import cells_of, row_id
 from asrsnap.corpus.suffixes import is_audio_name
 from asrsnap.corpus.tracking import require_pulled, uses_dvc
@@ -57,6 +58,9 @@ class CorpusEdit:
 
     def add(self, clip: Clip, source: Path | bytes) -> None:
         """`clip.audio` is the name wished for its audio."""
+        for column, cell in cells_of(clip).items():
+            require_unicode(cell, f"its {column}")
+            require_unicode(column, "the column")
         stored = replace(clip, audio=self.store.put(source, clip.audio))
         self._clips[clip.id.casefold()] = stored
         self.result.added.append(stored)

@@ -6,32 +6,39 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from asrsnap.corpus.audio import AudioError, decode
-from asrsnap.corpus.decoders.cutting import cut_parts
-from asrsnap.corpus.decoders.opening import open_stream
+from asrsnap.corpus.audio import AudioError, cut_parts, decode
+from asrsnap.corpus.decoders import open_stream
+from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import cells_of, items_of, parse_channel
 from asrsnap.corpus.suffixes import suffix_for, without_audio_suffix
+from asrsnap.corpus.transcripts import IGNORED
 from asrsnap.curation.editing import Additions, CorpusEdit, editing, with_progress
 from asrsnap.curation.import_options import ImportOptions, clip_for
 from asrsnap.curation.layouts.detect import read_layout
 from asrsnap.curation.layouts.found import Found, Source
-from asrsnap.curation.references import with_listed_references
+from asrsnap.curation.references import cut_into_cues, read_cues, with_listed_references
 from asrsnap.curation.sampling import drawing_order
 from asrsnap.curation.storing import has_same_bytes
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
 from asrsnap.records.clip import Clip, Part
+from asrsnap.records.ids import canonical
 from asrsnap.wording import plural, quoted
 
 
 def import_clips(root: Path, path: Path, options: ImportOptions, say: Callable[[str], None]) -> Additions:
     language_code(options.language)
     parse_channel(options.channel)
-    source = Source.at(path, options.text_column)
+    cues = read_cues(options.text) if options.text else None
+    source = Source.at(path, options.text_column, has_timed_references=cues is not None)
     listing = read_layout(source)
-    for line in [f"Found {plural(len(listing.items), 'clip')} ({listing.layout}).", *listing.notes]:
+    items = listing.items
+    if options.text and cues is not None:
+        items = cut_into_cues(items, cues, options.text)
+    elif options.text:
+        items = with_listed_references(items, options.text)
+    for line in [f"Found {plural(len(items), 'clip')} ({listing.layout}).", *listing.notes]:
         say(line)
-    items = with_listed_references(listing.items, options.text) if options.text else listing.items
     if options.sample:
         items = drawing_order(items, seed=options.seed, balance=options.balance)
     with editing(root) as edit:
@@ -70,6 +77,9 @@ class _Importer:
     def _take(self, item: Found) -> None:
         if item.audio is None:
             raise AsrsnapError(item.problem)
+        if IGNORED.search(item.cells.get("text", "")):
+            raise AsrsnapError("its reference says that it is not to be scored")
+        require_unicode(item.id, "its name")
         clip = clip_for(item, self._options)
         source = item.audio if isinstance(item.audio, Path) else item.audio()
         existing = self._edit.existing(clip.id)
@@ -82,14 +92,14 @@ class _Importer:
             self._edit.add(replace(clip, audio=self._wished_name(clip.id, source)), source)
 
     def _wished_name(self, clip: str, source: Path | bytes) -> str:
-        """Audio keeps its place below the folder that was imported."""
+        """Audio keeps its place below the folder that was imported. Its accents are composed, as git on a Mac does."""
         if isinstance(source, bytes):
             within = Path(without_audio_suffix(clip) + suffix_for(source))
         elif source.is_relative_to(self._top) and ".." not in source.parts:
             within = source.relative_to(self._top)
         else:
             within = Path(source.name)
-        return (self._top.name / within).as_posix()
+        return canonical((self._top.name / within).as_posix())
 
     def _check_audio(self, source: Path | bytes, part: Part) -> None:
         """Raises AudioError if the part does not decode. All parts of a recording are tried in one pass."""

@@ -1,17 +1,19 @@
-"""`add --text`: a list of references, matched to the audio by id, by path or by bare name."""
+"""`add --text`: a list of references, or cues, matched to the audio by id, by path or by bare name."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from asrsnap.corpus.jsonlines import parse_objects
+from asrsnap.corpus.manifest import without_empty
+from asrsnap.corpus.subtitles import Cue, parse_cues
 from asrsnap.corpus.suffixes import without_audio_suffix
 from asrsnap.corpus.table import find_header, parse_table, split_lines
-from asrsnap.corpus.text_lists import Line, filled_lines, is_trn, parse_tabbed, parse_trn, unquoted
+from asrsnap.corpus.text_lists import Listed, parse_named
 from asrsnap.curation.layouts.columns import ALIASES, KNOWN_COLUMNS, cells_of_record
-from asrsnap.curation.layouts.found import Found, read_maybe_gzipped
+from asrsnap.curation.layouts.found import Found, clips_of_cues, read_maybe_gzipped
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import canonical
 from asrsnap.wording import quoted
@@ -22,73 +24,82 @@ _KEY_COLUMNS = (*ALIASES["id"], *ALIASES["audio"])
 
 def with_listed_references(items: Sequence[Found], path: Path) -> list[Found]:
     """The items, each with the reference that the list has for it."""
-    references = read_reference_list(path)
-    keys = _match(items, references)
-    if not references:
-        raise AsrsnapError(f"{path} lists no references.")
-    if items and not any(keys):
-        raise AsrsnapError(
-            f"{path} names none of the audio. Its first name is {quoted(next(iter(references)))}, "
-            f"and the first clip is {quoted(items[0].id)}."
-        )
-    claims = Counter(key for found in keys for key in found)
+    entries = read_reference_list(path)
     matched = []
-    for item, found in zip(items, keys, strict=True):
-        is_in_doubt = len(found) > 1 or any(claims[key] > 1 and key != item.id for key in found)
-        if is_in_doubt:
-            item = replace(item, audio=None, problem=f"its name is not unique in {path.name}; list it with its folder")
-        elif found and references[found[0]]:
-            item = replace(item, cells=item.cells | {"text": references[found[0]]})
+    for item, name in _with_names(items, entries, path):
+        if name:
+            cells = without_empty({"text": entries[name].text, "speaker": entries[name].speaker})
+            item = replace(item, cells=item.cells | cells)
         matched.append(item)
     return matched
 
 
-def read_reference_list(path: Path) -> dict[str, str]:
-    """Texts by the name that the list gives."""
-    return {canonical(name): text for name, text in _pairs(read_maybe_gzipped(path), str(path))}
+def read_cues(path: Path) -> list[Cue] | None:
+    """None for a list that has no times."""
+    return parse_cues(read_maybe_gzipped(path), str(path))
 
 
-def _pairs(text: str, place: str) -> list[tuple[str, str]]:
+def cut_into_cues(items: Sequence[Found], cues: list[Cue], path: Path) -> list[Found]:
+    """A clip for each cue. Subtitles name no recording, so they go to the only one, or to the one named like them."""
+    own_name = items[0].id if len(items) == 1 else path.name.partition(".")[0]
+    by_recording: dict[str, list[Cue]] = {}
+    for cue in cues:
+        by_recording.setdefault(canonical(cue.recording or own_name), []).append(cue)
+    clips = []
+    for item, name in _with_names(items, by_recording, path):
+        if name and (item.cells.get("start") or item.cells.get("end")):
+            raise AsrsnapError(f"{path} has times, and {quoted(item.id)} is a segment already. Name the audio itself.")
+        clips += clips_of_cues(item, by_recording[name]) if name and item.audio else [item]
+    return clips
+
+
+def read_reference_list(path: Path) -> dict[str, Listed]:
+    """By the name that the list gives."""
+    return {canonical(entry.id): entry for entry in _entries(read_maybe_gzipped(path), str(path))}
+
+
+def _entries(text: str, place: str) -> list[Listed]:
     if re.match(r"\s*(\[\s*)?\{", text):
-        return [_pair_of(cells_of_record(record), place) for _, record in parse_objects(text, place)]
-    lines = split_lines(text)
-    header = find_header(lines, needs=ALIASES["text"], knows=KNOWN_COLUMNS)
+        records = parse_objects(text, place)
+        return [_entry_of(line, cells_of_record(record, f"{place}, line {line}"), place) for line, record in records]
+    header = find_header(split_lines(text), needs=ALIASES["text"], knows=KNOWN_COLUMNS)
     if header and not set(_KEY_COLUMNS).isdisjoint(header.columns):
         table = parse_table(text, place, needs=ALIASES["text"], knows=KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
-        return [_pair_of(row.cells, place) for row in table.rows]
-    filled = [line for line in filled_lines(lines) if not line.text.lstrip().startswith((";", "#"))]
-    if is_trn(filled, place.removesuffix(".gz")):
-        return [(entry.id, entry.text) for entry in parse_trn(filled, place)]
-    return [_split(line, place) for line in filled]
+        return [_entry_of(row.line, row.cells, place) for row in table.rows]
+    return parse_named(text, place)
 
 
-def _pair_of(cells: dict[str, str], place: str) -> tuple[str, str]:
+def _entry_of(line: int, cells: dict[str, str], place: str) -> Listed:
     names = [cells[column] for column in _KEY_COLUMNS if cells.get(column)]
     if not names:
-        raise AsrsnapError(f'{place}: an entry has no "id" and no "audio".')
+        raise AsrsnapError(f'{place}, line {line}: an entry has no "id" and no "audio".')
     texts = [cells[column] for column in ALIASES["text"] if cells.get(column)]
-    return names[0], texts[0] if texts else ""
+    return Listed(line, names[0], texts[0] if texts else "")
 
 
-def _split(line: Line, place: str) -> tuple[str, str]:
-    """A name and a text, with a tab, a bar, a comma, a semicolon, a colon or just a space between them."""
-    written = line.text.strip()
-    if "\t" in written and ": " not in written.partition("\t")[0]:
-        [entry] = parse_tabbed([Line(line.number, re.sub(r"\t+", "\t", written))], place)
-        return entry.id, entry.text.strip()
-    delimited = re.fullmatch(r"([^\s,;|]+)([,;|])\s*(.*)", written)
-    if delimited:
-        name, delimiter, text = delimited.groups()
-        if delimiter == "|":
-            text = text.rstrip("|").rpartition("|")[2]  # as in LJSpeech, where the last has numbers spelled out
-        return unquoted(name), unquoted(text)
-    name, *rest = re.split(r":\s+|:$|\s+", written, maxsplit=1)
-    return name, "".join(rest).strip()
+def _with_names(items: Sequence[Found], names: Collection[str], path: Path) -> Iterator[tuple[Found, str | None]]:
+    """Each item with its name in the list. A name that fits several is given to none, since it may be wrong for any."""
+    if not names:
+        raise AsrsnapError(f"{path} lists no references.")
+    keys = _match(items, names)
+    if items and not any(keys):
+        raise AsrsnapError(
+            f"{path} names none of the audio. Its first name is {quoted(next(iter(names)))}, "
+            f"and the first clip is {quoted(items[0].id)}."
+        )
+    claims = Counter(key for found in keys for key in found)
+    for item, found in zip(items, keys, strict=True):
+        is_in_doubt = len(found) > 1 or any(claims[key] > 1 and key != canonical(item.id) for key in found)
+        if is_in_doubt:
+            problem = f"its name is not unique in {path.name}; list it with its folder"
+            yield replace(item, audio=None, problem=problem), None
+        else:
+            yield item, found[0] if found else None
 
 
 def _match(items: Sequence[Found], keys: Collection[str]) -> list[list[str]]:
     """For each item, the keys that fit it best."""
-    unused = set(keys) - {item.id for item in items}
+    unused = set(keys) - {canonical(item.id) for item in items}
     by_whole: dict[_Parts, list[str]] = {}
     by_ending: dict[_Parts, list[str]] = {}
     for key in sorted(unused):
@@ -99,8 +110,8 @@ def _match(items: Sequence[Found], keys: Collection[str]) -> list[list[str]]:
 
     def best_keys(item: Found) -> list[str]:
         """A key fits if it is an ending of the audio's path, or ends with all of the item's id."""
-        if item.id in keys:
-            return [item.id]
+        if canonical(item.id) in keys:
+            return [canonical(item.id)]
         name = _parts_of(item.id)
         path = _parts_of(str(item.audio)) if isinstance(item.audio, Path) else ()
         for ending in _endings(path if path[-1:] == name[-1:] else name):

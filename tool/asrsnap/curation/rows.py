@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import clips_of, items_of, parse_manifest, row_id, without_empty
 from asrsnap.corpus.table import Row, render_table
 from asrsnap.files import encode_like, read_text
@@ -30,6 +31,9 @@ def _changed(text: str, change: Callable[[list[Cells]], list[Cells]]) -> str:
     after = [without_empty(cells) for cells in change(before)]
     if after == before:
         return text
+    for cells in after:
+        for column, cell in cells.items():
+            require_unicode(cell, f"clips.csv: {column}")
     columns = dict.fromkeys([*table.columns, *(column for cells in after for column in cells if column)])
     changed = render_table(replace(table, columns=list(columns), rows=[Row(0, cells) for cells in after]))
     clips_of(parse_manifest(changed, "clips.csv as it would be"), "clips.csv as it would be")  # it must read back

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from asrsnap.corpus.audio import encode
+from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import COLUMNS, clip_of, without_empty
 from asrsnap.corpus.table import Row, parse_table, split_lines
 from asrsnap.curation.editing import Additions, CorpusEdit, editing, with_progress
@@ -20,6 +21,8 @@ FOLDER = "synthetic"
 def synthesize(root: Path, sentences: Path, *, voice: str, language: str, tags: Sequence[str]) -> Additions:
     """`voice` and `language` are for the sentences that do not give their own."""
     rows = read_sentences(sentences)
+    require_unicode(voice, "--voice")
+    require_unicode(language, "--language")
     defaults = {"voice": voice, "language": language, "condition": "synthetic", "text": ""}
     with editing(root) as edit:
         for row in with_progress(rows):

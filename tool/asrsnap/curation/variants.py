@@ -1,6 +1,7 @@
 """The harder clips that `asrsnap augment` can derive, each with the function that makes it."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,13 @@ class Recipe:
     long: Sequence[float] = ()
     tags: Sequence[str] = ()
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        """NaN compares as false with both ends of a range, so a check of the range lets it through."""
+        for name in ("snr", "speed", "gain", "clipping", "reverb", "pad", "silence", "long"):
+            for amount in getattr(self, name):
+                if not math.isfinite(amount):
+                    raise AsrsnapError(f"--{name}: {amount} is not a number. Give one such as 0.5 or 10.")
 
 
 class Made(NamedTuple):

@@ -1,13 +1,16 @@
 """What the columns of someone else's table mean, and the clip in each of its rows."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import COLUMNS, TEXT_ALIASES
 from asrsnap.corpus.table import column_name
-from asrsnap.corpus.text_columns import is_prediction
+from asrsnap.corpus.transcripts import is_prediction
 from asrsnap.curation.layouts.found import Found, locate
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import leaves_its_folder
@@ -31,6 +34,7 @@ ALIASES = {
 # Facts about one row, which would make no useful slice.
 _NOT_LABELS = {"duration", "duration_ms", "up_votes", "down_votes", "sentence_id", "wav_filesize", "num_samples"}
 KNOWN_COLUMNS = {*_NOT_LABELS, *(alias for aliases in ALIASES.values() for alias in aliases)}
+_NEEDED_WHOLE = {"duration", *(alias for role in ("audio", "text", "id", "start", "end") for alias in ALIASES[role])}
 _CLIENT_ID_DIGITS = 12  # Common Voice's has 128
 
 
@@ -78,18 +82,33 @@ def _are_sentences(values: list[str]) -> bool:
     return len(set(values)) > half and sum(" " in value or not value.isascii() for value in values) > half
 
 
-def clip_in_row(row: Cells, columns: Columns, *, folder: Path, top: Path) -> Found:
+def clips_in_rows(rows: Sequence[Cells], columns: Columns, *, folder: Path, top: Path) -> list[Found]:
     """The table is in `folder`. An id that comes from a file's name keeps the folders between `top` and there."""
+    items = [_clip_in_row(row, columns, folder=folder, top=top) for row in rows]
+    # Rows for the two sides of a call may differ in nothing but their channel, so then it is a part of their ids.
+    sides = Counter(name for name, _ in {(item.id, item.cells.get("channel", "")) for item in items})
+    return [_with_channel_in_id(item) if sides[item.id] > 1 else item for item in items]
+
+
+def _with_channel_in_id(item: Found) -> Found:
+    channel = item.cells.get("channel", "").lower().removesuffix(".0")
+    return replace(item, id=f"{item.id}-channel-{channel}") if channel else item
+
+
+def _clip_in_row(row: Cells, columns: Columns, *, folder: Path, top: Path) -> Found:
     cells = columns.cells(row)
     audio = cells.pop("audio")
     if not audio:
         return Found(cells.pop("id") or "a row", None, cells, "it names no audio")
     name = cells.pop("id") or _id_from_audio(audio, cells["start"], folder.relative_to(top))
-    if cells["start"] and not cells["end"] and row.get("duration"):
+    # With no offset, a duration is just the file's length. An offset that is there but empty is 0, as NeMo has it.
+    if columns.roles["start"] in row and not cells["end"] and row.get("duration"):
         try:
-            cells["end"] = f"{_number(cells['start']) + _number(row['duration']):.4f}"
+            start, duration = _number(cells["start"] or "0"), _number(row["duration"])
         except ValueError:
             return Found(name, None, cells, "its offset or duration is not a number")
+        if cells["start"] or duration:
+            cells["end"] = f"{start + duration:.4f}"
     return locate(name, audio, near=folder, cells=cells)
 
 
@@ -104,12 +123,24 @@ def _id_from_audio(audio: str, start: str, above: Path) -> str:
 
 
 def _number(written: str) -> float:
-    return float(written.replace(",", "."))
+    number = float(written.replace(",", "."))
+    if not math.isfinite(number):
+        raise ValueError(written)
+    return number
 
 
-def cells_of_record(record: dict[str, Any]) -> Cells:
-    """A row of JSON or Parquet, as text."""
-    return {column_name(key): _cell(value) for key, value in record.items()}
+def cells_of_record(record: dict[str, Any], place: str) -> Cells:
+    """A row of JSON or Parquet, as text. pandas writes NaN for a gap, which only a label may have."""
+    cells = {}
+    for key, value in record.items():
+        name = column_name(key)
+        if isinstance(value, float) and not math.isfinite(value):
+            if name in _NEEDED_WHOLE:
+                raise AsrsnapError(f"{place}: {quoted(key)} is {value}. Give it a value, or null.")
+            value = None
+        cells[name] = _cell(value)
+        require_unicode(cells[name], f"{place}: {quoted(key)}")
+    return cells
 
 
 def _cell(value: Any) -> str:

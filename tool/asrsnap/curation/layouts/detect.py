@@ -4,12 +4,10 @@ from collections.abc import Callable
 
 from asrsnap.curation.layouts.audio_files import read_audio_files
 from asrsnap.curation.layouts.found import Listing, Source
-from asrsnap.curation.layouts.kaldi import read_kaldi
+from asrsnap.curation.layouts.kaldi import read_kaldi, read_librispeech
 from asrsnap.curation.layouts.lhotse import read_lhotse
-from asrsnap.curation.layouts.librispeech import read_librispeech
-from asrsnap.curation.layouts.packed import read_packed
-from asrsnap.curation.layouts.spontaneous import read_spontaneous
-from asrsnap.curation.layouts.tables import read_tables
+from asrsnap.curation.layouts.parquet import read_packed
+from asrsnap.curation.layouts.tables import read_spontaneous, read_tables
 
 # Each returns None for a source that is not its own. The first to answer wins, so the most particular come first.
 LAYOUTS: tuple[Callable[[Source], Listing | None], ...] = (

@@ -4,12 +4,14 @@ import gzip
 import os
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from asrsnap.corpus.table import split_lines
+from asrsnap.corpus.manifest import as_on_disk
+from asrsnap.corpus.subtitles import Cue
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
 
@@ -23,11 +25,13 @@ class Source:
 
     path: Path
     text_column: str | None = None
+    has_timed_references: bool = False  # given apart, so subtitles beside the audio are not wanted
 
     @classmethod
-    def at(cls, path: Path, text_column: str | None = None) -> "Source":
+    def at(cls, path: Path, text_column: str | None = None, *, has_timed_references: bool = False) -> "Source":
         # A file may be a link into a store with meaningless names, so only its folder is resolved.
-        return cls(path.resolve() if path.is_dir() else path.parent.resolve() / path.name, text_column)
+        resolved = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+        return cls(resolved, text_column, has_timed_references)
 
     @cached_property
     def is_folder(self) -> bool:
@@ -74,27 +78,32 @@ class Listing:
 
 
 def read_maybe_gzipped(path: Path) -> str:
-    if path.suffix != ".gz":
+    if path.suffix.lower() != ".gz":
         return read_text(path)
     try:
         with gzip.open(path) as file:
             data = file.read(MAX_TEXT_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise AsrsnapError(f"{path} cannot be unpacked: {error}.") from None
+        raise AsrsnapError(f"{path} cannot be unpacked: {error}. Fetch it again.") from None
     if len(data) > MAX_TEXT_BYTES:
         raise AsrsnapError(f"{path} unpacks to over the limit of {MAX_TEXT_BYTES // 2**20} MB. Split it.")
     return decode(data, str(path))
 
 
-def keyed_lines(path: Path) -> dict[str, str]:
-    """`key value` lines, as Kaldi and LibriSpeech write them. It is empty if there is no such file."""
-    if not path.is_file():
-        return {}
-    values = {}
-    for line in filter(str.strip, split_lines(read_text(path))):
-        key, *rest = line.split(maxsplit=1)
-        values[key] = "".join(rest).strip()
-    return values
+def clips_of_cues(recording: Found, cues: list[Cue]) -> list[Found]:
+    """A clip for each cue, named after the recording and its start, so that adding a cue renames no other."""
+    channels = sorted({cue.channel for cue in cues})
+    items = []
+    uses: Counter[str] = Counter()
+    for cue in cues:
+        start, end = f"{cue.start:.10g}", f"{cue.end:.10g}"
+        uses[start] += 1
+        name = f"{recording.id}@{start}" if uses[start] == 1 else f"{recording.id}@{start}-{uses[start]}"
+        cells = {"text": cue.text, "start": start, "end": end, "speaker": cue.speaker}
+        if len(channels) > 1:  # STM calls the sides of a telephone call A and B, or 1 and 2
+            cells["channel"] = str(channels.index(cue.channel))
+        items.append(Found(name, recording.audio, recording.cells | cells))
+    return items
 
 
 def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> Found:
@@ -108,7 +117,7 @@ def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> Fou
         return Found(name, None, cells, "its audio is a URL, which asrsnap never fetches; download it first")
     folders = [near, *(near / folder for folder in _AUDIO_FOLDERS), *near.parents[:_LEVELS_ABOVE], Path.cwd()]
     for folder in folders:
-        path = folder / written.replace("\\", "/")
+        path = folder / as_on_disk(folder, written.replace("\\", "/"))
         if written and os.path.isfile(path):  # noqa: PTH113 - unlike pathlib's, it survives a name that is too long
             return Found(name, path, cells)
     return Found(name, None, cells, f"its audio file is not in or near {near}")

@@ -1,5 +1,6 @@
 """Lhotse manifests: cuts, or supervisions beside their recordings."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ def read_lhotse(source: Source) -> Listing | None:
     try:
         recordings = {recording["id"]: recording for recording in _entries(beside)}
         found = [item for entry in _entries(annotated or manifests) for item in _clips_in(entry, recordings, folder)]
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         reason = f"{type(error).__name__}: {error}"
         raise AsrsnapError(f"{folder}: an entry is not as Lhotse writes it ({reason}).") from None
     # A supervision may be both in a cut and in a manifest of its own.
@@ -74,6 +75,8 @@ def _clip(supervision: _Entry, recording: _Entry | None, folder: Path) -> Found:
         return Found(name, None, cells, "its recording is transformed on the fly; save its audio first")
     start = supervision["start"]
     end = start + supervision["duration"]
+    if not math.isfinite(end + recording["duration"]):
+        return Found(name, None, cells, "its start or duration is not a number")
     if start > 0 or end < recording["duration"] - _ROUNDING_SECONDS:
         cells |= {"start": f"{start:.4f}", "end": f"{end:.4f}"}
     channels = _channels(supervision)

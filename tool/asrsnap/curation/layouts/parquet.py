@@ -1,16 +1,81 @@
-"""Reading Parquet files, through pyarrow, which is an extra."""
+"""Parquet files, which may hold the audio itself. They are read through pyarrow, which is an extra."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from asrsnap.corpus.table import MAX_ROWS
-from asrsnap.curation.layouts.columns import Cells, cells_of_record
+import numpy as np
+
+from asrsnap.corpus.audio import AudioError, encode
+from asrsnap.corpus.table import MAX_ROWS, column_name
+from asrsnap.curation.layouts.columns import Cells, cells_of_record, read_columns
+from asrsnap.curation.layouts.found import Found, Listing, Source, locate
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import cause
 
 _AUDIO_FIELDS = ("bytes", "array")  # of the struct in which Hugging Face's datasets keep audio
+
+
+@dataclass(frozen=True)
+class _Row:
+    file: Path
+    column: str  # that holds the audio
+    number: int  # from 0
+    cells: Cells
+
+    @property
+    def audio_path(self) -> PurePosixPath:
+        """The name that the audio had before it was packed. It is often missing."""
+        return PurePosixPath(self.cells.get(column_name(self.column), "").replace("\\", "/"))
+
+
+def read_packed(source: Source) -> Listing | None:
+    """Parquet files with the audio inside them, as Hugging Face stores data sets."""
+    rows: list[_Row] = []
+    for file in filter(is_parquet, source.files):
+        column = _audio_column(file)
+        if column:
+            rows += [_Row(file, column, number, cells) for number, cells in enumerate(read_rows(file))]
+    if not rows:
+        return None
+    texts = [{name: cell for name, cell in row.cells.items() if name != column_name(row.column)} for row in rows]
+    columns = read_columns(texts, source.text_column, source.path)
+    all_cells = [columns.cells(text) for text in texts]
+    ids = _ids(rows, [cells["id"] for cells in all_cells], source.folder)
+    reader = _ValueReader()
+    items = []
+    for name, row, cells in zip(ids, rows, all_cells, strict=True):
+        # The audio is the clip alone, so any times are from a longer recording that is not here.
+        labels = {column: cell for column, cell in cells.items() if column not in ("id", "audio", "start", "end")}
+        items.append(Found(name, partial(_audio_of, row, reader), labels))
+    return Listing("Parquet", items, columns.notes)
+
+
+def _ids(rows: list[_Row], written_ids: list[str], top: Path) -> list[str]:
+    """The table's ids, or else the audio's names, if these tell the rows apart. Otherwise the rows are numbered."""
+    for names in (written_ids, [row.audio_path.stem for row in rows]):
+        if all(names) and len(set(names)) == len(names):
+            return names
+    return [f"{row.file.relative_to(top).with_suffix('').as_posix()}/{row.number + 1}" for row in rows]
+
+
+def _audio_of(row: _Row, reader: "_ValueReader") -> bytes:
+    match reader.read(row.file, row.column, row.number):
+        case bytes(data) | {"bytes": bytes(data)}:
+            return data
+        case {"array": list(samples), "sampling_rate": int(rate)} if rate > 0:
+            try:
+                return encode(np.array(samples, np.float32), "WAV", "FLOAT", rate)
+            except (ValueError, TypeError, OverflowError, RuntimeError):
+                raise AudioError("is an array, but not one of samples") from None
+        case {"path": str(path)}:
+            beside = locate("", path, near=row.file.parent, cells={}).audio
+            if isinstance(beside, Path):
+                return beside.read_bytes()
+    raise AudioError(f"is neither in {row.file.name} nor beside it")
 
 
 def is_parquet(path: Path) -> bool:
@@ -18,10 +83,10 @@ def is_parquet(path: Path) -> bool:
 
 
 def holds_audio(path: Path) -> bool:
-    return is_parquet(path) and audio_column(path) is not None
+    return is_parquet(path) and _audio_column(path) is not None
 
 
-def audio_column(path: Path) -> str | None:
+def _audio_column(path: Path) -> str | None:
     """The column that holds audio itself, and not just its path."""
     with _opened(path) as file:
         names = [field.name for field in file.schema_arrow if _is_audio(field.type)]
@@ -42,10 +107,10 @@ def read_rows(path: Path) -> list[Cells]:
             elif "path" in _fields_of(field.type):
                 wanted.append(f"{field.name}.path")
         records = file.read(columns=wanted).to_pylist() if wanted else [{}] * file.metadata.num_rows
-        return [cells_of_record(record) for record in records]
+        return [cells_of_record(record, f"{path}, row {number}") for number, record in enumerate(records, 1)]
 
 
-class ValueReader:
+class _ValueReader:
     """Reads single values. It holds one row group at a time, so a file may be far larger than memory."""
 
     def __init__(self) -> None:
@@ -88,5 +153,5 @@ def _opened(path: Path) -> Iterator[Any]:
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
             yield file
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise AsrsnapError(f"{path} is damaged or not Parquet ({cause(error)}). Fetch it again.") from None

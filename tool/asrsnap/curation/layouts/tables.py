@@ -1,21 +1,28 @@
-"""Layouts that are a table beside audio files: CSV, TSV, JSON Lines, NeMo, Common Voice and audiofolder."""
+"""Layouts that are a table beside audio files: CSV, TSV, JSON Lines, NeMo, Common Voice, audiofolder, LJSpeech."""
 
+import re
 from pathlib import Path
 
 from asrsnap.corpus.jsonlines import parse_objects
-from asrsnap.corpus.suffixes import AUDIO_SUFFIXES, is_audio_name
-from asrsnap.corpus.table import find_header, parse_table, split_lines
+from asrsnap.corpus.subtitles import SUBTITLE_SUFFIXES
+from asrsnap.corpus.suffixes import AUDIO_SUFFIXES, is_audio_name, without_audio_suffix
+from asrsnap.corpus.table import column_name, find_header, parse_table, split_lines
+from asrsnap.corpus.text_lists import filled_lines, parse_barred
 from asrsnap.curation.layouts import parquet
-from asrsnap.curation.layouts.columns import ALIASES, KNOWN_COLUMNS, Cells, cells_of_record, clip_in_row, read_columns
-from asrsnap.curation.layouts.found import Listing, Source, read_maybe_gzipped
-from asrsnap.curation.layouts.ljspeech import is_ljspeech, read_ljspeech
-from asrsnap.curation.layouts.subtitles import SUBTITLE_SUFFIXES
+from asrsnap.curation.layouts.columns import ALIASES, KNOWN_COLUMNS, Cells, cells_of_record, clips_in_rows, read_columns
+from asrsnap.curation.layouts.found import Found, Listing, Source, locate, read_maybe_gzipped
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
+from asrsnap.records.ids import leaves_its_folder
 
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".json")
 _USUAL_NAMES = ("validated", "clips", "manifest", "metadata")
 _AUDIOFOLDER_NAMES = ("metadata.csv", "metadata.jsonl", "metadata.parquet")
 _LAYOUT_BY_COLUMN = {"client_id": "Common Voice", "audio_filepath": "NeMo", "file_name": "audiofolder"}
+
+_SPONTANEOUS_PREFIX = "ss-corpus-"  # the language's code follows
+# The other columns hold the question that was answered, votes and measurements. Clips are named after their files.
+_SPONTANEOUS_COLUMNS = ("audio_file", "transcription", "client_id", "age", "gender", "accents", "variant", "split")
 
 
 def read_tables(source: Source) -> Listing | None:
@@ -47,6 +54,7 @@ def _tables_in(source: Source) -> list[Path]:
 
 
 def _lists_audio(path: Path) -> bool:
+    """A folder of recordings may hold other tables, such as a list of speakers."""
     with path.open("rb") as file:
         opening = file.read(4000).decode(errors="replace").lower()
     return any(suffix in opening for suffix in AUDIO_SUFFIXES) and any(name in opening for name in ALIASES["audio"])
@@ -57,19 +65,20 @@ def _read_table(path: Path, source: Source) -> Listing:
         rows = _with_audio(parquet.read_rows(path), path)
     else:
         text = read_maybe_gzipped(path)
-        if is_ljspeech(text):
-            return read_ljspeech(path, text)
-        rows = parse_rows(text, path)
+        if _is_ljspeech(text):
+            return _read_ljspeech(path, text)
+        rows = _parse_rows(text, path)
     columns = read_columns(rows, source.text_column, path)
-    items = [clip_in_row(row, columns, folder=path.parent, top=source.folder) for row in rows]
+    items = clips_in_rows(rows, columns, folder=path.parent, top=source.folder)
     layouts = [layout for column, layout in _LAYOUT_BY_COLUMN.items() if rows and column in rows[0]]
     return Listing(layouts[0] if layouts else "table", items, columns.notes)
 
 
-def parse_rows(text: str, path: Path) -> list[Cells]:
+def _parse_rows(text: str, path: Path) -> list[Cells]:
     """The rows of JSON Lines, or of delimited text with its empty cells kept."""
     if text.lstrip().startswith(("{", "[")):
-        return _with_audio([cells_of_record(record) for _, record in parse_objects(text, str(path))], path)
+        records = parse_objects(text, str(path))
+        return _with_audio([cells_of_record(record, f"{path}, line {line}") for line, record in records], path)
     header = find_header(split_lines(text), needs=ALIASES["audio"], knows=KNOWN_COLUMNS)
     # Common Voice does not quote its cells, so a quotation mark in a sentence is just that.
     is_common_voice = header is not None and header.is_plain_tsv and "client_id" in header.columns
@@ -81,3 +90,42 @@ def _with_audio(rows: list[Cells], path: Path) -> list[Cells]:
     if not any(column in row for row in rows for column in ALIASES["audio"]):
         raise AsrsnapError(f"{path}: no entry has audio. It needs one of the keys {', '.join(ALIASES['audio'])}.")
     return rows
+
+
+def _is_ljspeech(text: str) -> bool:
+    """Whether it has bars between its cells, and no header."""
+    first_line = next(iter(split_lines(text.lstrip()[:10_000])), "")
+    is_header = any(column_name(cell) in ("text", *ALIASES["audio"]) for cell in first_line.split("|"))
+    return re.match(r"[^\s,;|]+\|", first_line) is not None and not is_header
+
+
+def _read_ljspeech(path: Path, text: str) -> Listing:
+    items = []
+    for entry in parse_barred(filled_lines(split_lines(text)), str(path)):
+        audio = entry.id if is_audio_name(entry.id) else f"{entry.id}.wav"
+        cells = {"text": entry.text, "speaker": entry.speaker}
+        items.append(locate(_name_of(entry.id), audio, near=path.parent, cells=cells))
+    return Listing("LJSpeech", items)
+
+
+def _name_of(written: str) -> str:
+    """Some lists give the audio's whole path on the machine where they were made."""
+    name = without_audio_suffix(written).replace("\\", "/").removeprefix("./")
+    return name.rpartition("/")[2] if leaves_its_folder(name) else name
+
+
+def read_spontaneous(source: Source) -> Listing | None:
+    """Common Voice Spontaneous Speech: `ss-corpus-XX.tsv` beside the folder `audios`."""
+    tables = [path for path in source.files if path.name.startswith(_SPONTANEOUS_PREFIX) and path.suffix == ".tsv"]
+    if not tables:
+        return None
+    items: list[Found] = []
+    for path in tables:
+        rows = _parse_rows(read_text(path), path)
+        if not source.text_column:
+            rows = [{name: cell for name, cell in row.items() if name in _SPONTANEOUS_COLUMNS} for row in rows]
+        # The table's own `language` is a name, which for a small language nobody may know.
+        rows = [row | {"language": path.stem.removeprefix(_SPONTANEOUS_PREFIX)} for row in rows]
+        columns = read_columns(rows, source.text_column, path)
+        items += clips_in_rows(rows, columns, folder=path.parent, top=path.parent)
+    return Listing("Common Voice Spontaneous", items)

@@ -3,6 +3,7 @@
 import mmap
 import re
 from enum import Enum, auto
+from functools import lru_cache
 from pathlib import Path
 
 
@@ -10,6 +11,7 @@ class Length(Enum):
     STATED = auto()  # the header covers all of the audio
     UNSTATED = auto()  # the audio goes on past what the header says, or it says nothing
     CUT_SHORT = auto()
+    JOINED = auto()  # several files end to end, of a format that no decoder reads past the first
     UNCHECKED = auto()  # a format that is left to its decoder
 
 
@@ -22,12 +24,26 @@ _XING = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(?P<bytes>.{4})",
 _MPEG_FRAME = re.compile(rb"\xff[\xe0-\xff]")
 _OGG_PAGE, _FIRST_OGG_PAGE = b"OggS\0", b"OggS\0\x02"
 _OGG_HEADER_BYTES = 27
+# How FLAC, AIFF, SPHERE and CAF open. Each is too long to come up again in the samples by chance.
+_OPENINGS = [
+    re.compile(opening, re.DOTALL)
+    for opening in (rb"fLaC[\0\x80]\0\0\x22", rb"FORM.{4}AIF[FC]", rb"NIST_1A\n", rb"caff\0\x01\0\0")
+]
 _END_OF_OGG_STREAM = 4  # a bit of a page's flags
 
 
 def check_length(path: Path) -> Length:
     """Goes by what the file holds, whatever its suffix."""
+    status = path.stat()
+    return _check_length(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=256)
+def _check_length(path: Path, version: tuple[int, ...]) -> Length:
+    """Remembered for each version of a file, since it may read all of it, and each segment of a recording asks."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if _opens_twice(data):
+            return Length.JOINED
         if data[:4] == b"RIFF" and data[8:12] == b"WAVE":
             return _wav_length(data)
         if data[:4] == b"RF64" and not any(data[_RF64_DATA_SIZE]):
@@ -37,6 +53,11 @@ def check_length(path: Path) -> Length:
         if data[:5] == _OGG_PAGE:
             return _ogg_length(data)
         return _mp3_length(data)
+
+
+def _opens_twice(data: mmap.mmap) -> bool:
+    start = _id3_bytes(data)
+    return any(opening.match(data, start) and opening.search(data, start + 1) for opening in _OPENINGS)
 
 
 def is_placeholder(size: int) -> bool:
