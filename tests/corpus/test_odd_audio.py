@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrsnap.corpus.audio import RATE, AudioError, decode, encode
+from asrsnap.corpus.audio import MAX_SECONDS, RATE, AudioError, cut_parts, decode, encode
+from asrsnap.corpus.decoders import open_stream
+from asrsnap.records.clip import Part
 from sounds import pitch, tone, write_with_ffmpeg
 
 WAV = encode(tone(), "WAV")
@@ -107,3 +109,50 @@ def test_both_decoders_agree_on_an_mp3_with_no_header(tmp_path):
     """The first release read these through libsndfile, so a difference would look like drift."""
     path = write_with_ffmpeg(tmp_path / "a.mp3", "libmp3lame", tone(seconds=1), write_xing="0")
     assert decode(path) == pytest.approx(soundfile.read(path, dtype="float32")[0], abs=1e-5)
+
+
+@pytest.mark.parametrize("container", ["FLAC", "AIFF", "NIST", "CAF"])
+def test_joined_files_that_would_be_read_short_are_refused(decoded, container):
+    with pytest.raises(AudioError, match="joined end to end"):
+        decoded(encode(tone(), container) + encode(tone(seconds=1), container))
+
+
+def write_video(path, sound, *, seconds, codec="aac", **options):
+    import av
+
+    rate, pictures_a_second = 44_100, 25
+    with av.open(str(path), "w", options=options) as file:
+        picture = file.add_stream("flv" if path.suffix == ".flv" else "mpeg4", pictures_a_second, width=32, height=32)
+        track = file.add_stream(codec, rate, layout="mono")
+        for _ in range(seconds * pictures_a_second):
+            file.mux(picture.encode(av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))))
+        frame = av.AudioFrame.from_ndarray(tone(seconds=sound, rate=rate)[None], "fltp", "mono")
+        frame.rate, frame.pts = rate, 0
+        file.mux([*track.encode(frame), *track.encode(None), *picture.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize("suffix", [".mkv", ".mov", ".3gp", ".avi", ".flv", ".mts"])
+def test_a_videos_sound_may_end_before_its_picture(tmp_path, suffix):
+    video = write_video(tmp_path / f"a{suffix}", sound=1, seconds=4)
+    assert len(decode(video)) / RATE == pytest.approx(1, abs=0.15)
+
+
+def test_a_cut_video_is_refused(decoded, tmp_path):
+    video = write_video(tmp_path / "a.mkv", sound=8, seconds=8).read_bytes()
+    with pytest.raises(AudioError, match="cut short"):
+        decoded(video[: len(video) // 2], "b.mkv")
+
+
+def test_audio_over_the_limit_is_refused_before_it_is_decoded(tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.zeros(MAX_SECONDS + 1), samplerate=1)
+    with open_stream(tmp_path / "long.wav") as stream:
+        [cut] = cut_parts(stream, [Part()])
+        frames_unread = sum(map(len, stream.blocks))
+    assert "over the limit" in str(cut.result)
+    assert frames_unread == MAX_SECONDS + 1
+
+
+def test_a_part_of_audio_over_the_limit_is_read(tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.zeros(100 * (MAX_SECONDS + 1)), samplerate=100)
+    assert len(decode(tmp_path / "long.wav", start=MAX_SECONDS)) == RATE

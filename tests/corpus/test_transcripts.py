@@ -99,3 +99,44 @@ def test_one_file_can_be_both_sides(tmp_path):
 def test_doubt_is_an_error(texts, saved, message):
     with pytest.raises(AsrsnapError, match=re.escape(message)):
         texts(saved)
+
+
+@pytest.mark.parametrize("name", ["talk.stm", "talk.txt"])
+def test_the_segments_of_stm_are_joined_by_recording(texts, name):
+    saved = (
+        ";; LABEL O Overall\nb 1 bo 0.0 1 <o,f0,male> <unk> no\na 1 ann 5.5 7 the hens\n"
+        "a 1 gap 2 5.5 <o,,unknown> ignore_time_segment_in_scoring\na 1 ann 0.5 2 <o> feed\n"
+    )
+    assert texts(saved, name) == {"a": "feed the hens", "b": "<unk> no"}
+
+
+def test_the_words_of_ctm_are_joined_by_recording(texts):
+    assert texts("a 1 0.5 0.2 hens 0.9\na 1 0.1 0.2 feed 1.0\nb A 0.1 0.3 no\n") == {"a": "feed hens", "b": "no"}
+
+
+def test_spoken_numbers_are_not_taken_for_times(texts):
+    assert texts("u1 a count 1 2 3\n") == {"u1": "a count 1 2 3"}
+
+
+def test_a_bad_line_of_stm_is_named(texts):
+    with pytest.raises(AsrsnapError, match="line 2: expected a recording, a channel"):
+        texts("a 1 ann 0 1 yes\na 1 ann nan 2 no\n", "a.stm")
+
+
+def test_subtitles_are_scored_against_one_recording_whatever_its_id(tmp_path):
+    (tmp_path / "ref.srt").write_text("1\n00:00:00,100 --> 00:00:01,900\nFold the map.\n")
+    (tmp_path / "hyp.vtt").write_text("WEBVTT\n\n00:00.100 --> 00:01.000\nFold\n\n00:01.000 --> 00:02.000\nthe cap\n")
+    (tmp_path / "one.tsv").write_text("talk\tfold the cap\n")
+    for files in ("ref.srt hyp.vtt", "ref.srt one.tsv", "one.tsv ref.srt"):
+        assert json.loads(call(tmp_path, f"asrsnap score {files} --format json"))["errors"] == 1
+
+
+def test_an_ignored_segment_is_no_reference(texts):
+    saved = "u1 IGNORE_TIME_SEGMENT_IN_SCORING\nu2 yes\n"
+    assert texts(saved, reader=read_references) == {"u2": "yes"}
+
+
+@pytest.mark.parametrize("row", [{"id": "a", "text": "half \ud83d"}, {"id": "\udce9", "text": "yes"}])
+def test_half_a_surrogate_pair_is_refused(texts, row):
+    with pytest.raises(AsrsnapError, match=r"out\.txt, line 1: .* is not valid Unicode"):
+        texts(json.dumps(row))

@@ -7,6 +7,7 @@ import soundfile
 from asrsnap.corpus.audio import RATE, decode
 from asrsnap.curation.effects import rms
 from projects import QuickProject
+from sounds import lay_out
 from stopping import contents
 
 
@@ -35,3 +36,16 @@ def test_augmenting(quick, tmp_path):
     assert "pad1s/c1): its reference is no longer" in quick(command)
     other(command)
     assert contents(other.root / "corpus") == contents(quick.root / "corpus")
+
+
+@pytest.mark.parametrize("option", ["snr", "speed", "gain", "clipping", "reverb", "pad", "silence", "long"])
+def test_nan_is_refused(quick, option):
+    assert f"--{option}: nan is not a number" in quick(f"asrsnap augment --{option} nan", status=2)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("a/cafe.wav", "b/cafe.wav"), ("Cafe.wav", "cafe.au"), ("white", "white.wav")]
+)
+def test_two_noises_of_one_name_are_refused(quick, one, other):
+    lay_out(quick.root, {name: None for name in (one, other) if name != "white"})
+    assert "the same ids" in quick(f"asrsnap augment --snr 10 --noise {one} --noise {other}", status=2)

@@ -1,8 +1,15 @@
 """asrsnap add, in a project that keeps its audio in git."""
 
+import sys
 from collections import Counter
 
-from sounds import lay_out
+import numpy as np
+import pytest
+import soundfile
+
+from asrsnap.corpus.audio import RATE
+from asrsnap.project import Project
+from sounds import lay_out, tone
 from stopping import contents
 
 
@@ -76,3 +83,48 @@ def test_a_keyword_goes_to_the_clips_that_may_say_it(quick, tmp_path):
     quick("asrsnap add ../data --keyword Anna --keyword 小王")
     assert [row["keywords"] for row in quick.rows().values()] == ["Anna", "", "Anna;小王", "Anna;小王"]
     assert 'has the keyword "Bo", so none was given it' in quick("asrsnap add ../data/a.wav --prefix x --keyword Bo")
+
+
+def test_the_channels_of_one_file_are_two_clips(quick, tmp_path):
+    lay_out(tmp_path / "data", {"list.csv": "path,channel,text\ncall.wav,0,Hello\ncall.wav,1,Hi\n"})
+    soundfile.write(tmp_path / "data/call.wav", np.stack([tone(hertz=300), tone(hertz=900)], axis=1), RATE)
+    quick("asrsnap add ../data")
+    texts = {clip: row["text"] for clip, row in quick.rows().items()}
+    assert texts == {"call-channel-0": "Hello", "call-channel-1": "Hi"}
+
+
+def test_the_segments_of_stm_become_clips(quick, tmp_path):
+    stm = "call A ann 0.1 1 <o> Hello\ncall B bo 0.5 1 Hi\ncall A ann 1 2 ignore_time_segment_in_scoring\n"
+    lay_out(tmp_path, {"ref.stm": stm})
+    soundfile.write(tmp_path / "call.wav", np.stack([tone(hertz=300), tone(hertz=900)], axis=1), RATE)
+    output = quick("asrsnap add ../call.wav --text ../ref.stm")
+    rows = [(clip, row["text"], row["channel"], row["speaker"]) for clip, row in quick.rows().items()]
+    assert rows == [("call@0.1", "Hello", "0", "ann"), ("call@0.5", "Hi", "1", "bo")]
+    assert "(call@1): its reference says that it is not to be scored" in output
+
+
+@pytest.mark.parametrize(("audio", "subtitles"), [("data", "data/a.en.srt"), ("data/a.wav", "ref.srt")])
+def test_subtitles_may_be_given_as_the_list(quick, tmp_path, audio, subtitles):
+    lay_out(tmp_path, {"data/a.wav": None, "data/b.wav": None, subtitles: "1\n00:00:00,100 --> 00:00:00,250\nHi\n"})
+    quick(f"asrsnap add ../{audio} --text ../{subtitles}")
+    assert quick.rows()["a@0.1"]["text"] == "Hi"
+
+
+def test_a_decomposed_name_is_stored_composed(quick, tmp_path):
+    quick(["asrsnap", "add", lay_out(tmp_path / "data", {"cafe\u0301.wav": None})])
+    assert quick.rows()["caf\u00e9"]["audio"] == "data/caf\u00e9.wav"
+
+
+def test_a_row_finds_audio_whose_name_a_mac_decomposed(quick):
+    lay_out(quick.root, {"corpus/cafe\u0301.wav": None, "clips.csv": "audio\ncaf\u00e9.wav\n"})
+    project = Project(quick.root)
+    assert (project.corpus / project.clips[0].audio).is_file()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+@pytest.mark.parametrize(("folder", "name"), [("data", "caf\udce9.wav"), ("caf\udce9", "a.wav")])
+def test_a_name_that_is_not_unicode_is_refused(quick, tmp_path, folder, name):
+    lay_out(tmp_path, {"a.wav": None})
+    (tmp_path / folder).mkdir()
+    (tmp_path / "a.wav").rename(tmp_path / folder / name)
+    assert "is not valid Unicode" in quick(["asrsnap", "add", tmp_path / folder], status=2)

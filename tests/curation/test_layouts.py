@@ -1,6 +1,7 @@
 """Each way of laying out a corpus is recognized, and read as its makers mean it."""
 
 import json
+import math
 
 import pytest
 
@@ -160,3 +161,60 @@ def test_subtitles_in_doubt_are_not_guessed_at(tmp_path):
     assert [item.cells["text"] for item in found_in(tmp_path / "a.fr.srt")] == ["Salut"]
     with pytest.raises(AsrsnapError, match="no audio file of the same name"):
         found_in(tmp_path / "c.srt")
+
+
+def test_a_speaker_between_bars_is_a_label(tmp_path):
+    (found,) = found_in(lay_out(tmp_path, {"wavs/a.wav": None, "metadata.csv": "a|Fold the map.|reader1\n"}))
+    assert found.cells == {"text": "Fold the map.", "speaker": "reader1"}
+
+
+@pytest.mark.parametrize(("on_disk", "typed"), [("e\u0301", "\u00e9"), ("\u00e9", "e\u0301")])
+def test_an_accent_matches_in_either_form(tmp_path, on_disk, typed):
+    audio = f"{typed}t{typed}/caf{on_disk}.wav"
+    lay_out(tmp_path, {audio: None, f"{typed}t{typed}/caf{typed}.txt": "Hi"})
+    assert found_in(tmp_path)[0].cells == {"text": "Hi"}
+    lay_out(tmp_path, {"list.csv": f"path\n{typed}t{typed}/caf{typed}.wav\n"})
+    assert found_in(tmp_path)[0].audio.samefile(tmp_path / audio)
+
+
+@pytest.mark.parametrize(("offset", "end"), [({"offset": None}, "0.1000"), ({"offset": 0}, "0.1000"), ({}, "")])
+def test_a_duration_ends_a_clip_that_has_an_offset(tmp_path, offset, end):
+    row = {"audio_filepath": "a.wav", "duration": 0.1} | offset
+    (found,) = found_in(lay_out(tmp_path, {"a.wav": None, "manifest.json": json.dumps(row)}))
+    assert found.cells["end"] == end
+
+
+@pytest.mark.parametrize(
+    ("field", "message"),
+    [
+        ({"text": math.nan}, '"text" is nan'),
+        ({"offset": math.nan}, '"offset" is nan'),
+        ({"duration": math.inf}, '"duration" is inf'),
+        ({"site": "\ud83d"}, "is not valid Unicode"),
+    ],
+)
+def test_a_value_that_is_no_number_or_text_is_named(tmp_path, field, message):
+    lay_out(tmp_path, {"a.wav": None, "manifest.jsonl": json.dumps({"audio": "a.wav"} | field)})
+    with pytest.raises(AsrsnapError, match=rf"manifest\.jsonl, line 1: .*{message}"):
+        found_in(tmp_path)
+
+
+def test_a_supervision_with_no_start_is_not_the_whole_recording(tmp_path):
+    supervision = json.dumps(SUPERVISION | {"start": math.nan})
+    lay_out(tmp_path, {"a.wav": None, "recordings.jsonl": json.dumps(RECORDING), "supervisions.jsonl": supervision})
+    assert "is not a number" in found_in(tmp_path)[0].problem
+
+
+def test_a_damaged_gzip_is_named(tmp_path):
+    packed = lay_out(tmp_path, {"cuts.jsonl.gz": json.dumps(CUT)}) / "cuts.jsonl.gz"
+    whole = packed.read_bytes()
+    for damaged in (whole[:-20], whole[:20] + b"\xff" * 20 + whole[40:], b"not packed"):
+        packed.write_bytes(damaged)
+        with pytest.raises(AsrsnapError, match=r"cuts\.jsonl\.gz cannot be unpacked"):
+            found_in(tmp_path)
+
+
+def test_no_file_is_passed_over_in_silence(tmp_path):
+    listing = read_layout(Source.at(lay_out(tmp_path, {"a.wav": None, "b.mkv": "?", "c.dss": "?"})))
+    assert [item.id for item in listing.items] == ["a", "b"]
+    assert listing.notes[0].startswith("Passed over 1 file, such as c.dss.")

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from asrsnap.corpus.manifest import clips_of, parse_manifest
+from asrsnap.corpus.manifest import as_on_disk, clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import JOURNAL_FOLDER, find_root, read_text, state_folder
 from asrsnap.records.clip import Clip, slices_of
@@ -50,7 +50,10 @@ class Project:
 
     @cached_property
     def clips(self) -> list[Clip]:
-        return clips_of(parse_manifest(read_text(self.manifest, "clips.csv")))
+        clips = clips_of(parse_manifest(read_text(self.manifest, "clips.csv")))
+        return [
+            clip if clip.audio.isascii() else replace(clip, audio=as_on_disk(self.corpus, clip.audio)) for clip in clips
+        ]
 
     def model_names(self, wanted: Sequence[str] = ()) -> list[str]:
         """These models, each once, or all of them."""

@@ -4,6 +4,7 @@ libsndfile reads whatever it reads whole, and FFmpeg reads the rest. FFmpeg coul
 notice a cut WAV, and it gives other samples for Opus and for some MP3s, which would look like a model's drift.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -101,7 +102,8 @@ def _suits_libsndfile(path: Path, length: Length) -> bool:
 def open_sound(path: Path) -> soundfile.SoundFile | None:
     """The open file, or None if libsndfile does not know its format or its length."""
     try:
-        sound = soundfile.SoundFile(path)
+        # soundfile cannot encode a name that is not UTF-8, which only Windows never has.
+        sound = soundfile.SoundFile(path if os.name == "nt" else os.fsencode(path))
     except (soundfile.SoundFileError, TypeError):  # soundfile raises TypeError for the suffix .raw
         return None
     if 0 < sound.frames < _UNKNOWN_FRAMES:

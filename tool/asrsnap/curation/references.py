@@ -36,21 +36,33 @@ def with_listed_references(items: Sequence[Found], path: Path) -> list[Found]:
 
 def read_cues(path: Path) -> list[Cue] | None:
     """None for a list that has no times."""
-    return parse_cues(read_maybe_gzipped(path), str(path))
+    cues = parse_cues(read_maybe_gzipped(path), str(path))
+    if cues and cues[0].recording and not cues[0].speaker:
+        raise AsrsnapError(f"{path} is CTM, which times single words. Give the references as STM or as a list.")
+    return cues
 
 
 def cut_into_cues(items: Sequence[Found], cues: list[Cue], path: Path) -> list[Found]:
-    """A clip for each cue. Subtitles name no recording, so they go to the only one, or to the one named like them."""
-    own_name = items[0].id if len(items) == 1 else path.name.partition(".")[0]
+    """A clip for each cue. STM names its recordings, and subtitles do not."""
+    own_name = _recording_named_like(path, items)
     by_recording: dict[str, list[Cue]] = {}
     for cue in cues:
-        by_recording.setdefault(canonical(cue.recording or own_name), []).append(cue)
+        if cue.text:
+            by_recording.setdefault(canonical(cue.recording or own_name), []).append(cue)
     clips = []
     for item, name in _with_names(items, by_recording, path):
         if name and (item.cells.get("start") or item.cells.get("end")):
             raise AsrsnapError(f"{path} has times, and {quoted(item.id)} is a segment already. Name the audio itself.")
         clips += clips_of_cues(item, by_recording[name]) if name and item.audio else [item]
     return clips
+
+
+def _recording_named_like(subtitles: Path, items: Sequence[Found]) -> str:
+    """The only recording, whatever its name. Among several, `talk.srt` and `talk.en.srt` go with `talk`."""
+    if len(items) == 1:
+        return items[0].id
+    stem = canonical(subtitles.stem)
+    return stem if any(_match(items, [stem])) else Path(stem).stem
 
 
 def read_reference_list(path: Path) -> dict[str, Listed]:
