@@ -140,3 +140,21 @@ def test_an_ignored_segment_is_no_reference(texts):
 def test_half_a_surrogate_pair_is_refused(texts, row):
     with pytest.raises(AsrsnapError, match=r"out\.txt, line 1: .* is not valid Unicode"):
         texts(json.dumps(row))
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("hyp.ctm", "a 1 0.1 0.2 yes\na 1 2.5 0.2 thanks\n"),
+        ("hyp.vtt", "WEBVTT\n\n00:00.100 --> 00:01.000\nYes\n\n00:02.000 --> 00:03.000\nThanks\n"),
+    ],
+)
+def test_what_is_said_in_an_ignored_segment_is_not_scored(tmp_path, name, saved):
+    (tmp_path / "ref.stm").write_text("a 1 ann 0 2 yes\na 1 gap 2 4 ignore_time_segment_in_scoring\n")
+    (tmp_path / name).write_text(saved)
+    result = json.loads(call(tmp_path, f"asrsnap score ref.stm {name} --format json"))
+    assert (result["errors"], result["tokens"]) == (0, 1)
+
+
+def test_a_text_of_several_lines_between_tabs(texts):
+    assert texts('id\ttext\na\t"one\ntwo"\nb\tthree\n') == {"a": "one\ntwo", "b": "three"}

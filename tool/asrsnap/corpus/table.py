@@ -16,6 +16,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 30
 # A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@]")
+_QUOTED_LINES = re.compile(r'\t"(?:[^"\t\n]|"")*+\n(?:[^"\t]|"")*+"(?![^\t\r\n])')
 _ESCAPED_BY_A_SPREADSHEET = re.compile(r'"(?=.*"".)(?:[^"]|"")*"')
 
 _Quoting = Literal[0, 1, 2, 3]  # one of the csv.QUOTE_ constants
@@ -75,7 +76,11 @@ def find_header(lines: Sequence[str], *, needs: Collection[str], knows: Collecti
 def parse_table(
     text: str, place: str, *, needs: Collection[str], knows: Collection[str], literal_quotes: bool = False
 ) -> Table:
-    """With `literal_quotes`, a quotation mark is part of the text, as programs that write tabs mean it."""
+    """With `literal_quotes`, a quotation mark is part of the text, as programs that write tabs mean it.
+
+    A quoted cell of several lines overrules that, since it shows that this program does quote.
+    """
+    literal_quotes = literal_quotes and not _QUOTED_LINES.search(text)
     _refuse_conflict(text, place)
     lines = split_lines(text)
     header = find_header(lines, needs=needs, knows=knows)

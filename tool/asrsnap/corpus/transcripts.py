@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import chain
@@ -47,8 +47,18 @@ class _Side(Enum):
     TRANSCRIPT = auto()
 
 
-class FileName(str):
-    """The id of a file of subtitles. They name no recording, so the file's own name stands in."""
+class _Recording(str):
+    """The id of a text with times. It keeps what is needed to pair another file with it."""
+
+    is_named = True  # subtitles name no recording, so their file's name stands in
+    ignored: Sequence[Cue] = ()
+    scored: Sequence[Cue] = ()
+
+    def ignores(self, cue: Cue) -> bool:
+        """Whether the cue's middle is in an ignored segment, and no other speaker is scored at that time."""
+        middle = (cue.start + cue.end) / 2
+        is_ignored = any(segment.start <= middle < segment.end for segment in self.ignored)
+        return is_ignored and not any(segment.start <= middle < segment.end for segment in self.scored)
 
 
 def transcript_of(reply: dict[str, Any]) -> Transcript:
@@ -65,9 +75,20 @@ def transcript_of(reply: dict[str, Any]) -> Transcript:
     )
 
 
-def read_transcripts(path: Path, place: str) -> dict[str, Transcript]:
-    """By id. A prediction column, such as `pred_text`, is taken before `text`."""
-    return _read(path, place, _Side.TRANSCRIPT)
+def read_transcripts(path: Path, place: str, reference_ids: Sequence[str] = ()) -> dict[str, Transcript]:
+    """By id. A prediction column, such as `pred_text`, is taken before `text`.
+
+    Given the ids from `read_references`, what was said at a time that the references ignore is left out. And
+    `ref.srt` and `hyp.srt` get one id, since each is of one recording, whatever it is called.
+    """
+    transcripts = _read(path, place, _Side.TRANSCRIPT, reference_ids)
+    if len(transcripts) == len(reference_ids) == 1 and not all(map(_is_named, [*transcripts, *reference_ids])):
+        return dict(zip(reference_ids, transcripts.values(), strict=True))
+    return transcripts
+
+
+def _is_named(clip: str) -> bool:
+    return not isinstance(clip, _Recording) or clip.is_named
 
 
 def read_references(path: Path, place: str) -> dict[str, Transcript]:
@@ -75,23 +96,17 @@ def read_references(path: Path, place: str) -> dict[str, Transcript]:
     references = {}
     for clip, reference in _read(path, place, _Side.REFERENCE).items():
         text, marks = IGNORED.subn("", reference.text)
-        if text.strip() or not marks:
+        has_a_mark = marks or (isinstance(clip, _Recording) and clip.ignored)
+        if text.strip() or not has_a_mark:
             references[clip] = replace(reference, text=text) if marks else reference
     return references
 
 
-def paired(transcripts: dict[str, Transcript], ids: list[str]) -> dict[str, Transcript]:
-    """The transcripts under the references' ids. `ref.srt` and `hyp.srt` are of one recording, whatever their names."""
-    if len(transcripts) == len(ids) == 1 and any(isinstance(clip, FileName) for clip in [*transcripts, *ids]):
-        return dict(zip(ids, transcripts.values(), strict=True))
-    return transcripts
-
-
-def _read(path: Path, place: str, side: _Side) -> dict[str, Transcript]:
+def _read(path: Path, place: str, side: _Side, reference_ids: Sequence[str] = ()) -> dict[str, Transcript]:
     text = read_text(path, place)
     cues = None if _is_json(text) else parse_cues(text, place)
     if cues is not None:
-        return _by_recording(cues, FileName(canonical(path.stem)), side)
+        return _by_recording(cues, canonical(path.stem), reference_ids)
     rows = _rows(text, place)
     if not rows:
         return {}
@@ -113,13 +128,24 @@ def _read(path: Path, place: str, side: _Side) -> dict[str, Transcript]:
     return transcripts
 
 
-def _by_recording(cues: list[Cue], unnamed: FileName, side: _Side) -> dict[str, Transcript]:
+def _by_recording(cues: list[Cue], file_name: str, reference_ids: Sequence[str]) -> dict[str, Transcript]:
     """Each recording's cues, joined in the order of time, since two systems seldom cut speech at the same places."""
-    texts: dict[str, list[str]] = {} if cues else {unnamed: []}
+    groups: dict[str, list[Cue]] = {} if cues else {"": []}
     for cue in sorted(cues, key=lambda cue: (cue.recording, cue.start)):
-        text = cue.text if side is _Side.REFERENCE else IGNORED.sub("", cue.text)
-        texts.setdefault(canonical(cue.recording) or unnamed, []).append(text)
-    return {clip: Transcript(" ".join(filter(None, parts))) for clip, parts in texts.items()}
+        groups.setdefault(canonical(cue.recording), []).append(cue)
+    references = {str(clip): clip for clip in reference_ids if isinstance(clip, _Recording)}
+    if len(reference_ids) == 1 and references:
+        references[""] = references[reference_ids[0]]
+    transcripts: dict[str, Transcript] = {}
+    for name, group in groups.items():
+        recording = _Recording(name or file_name)
+        recording.is_named = bool(name)
+        recording.ignored = [cue for cue in group if IGNORED.fullmatch(cue.text)]
+        recording.scored = [cue for cue in group if cue.text and not IGNORED.fullmatch(cue.text)]
+        reference = references.get(name) or references.get(recording)
+        kept = [cue.text for cue in recording.scored if not (reference and reference.ignores(cue))]
+        transcripts[recording] = Transcript(" ".join(kept))
+    return transcripts
 
 
 def _columns(rows: _Rows) -> list[str]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from asrsnap.corpus.transcripts import paired, read_references, read_transcripts
+from asrsnap.corpus.transcripts import read_references, read_transcripts
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Transcript
@@ -28,7 +28,7 @@ def load_transcripts(path: Path, model: str | None, *, needed: list[str]) -> dic
     elif model:
         raise AsrsnapError(f"--model chooses among runs, and {path} is a file of transcripts. Leave it out.")
     else:
-        transcripts = paired(read_transcripts(path, str(path)), needed)
+        transcripts = read_transcripts(path, str(path), needed)
         fix = "If nothing was recognized, list the id with empty text."
     missing = [printable(clip) for clip in needed if clip not in transcripts]
     if missing:
