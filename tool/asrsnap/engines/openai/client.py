@@ -1,9 +1,11 @@
 """Sending clips to a server, several at a time: trying again, slowing down, and noticing that it has gone down."""
 
 import asyncio
+import operator
 import random
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -65,99 +67,32 @@ class Throttle:
         self._limited_since = None
 
 
-class ServerHealth:
-    """What the requests so far say about a server.
-
-    Several failures in a row may be the clips' own fault, so a probe decides: a request that any working server
-    answers. Once that has failed too, nothing more is sent.
-    """
-
-    def __init__(
-        self, retries: int = 0, max_failures: int | None = None, probe: Callable[[], Awaitable[None]] | None = None
-    ) -> None:
-        self._retries = retries
-        self._max_failures = max_failures
-        self._probe = probe
-        self._failures = 0  # in a row
-        self._probing = asyncio.Lock()
-        self._throttle = Throttle()
-        self.has_answered = False
-        self.fatal: ServerFault | None = None  # why nothing more is sent
-
-    async def retry(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
-        """The result of `attempt`, tried again after a fault that may pass. A rate limit uses up no tries."""
-        retried = 0
-        while True:
-            await self._check()
-            sent = await self._throttle.take_turn()
-            try:
-                return await attempt()
-            except ServerFault as fault:
-                if fault.kind is FaultKind.RATE_LIMIT and self._retries:
-                    self._throttle.slow_down(fault, sent=sent)
-                    if self._throttle.is_hopeless:
-                        raise
-                    continue
-                if fault.kind in (FaultKind.CLIP, FaultKind.SETUP) or retried == self._retries:
-                    raise
-                if fault.kind is FaultKind.TIMEOUT:  # it counts at once, since all of a clip's tries would take minutes
-                    self._failures += 1
-                backoff = min(_FIRST_WAIT_SECONDS * (2**retried + random.random()), MAX_WAIT_SECONDS)
-                await asyncio.sleep(backoff if fault.retry_after is None else fault.retry_after)
-                retried += 1
-
-    def note_answer(self) -> None:
-        self.has_answered = True
-        self._failures = 0
-        self._throttle.speed_up()
-
-    def note_failure(self, fault: ServerFault) -> None:
-        """Take note that a clip has failed for good."""
-        if fault.kind is not FaultKind.CLIP:
-            self._failures += 1
-        if fault.kind in (FaultKind.SETUP, FaultKind.UNREACHABLE) and not self.has_answered:
-            self.fatal = self.fatal or fault
-
-    async def _check(self) -> None:
-        async with self._probing:
-            is_suspect = self._max_failures is not None and self._failures >= self._max_failures
-            if self._probe and is_suspect and not self.fatal:
-                try:
-                    await self._probe()
-                except ServerFault as fault:
-                    is_only_busy = fault.kind is FaultKind.RATE_LIMIT and not self._throttle.is_hopeless
-                    if fault.kind is not FaultKind.CLIP and not is_only_busy:
-                        self.fatal = fault
-                self._failures = 0
-        if self.fatal:
-            raise ServerFault(f"server down: {self.fatal}")
+class Retry(Protocol):
+    def __call__(self, attempt: Callable[[], Awaitable[Result]], /) -> Awaitable[Result]: ...
 
 
-class Transport(Protocol):
-    """A way to get clips to a server."""
-
-    def transcribe(self, session: Sequence[Request], health: ServerHealth) -> AsyncGenerator[Recognition]:
-        """A recognition for each clip in turn. It raises `ServerFault` at the first clip that fails."""
-
-    async def close(self) -> None: ...
-
-
-class ServerClient:
+class ServerClient(ABC):
     """It may be called from several threads at once, and keeps to `concurrency` across them."""
 
-    def __init__(self, transport: Transport, endpoint: Endpoint, options: ServerOptions) -> None:
-        self._transport = transport
+    def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
         self._endpoint = endpoint
         self._options = options
         self._connections = asyncio.Semaphore(options.concurrency)
-        self.health = ServerHealth(options.retries, options.max_failures, self._probe)
+        self._throttle = Throttle()
+        self._probing = asyncio.Lock()
+        self._failures = 0  # in a row
+        self.has_answered = False
+        self.fatal: ServerFault | None = None  # why nothing more is sent
         self._loop = BackgroundLoop()
+
+    @abstractmethod
+    def _send(self, session: Sequence[Request], retry: Retry) -> AsyncGenerator[Recognition]:
+        """A recognition for each clip in turn. It raises `ServerFault` at the first clip that fails."""
 
     def transcribe(self, requests: Sequence[Request]) -> list[Outcome]:
         return self._loop.run(self._transcribe_batch(requests))
 
     def close(self) -> None:
-        self._loop.run(self._transport.close())
         self._loop.close()
 
     async def _transcribe_batch(self, requests: Sequence[Request]) -> list[Outcome]:
@@ -171,20 +106,22 @@ class ServerClient:
         outcomes: list[Outcome] = []
         async with self._connections:
             try:
-                await self._send(session, into=outcomes)
+                async with aclosing(self._send(session, self._retry)) as recognitions:
+                    async for recognition in recognitions:
+                        self.has_answered = True
+                        self._failures = 0
+                        self._throttle.speed_up()
+                        outcomes.append(_without_forced_language(recognition, session[len(outcomes)]))
             except ServerFault as fault:
-                self.health.note_failure(fault)
+                if fault.kind is not FaultKind.CLIP:
+                    self._failures += 1
+                if fault.kind in (FaultKind.SETUP, FaultKind.UNREACHABLE) and not self.has_answered:
+                    self.fatal = self.fatal or fault
                 outcomes.append(Failure(self._endpoint.safe_message(str(fault))))
         # On a fresh connection the rest would be heard without their predecessors, which is another test.
         failed_clip = session[len(outcomes) - 1].id
         left_out = Failure(f"session ended: {quoted(failed_clip)} failed earlier on the same connection")
         return outcomes + [left_out] * (len(session) - len(outcomes))
-
-    async def _send(self, session: list[Request], *, into: list[Outcome]) -> None:
-        async with aclosing(self._transport.transcribe(session, self.health)) as recognitions:
-            async for recognition in recognitions:
-                self.health.note_answer()
-                into.append(_without_forced_language(recognition, session[len(into)]))
 
     def _refusal(self, session: list[Request]) -> Failure | None:
         """Why these clips are not sent at all, if they are not."""
@@ -197,9 +134,42 @@ class ServerClient:
                 return Failure(f"too long: {which} is over `options.max_seconds` ({most_seconds:g} s)")
         return None
 
-    async def _probe(self) -> None:
-        async for _ in self._transport.transcribe([_PROBE], ServerHealth()):
-            pass
+    async def _retry(self, attempt: Callable[[], Awaitable[Result]]) -> Result:
+        """The result of `attempt`, tried again after a fault that may pass. A rate limit uses up no tries."""
+        retried = 0
+        while True:
+            await self._check_server()
+            sent = await self._throttle.take_turn()
+            try:
+                return await attempt()
+            except ServerFault as fault:
+                if fault.kind is FaultKind.RATE_LIMIT and self._options.retries:
+                    self._throttle.slow_down(fault, sent=sent)
+                    if self._throttle.is_hopeless:
+                        raise
+                    continue
+                if fault.kind in (FaultKind.CLIP, FaultKind.SETUP) or retried == self._options.retries:
+                    raise
+                if fault.kind is FaultKind.TIMEOUT:  # it counts at once, since all of a clip's tries would take minutes
+                    self._failures += 1
+                backoff = min(_FIRST_WAIT_SECONDS * (2**retried + random.random()), MAX_WAIT_SECONDS)
+                await asyncio.sleep(backoff if fault.retry_after is None else fault.retry_after)
+                retried += 1
+
+    async def _check_server(self) -> None:
+        """Failures in a row may be the clips' own fault, so a probe that any working server answers decides."""
+        async with self._probing:
+            if self._options.max_failures and self._failures >= self._options.max_failures and not self.fatal:
+                try:
+                    async for _ in self._send([_PROBE], retry=operator.call):  # tried once
+                        pass
+                except ServerFault as fault:
+                    is_only_busy = fault.kind is FaultKind.RATE_LIMIT and not self._throttle.is_hopeless
+                    if fault.kind is not FaultKind.CLIP and not is_only_busy:
+                        self.fatal = fault
+                self._failures = 0
+        if self.fatal:
+            raise ServerFault(f"server down: {self.fatal}")
 
 
 def _sessions_of(requests: Sequence[Request]) -> list[list[Request]]:

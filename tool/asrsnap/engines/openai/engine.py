@@ -65,7 +65,6 @@ class ServerEngine(Engine):
 
     def load(self) -> None:
         # Imported here, since the gate makes an engine only to ask what it is.
-        from asrsnap.engines.openai.client import ServerClient
         from asrsnap.engines.openai.realtime import Streamer
         from asrsnap.engines.openai.uploads import Uploader
 
@@ -76,15 +75,14 @@ class ServerEngine(Engine):
                 self._launched = LaunchedServer(self, self._launch.filled({"port": port}), self._endpoint)
                 held.callback(self._launched.stop)
                 self._launched.wait_until_ready(self.options.load_timeout)
-            transport_type = Streamer if self.options.live else Uploader
-            self._client = ServerClient(transport_type(self._endpoint, self.options), self._endpoint, self.options)
+            self._client = (Streamer if self.options.live else Uploader)(self._endpoint, self.options)
             held.callback(self._client.close)
             self._held = held.pop_all()
 
     def transcribe(self, requests: Sequence[Request]) -> Sequence[Outcome]:
         outcomes = self._client.transcribe(requests)
         # A batch in which the server went down is still returned, so that what it did finish is cached.
-        fatal = self._client.health.fatal
+        fatal = self._client.fatal
         if fatal and not any(isinstance(outcome, Recognition) for outcome in outcomes):
             raise self._giving_up(fatal)
         return outcomes
@@ -96,13 +94,11 @@ class ServerEngine(Engine):
         reason = self._endpoint.safe_message(str(fault))
         if fault.status == HTTPStatus.TOO_MANY_REQUESTS:
             complaint = f"{self._url} lets no more requests through ({reason}). Check its rate limit and your quota."
-        elif self._client.health.has_answered:
+        elif self._client.has_answered:
             complaint = f"{self._url} has stopped answering ({reason})."
         else:
             complaint = f"{self._url} cannot be used ({reason}). {self._advice(fault)}"
-        if self._client.health.has_answered and not self.why_uncached(
-            weights=self.options.launch or self.model.revision
-        ):
+        if self._client.has_answered and not self.why_uncached(weights=self.options.launch or self.model.revision):
             complaint += " What it finished is in the cache, so the next run goes on from there."
         if self._launched:
             complaint += f" {self._launched.last_words()}"
@@ -178,7 +174,7 @@ class LaunchedServer:
 
         url = self._endpoint.url
         deadline = time.monotonic() + timeout
-        with httpx.Client(transport=httpx.HTTPTransport(), timeout=_PATIENCE_SECONDS) as client:  # so, with no proxy
+        with httpx.Client(transport=httpx.HTTPTransport(), timeout=_PATIENCE_SECONDS) as client:  # with no proxy
             while True:
                 with suppress(httpx.HTTPError):
                     if client.get(urljoin(url, "/health")).status_code not in _STILL_LOADING:

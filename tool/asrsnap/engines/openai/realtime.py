@@ -21,24 +21,11 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 
 from asrsnap.corpus.audio import RATE, Samples
 from asrsnap.engines.live import Display, repeated_text
-from asrsnap.engines.openai.client import CONNECT_SECONDS, ServerHealth
+from asrsnap.engines.openai import replies
+from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
-from asrsnap.engines.openai.options import DialectName, ServerLiveOptions, ServerOptions
-from asrsnap.engines.openai.replies import (
-    MAX_REDIRECTS,
-    MAX_REPLY_BYTES,
-    FaultKind,
-    Message,
-    ServerFault,
-    ServerReply,
-    check_reply_size,
-    expecting_a_transcript,
-    parse_message,
-    redirect_target,
-    refusal,
-    text_in,
-    visible_so_far,
-)
+from asrsnap.engines.openai.options import DialectName, ServerOptions
+from asrsnap.engines.openai.replies import FaultKind, Message, ServerFault, ServerReply
 from asrsnap.engines.protocol import Request
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import cause
@@ -53,47 +40,41 @@ _MOST_LOST_SECONDS = 2
 _MOST_LOST_SHARE = 0.25
 
 
-class Streamer:
+class Streamer(ServerClient):
     """Transcribes the clips of a session as one utterance after another on one connection.
 
     Only connecting is tried again. A connection that drops in the middle is a fault that a user would see.
     """
 
-    def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
-        assert options.live
-        self._options = options
-        self._live: ServerLiveOptions = options.live
-        self._endpoint = endpoint
-
-    async def transcribe(self, session: Sequence[Request], health: ServerHealth) -> AsyncGenerator[Recognition]:
-        connection, dialect = await health.retry(self._open)
+    async def _send(self, session: Sequence[Request], retry: Retry) -> AsyncGenerator[Recognition]:
+        live = self._options.live
+        assert live
+        connection, greeting = await retry(self._open)
+        # Only OpenAI's `session.created` holds a session.
+        is_openai = "session" in greeting if live.dialect is DialectName.AUTO else live.dialect is DialectName.OPENAI
+        dialect = OpenAiDialect(self._options) if is_openai else VllmDialect(self._options)
         earlier_texts: list[str] = []
         try:
             for request in session:
-                utterance = Utterance(connection, dialect, self._endpoint)
-                recognition = await utterance.run(request, chunk=self._live.chunk, timeout=self._options.timeout)
-                yield _noting_repeats(recognition, earlier_texts)
+                utterance = Utterance(connection, dialect, self._endpoint, earlier_texts)
+                recognition = await utterance.run(request, chunk=live.chunk, timeout=self._options.timeout)
+                yield recognition
                 earlier_texts.append(recognition.transcript.text)
         finally:
             await _hang_up(connection)
 
-    async def close(self) -> None:
-        """Each connection has been closed with its session."""
-
-    async def _open(self) -> tuple[ClientConnection, "Dialect"]:
+    async def _open(self) -> tuple[ClientConnection, Message]:
+        """A connection, and the server's first event."""
         connection = await self._connect()
+        timeout = self._options.timeout
         try:
-            async with asyncio.timeout(self._options.timeout):
-                greeting, _ = await _receive_event(connection, self._endpoint)
-        except TimeoutError:
+            greeting, _ = await asyncio.wait_for(_receive_event(connection, self._endpoint), timeout)
+        except BaseException as error:
             await _hang_up(connection)
-            raise ServerFault(
-                f"Timeout: no `session.created` in {self._options.timeout:g} s", FaultKind.TIMEOUT
-            ) from None
-        except BaseException:
-            await _hang_up(connection)
+            if isinstance(error, TimeoutError):
+                raise ServerFault(f"Timeout: no `session.created` in {timeout:g} s", FaultKind.TIMEOUT) from None
             raise
-        return connection, dialect_for(self._live.dialect, greeting, self._options)
+        return connection, greeting
 
     async def _connect(self) -> ClientConnection:
         """speaches answers 403 unless the query names the model. Others may refuse that, so it is tried second."""
@@ -107,7 +88,7 @@ class Streamer:
         return await self._shake_hands(f"{base}?{urlencode(query | {'model': self._options.model})}")
 
     async def _shake_hands(self, url: str) -> ClientConnection:
-        for _ in range(MAX_REDIRECTS):
+        for _ in range(replies.MAX_REDIRECTS):
             try:
                 return await _ConnectOnce(
                     f"ws{url[len('http') :]}",
@@ -117,17 +98,17 @@ class Streamer:
                     open_timeout=min(CONNECT_SECONDS, self._options.timeout),
                     ping_timeout=self._options.timeout,
                     close_timeout=_CLOSE_SECONDS,
-                    max_size=MAX_REPLY_BYTES,
+                    max_size=replies.MAX_REPLY_BYTES,
                 )
             except InvalidStatus as error:
                 status, body = error.response.status_code, error.response.body.decode(errors="replace")
                 headers = {name.lower(): value for name, value in error.response.headers.raw_items()}
                 if status >= HTTPStatus.BAD_REQUEST or "location" not in headers:
-                    raise refusal(status, body, headers) from None
-                url = redirect_target(url, headers["location"])
+                    raise replies.refusal(status, body, headers) from None
+                url = replies.redirect_target(url, headers["location"])
             except (OSError, WebSocketException) as error:
                 raise ServerFault(cause(error), FaultKind.UNREACHABLE) from None
-        raise ServerFault(f"bad redirect: {MAX_REDIRECTS} in a row", FaultKind.SETUP)
+        raise ServerFault(f"bad redirect: {replies.MAX_REDIRECTS} in a row", FaultKind.SETUP)
 
 
 class _ConnectOnce(connect):
@@ -145,20 +126,13 @@ async def _hang_up(connection: ClientConnection) -> None:
     connection.transport.abort()
 
 
-def _noting_repeats(recognition: Recognition, earlier_texts: Sequence[str]) -> Recognition:
-    transcript = recognition.transcript
-    assert transcript.live
-    timeline = replace(transcript.live, repeated=repeated_text(transcript.text, earlier_texts))
-    return replace(recognition, transcript=replace(transcript, live=timeline))
-
-
 async def _receive_event(connection: ClientConnection, endpoint: Endpoint) -> tuple[Message, int]:
     """The next event, and its size in bytes."""
     try:
         frame = await connection.recv(decode=False)
     except ConnectionClosed as error:
         raise ServerFault(f"dropped connection: it closed before the final text ({error})", FaultKind.PASSING) from None
-    return parse_message(endpoint.hide(frame.decode(errors="replace"))), len(frame)
+    return replies.parse_message(endpoint.hide(frame.decode(errors="replace"))), len(frame)
 
 
 class Dialect(ABC):
@@ -201,12 +175,12 @@ class VllmDialect(Dialect):
 
     def read(self, event: Message, *, audio_has_ended: bool) -> bool:
         if event.get("type") == "transcription.delta":
-            self.reply.text += text_in(event, "delta")
+            self.reply.text += replies.text_in(event, "delta")
         if event.get("type") != "transcription.done":
             return False
         if not audio_has_ended:
             raise ServerFault("unfinished reply: the server ended the utterance before its audio was all sent")
-        self.reply.text = text_in(event, "text").strip() or self.reply.text
+        self.reply.text = replies.text_in(event, "text").strip() or self.reply.text
         self.reply.read_ending(event)
         return True
 
@@ -242,28 +216,21 @@ class OpenAiDialect(Dialect):
 
     def read(self, event: Message, *, audio_has_ended: bool) -> bool:
         kind = event.get("type")
-        item = text_in(event, "item_id")
+        item = replies.text_in(event, "item_id")
         if kind == f"{_TRANSCRIPTION}.failed":
             raise ServerFault("server error: the transcription failed")
         if kind == "input_audio_buffer.committed":
             self._texts.setdefault(item, "")
         elif kind == f"{_TRANSCRIPTION}.delta":
-            self._texts[item] = self._texts.get(item, "") + text_in(event, "delta")
+            self._texts[item] = self._texts.get(item, "") + replies.text_in(event, "delta")
         elif kind == f"{_TRANSCRIPTION}.completed":
-            self._texts[item] = text_in(event, "transcript").strip() or self._texts.get(item, "")
+            self._texts[item] = replies.text_in(event, "transcript").strip() or self._texts.get(item, "")
             self._completed.add(item)
             self.reply.read_ending(event)
         else:
             return False
         self.reply.text = " ".join(text.strip() for text in self._texts.values() if text.strip())
         return audio_has_ended and len(self._completed) == len(self._texts)
-
-
-def dialect_for(name: DialectName, greeting: Message, options: ServerOptions) -> Dialect:
-    """The dialect of this name. A server's `session.created` shows which it speaks: only OpenAI's holds a session."""
-    if name is DialectName.OPENAI or (name is DialectName.AUTO and "session" in greeting):
-        return OpenAiDialect(options)
-    return VllmDialect(options)
 
 
 class Pace:
@@ -295,13 +262,13 @@ class Pace:
 class Utterance:
     """One clip on an open WebSocket: its audio goes out while its text comes in."""
 
-    def __init__(self, connection: ClientConnection, dialect: Dialect, endpoint: Endpoint) -> None:
+    def __init__(self, connection: ClientConnection, dialect: Dialect, endpoint: Endpoint, earlier: list[str]) -> None:
+        self._earlier = earlier  # the session's transcripts so far
         self._connection = connection
         self._dialect = dialect
         self._endpoint = endpoint
         self._display = Display()
         self._audio_has_ended = False
-        self._first_text_seconds: float | None = None
 
     async def run(self, request: Request, *, chunk: float, timeout: float) -> Recognition:
         """The clip's transcript, which must be final within `timeout` seconds of the end of its audio."""
@@ -348,29 +315,26 @@ class Utterance:
             event, event_size = await _receive_event(self._connection, self._endpoint)
             seconds = pace.now()
             size += event_size
-            check_reply_size(size)
-            with expecting_a_transcript():
+            replies.check_reply_size(size)
+            with replies.expecting_a_transcript():
                 is_complete = self._dialect.read(event, audio_has_ended=self._audio_has_ended)
             if not is_complete:
-                self._show(seconds, visible_so_far(self._dialect.reply.text))
+                self._show(seconds, replies.visible_so_far(self._dialect.reply.text))
 
     def _show(self, seconds: float, text: str) -> None:
         self._display.show(seconds, text)
-        if text and self._first_text_seconds is None:
-            self._first_text_seconds = seconds
+        if text and self._dialect.reply.first_text_seconds is None:
+            self._dialect.reply.first_text_seconds = seconds
 
     def _recognition(self, duration: float, *, final_seconds: float, taken: float) -> Recognition:
         reply = self._dialect.reply
         reply.text = self._endpoint.hide(reply.text)
-        recognition = reply.recognition()
-        self._show(final_seconds, recognition.transcript.text)
-        timeline = replace(self._display.timeline(duration), by_clock=True)
-        telemetry = replace(
-            recognition.telemetry,
-            seconds=taken,
-            first_text_seconds=self._first_text_seconds,
-            final_text_seconds=max(0.0, final_seconds - duration),
-        )
+        recognition = reply.recognition(seconds=taken)
+        text = recognition.transcript.text
+        self._show(final_seconds, text)
+        timeline = replace(self._display.timeline(duration), by_clock=True, repeated=repeated_text(text, self._earlier))
+        wait = max(0.0, final_seconds - duration)
+        telemetry = replace(recognition.telemetry, first_text_seconds=reply.first_text_seconds, final_text_seconds=wait)
         return Recognition(replace(recognition.transcript, live=timeline), telemetry)
 
 

@@ -121,12 +121,12 @@ class ServerReply:
     tokens: int | None = None
     first_text_seconds: float | None = None
 
-    def recognition(self) -> Recognition:
+    def recognition(self, seconds: float = 0) -> Recognition:
         text, language = without_prefixes(self.text)
         with expecting_a_transcript():
             transcript = transcript_of({"text": text, "language": language or self.language, "words": self.words})
         flags = tuple(dict.fromkeys(self.flags))
-        telemetry = Telemetry(tokens=self.tokens, first_text_seconds=self.first_text_seconds)
+        telemetry = Telemetry(seconds=seconds, tokens=self.tokens, first_text_seconds=self.first_text_seconds)
         return Recognition(replace(transcript, flags=flags), telemetry)
 
     def read_ending(self, message: Message) -> None:

@@ -6,7 +6,6 @@ import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from typing import Any
@@ -14,23 +13,11 @@ from typing import Any
 import httpx
 
 from asrsnap.corpus.audio import RATE, encode
-from asrsnap.engines.openai.client import CONNECT_SECONDS, ServerHealth
+from asrsnap.engines.openai import replies
+from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
 from asrsnap.engines.openai.options import AudioPart, Route, ServerOptions
-from asrsnap.engines.openai.replies import (
-    MAX_REDIRECTS,
-    Arrival,
-    FaultKind,
-    Message,
-    ServerFault,
-    ServerReply,
-    check_reply_size,
-    expecting_a_transcript,
-    parse_message,
-    read_reply,
-    redirect_target,
-    refusal,
-)
+from asrsnap.engines.openai.replies import Arrival, FaultKind, Message, ServerFault, ServerReply
 from asrsnap.engines.protocol import Request
 from asrsnap.records.transcript import TRUNCATED, Recognition
 from asrsnap.wording import cause
@@ -53,7 +40,7 @@ class Software(Enum):
     OTHER = auto()
 
 
-class Uploader:
+class Uploader(ServerClient):
     """Transcribes each clip with one POST request.
 
     OpenAI's SDK is not used: it does not pace its connections together, its `timeout` is for each read, and a
@@ -61,27 +48,25 @@ class Uploader:
     """
 
     def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
-        self._endpoint = endpoint
-        self._options = options
+        super().__init__(endpoint, options)
         self._max_megabytes = options.max_megabytes or (_OPENAI_MEGABYTES if endpoint.is_openai else None)
         self._software = Software.OTHER if endpoint.is_openai or options.route is Route.CHAT else None
         self._identifying = asyncio.Lock()
         self._clients: dict[bool, httpx.AsyncClient] = {}  # by whether they go direct
         self._client = self._client_for(endpoint.url)
 
-    async def transcribe(self, session: Sequence[Request], health: ServerHealth) -> AsyncGenerator[Recognition]:
+    async def _send(self, session: Sequence[Request], retry: Retry) -> AsyncGenerator[Recognition]:
         for request in session:
             self._check_size(request)
             started = time.perf_counter()
-            reply = await health.retry(partial(self._attempt, request))
+            reply = await retry(partial(self._attempt, request))
             reply.text = self._endpoint.hide(reply.text)
-            recognition = reply.recognition()
-            telemetry = replace(recognition.telemetry, seconds=time.perf_counter() - started)
-            yield replace(recognition, telemetry=telemetry)
+            yield reply.recognition(seconds=time.perf_counter() - started)
 
-    async def close(self) -> None:
+    def close(self) -> None:
         for client in self._clients.values():
-            await client.aclose()
+            self._loop.run(client.aclose())
+        super().close()
 
     def _check_size(self, request: Request) -> None:
         megabytes = (_WAV_HEADER_BYTES + _SAMPLE_BYTES * len(request.samples)) / 2**20
@@ -97,7 +82,7 @@ class Uploader:
             async with asyncio.timeout(self._options.timeout):
                 software = await self._identify()
                 route, body = payload(request, self._options, software)
-                reply = read_reply(await self._post(route, **body), timestamps=self._options.timestamps)
+                reply = replies.read_reply(await self._post(route, **body), timestamps=self._options.timestamps)
                 if await self._was_cut_in_silence(reply, software):
                     reply.flags += (TRUNCATED,)
                 return reply
@@ -125,20 +110,20 @@ class Uploader:
         if software is Software.SGLANG and len(reply.text.encode(errors="replace")) >= _SGLANG_CUT_TOKENS.start:
             # It gives no count, and ends even a cut stream with `stop`. Its own tokenizer can count, though.
             lines = await self._post("tokenize", json={"prompt": reply.text, "add_special_tokens": False})
-            with expecting_a_transcript():
-                return parse_message(_text_of(lines))["count"] in _SGLANG_CUT_TOKENS
+            with replies.expecting_a_transcript():
+                return replies.parse_message(_text_of(lines))["count"] in _SGLANG_CUT_TOKENS
         return not reply.tells_ending and reply.tokens is not None and reply.tokens == self._options.max_new_tokens
 
     async def _post(self, route: str, **body: Any) -> list[Arrival]:
         response, lines = await self._exchange(self._client.build_request("POST", self._endpoint.url_of(route), **body))
         if not response.is_success:
-            raise refusal(response.status_code, _text_of(lines), response.headers)
+            raise replies.refusal(response.status_code, _text_of(lines), response.headers)
         return lines
 
     async def _exchange(self, request: httpx.Request) -> tuple[httpx.Response, list[Arrival]]:
         """The response and its lines. Redirects are followed here, to choose each address's headers and proxy."""
         started = time.perf_counter()
-        for _ in range(MAX_REDIRECTS):
+        for _ in range(replies.MAX_REDIRECTS):
             url = str(request.url)
             request.headers.update(self._endpoint.headers_for(url))
             response = await self._client_for(url).send(request, stream=True)
@@ -152,10 +137,10 @@ class Uploader:
             if response.next_request is None:
                 return response, lines
             request = response.next_request
-            redirect_target(url, str(request.url))
+            replies.redirect_target(url, str(request.url))
             for name in self._endpoint.headers:
                 request.headers.pop(name, None)
-        raise ServerFault(f"bad redirect: {MAX_REDIRECTS} in a row", FaultKind.SETUP)
+        raise ServerFault(f"bad redirect: {replies.MAX_REDIRECTS} in a row", FaultKind.SETUP)
 
     def _client_for(self, url: str) -> httpx.AsyncClient:
         is_direct = self._endpoint.is_direct(url)
@@ -171,8 +156,8 @@ class Uploader:
 def _software_of(response: httpx.Response, body: str) -> Software:
     if response.headers.get("server") == "whisper.cpp":
         return Software.WHISPER_CPP
-    with suppress(ServerFault), expecting_a_transcript():
-        model = parse_message(body)["data"][0]
+    with suppress(ServerFault), replies.expecting_a_transcript():
+        model = replies.parse_message(body)["data"][0]
         if model["owned_by"] == "vllm":
             return Software.VLLM
         if model["owned_by"] == "sglang" and "whisper" not in model["id"].lower():
@@ -242,7 +227,7 @@ async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
     size = 0
     async for chunk in response.aiter_bytes():
         size += len(chunk)
-        check_reply_size(size)
+        replies.check_reply_size(size)
         *line_ends, rest = chunk.split(b"\n")
         for line_end in line_ends:
             yield b"".join([*unfinished, line_end])
