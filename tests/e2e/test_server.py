@@ -39,7 +39,7 @@ HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 
 
 def test_a_launched_server_runs_only_when_there_is_work_and_is_stopped(quick):
-    options = {"launch": f"{PYTHON} server.py {{port}} weights.txt"}
+    options = {"launch": f"{PYTHON} server.py {{port}} weights.txt", "cache": True}
     quick.listening(["yes"]).params({"main": {"engine": "openai", "source": LAUNCHED, "options": options}})
     quick.write("server.py", SERVER)
     quick.write("weights.txt", "yes")
