@@ -96,7 +96,11 @@ def make_project(root):
 
 
 def function_model(trial):
-    return {"engine": "python", "source": "live_models:live", "options": {"live": True, "arguments": {"trial": trial}}}
+    return {
+        "engine": "python",
+        "source": "live_models:live",
+        "options": {"live": True, "cache": True, "arguments": {"trial": trial}},
+    }
 
 
 def server_model(url, trial):
@@ -189,7 +193,7 @@ def measures(results):
 
 
 def live_against_offline(base):
-    offline = {"engine": "python", "source": "live_models:offline"}
+    offline = {"engine": "python", "source": "live_models:offline", "options": {"cache": True}}
     models = {"offline": offline, "live": function_model("unchanged"), "pieces": function_model("far_worse_live")}
     folder = copy_with(base, "offline", models)
     asrsnap(folder, "run")

@@ -49,7 +49,7 @@ def project(root, count, entry=None):
 
 
 def project_with_audio(root, count, seconds):
-    rows = project(root, count, {"engine": "python", "source": "model:hear"})
+    rows = project(root, count, {"engine": "python", "source": "model:hear", "options": {"cache": True}})
     # Each clip's first samples spell its number.
     lines = ["import json", "TEXTS = [json.loads(line)['text'] for line in open('main.jsonl')]"]
     lines.append("def hear(samples, **_): return TEXTS[round(samples[0] * 32768)]")

@@ -57,7 +57,7 @@ def test_a_function_of_the_wrong_kind_says_what_to_change(tmp_path, source, opti
 
 def test_a_delay_fails_the_gate_and_a_tolerated_one_rewrites_nothing(quick):
     text = "please send the boxes to the depot"
-    options = {"live": {"chunk": 0.125}, "context": "{text}", "variables": ["LATE"]}
+    options = {"live": {"chunk": 0.125}, "context": "{text}", "variables": ["LATE"], "cache": True}
     quick.listening([text]).params({"main": {"engine": "python", "source": "listener:listen", "options": options}})
     write_tone(quick.root / "corpus/c1.wav", seconds=3)
     quick.write("listener.py", LISTENER)

@@ -99,7 +99,7 @@ def test_an_interrupted_run_keeps_what_was_done(root):
     assert asked(root) == ["c3"]
 
 
-def test_a_nudge_changes_the_audio_and_has_its_own_place_in_the_cache(root, capsys):
+def test_a_nudge_changes_the_audio_and_has_its_own_place_in_the_cache(root):
     engine, project = Scripted(root), Project(root)
     with open_runner(project, engine, Method()) as runner:
         for nudge in (None, "later", "later", "quieter"):
@@ -107,7 +107,7 @@ def test_a_nudge_changes_the_audio_and_has_its_own_place_in_the_cache(root, caps
     plain, later, quieter = engine.requests
     assert np.array_equal(later.samples, NUDGES["later"](plain.samples))
     assert (plain.path, later.path, quieter.path) == (root / "corpus/c1.wav", None, None)
-    assert engine.loads == 1 and "main, later" in capsys.readouterr().err
+    assert engine.loads == 1
 
 
 def test_a_segment_has_no_file_of_its_own(root, quick):
