@@ -56,7 +56,30 @@ def test_a_clip_named_by_its_audio_gets_an_id(quick):
     assert quick.read("clips.csv") == "audio,id\na.wav,z\nb.wav,\n"
 
 
-def test_removing_keeps_audio_that_another_clip_uses(suite):
+def test_removing_keeps_the_only_copy_of_a_recording(suite, quick_repo):
+    suite.commit()
+    write_tone(suite.root / "corpus/x/a.wav", number=2)
+    assert "from the last commit, so it stays:\n  corpus/x/a.wav" in suite("asrsnap remove a")
+    assert (suite.root / "corpus/x/a.wav").exists()
+
+
+def test_removing_keeps_audio_outside_the_project(suite, quick_repo, tmp_path):
+    suite.commit()
+    (suite.root / "corpus/x").rename(tmp_path / "archive")
+    (suite.root / "corpus/x").symlink_to(tmp_path / "archive")
+    assert "outside the project, so it stays" in suite("asrsnap remove a")
+    assert (tmp_path / "archive/a.wav").exists()
+
+
+def test_removing_keeps_audio_that_another_clip_links_to(suite, quick_repo):
+    (suite.root / "corpus/long.wav").unlink()
+    (suite.root / "corpus/long.wav").symlink_to("x/a.wav")
+    suite.commit()
+    assert "Other clips use this audio" in suite("asrsnap remove a")
+
+
+def test_removing_keeps_audio_that_another_clip_uses(suite, quick_repo):
+    suite.commit()
     output = suite("asrsnap remove a b a")
     assert "Removed 2 clips, with 2 snapshots, 1 audio file." in output and "so it stays:\n  corpus/long.wav" in output
     assert list(contents(suite.root / "corpus")) == ["long.wav"]

@@ -1,12 +1,15 @@
 import errno
 import os
 import signal
+import stat
+import threading
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import JOURNAL_FOLDER, write_text
 from asrsnap.project import find_project
 from asrsnap.signals import Stopped, uninterrupted
 from asrsnap.transactions.changing import transaction
@@ -29,8 +32,7 @@ def change(root):
         files.move(root / "corpus/old/a.wav", root / "corpus/new/a.wav")
         files.delete(root / "snapshots/main/a.snap")
         files.write(root / "snapshots/main/a.snap", b"snapshots/main/a.snap")
-        files.protect(root / "corpus.dvc")
-        (root / "corpus.dvc").write_text("by another program")
+        files.finish_with(lambda: (root / "corpus.dvc").write_text("by another program"), writes=root / "corpus.dvc")
         files.write(root / "clips.csv", b"rows")
 
 
@@ -131,3 +133,73 @@ def test_a_second_signal_waits_for_the_cleaning_up():
         steps.append("cleaned up")
     signal.signal(signal.SIGINT, earlier)
     assert steps == ["cleaned up", "signal"]
+
+
+def in_a_transaction(path, text):
+    with transaction(path.parent) as files:
+        files.write(path, text.encode())
+
+
+either_writer = pytest.mark.parametrize("write", [write_text, in_a_transaction])
+on_posix = pytest.mark.skipif(os.name == "nt", reason="it needs links and modes")
+PRIVATE = 0o600
+
+
+@on_posix
+@either_writer
+def test_an_edit_keeps_a_files_link_and_mode(root, write):
+    shared = (root / "clips.csv").rename(root.parent / "shared.csv")
+    shared.chmod(PRIVATE)
+    (root / "clips.csv").symlink_to("../shared.csv")
+    write(root / "clips.csv", "rows")
+    assert (root / "clips.csv").is_symlink()
+    assert shared.read_text() == "rows"
+    assert stat.S_IMODE(shared.stat().st_mode) == PRIVATE
+
+
+@on_posix
+def test_an_edit_through_a_link_is_undone_through_it(root):
+    shared = (root / "clips.csv").rename(root.parent / "shared.csv")
+    (root / "clips.csv").symlink_to(shared)
+    abandon(root)
+    find_project(root)
+    assert (root / "clips.csv").is_symlink()
+    assert shared.read_text() == "clips.csv"
+
+
+@on_posix
+@either_writer
+def test_the_bytes_are_synced_before_the_rename_and_the_folder_after_it(root, write, monkeypatch):
+    path, synced = root / "clips.csv", {}
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.update({os.fstat(descriptor).st_ino: path.read_text()}))
+    write(path, "rows")
+    assert synced[path.stat().st_ino] == "clips.csv"
+    assert synced[root.stat().st_ino] == "rows"
+
+
+def test_the_last_programs_file_is_never_put_back_over_an_edit(root):
+    with suppress(Killed), Watcher(root) as watcher, transaction(root) as files:
+        files.write(root / "clips.csv", b"rows")
+        files.finish_with(lambda: vars(watcher).update(stop=Stop.KILL, at=0), writes=root / "corpus.dvc")
+    (root / "corpus.dvc").write_text("typed since")
+    find_project(root)
+    assert (root / "corpus.dvc").read_text() == "typed since"
+    assert (root / "clips.csv").read_text() == "rows"
+
+
+def test_garbage_in_the_journal_does_not_stop_the_undoing(root):
+    before = contents(root)
+    abandon(root)
+    with (root / JOURNAL_FOLDER / "steps.jsonl").open("ab") as log:
+        log.write(b"\0\xff\n")
+    find_project(root)
+    assert contents(root) == before
+
+
+def test_waiting_for_the_lock_says_so(root, capsys):
+    second = threading.Thread(target=in_a_transaction, args=(root / "clips.csv", "rows"))
+    with transaction(root):
+        second.start()
+        second.join(timeout=1)
+    second.join()
+    assert "waiting for it" in capsys.readouterr().err

@@ -1,11 +1,17 @@
 """Where a project's files are, reading text, and writing a file so that a failure leaves the old one whole."""
 
 import codecs
+import errno
 import hashlib
+import json
+import math
 import os
+import shutil
 import zlib
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from asrsnap.errors import AsrsnapError
 
@@ -13,6 +19,7 @@ GATE_FILE = "tests/test_asrsnap.py"  # where `init` puts the gate, and the plugi
 STATE_FOLDER = ".asrsnap"
 JOURNAL_FOLDER = f"{STATE_FOLDER}/journal"  # there only during a transaction, or after one was killed
 MAX_TEXT_BYTES = 512 * 2**20
+_SYNCS_AT_ONCE = 16
 
 
 def find_root(start: Path) -> Path | None:
@@ -42,6 +49,17 @@ def decode(data: bytes, place: str) -> str:
         ) from None
 
 
+def parse_stored_json(data: str | bytes) -> Any:
+    """JSON that asrsnap wrote. It raises ValueError for NaN and infinity, against which no limit is ever passed."""
+
+    def finite(written: str) -> float:
+        if not math.isfinite(float(written)):
+            raise ValueError(written)
+        return float(written)
+
+    return json.loads(data, parse_float=finite, parse_constant=finite)
+
+
 def read_text(path: Path, place: str | None = None) -> str:
     """A text file within the limit of size. Whatever goes wrong is an `AsrsnapError` that names it."""
     place = place or str(path)
@@ -61,17 +79,64 @@ def file_digest(path: Path) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """Write one file, whole or not at all. For several, or for one that git tracks, use a transaction."""
-    partial = partial_path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
+    data = text.encode(errors="backslashreplace")  # in JSON, a lone surrogate reads back as itself
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)  # a device or a pipe, such as /dev/stdout, must not be replaced
+        return
+    target = behind_link(path)
+    partial = partial_path(target)
+    target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        partial.write_bytes(text.encode(errors="backslashreplace"))  # in JSON, a lone surrogate reads back as itself
-        partial.replace(path)
+        write_replacement(partial, data, of=target)
+        sync([partial])
+        partial.replace(target)
+        sync([target.parent])
     except BaseException as error:
         with suppress(OSError):
             partial.unlink()
         if isinstance(error, OSError):
             error.filename = str(path)
         raise
+
+
+def behind_link(path: Path) -> Path:
+    """The file that an edit of this path changes. Renaming over a link would cut it."""
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
+
+
+def write_replacement(path: Path, data: bytes, *, of: Path) -> None:
+    """Write the file that is going to be renamed over another, with that one's mode."""
+    path.write_bytes(data)
+    with suppress(OSError):  # there is no such file yet, or the disk has no modes
+        shutil.copymode(of, path)
+
+
+def sync(paths: Collection[Path]) -> None:
+    """Wait until these files' bytes, or these folders' lists of names, would outlast a power cut."""
+    if len(paths) < _SYNCS_AT_ONCE:
+        _sync_each(paths)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    # A disk serves the requests that wait together with one flush.
+    listed = list(paths)
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
+        list(threads.map(_sync_each, (listed[start::_SYNCS_AT_ONCE] for start in range(_SYNCS_AT_ONCE))))
+
+
+def _sync_each(paths: Collection[Path]) -> None:
+    for path in paths:
+        try:
+            descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+        except (FileNotFoundError, PermissionError):
+            continue  # a folder that was emptied and removed, or any folder on Windows
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot sync a folder
+                raise
+        finally:
+            os.close(descriptor)
 
 
 def partial_path(path: Path) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import parse_stored_json
 from asrsnap.records.provenance import Provenance
 from asrsnap.revisions import list_blobs, read_blobs
 
@@ -47,7 +48,7 @@ def render_baseline(baseline: Baseline) -> str:
 
 def parse_baseline(data: bytes, place: str) -> Baseline:
     try:
-        document = json.loads(data)
+        document = parse_stored_json(data)
         if document["format"] != FORMAT:
             raise AsrsnapError(
                 f"{place} is of format {document['format']}; this asrsnap reads {FORMAT}. Upgrade asrsnap."

@@ -4,7 +4,9 @@ import gc
 import io
 import os
 import sys
+import traceback
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,9 +24,10 @@ from asrsnap.cli import (
     starting,
     upkeep,
 )
-from asrsnap.cli.shared import COULD_NOT_JUDGE, say
+from asrsnap.cli.shared import COULD_NOT_JUDGE, PIPE_CLOSED, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
+from asrsnap.wording import cause, quoted
 
 
 class _Commands(click.Group):
@@ -32,6 +35,13 @@ class _Commands(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for word in args:
+            # Python reads a byte that is not UTF-8 as a lone surrogate. Only a file that exists may have such a name.
+            if word != word.encode(errors="replace").decode() and not os.path.lexists(word):
+                raise click.UsageError(f"{quoted(word)} is not valid Unicode. Set the terminal to UTF-8.")
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -44,9 +54,17 @@ class _Commands(click.Group):
         except AsrsnapError as error:
             say(f"error: {error}")
         except BrokenPipeError:
-            raise  # click ends quietly
+            # The reader has gone, as `head` does. Python would complain again when it flushes the stream at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(PIPE_CLOSED)
         except OSError as error:
             say(f"error: {error.filename or 'a file'}: {error.strerror or error}.")
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception as error:  # Python's own status for it would be 1, which means drift
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(frame.filename).name}, line {frame.lineno}"
+            say(f"error: asrsnap did not foresee this: {cause(error)} ({place}).")
         raise SystemExit(COULD_NOT_JUDGE)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from asrsnap.cli.shared import EXISTING, FILE, Decorator, here, say, slice_option, tag_option
+from asrsnap.cli.shared import EXISTING, FILE, Amount, Decorator, here, say, slice_option, tag_option
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import printable
 
@@ -44,7 +44,7 @@ def add(path: Path, **options: Any) -> None:
 
 
 def _amounts(name: str, *, within: tuple[float, float], metavar: str, help: str) -> Decorator:
-    return click.option(name, multiple=True, type=click.FloatRange(*within), metavar=metavar, help=help)
+    return click.option(name, multiple=True, type=Amount(*within), metavar=metavar, help=help)
 
 
 @click.command()

@@ -9,6 +9,7 @@ import click
 from asrsnap.cli.shared import (
     COULD_NOT_JUDGE,
     GATE_FAILED,
+    Amount,
     emit,
     format_option,
     here,
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 @click.option("--counts-only", is_flag=True, help="Markdown: leave out all speech.")
 @click.option(
     "--audio-mb",
-    type=click.FloatRange(0, 500),
+    type=Amount(0, 500),
     default=20,
     envvar="ASRSNAP_AUDIO_MB",
     show_default=True,
@@ -67,7 +68,7 @@ def diff(
     A side is `run`, `snapshots`, a git revision, another project's folder or a saved run (a run record, or CI's
     artifact as a folder or zip), and may end in :MODEL.
     """
-    from asrsnap.gate.comparing import compare
+    from asrsnap.gate.comparing import compare, rests_on_damage
     from asrsnap.report import json, markdown, terminal_diff
 
     if len(sides) > 2:
@@ -93,7 +94,7 @@ def diff(
     if not comparison.judged:
         sys.exit(COULD_NOT_JUDGE)
     if exit_code and not comparison.passed:
-        sys.exit(GATE_FAILED)
+        sys.exit(COULD_NOT_JUDGE if rests_on_damage(comparison) else GATE_FAILED)
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """What the commands have in common."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 # Exit statuses.
 GATE_FAILED = 1
 COULD_NOT_JUDGE = 2
+PIPE_CLOSED = 141  # as a shell reports SIGPIPE
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -25,6 +27,16 @@ output_option = click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
 )
 tag_option = click.option("--tag", "tags", multiple=True, help="A tag for every new clip.")
+
+
+class Amount(click.FloatRange):
+    """A number within a range. click's own lets NaN through, since that is below and above nothing."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
 
 
 def format_option(*formats: str) -> Decorator:

@@ -21,7 +21,7 @@ def rename(old: str, new: str) -> None:
 def remove(ids: tuple[str, ...]) -> None:
     """Delete clips, with their snapshots and audio.
 
-    Audio that another clip uses stays.
+    Audio stays if it is still used, is outside the project, or could not be brought back by git or DVC.
     """
     from asrsnap.gate.upkeep.changing import remove_clips
     from asrsnap.report.upkeep import upkeep_lines

@@ -1,16 +1,21 @@
-"""corpus.dvc: what DVC says that corpus/ holds."""
+"""corpus.dvc: what DVC says that corpus/ holds, and which audio git or DVC could bring back."""
 
+import hashlib
 import json
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import read_text
-from asrsnap.programs import dvc
+from asrsnap.files import decode, read_text
+from asrsnap.programs import dvc, git
+from asrsnap.revisions import find_commit, list_blobs, read_files
 from asrsnap.settings.yaml import parse_yaml
 from asrsnap.wording import listing, printable
+
+if TYPE_CHECKING:
+    from asrsnap.transactions.changing import Transaction
 
 
 class Gap(NamedTuple):
@@ -72,12 +77,65 @@ def require_pulled(root: Path, *, may_lack: Collection[str] = ()) -> list[str]:
     return [Path(name).as_posix() for name in status.get("added", [])]
 
 
+def ignore_corpus(root: Path, files: "Transaction") -> None:
+    """Add the line that `dvc add` would add to .gitignore. Written here, it can be told from a user's edit."""
+    path = root / ".gitignore"
+    old = path.read_bytes() if path.exists() else b""
+    if b"/corpus" not in old.splitlines() and not _git_ignores_corpus(root):
+        line_end = b"\r\n" if b"\r\n" in old else b"\n"
+        files.write(path, b"".join(line + line_end for line in [*old.splitlines(), b"/corpus"]))
+
+
+def _git_ignores_corpus(root: Path) -> bool:
+    try:
+        return bool(git(root, "check-ignore", "--no-index", "corpus"))
+    except AsrsnapError:
+        return False  # git fails when it does not
+
+
+def restorable(root: Path, names: Collection[str]) -> set[str]:
+    """Those of these files that a checkout of the last commit would bring back as they are, from git or DVC's cache."""
+    commit = find_commit(root, "HEAD") if names else None
+    if not commit:
+        return set()
+    blobs = list_blobs(root, commit, "corpus")
+    in_git = [name for name in names if name in blobs]
+    now = git(root, "hash-object", "--", *in_git).decode().split() if in_git else []
+    found = {name for name, blob in zip(in_git, now, strict=True) if blob == blobs[name]}
+    return found | _in_dvc_cache(root, commit, set(names) - found)
+
+
+def _in_dvc_cache(root: Path, commit: str, names: set[str]) -> set[str]:
+    """The remote is not asked. DVC keeps each file, and the folder's list of them, under its MD5."""
+    pointer = read_files(root, commit, "corpus.dvc").get("corpus.dvc", b"")
+    folder_hash = _entry_in(decode(pointer, "corpus.dvc")).get("md5")
+    if not names or not folder_hash:
+        return set()
+    cache = Path(os.fsdecode(dvc(root, "cache", "dir").strip()), "files", "md5")
+
+    def cached(md5: str) -> Path:
+        return cache / md5[:2] / md5[2:]
+
+    if not cached(folder_hash).is_file():
+        return set()
+    committed = {f"corpus/{file['relpath']}": file["md5"] for file in json.loads(cached(folder_hash).read_bytes())}
+    candidates = (name for name in names if name in committed and cached(committed[name]).is_file())
+    return {name for name in candidates if _md5(root / name) == committed[name] == _md5(cached(committed[name]))}
+
+
+def _md5(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
 def _tracked(root: Path) -> dict[str, Any]:
     """The folder's entry in corpus.dvc, which is empty if there is none."""
     path = root / "corpus.dvc"
-    if not path.is_file():
-        return {}
-    match parse_yaml(read_text(path, path.name), path.name):
+    return _entry_in(read_text(path, path.name)) if path.is_file() else {}
+
+
+def _entry_in(pointer: str) -> dict[str, Any]:
+    match parse_yaml(pointer, "corpus.dvc"):
         case {"outs": [dict() as entry, *_]}:
             return entry
         case _:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from asrsnap.corpus.tracking import ignore_corpus
 from asrsnap.programs import dvc
 from asrsnap.records.ids import file_stem
 from asrsnap.transactions.changing import Transaction
@@ -58,8 +59,7 @@ def has_same_bytes(path: Path, source: Path | bytes) -> bool:
 
 
 def track_corpus(root: Path, files: Transaction) -> None:
-    """Make corpus.dvc describe corpus/ as it is. Call `require_pulled` before changing the folder."""
-    files.protect(root / "corpus.dvc")
-    files.protect(root / ".gitignore")
+    """Make corpus.dvc describe corpus/ as the transaction leaves it. Call `require_pulled` before changing it."""
+    ignore_corpus(root, files)
     # Relinking would delete each file and put it back, and a kill in between would lose it from corpus/.
-    dvc(root, "add", "--quiet", "--no-relink", "corpus")
+    files.finish_with(lambda: dvc(root, "add", "--no-relink", "corpus"), writes=root / "corpus.dvc")

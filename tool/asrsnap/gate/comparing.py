@@ -13,6 +13,7 @@ from asrsnap.gate.last_run import run_new_side
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, parse_side, parse_sides
 from asrsnap.gate.state import ModelState, environment_notes, load_states, state_of
 from asrsnap.judge.comparison import Comparison, ModelResult
+from asrsnap.judge.findings import Rule
 from asrsnap.judge.matrix import build_matrix
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
@@ -53,6 +54,15 @@ def compare(
     working_tree = Source("working tree", project.root)
     comparison = _between(project, old=old, new=working_tree, models=models, slices=slices, preset=preset)
     return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)
+
+
+def rests_on_damage(comparison: Comparison) -> bool:
+    """Whether a file that cannot be read is among the reasons for a failure. That is bad input, and not drift."""
+    of_run = comparison.fresh_run.models.values() if comparison.fresh_run else ()
+    return any(
+        not model.judged or any(finding.rule in (Rule.UNREADABLE, Rule.RECORD) for finding in model.findings)
+        for model in (*comparison.models.values(), *of_run)
+    )
 
 
 def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], preset: Preset | None) -> Comparison:

@@ -23,7 +23,8 @@ def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run:
     try:
         run = run or _read_last_run(project, name)
     except AsrsnapError as error:
-        return without_outputs(chosen_clips(project, slices or ()), f"{error} {REFRESH}")
+        unjudged = without_outputs(chosen_clips(project, slices or ()), f"{error} {REFRESH}")
+        return replace(unjudged, is_damaged=run_path(project, name).exists())
     new_side = chosen_clips(project, run.slices if slices is None else slices)
     problems = {clip: str(problem) for clip, problem in problems_of(project, run, engine, new_side.clips).items()}
     outputs = {clip.id: output_of(run.entries[clip.id]) for clip in new_side.clips if clip.id not in problems}

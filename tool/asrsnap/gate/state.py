@@ -48,6 +48,14 @@ class ModelState:
         return not self.new_side.clips
 
     @property
+    def is_damaged(self) -> bool:
+        """Whether a file of its run or of its snapshots cannot be read."""
+        stored = self.stored
+        lacks_record = bool(stored.snapshots) and not stored.provenance
+        has_foreign = any(clip.id in stored.foreign for clip in self.new_side.clips)
+        return self.new_side.is_damaged or lacks_record or has_foreign or bool(stored.unreadable or stored.floor_damage)
+
+    @property
     def other_weights(self) -> bool:
         """Whether the run's weights are not the snapshots'. With the record lost, nothing shows that they are."""
         old, new = self.stored.provenance, self.new_side.provenance
@@ -83,7 +91,8 @@ def load_state(project: Project, name: str, slices: Sequence[str] | None = (), r
     try:
         return state_of(project, name, read_folder(folder), new_side)
     except AsrsnapError as error:
-        return state_of(project, name, SnapshotSet(), without_outputs(new_side, str(error)))
+        unjudged = replace(without_outputs(new_side, str(error)), is_damaged=True)
+        return state_of(project, name, SnapshotSet(), unjudged)
 
 
 def load_states(project: Project, models: Sequence[str] = (), slices: Sequence[str] | None = ()) -> list[ModelState]:

@@ -11,7 +11,7 @@ import pytest
 
 from asrsnap.files import JOURNAL_FOLDER, find_root
 from asrsnap.plugin.fixtures import asr_recognizer, transcript_snapshot, waveform_snapshot
-from asrsnap.plugin.guard import add_gate_to_test_paths
+from asrsnap.plugin.guard import add_gate_to_test_paths, check_options, require_typed_selection
 from asrsnap.plugin.outcomes import Outcomes
 
 __all__ = ["Gate", "asr_recognizer", "transcript_snapshot", "waveform_snapshot"]
@@ -43,12 +43,13 @@ def pytest_configure(config: pytest.Config) -> None:
     config.add_cleanup(lambda: _sessions.remove(config))
     config.addinivalue_line("markers", "asrsnap: a test of the snapshot gate")
     config.addinivalue_line("markers", "asrsnap_bench: the speed gate, which runs only when -m names it")
+    root = find_root(config.invocation_params.dir)
+    if root and not config.option.help:
+        check_options(config, root)
+        add_gate_to_test_paths(config, root)
     for flag in ("--asrsnap-refresh", "--asrsnap-also"):
         if config.getoption(flag) and not config.getoption("update_snapshots", False):
             raise pytest.UsageError(f"{flag} goes with --snapshot-update")
-    root = find_root(config.invocation_params.dir)
-    if root:
-        add_gate_to_test_paths(config, root)
     if root and (root / JOURNAL_FOLDER).exists():
         from asrsnap.transactions.changing import recover
 
@@ -79,6 +80,7 @@ def _no_garbage_collection() -> Iterator[None]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None]:
+    require_typed_selection(config, items)
     yield
     if config.option.asrsnap_slice or config.option.asrsnap_clip or config.option.asrsnap_set:
         from asrsnap.plugin.collection import keep_chosen

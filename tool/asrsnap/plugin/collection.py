@@ -8,7 +8,7 @@ import pytest
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import load_states
-from asrsnap.plugin.guard import updates_by_configuration
+from asrsnap.plugin.guard import require_typed_options
 from asrsnap.plugin.items import BenchTest, ClipTest, GateTest, ModelNode, NoClips, SetTest
 from asrsnap.plugin.selection import STATES
 from asrsnap.project import find_project
@@ -23,17 +23,16 @@ def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collec
     config = module.config
     if not config.pluginmanager.hasplugin("syrupy"):
         raise module.CollectError("asrsnap's gate needs the syrupy plugin, which is disabled.")
-    if updates_by_configuration(config):
-        raise module.CollectError("`addopts` has --snapshot-update, so asrsnap's gate could never fail. Take it out.")
     until_the_end = ExitStack()
     until_the_end.enter_context(stopping_like_ctrl_c())
     config.add_cleanup(until_the_end.close)
     try:
+        require_typed_options(config)
         project = find_project(folder)
         if not project.clips:
             return [NoClips.from_parent(module, name=name) for name in project.settings.models]
         states = load_states(project, slices=config.option.asrsnap_slice)
-    except AsrsnapError as error:
+    except (AsrsnapError, OSError, pytest.UsageError) as error:
         raise module.CollectError(str(error)) from None
     config.stash.setdefault(STATES, {})[project.root] = states
     return [ModelTests.from_parent(module, name=state.name, project=project, state=state) for state in states]

@@ -1,5 +1,6 @@
 """The end of a session: sum up each model, or write what was accepted, all at once."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,10 +20,17 @@ def finish(session: pytest.Session, root: Path, ran: set[GateKey]) -> list[str]:
     states = [state for state in session_states(config, root) if state.name in tested]
     lines = environment_notes()
     if not config.option.update_snapshots and not config.option.update_new_snapshots_only:
+        _mark_damage(session, states)
         return lines + [line for state in states for line in model_summary(state.result, pending=True)]
     if session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
         return [*lines, "Interrupted, so no snapshot was written."]
     return lines + _update(session, root, states, ran)
+
+
+def _mark_damage(session: pytest.Session, states: list[ModelState]) -> None:
+    """Status 1 means drift, so a file that cannot be read gives 2, as it does for every command."""
+    if session.exitstatus == pytest.ExitCode.TESTS_FAILED and any(state.is_damaged for state in states):
+        session.exitstatus = pytest.ExitCode.INTERRUPTED
 
 
 def _update(session: pytest.Session, root: Path, states: list[ModelState], ran: set[GateKey]) -> list[str]:
@@ -48,4 +56,5 @@ def _update(session: pytest.Session, root: Path, states: list[ModelState], ran: 
         warning = device_note(state)
         if warning and update.after.provenance != state.stored.provenance:
             lines.append(warning)
+    _mark_damage(session, [replace(update.state, stored=update.after) for update in updates])
     return lines + write_updates(Project(root), updates)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import pytest
 
+from asrsnap.plugin.guard import require_typed_update
+
 if TYPE_CHECKING:
     from syrupy.assertion import SnapshotAssertion
 
@@ -30,12 +32,21 @@ def transcript_snapshot(snapshot: "SnapshotAssertion", request: pytest.FixtureRe
     """`transcript_snapshot(text, reference=..., language=...)` fails on drift, under the project's tolerances."""
     from asrsnap.plugin.transcript_fixture import TranscriptSnapshot
 
+    _stop_unless_typed(request.config)
     return TranscriptSnapshot(snapshot, request.path.parent)
 
 
 @pytest.fixture
-def waveform_snapshot(snapshot: "SnapshotAssertion") -> "WaveformSnapshot":
+def waveform_snapshot(snapshot: "SnapshotAssertion", pytestconfig: pytest.Config) -> "WaveformSnapshot":
     """`waveform_snapshot(samples, rate=16000)` fails where a signal parts from the accepted one."""
     from asrsnap.plugin.waveform_fixture import WaveformSnapshot
 
+    _stop_unless_typed(pytestconfig)
     return WaveformSnapshot(snapshot)
+
+
+def _stop_unless_typed(config: pytest.Config) -> None:
+    try:
+        require_typed_update(config)
+    except pytest.UsageError as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)

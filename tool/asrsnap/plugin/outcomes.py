@@ -10,7 +10,8 @@ from typing import Any
 import pytest
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.plugin.guard import expects_whole_gate, passed_over
+from asrsnap.files import GATE_FILE
+from asrsnap.plugin.guard import expects_whole_gate, passed_over, require_typed_options
 from asrsnap.plugin.keys import GateKey
 
 _LOOKS_FINE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -25,6 +26,7 @@ class Outcomes:
         self._ran: dict[str, set[GateKey]] = {}  # by project's root
         self._first_with: dict[str, str] = {}  # by problem, the node id of the first test that had it
         self._lines: list[str] = []
+        self._gate_is_uncollected = False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -33,6 +35,9 @@ class Outcomes:
         if tag and (report.when == "call" or (report.failed and tag["problem"])):
             report.asrsnap_tag = tag  # type: ignore[attr-defined]
         return report
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._gate_is_uncollected |= report.failed and report.nodeid.endswith(GATE_FILE)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -53,14 +58,21 @@ class Outcomes:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(self._config, "workerinput"):
             return
+        if self._gate_is_uncollected and session.exitstatus == pytest.ExitCode.TESTS_FAILED:
+            session.exitstatus = pytest.ExitCode.INTERRUPTED  # as without xdist, since 1 means drift
         try:
+            if self._ran:
+                require_typed_options(self._config)  # again, since a hook may have set one after the collection
             for root, ran in self._ran.items():
                 from asrsnap.plugin.finishing import finish
 
                 self._lines += finish(session, Path(root), ran)
             if self._root and session.exitstatus in _LOOKS_FINE and expects_whole_gate(self._config, self._root):
                 self._require_whole_gate(session, self._root)
-        except AsrsnapError as error:
+        except pytest.UsageError as error:
+            self._lines.append(str(error))
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        except (AsrsnapError, OSError) as error:
             self._lines.append(str(error))
             session.exitstatus = pytest.ExitCode.INTERRUPTED
         except KeyboardInterrupt:

@@ -14,8 +14,8 @@ def upkeep_lines(upkeep: Upkeep) -> list[str]:
     if upkeep.overrides:
         carried.append(f"{plural(upkeep.overrides, 'override')} in params.yaml")
     lines = [f"{done}, with {', '.join(carried)}."]
-    if upkeep.kept_audio:
-        lines += ["Other clips use this audio, so it stays:", listing([printable(name) for name in upkeep.kept_audio])]
+    for why, names in upkeep.kept_audio.items():
+        lines += [f"{why}, so it stays:", listing([printable(name) for name in names])]
     for model in upkeep.stale_runs:
         lines.append(
             f"The model {model} may go by a clip's id, so it must run again. "

@@ -22,12 +22,16 @@ def run_path(project: Project, model: str) -> Path:
 
 
 def write_run(path: Path, run: Run) -> None:
+    write_text(path, render_run(run))
+
+
+def render_run(run: Run) -> str:
     header = asdict(replace(run, entries={}))
     del header["entries"]
     encode = json.JSONEncoder(ensure_ascii=False).encode
     lines = [encode({"format": FORMAT, **header, "clips": len(run.entries)})]
     lines += [encode(_row(clip, entry)) for clip, entry in run.entries.items()]
-    write_text(path, "\n".join(lines) + "\n")
+    return "\n".join(lines) + "\n"
 
 
 def _row(clip: str, entry: Entry) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from asrsnap.corpus.tracking import ignore_corpus
 from asrsnap.errors import AsrsnapError
 from asrsnap.programs import dvc, git
 from asrsnap.transactions.changing import Transaction
@@ -35,19 +36,22 @@ def start_dvc(root: Path, top: Path) -> bool:
     folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
     if any((folder / ".dvc").is_dir() for folder in folders):
         return False
-    dvc(root, "init", "--quiet", *([] if root == top else ["--subdir"]))
+    dvc(root, "init", *([] if root == top else ["--subdir"]))
     return True
 
 
 def track_corpus(root: Path, files: Transaction) -> None:
     """Put corpus/ under DVC. Audio that git has kept until now leaves git's index, and stays on the disk."""
-    files.protect(root / "corpus.dvc")
-    files.protect(root / ".gitignore")
+    ignore_corpus(root, files)
+    files.finish_with(lambda: _move_to_dvc(root), writes=root / "corpus.dvc")
+
+
+def _move_to_dvc(root: Path) -> None:
     in_git = git(root, "ls-files", "-z", "--stage", "--full-name", "--", "corpus")
     if in_git:
         git(root, "rm", "-r", "--cached", "--force", "--quiet", "--", "corpus")
     try:
-        dvc(root, "add", "--quiet", "corpus")
+        dvc(root, "add", "corpus")
     except BaseException:
         git(top_of_repository(root), "update-index", "-z", "--index-info", feed=in_git)
         raise

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import parse_stored_json
 from asrsnap.records.noise_floor import ClipNoise, NoiseFloor
 from asrsnap.records.provenance import Provenance
 from asrsnap.snapshots.format import Unreadable
@@ -28,7 +29,7 @@ def parse_floor(data: bytes, place: str) -> NoiseFloor:
     if b"\n=======" in data:
         raise Unreadable("a merge conflict is unresolved")
     try:
-        header, *rows = [json.loads(line) for line in data.splitlines() if line.strip()]
+        header, *rows = [parse_stored_json(line) for line in data.splitlines() if line.strip()]
         if header["format"] != FORMAT:
             raise AsrsnapError(f"{place} is of format {header['format']}; this asrsnap reads {FORMAT}. {UPGRADE}")
         lines = TypeAdapter(ClipNoise)

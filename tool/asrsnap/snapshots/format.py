@@ -1,6 +1,7 @@
 """The .snap file, format 1. docs/formats.md describes it."""
 
 import json
+import math
 import re
 
 from asrsnap.records.counts import Counts
@@ -124,6 +125,8 @@ def _parse_transcript(fields: dict[str, Value]) -> Transcript:
 
 def _parse_word(line: str) -> Word:
     start, end, text = line.split(" ", 2)
+    if not math.isfinite(float(start) + float(end)):
+        raise ValueError(line)
     return Word(_parse_text([text]), float(start), float(end))
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pydantic import TypeAdapter
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import parse_stored_json
 from asrsnap.records.provenance import Provenance
 
 FORMAT = 1
@@ -26,7 +27,7 @@ def parse_record(data: bytes, place: str) -> Provenance | None:
     if newest > FORMAT:
         raise AsrsnapError(f"{place} is of a newer format ({newest}; this asrsnap reads {FORMAT}). {UPGRADE}")
     try:
-        record = json.loads(data)
+        record = parse_stored_json(data)
         if record["format"] != FORMAT:
             raise AsrsnapError(f"{place} is of format {record['format']}; this asrsnap reads {FORMAT}. {UPGRADE}")
         return TypeAdapter(Provenance).validate_python(record)

@@ -13,6 +13,7 @@ from asrsnap.revisions import list_blobs, read_blobs
 from asrsnap.snapshots.floor_file import parse_floor
 from asrsnap.snapshots.format import NewerFormat, Unreadable, parse
 from asrsnap.snapshots.model_record import UPGRADE, parse_record
+from asrsnap.wording import printable
 
 SUFFIX = ".snap"
 _SIGN_OF_OURS = b"\nnormalized:"  # Jest and other tools write .snap files too
@@ -73,13 +74,30 @@ def read_folder(folder: Path) -> SnapshotSet:
 
 def _read_files(folder: str) -> Iterator[tuple[str, bytes]]:
     # Paths are plain strings here: with 100,000 files, pathlib would take longer than the reading.
-    for parent, _, file_names in os.walk(folder):
+    for parent, folder_names, file_names in os.walk(folder, onerror=_raise_unless_missing):
         subfolder = parent.removeprefix(folder).replace(os.sep, "/")
+        _refuse_links([Path(parent, name) for name in folder_names])
         for file_name in sorted(file_names):
             name = f"{subfolder}/{file_name}".removeprefix("/")
             if _is_part_of_a_set(name):
                 with open(f"{parent}/{file_name}", "rb", buffering=0) as file:  # noqa: PTH123
                     yield name, file.read()
+
+
+def _raise_unless_missing(error: OSError) -> None:
+    """The snapshots in a folder that was passed over would look new, and an update would replace them unseen."""
+    if not isinstance(error, FileNotFoundError) or os.path.lexists(error.filename):
+        raise error
+
+
+def _refuse_links(folders: list[Path]) -> None:
+    """git keeps only the link, so a review would not see the snapshots behind it, and they may be another model's."""
+    for folder in folders:
+        if folder.is_symlink():
+            raise AsrsnapError(
+                f"{printable(str(folder))} is a link to a folder, which a model's snapshots cannot hold. "
+                "Put the folder itself there."
+            )
 
 
 def read_revision(root: Path, commit: str, model: str = "") -> dict[str, SnapshotSet]:

@@ -55,5 +55,4 @@ def write_changes(files: "Transaction", changes: Mapping[Path, bytes | None]) ->
     for path, data in changes.items():
         if data is None:
             files.delete(path)
-        else:
-            files.write(path, data)
+    files.write_all({path: data for path, data in changes.items() if data is not None})

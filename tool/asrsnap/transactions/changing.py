@@ -1,6 +1,6 @@
 """A transaction: writes, moves and deletions that all happen, or are all undone.
 
-Each takes effect at once, so the code that follows it, and any program that it starts, sees the new files.
+Each but `finish_with` takes effect at once, so the code that follows it sees the new files.
 An error or a signal undoes them on the way out. After SIGKILL, the next command does: see `recover`.
 """
 
@@ -8,7 +8,7 @@ import errno
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -16,10 +16,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import state_folder
+from asrsnap.files import behind_link, state_folder, sync, write_replacement
 from asrsnap.signals import stopping_like_ctrl_c, uninterrupted
 from asrsnap.transactions.journal import Action, Journal, Step, file_digest, move_file
 from asrsnap.wording import listing, printable
+
+_WAITING = "Another asrsnap command is writing to this project; waiting for it."
 
 
 class Transaction:
@@ -29,22 +31,32 @@ class Transaction:
         self._journal = journal
         self._numbers = count()
         self._left_folders: set[Path] = set()
+        self._changed_folders: set[Path] = set()
+        self._last_step: tuple[Callable[[], object], Path] | None = None
 
     def write(self, path: Path, data: bytes) -> None:
-        with _naming(path):
-            staged = self._spare_path()
-            staged.write_bytes(data)
-            self._put(staged, path)
+        """A file that is there keeps its mode, and a link stays one: its target is written."""
+        self.write_all({path: data})
+
+    def write_all(self, contents: Mapping[Path, bytes]) -> None:
+        """Much quicker than one `write` after another, each of which waits for the disk."""
+        staged = {path: self._spare_path() for path in contents}
+        for path, data in contents.items():
+            with _naming(path):
+                write_replacement(staged[path], data, of=path)
+        self._put(staged)
 
     def copy(self, source: Path, path: Path) -> None:
         """Write a copy of a file of any size, from anywhere."""
+        staged = self._spare_path()
         with _naming(path, unless=source):
-            staged = self._spare_path()
             shutil.copyfile(source, staged)
-            self._put(staged, path)
+        self._put({path: staged})
 
     def move(self, source: Path, path: Path) -> None:
         """Rename a file. It never replaces another."""
+        if source.is_symlink() and not source.readlink().is_absolute() and source.parent != path.parent:
+            raise OSError(errno.EINVAL, "it is a link, which would lead nowhere from another folder", str(source))
         if os.path.lexists(path):
             if not path.samefile(source):
                 raise FileExistsError(errno.EEXIST, "a file of that name is there already", str(path))
@@ -57,28 +69,52 @@ class Transaction:
         if os.path.lexists(path):
             self._set_aside(path)
 
-    def protect(self, path: Path) -> None:
-        """Note a small file, there or not, that another program is about to write. Undoing puts it back."""
+    def finish_with(self, program: Callable[[], object], *, writes: Path) -> None:
+        """Once all else is done, run another program that writes this small file."""
+        self._last_step = program, writes
+
+    def finish(self) -> None:
+        """Take the last step, and wait until every change is on the disk."""
+        self._remove_emptied_folders()
+        sync(self._changed_folders)
+        if not self._last_step:
+            return
+        program, path = self._last_step
         earlier = None
         if path.exists():
             copy = self._spare_path()
-            shutil.copy2(path, copy)
+            shutil.copy2(path, copy)  # not a second name, since the program may write in place
             earlier = self._name(copy)
-        self._journal.note(Step(Action.WRITE, self._name(path), earlier))
+        self._journal.note(Step(Action.FINISH, self._name(path), earlier))
+        program()
+        sync([path, path.parent])
 
-    def remove_emptied_folders(self) -> None:
+    def _remove_emptied_folders(self) -> None:
         """The project's own folders, such as corpus/ and snapshots/, stay."""
         for folder in self._left_folders:
             with suppress(OSError):
                 while folder.parent != self._journal.root and folder != self._journal.root:
                     folder.rmdir()
                     folder = folder.parent
+                    self._changed_folders.add(folder)
 
-    def _put(self, staged: Path, path: Path) -> None:
-        self._make_folder(path.parent)
-        earlier = self._name(self._keep(path)) if os.path.lexists(path) else None
-        self._journal.note(Step(Action.WRITE, self._name(path), earlier, file_digest(staged)))
-        move_file(staged, path)
+    def _put(self, staged: Mapping[Path, Path]) -> None:
+        """Rename each staged file to its path, once its bytes and the way to undo that are on the disk."""
+        targets = {path: behind_link(path) for path in staged}
+        steps = []
+        for path, target in targets.items():
+            with _naming(path):
+                self._make_folder(path.parent)
+                earlier = self._name(self._keep(target)) if target.exists() else None
+            steps.append(Step(Action.WRITE, self._name(path), earlier, file_digest(staged[path])))
+        self._journal.note(*steps)
+        sync(staged.values())
+        if any(step.earlier for step in steps):
+            self._journal.sync()
+        for path, target in targets.items():
+            with _naming(path):
+                move_file(staged[path], target)
+            self._changed_folders.add(target.parent)
 
     def _keep(self, path: Path) -> Path:
         """A second name for a file that is about to be replaced, so that it is never missing from its place."""
@@ -98,12 +134,14 @@ class Transaction:
         self._journal.note(Step(Action.MOVE, self._name(path), earlier=self._name(source)))
         move_file(source, path)
         self._left_folders.add(source.parent)
+        self._changed_folders |= {source.parent, path.parent}
 
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
             self._make_folder(folder.parent)
             self._journal.note(Step(Action.MAKE_FOLDER, self._name(folder)))
             folder.mkdir()
+            self._changed_folders.add(folder.parent)
 
     def _spare_path(self) -> Path:
         return self._journal.folder / str(next(self._numbers))
@@ -116,13 +154,13 @@ class Transaction:
 def transaction(root: Path) -> Iterator[Transaction]:
     """Hold the project's write lock, and keep the block's changes only if it ends without an exception."""
     journal = Journal(root)
-    with stopping_like_ctrl_c(), _write_lock(root):
+    with stopping_like_ctrl_c(), holding(_write_lock(root), _WAITING):
         _undo_abandoned(journal)
         try:
             journal.folder.mkdir()
             changes = Transaction(journal)
             yield changes
-            changes.remove_emptied_folders()
+            changes.finish()
         except BaseException as error:
             with uninterrupted():
                 journal.undo()
@@ -140,11 +178,26 @@ def recover(root: Path) -> None:
         _undo_abandoned(Journal(root))
 
 
+@contextmanager
+def holding(lock: FileLock, waiting: str) -> Iterator[None]:
+    """Hold a lock. If that means waiting, say so first, since a silent wait looks like a hang."""
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print(waiting, file=sys.stderr, flush=True)
+        held = lock.acquire()
+    with held:
+        yield
+
+
 def _write_lock(root: Path) -> FileLock:
     return FileLock(state_folder(root) / "write.lock")
 
 
 def _undo_abandoned(journal: Journal) -> None:
+    if journal.is_finished:
+        journal.discard()
+        return
     was_writing = journal.has_steps
     with uninterrupted():
         changed_since = journal.undo()

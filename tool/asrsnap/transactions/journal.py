@@ -10,7 +10,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from asrsnap.files import JOURNAL_FOLDER, partial_path
+from asrsnap.files import JOURNAL_FOLDER, behind_link, partial_path, sync
 from asrsnap.records.ids import leaves_its_folder
 
 
@@ -18,6 +18,7 @@ class Action(StrEnum):
     MAKE_FOLDER = "make folder"
     MOVE = "move"  # a deletion is a move into the journal's folder
     WRITE = "write"
+    FINISH = "finish"  # the last step, in which another program writes a file
 
 
 class Step(NamedTuple):
@@ -37,17 +38,36 @@ class Journal:
         self.folder = root / JOURNAL_FOLDER
         self._log = self.folder / "steps.jsonl"
 
-    def note(self, step: Step) -> None:
+    def note(self, *steps: Step) -> None:
         with self._log.open("ab") as log:
-            log.write(json.dumps(step).encode() + b"\n")
+            log.writelines(json.dumps(step).encode() + b"\n" for step in steps)
+
+    def sync(self) -> None:
+        sync([self._log, self.folder, self.folder.parent])
 
     @property
     def has_steps(self) -> bool:
         return self._log.exists()
 
+    @property
+    def is_finished(self) -> bool:
+        """Whether the file of a FINISH step has been written, so that every change is in place.
+
+        After a kill nothing tells that program's write from a user's edit, and keeping the changes is safe for both.
+        """
+        steps = self._steps()
+        last = steps[-1][1] if steps else None
+        if not last or last.action != Action.FINISH:
+            return False
+        path = self.root / last.path
+        if not path.is_file() or not path.stat().st_size:
+            return False  # the program was killed while it wrote
+        return not last.earlier or file_digest(self.root / last.earlier) not in (None, file_digest(path))
+
     def discard(self) -> None:
         """Make the steps final, which deleting the log does in an instant, and clear away the old files."""
         self._log.unlink(missing_ok=True)
+        sync([self.folder])  # a log that came back after a power cut would undo the steps
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def undo(self) -> list[str]:
@@ -55,24 +75,31 @@ class Journal:
 
         It only renames and deletes, so it works on a full disk. If it is killed in turn, it carries on where it was.
         """
-        log = self._log.read_bytes() if self.has_steps else b""
-        lines = log.split(b"\n")[:-1]  # a last line without its end was never acted on
-        length = sum(len(line) + 1 for line in lines)
         changed_since = []
-        for line in reversed(lines):
-            step = Step(*json.loads(line))
+        for start, step in reversed(self._steps()):
             if not self._undo_step(step):
                 changed_since.append(step.path)
-            length -= len(line) + 1
-            os.truncate(self._log, length)
+            os.truncate(self._log, start)
         self.discard()
         return changed_since
+
+    def _steps(self) -> list[tuple[int, Step]]:
+        """Each step, with the byte of the log at which it starts."""
+        log = self._log.read_bytes() if self.has_steps else b""
+        steps, start = [], 0
+        for line in log.split(b"\n")[:-1]:  # a last line without its end was never acted on
+            with suppress(ValueError, TypeError):  # a power cut can leave a line of garbage
+                steps.append((start, Step(*json.loads(line))))
+            start += len(line) + 1
+        return steps
 
     def _undo_step(self, step: Step) -> bool:
         """False if the file has changed since. The step may have been taken in whole, in part or not at all."""
         if leaves_its_folder(step.path) or leaves_its_folder(step.earlier or ""):
             return False
         path = self.root / step.path
+        if step.action in (Action.WRITE, Action.FINISH):
+            path = behind_link(path)
         if step.action == Action.MAKE_FOLDER:
             with suppress(OSError):
                 path.rmdir()
@@ -120,5 +147,6 @@ def move_file(source: Path, target: Path) -> None:
             raise
         partial = partial_path(target)
         shutil.copy2(source, partial, follow_symlinks=False)
+        sync([partial])
         partial.replace(target)
         source.unlink()

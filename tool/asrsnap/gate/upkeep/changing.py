@@ -1,15 +1,17 @@
 """`asrsnap rename` and `asrsnap remove`. Each happens whole or not at all."""
 
+import os
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from asrsnap.corpus.manifest import row_id
-from asrsnap.corpus.tracking import require_pulled, uses_dvc
+from asrsnap.corpus.tracking import require_pulled, restorable, uses_dvc
 from asrsnap.curation.rows import Cells, rewrite_rows
 from asrsnap.curation.storing import track_corpus
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
 from asrsnap.gate.upkeep import NewIds
 from asrsnap.gate.upkeep.overrides import carry_overrides
 from asrsnap.gate.upkeep.stored import carry_baselines, carry_floor, carry_run, carry_snapshots
@@ -30,7 +32,7 @@ class Upkeep:
     snapshots: int = 0
     overrides: int = 0  # in params.yaml
     deleted_audio: list[str] = field(default_factory=list)
-    kept_audio: list[str] = field(default_factory=list)  # because other clips use it
+    kept_audio: dict[str, list[str]] = field(default_factory=dict)  # by the reason
     stale_runs: list[str] = field(default_factory=list)  # models whose transcript may depend on the id
     stale_baselines: list[str] = field(default_factory=list)  # models that were timed on a removed clip
 
@@ -54,10 +56,13 @@ def remove_clips(root: Path, ids: Sequence[str]) -> Upkeep:
         remaining = [clip for clip in project.clips if clip.id not in new_ids]
         _refuse_emptied_slices(project, remaining)
         upkeep = _carry_along(project, files, new_ids)
-        used = {_file_of(clip).casefold() for clip in remaining}
         audio = sorted({_file_of(clip) for clip in removed if clip.audio})
-        upkeep.kept_audio = [name for name in audio if name.casefold() in used]
-        upkeep.deleted_audio = [name for name in audio if name.casefold() not in used]
+        kept = _audio_to_keep(root, audio, remaining)
+        for name in audio:
+            if name in kept:
+                upkeep.kept_audio.setdefault(kept[name], []).append(name)
+            else:
+                upkeep.deleted_audio.append(name)
         _delete_audio(root, files, upkeep.deleted_audio)
         rewrite_rows(root, files, lambda rows: _with_new_ids(rows, new_ids))
     return upkeep
@@ -115,6 +120,27 @@ def _carry_along(project: Project, files: Transaction, new_ids: NewIds) -> Upkee
 
 def _file_of(clip: Clip) -> str:
     return posixpath.normpath(f"corpus/{clip.audio}")
+
+
+def _audio_to_keep(root: Path, names: list[str], remaining: list[Clip]) -> dict[str, str]:
+    """By name, why a file must stay. Links are followed, so that two names for one recording count as one."""
+
+    def real(name: str) -> str:
+        return os.path.realpath(root / name).casefold()
+
+    used = {real(name) for name in {_file_of(clip) for clip in remaining if clip.audio}}
+    params = read_text(root / "params.yaml", "params.yaml")
+    kept = {}
+    for name in names:
+        if real(name) in used:
+            kept[name] = "Other clips use this audio"
+        elif name in params:
+            kept[name] = "params.yaml names this audio"
+        elif not (root / name).parent.resolve().is_relative_to(root.resolve()):
+            kept[name] = "This audio is outside the project"
+    on_disk = {name for name in names if name not in kept and (root / name).is_file()}
+    only_copies = on_disk - restorable(root, on_disk)
+    return kept | dict.fromkeys(only_copies, "Neither git nor DVC could bring this audio back from the last commit")
 
 
 def _delete_audio(root: Path, files: Transaction, names: list[str]) -> None:

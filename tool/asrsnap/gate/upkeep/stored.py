@@ -13,7 +13,7 @@ from asrsnap.gate.upkeep import NewIds
 from asrsnap.project import Project
 from asrsnap.records.ids import file_stem
 from asrsnap.records.noise_floor import FLOOR
-from asrsnap.run.record import parse_run, run_path, write_run
+from asrsnap.run.record import parse_run, render_run, run_path
 from asrsnap.snapshots.floor_file import parse_floor, render_floor
 from asrsnap.snapshots.format import Unreadable
 from asrsnap.snapshots.sets import SUFFIX, read_folder
@@ -91,6 +91,6 @@ def carry_run(project: Project, model: str, files: Transaction, new_ids: NewIds)
     except AsrsnapError:
         run = None  # there is none, or one that the gate refuses anyway
     if run:
-        files.protect(path)
-        write_run(path, replace(run, entries=rekeyed(run.entries, dropped if goes_by_id else new_ids)))
+        carried = replace(run, entries=rekeyed(run.entries, dropped if goes_by_id else new_ids))
+        files.write(path, render_run(carried).encode(errors="backslashreplace"))
     return not (goes_by_id and any(new_ids.values()))
