@@ -14,7 +14,7 @@ def test_removing_deletes_the_audio_that_dvc_has_for_the_last_commit(project):
     assert list(contents(project.root / "corpus")) == ["b.wav"]
 
 
-def test_dvcs_own_error_is_shown(project):
+def test_dvcs_own_error_is_shown(project, tmp_path):
     project.write("dvc.yaml", "stages: {other: {cmd: 'true', outs: [corpus]}}\n")
-    (project.root / "corpus.dvc").unlink()
-    assert "'corpus'" in project.call("asrsnap init", status=2).partition("`dvc add` failed:")[2]
+    output = project.call(["asrsnap", "add", write_tone(tmp_path / "a.wav")], status=2)
+    assert "ERROR" in output.partition("`dvc add` failed:")[2]

@@ -31,7 +31,7 @@ def test_new_and_removed_clips_fail_until_accepted_and_only_our_files_are_delete
     quick.clips([{"id": clip, "text": text, "language": "en"} for clip, text in texts.items()])
     quick.params({"main": quick.models["main"]})
     assert kinds(quick.runs(texts)) == {"same": 9, "new": 1, "removed": 1}
-    quick("asrsnap diff --exit-code", 1)
+    quick("asrsnap diff --exit-code", status=2)
     quick("asrsnap accept")
     of_old = sorted(name for name in before if name.startswith("old/"))
     assert quick.changed_since(before) == ["main/a/b.snap", "main/fresh.snap", *of_old]
@@ -72,7 +72,7 @@ def test_a_newer_format_is_never_overwritten(quick, name, old, new):
     quick.from_files({"a": "yes"})
     quick.write(f"snapshots/main/{name}", quick.read(f"snapshots/main/{name}").replace(old, new))
     before = quick.snapshots()
-    assert "Upgrade asrsnap" in quick("pytest --snapshot-update --asrsnap-refresh", 1)
+    assert "Upgrade asrsnap" in quick("pytest --snapshot-update --asrsnap-refresh", status=2)
     assert quick.snapshots() == before
 
 

@@ -46,6 +46,7 @@ def test_a_partial_run_says_so_and_prunes_nothing(quick):
     quick.clips(
         [{"id": clip, "text": "yes", "language": "en", "tags": tag} for clip, tag in [("a", "smoke"), ("b", "")]]
     )
+    (quick.root / ".asrsnap/runs/main.jsonl").unlink()
     assert "A partial run" in quick("asrsnap run --slice smoke")
     assert "the run was partial" in quick("pytest --asrsnap-clip=main/b", 1)
     assert "Partial: only 1 of 2" in quick("pytest --asrsnap-slice smoke --snapshot-update", 1)

@@ -30,7 +30,6 @@ class Transaction:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._numbers = count()
-        self._left_folders: set[Path] = set()
         self._changed_folders: set[Path] = set()
         self._last_step: tuple[Callable[[], object], Path] | None = None
 
@@ -74,12 +73,13 @@ class Transaction:
         self._last_step = program, writes
 
     def finish(self) -> None:
-        """Take the last step, and wait until every change is on the disk."""
-        self._remove_emptied_folders()
+        """Wait until every change is on the disk, and take the last step."""
         sync(self._changed_folders)
-        if not self._last_step:
-            return
-        program, path = self._last_step
+        if self._last_step:
+            self._run(*self._last_step)
+        self._journal.remove_emptied_folders()
+
+    def _run(self, program: Callable[[], object], path: Path) -> None:
         earlier = None
         if path.exists():
             copy = self._spare_path()
@@ -88,15 +88,6 @@ class Transaction:
         self._journal.note(Step(Action.FINISH, self._name(path), earlier))
         program()
         sync([path, path.parent])
-
-    def _remove_emptied_folders(self) -> None:
-        """The project's own folders, such as corpus/ and snapshots/, stay."""
-        for folder in self._left_folders:
-            with suppress(OSError):
-                while folder.parent != self._journal.root and folder != self._journal.root:
-                    folder.rmdir()
-                    folder = folder.parent
-                    self._changed_folders.add(folder)
 
     def _put(self, staged: Mapping[Path, Path]) -> None:
         """Rename each staged file to its path, once its bytes and the way to undo that are on the disk."""
@@ -133,7 +124,6 @@ class Transaction:
     def _move(self, source: Path, path: Path) -> None:
         self._journal.note(Step(Action.MOVE, self._name(path), earlier=self._name(source)))
         move_file(source, path)
-        self._left_folders.add(source.parent)
         self._changed_folders |= {source.parent, path.parent}
 
     def _make_folder(self, folder: Path) -> None:
@@ -196,6 +186,7 @@ def _write_lock(root: Path) -> FileLock:
 
 def _undo_abandoned(journal: Journal) -> None:
     if journal.is_finished:
+        journal.remove_emptied_folders()
         journal.discard()
         return
     was_writing = journal.has_steps

@@ -64,6 +64,15 @@ class Journal:
             return False  # the program was killed while it wrote
         return not last.earlier or file_digest(self.root / last.earlier) not in (None, file_digest(path))
 
+    def remove_emptied_folders(self) -> None:
+        """Those that files were moved out of. The project's own folders, such as corpus/ and snapshots/, stay."""
+        moved = (step.earlier for _, step in self._steps() if step.action == Action.MOVE and step.earlier)
+        for folder in {Path(name).parent for name in moved if not leaves_its_folder(name)}:
+            with suppress(OSError):
+                while len(folder.parts) > 1:
+                    (self.root / folder).rmdir()
+                    folder = folder.parent
+
     def discard(self) -> None:
         """Make the steps final, which deleting the log does in an instant, and clear away the old files."""
         self._log.unlink(missing_ok=True)
