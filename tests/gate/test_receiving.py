@@ -66,3 +66,13 @@ def test_a_zip_file_that_is_damaged_anywhere_is_refused_by_name(quick, method):
             b"PK\x01\x02" not in whole[max(0, start - 46) : start + len(damage)]
         ):  # the index has fields that nobody reads
             assert "run.zip" in quick("asrsnap accept --from run.zip", status=2)
+
+
+@on_posix
+def test_a_file_that_the_program_may_read_makes_a_received_run_stale(quick_repo):
+    quick_repo.write("words.txt", "yes")
+    run_in_ci(quick_repo, "./build/recognize")
+    quick_repo("asrsnap accept --from artifact")
+    quick_repo.write("words.txt", "never")
+    assert "words.txt has changed" in quick_repo("pytest", status=1)
+    assert "words.txt has changed" in quick_repo("asrsnap accept --from artifact", status=2)

@@ -89,7 +89,7 @@ def test_the_sample_is_bounded_and_has_the_smoke_clips(quick, monkeypatch):
 def test_a_floor_that_cannot_be_read_is_never_passed_over(quick, monkeypatch, damage, complaint):
     simulate(quick, monkeypatch, count=2)(RECORD)
     quick.write(FLOOR, damage(quick.read(FLOOR)))
-    assert complaint in quick("pytest", 1)
+    assert complaint in quick("pytest", status=2)
 
 
 def test_repeats_find_the_clips_that_flip_by_themselves(quick, monkeypatch):

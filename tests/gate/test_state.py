@@ -57,3 +57,8 @@ def test_another_model_at_the_same_server_has_other_weights():
 
     assert served(model="small").same_weights(served(model="small", language="en"))
     assert not served(model="small").same_weights(served(model="large"))
+
+
+def test_a_log_gets_no_progress_bar(quick):
+    quick.listening(["yes"])
+    assert "\r" not in quick("asrsnap run")

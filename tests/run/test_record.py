@@ -40,7 +40,7 @@ def test_any_text_comes_back_from_the_cache(text):
 
 def test_a_run_comes_back_from_its_record(tmp_path):
     entries = {
-        "a": Entry({"audio": "a.wav"}, "ff", (recognition_of("half \ud83d\u2028"), recognition_of("two")), cached=True),
+        "a": Entry({"audio": "a.wav"}, "ff", (recognition_of("one\u2028"), recognition_of("two")), cached=True),
         "b": Entry({}, None, error="no luck"),
     }
     run = replace(EMPTY, entries=entries, files=ModelFiles({"a": "1"}, {"b": "2"}), footprint=Footprint({"c": "3"}))

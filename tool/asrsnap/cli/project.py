@@ -10,7 +10,7 @@ from asrsnap.errors import AsrsnapError
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(0), default=30, show_default=True, help="0 empties the cache.")
+@click.option("--days", type=click.IntRange(0, 36_500), default=30, show_default=True, help="0 empties the cache.")
 def prune(days: int) -> None:
     """Drop cached transcripts that no recent run has used."""
     from asrsnap.run.cache import open_cache

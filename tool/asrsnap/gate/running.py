@@ -1,13 +1,11 @@
 """`asrsnap run`: transcribe, leave the run record, and refresh the metrics."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from filelock import FileLock, Timeout
 
 from asrsnap.corpus.tracking import tracking_gap
 from asrsnap.engines.registry import make_engine
@@ -26,6 +24,7 @@ from asrsnap.run.record import parse_run, run_path, write_run
 from asrsnap.run.runner import run_model
 from asrsnap.run.shards import shard_of
 from asrsnap.run.task import Method, Task
+from asrsnap.transactions.changing import holding
 from asrsnap.wording import listing, plural, printable
 
 if TYPE_CHECKING:
@@ -101,19 +100,9 @@ def worth_confirming(stored: SnapshotSet, now: Provenance) -> Mapping[str, Trans
     return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if not snapshot.transcript.flags}
 
 
-@contextmanager
-def _only_run_of(project: Project, name: str, say: Callable[[str], None]) -> Iterator[None]:
+def _only_run_of(project: Project, name: str, say: Callable[[str], None]) -> AbstractContextManager[None]:
     """Wait for any other run of this model, whose results will then be in the cache."""
-    lock = FileLock(project.state / f"{name}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        say(f"Another run of {name} is under way; waiting for it.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return holding(project.state / f"{name}.lock", lambda: say(f"Another run of {name} is under way; waiting for it."))
 
 
 def summary(project: Project, run: Run) -> str:

@@ -34,7 +34,10 @@ def checked(outcome: Outcome) -> Outcome:
         except UnicodeEncodeError as error:
             near = quoted(text[max(0, error.start - 20) : error.start + 20])
             return Failure(f"its transcript is not valid Unicode, near {near}. Have the model write UTF-8")
-    if not all(math.isfinite(word.start + word.end) for word in words):
+    times = [word.start + word.end for word in words]
+    if transcript.live:
+        times += [transcript.live.duration, *(word.shown for word in transcript.live.words)]
+    if not all(map(math.isfinite, times)):
         return Failure("a word's time is not a finite number")
     if any(map(math.isnan, chain([telemetry.margin or 0], *(telemetry.log_probs or {}).values()))):
         return Failure("the model's scores are NaN. Check its weights, or try a `dtype` with a wider range")

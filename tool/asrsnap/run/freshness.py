@@ -89,10 +89,14 @@ def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
         return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
     changes = run.provenance.changes_to(provenance_of(engine, identity))
     changes += footprint_changes(run.footprint, engine.root, cache.digest)
-    if engine.has_unseen_inputs and not changes:
-        nearby = footprint_changes(Footprint(run.nearby_files), engine.root, cache.digest)
-        return [f"{change}, and no `files` option says what the model reads" for change in nearby]
-    return changes
+    return changes or _nearby_changes(run.nearby_files, engine, cache)
+
+
+def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list[str]:
+    if not engine.has_unseen_inputs:
+        return []
+    changes = footprint_changes(Footprint(files), engine.root, cache.digest)
+    return [f"{change}, and no `files` option says what the model reads" for change in changes]
 
 
 def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:
@@ -113,7 +117,9 @@ def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]
     if identity and run.received_with is not None:
         built_here = {name: identity.libraries[name] for name in identity.in_project}
         now = replace(now, libraries=now.libraries | built_here)
-    return run.provenance.changes_to(now) + changes or _changes_since_received(run, engine, cache)
+    changes = run.provenance.changes_to(now) + changes
+    nearby = {name: digest for name, digest in run.nearby_files.items() if (engine.root / name).exists()}
+    return changes or _nearby_changes(nearby, engine, cache) or _changes_since_received(run, engine, cache)
 
 
 def as_received(project: Project, run: Run, engine: Engine) -> Run:
@@ -127,7 +133,7 @@ def _changes_since_received(run: Run, engine: Engine, cache: Cache) -> list[str]
     if run.received_with is None:
         return []
     in_run, now = _parts_of(run.provenance), _fingerprint_here(run, engine, cache)
-    in_run |= {name: digest[:DIGITS] for name, digest in run.footprint.files.items()}
+    in_run |= {name: digest[:DIGITS] for name, digest in (run.footprint.files | run.nearby_files).items()}
     same_as_run = {name: value for name, value in now.items() if in_run.get(name) == value}
     return differences(run.received_with | same_as_run, now)
 
@@ -137,7 +143,7 @@ def _fingerprint_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
     parts = {}
     with suppress(AsrsnapError):
         parts |= _parts_of(provenance_of(engine, engine.identify(cache.digest, online=False)))
-    for name in run.footprint.files:
+    for name in [*run.footprint.files, *(run.nearby_files if engine.has_unseen_inputs else ())]:
         with suppress(OSError):
             parts[name] = cache.digest(engine.root / name)[:DIGITS]
     return parts

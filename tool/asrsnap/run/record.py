@@ -1,18 +1,22 @@
 """The run record: JSON Lines, a header and then one line for each clip."""
 
 import json
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from asrsnap.corpus.jsonlines import parse_objects
+from asrsnap.engines.protocol import Failure
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import write_text
 from asrsnap.project import Project
-from asrsnap.records.footprint import Footprint
-from asrsnap.records.provenance import Provenance
-from asrsnap.records.run import Entry, ModelFiles, Run
+from asrsnap.records.run import Entry, Run
 from asrsnap.records.transcript import recognition_as_json, recognition_from_json
+from asrsnap.run.doubts import checked
+from asrsnap.wording import quoted
 
 FORMAT = 1
 
@@ -56,25 +60,30 @@ def parse_run(text: str, place: str) -> Run:
             raise AsrsnapError(
                 f"{place} is a run of format {header['format']}; this asrsnap reads {FORMAT}. Upgrade asrsnap."
             )
-        entries = {row["id"]: _entry(row) for row in rows}
+        entries = {row["id"]: _entry(row, place) for row in rows}
         if header["clips"] != len(entries):
             raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `asrsnap run`.")
-        return _run(header, entries)
+        # Keys that the header lacks take their defaults, and those that a later release added are passed over.
+        return replace(_header_type().validate_python(header | {"entries": {}}), entries=entries)
     except (StopIteration, KeyError, TypeError, ValueError):
         raise AsrsnapError(f"{place} is not a run record. `asrsnap run` writes them to .asrsnap/runs/.") from None
 
 
-def _run(header: dict[str, Any], entries: dict[str, Entry]) -> Run:
-    """Keys that the header lacks take their defaults, and those that a later release added are passed over."""
-    known = {field.name: header[field.name] for field in fields(Run) if field.name in header}
-    known["provenance"] = Provenance(**header["provenance"])
-    known["files"] = ModelFiles(**header.get("files", {}))
-    known["footprint"] = Footprint(**header.get("footprint", {}))
-    return Run(entries=entries, **known)
+@cache
+def _header_type() -> TypeAdapter[Run]:
+    return TypeAdapter(Run)
 
 
-def _entry(row: dict[str, Any]) -> Entry:
-    if "error" in row:
-        return Entry(row["sent"], row["audio"], error=row["error"])
-    recognitions = tuple(map(recognition_from_json, [row, *row.get("repeats", ())]))
+def _entry(row: dict[str, Any], place: str) -> Entry:
+    match row:
+        case {"id": str(), "sent": dict(), "audio": str() | None, "error": str()} if row["error"]:
+            return Entry(row["sent"], row["audio"], error=row["error"])
+        case {"id": str(), "sent": dict(), "audio": str() | None, "cached": bool()} if "error" not in row:
+            recognitions = tuple(map(recognition_from_json, [row, *row.get("repeats", ())]))
+        case _:
+            raise ValueError("not the line of a clip")
+    # The record may have been edited, or written by a release that checked less.
+    for outcome in map(checked, recognitions):
+        if isinstance(outcome, Failure):
+            raise AsrsnapError(f"{place}, clip {quoted(row['id'])}: {outcome.reason}.")
     return Entry(row["sent"], row["audio"], recognitions, cached=row["cached"])

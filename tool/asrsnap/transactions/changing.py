@@ -144,7 +144,7 @@ class Transaction:
 def transaction(root: Path) -> Iterator[Transaction]:
     """Hold the project's write lock, and keep the block's changes only if it ends without an exception."""
     journal = Journal(root)
-    with stopping_like_ctrl_c(), holding(_write_lock(root), _WAITING):
+    with stopping_like_ctrl_c(), holding(_write_lock(root), lambda: print(_WAITING, file=sys.stderr)):
         _undo_abandoned(journal)
         try:
             journal.folder.mkdir()
@@ -164,24 +164,25 @@ def transaction(root: Path) -> Iterator[Transaction]:
 
 def recover(root: Path) -> None:
     """Undo the transaction of a process that was killed. One that is still at work is left to it."""
-    with suppress(Timeout), _write_lock(root).acquire(blocking=False):
+    with suppress(Timeout), FileLock(_write_lock(root)).acquire(blocking=False):
         _undo_abandoned(Journal(root))
 
 
 @contextmanager
-def holding(lock: FileLock, waiting: str) -> Iterator[None]:
+def holding(path: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     """Hold a lock. If that means waiting, say so first, since a silent wait looks like a hang."""
+    lock = FileLock(path)
     try:
         held = lock.acquire(blocking=False)
     except Timeout:
-        print(waiting, file=sys.stderr, flush=True)
+        on_wait()
         held = lock.acquire()
     with held:
         yield
 
 
-def _write_lock(root: Path) -> FileLock:
-    return FileLock(state_folder(root) / "write.lock")
+def _write_lock(root: Path) -> Path:
+    return state_folder(root) / "write.lock"
 
 
 def _undo_abandoned(journal: Journal) -> None:
