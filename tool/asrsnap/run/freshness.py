@@ -140,7 +140,7 @@ def _changes_since_received(run: Run, engine: Engine, cache: Cache) -> list[str]
 
 def _fingerprint_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
     """The parts of the run's fingerprint that this machine has. Without the model, there may be none."""
-    parts = {}
+    parts: dict[str, str] = {}
     with suppress(AsrsnapError):
         parts |= _parts_of(provenance_of(engine, engine.identify(cache.digest, online=False)))
     for name in [*run.footprint.files, *(run.nearby_files if engine.has_unseen_inputs else ())]:

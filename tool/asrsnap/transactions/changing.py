@@ -16,9 +16,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import behind_link, state_folder, sync, write_replacement
+from asrsnap.files import behind_link, file_digest, state_folder, sync, write_replacement
 from asrsnap.signals import stopping_like_ctrl_c, uninterrupted
-from asrsnap.transactions.journal import Action, Journal, Step, file_digest, move_file
+from asrsnap.transactions.journal import Action, Journal, Step, move_file
 from asrsnap.wording import listing, printable
 
 _WAITING = "Another asrsnap command is writing to this project; waiting for it."

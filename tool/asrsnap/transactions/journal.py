@@ -1,7 +1,6 @@
 """The journal of a transaction: each step is noted before it is taken, so that any later process can undo it."""
 
 import errno
-import hashlib
 import json
 import os
 import shutil
@@ -10,7 +9,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from asrsnap.files import JOURNAL_FOLDER, behind_link, partial_path, sync
+from asrsnap.files import JOURNAL_FOLDER, behind_link, file_digest, partial_path, sync
 from asrsnap.records.ids import leaves_its_folder
 
 
@@ -62,7 +61,7 @@ class Journal:
         path = self.root / last.path
         if not path.is_file() or not path.stat().st_size:
             return False  # the program was killed while it wrote
-        return not last.earlier or file_digest(self.root / last.earlier) not in (None, file_digest(path))
+        return not last.earlier or _digest_if_there(self.root / last.earlier) not in (None, _digest_if_there(path))
 
     def remove_emptied_folders(self) -> None:
         """Those that files were moved out of. The project's own folders, such as corpus/ and snapshots/, stay."""
@@ -127,9 +126,9 @@ class Journal:
 def _undo_write(path: Path, earlier: Path | None, digest: str | None) -> bool:
     if earlier and not os.path.lexists(earlier):
         return True  # it is back already
-    found = file_digest(path)
+    found = _digest_if_there(path)
     if digest and found != digest:
-        return found == (file_digest(earlier) if earlier else None)
+        return found == (_digest_if_there(earlier) if earlier else None)
     if earlier:
         move_file(earlier, path)
     else:
@@ -137,12 +136,8 @@ def _undo_write(path: Path, earlier: Path | None, digest: str | None) -> bool:
     return True
 
 
-def file_digest(path: Path) -> str | None:
-    """None if there is no such file."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _digest_if_there(path: Path) -> str | None:
+    return file_digest(path) if path.is_file() else None
 
 
 def move_file(source: Path, target: Path) -> None:

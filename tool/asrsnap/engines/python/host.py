@@ -133,8 +133,9 @@ class Function:
         return {**_plain(result), "final_text_seconds": time.perf_counter() - feed.last_taken_at}
 
     def _keywords(self, clip: dict[str, Any]) -> dict[str, Any]:
-        given = {**clip, "language": clip["language"] or None}
-        return {name: given[name] for name in self._hints + self._extras if name in given} | self._arguments
+        given: dict[str, Any] = {**clip, "language": clip["language"] or None}
+        taken = {name: given[name] for name in self._hints + self._extras if name in given}
+        return {**taken, **self._arguments}
 
 
 def _is_asked_for(parameter: inspect.Parameter) -> bool:
