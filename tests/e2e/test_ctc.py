@@ -79,6 +79,16 @@ def test_an_architecture_without_sdpa_loads_unless_sdpa_is_asked_for(tiny, tmp_p
         loaded("transformers", folder, attention="sdpa")
 
 
+def test_loading_draws_no_progress_bar_into_a_log(tiny, tmp_path, capsys):
+    import transformers
+
+    tiny.make_wav2vec2(tmp_path)
+    transformers.logging.enable_progress_bar()
+    capsys.readouterr()
+    loaded("transformers", tmp_path)
+    assert capsys.readouterr().err == ""
+
+
 def test_mms_follows_each_clips_language(tiny, tmp_path):
     engine = loaded("transformers", tiny.make_mms(tmp_path))
     languages = ["", "fr", "en", "sr", "de"]

@@ -92,6 +92,8 @@ class TorchEngine(Engine):
             import transformers
 
             transformers.logging.set_verbosity_error()
+            if not sys.stderr.isatty():
+                transformers.logging.disable_progress_bar()  # version 5 draws one for the weights, even into a log
             self.recognizer = self.make_recognizer(device)
         except AsrsnapError:
             raise
