@@ -5,8 +5,15 @@ import importlib
 import tempfile
 from pathlib import Path
 
-NAMES = ["whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity", "live"]
-MODULES = {"whisper": "whisper", "qwen": "qwen", "score": "scoring", "sensitivity": "sensitivity", "live": "live"}
+NAMES = ["qwen_logits", "whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity", "live"]
+MODULES = {
+    "whisper": "whisper",
+    "qwen": "qwen",
+    "score": "scoring",
+    "sensitivity": "sensitivity",
+    "live": "live",
+    "qwen_logits": "qwen",
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

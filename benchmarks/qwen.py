@@ -1,23 +1,31 @@
-"""A run with log-probabilities in Qwen3-ASR-0.6B's shape, with random weights, against the qwen-asr package.
+"""Qwen3-ASR with random weights, against the qwen-asr package: the time of a run, and the memory that logits take.
 
+The timed run has log-probabilities, and the shape of Qwen3-ASR-0.6B.
 Random weights never end, and write text that does not tokenize back. So a hook steers the last hidden state towards
 a fixed 28-token sentence and the end token. All the arithmetic is still done, by the package and asrsnap alike; but
 the margins are wide by construction, so the share confirmed says nothing about the real model.
 """
 
+import resource
 import sys
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
+import psutil
 import soundfile
 import torch
+from benchmarks.common import report
 from benchmarks.peers import LoadedModel, Peer, against_peer
 from qwen_asr import Qwen3ASRModel
 
 from asrsnap.corpus.audio import RATE, decode
+from asrsnap.engines.protocol import Request
+from asrsnap.engines.registry import make_engine
 from asrsnap.engines.torch.base import choose_device
 from asrsnap.engines.torch.qwen_package import END_TOKENS
+from asrsnap.records.transcript import Transcript
+from asrsnap.settings.params import Model
 
 AUDIO = {"d_model": 896, "encoder_layers": 18, "encoder_attention_heads": 14, "encoder_ffn_dim": 3584,
          "output_dim": 1024}  # fmt: skip
@@ -28,9 +36,14 @@ SECONDS = 7
 LARGEST_BATCH = 64
 TARGET = 2
 
+LONG_CLIPS = 8  # the default batch
+LONG_SECONDS = 150
+LONG_TEXT = Transcript("word " * 100, "en")  # 500 tokens here, close to the default limit
+MOST_GIGABYTES = 1
+
 
 def qwen(root, arguments):
-    _save_checkpoint(root / "checkpoint")
+    _save_checkpoint(root / "checkpoint", audio=AUDIO, text=TEXT, sections=(24, 20, 20))
     paths = _write_noise(root, arguments.clips)
     device = choose_device(arguments.device)
     largest = min(len(paths), LARGEST_BATCH)
@@ -43,11 +56,41 @@ def qwen(root, arguments):
         against_peer(f"Qwen 0.6B shape {dtype} on {device}", ours, peer, arguments, target=TARGET)
 
 
-def _save_checkpoint(folder):
+def qwen_logits(root, arguments):
+    """Logits depend on the vocabulary and not on the model's width, so a narrow model leaves little else to count.
+
+    The process's peak only ever rises, so this benchmark must come before any other.
+    """
+    _save_checkpoint(root)
+    clip = np.random.default_rng(0).normal(0, 0.1, LONG_SECONDS * RATE).astype(np.float32)
+    options = {"device": "cpu", "max_new_tokens": 4}
+    engine = make_engine("main", Model(engine="qwen", source=str(root), options=options), root)
+    engine.load()
+    library = Qwen3ASRModel.from_pretrained(str(root), max_new_tokens=4)
+    our_sizes, their_sizes = _sizes_of_logits(engine.recognizer.asr), _sizes_of_logits(library)
+    loaded = psutil.Process().memory_info().rss
+
+    recognitions = engine.transcribe([Request("a", clip, expected=LONG_TEXT, scored=LONG_TEXT)] * LONG_CLIPS)
+    assert all(LONG_TEXT.text in recognition.telemetry.log_probs for recognition in recognitions)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - loaded
+    library.transcribe((clip, RATE))  # one clip, since a whole batch would not fit on many machines
+    what = f"GB in the largest tensor of logits, scoring and decoding {LONG_CLIPS} clips of {LONG_SECONDS} s"
+    detail = f"the whole process grew by {peak / 1e9:.2f} GB; qwen-asr makes {max(their_sizes):.2f} GB for one clip"
+    report(what, max(our_sizes), detail, most=MOST_GIGABYTES)
+
+
+def _sizes_of_logits(asr):
+    """A list that gains the gigabytes of each tensor of logits that the model makes."""
+    sizes = []
+    asr.model.thinker.lm_head.register_forward_hook(lambda layer, inputs, logits: sizes.append(logits.nbytes / 1e9))
+    return sizes
+
+
+def _save_checkpoint(folder, **shape):
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     checkpoints = import_module("qwen_checkpoints")
     processor = checkpoints.make_processor()
-    model = checkpoints.make_model(processor, audio=AUDIO, text=TEXT, sections=(24, 20, 20))
+    model = checkpoints.make_model(processor, **shape)
     checkpoints.save(folder, model, processor)
 
 

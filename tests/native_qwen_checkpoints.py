@@ -10,6 +10,7 @@ from transformers import (
 )
 
 from qwen_teaching import TINY_AUDIO, TINY_TEXT, VOCABULARY, make_tokenizer, save, teach
+from qwen_vocabulary import real_tokenizer
 
 ENGINE = "transformers"
 LAST_NORM = "model.language_model.norm.weight"
@@ -20,9 +21,7 @@ _TEMPLATE = (
 )
 
 
-def make_taught(folder, lessons):
-    tokenizer = make_tokenizer()
-    processor = Qwen3ASRProcessor(Qwen3ASRFeatureExtractor(), tokenizer, _TEMPLATE)
+def make_model(processor):
     config = Qwen3ASRConfig(
         audio_config=TINY_AUDIO,
         text_config={"vocab_size": VOCABULARY, "tie_word_embeddings": False, **TINY_TEXT},
@@ -30,7 +29,19 @@ def make_taught(folder, lessons):
         tie_word_embeddings=False,
     )
     torch.manual_seed(0)
-    model = Qwen3ASRForConditionalGeneration(config)
+    return Qwen3ASRForConditionalGeneration(config)
+
+
+def make_with_real_vocabulary(folder):
+    """Untrained."""
+    processor = Qwen3ASRProcessor(Qwen3ASRFeatureExtractor(), real_tokenizer(folder), _TEMPLATE)
+    save(folder, make_model(processor), processor)
+
+
+def make_taught(folder, lessons):
+    tokenizer = make_tokenizer()
+    processor = Qwen3ASRProcessor(Qwen3ASRFeatureExtractor(), tokenizer, _TEMPLATE)
+    model = make_model(processor)
 
     def inputs_of(lesson):
         return processor.apply_transcription_request(audio=lesson.samples, prompt=lesson.context or None)

@@ -9,6 +9,7 @@ from transformers import Qwen2TokenizerFast, WhisperFeatureExtractor
 
 from asrsnap.corpus.audio import RATE
 from qwen_teaching import TINY_AUDIO, TINY_TEXT, VOCABULARY, WIDTH, make_tokenizer, save, teach
+from qwen_vocabulary import real_tokenizer
 
 ENGINE = "qwen"
 LAST_NORM = "thinker.model.norm.weight"
@@ -47,6 +48,13 @@ def make_taught(folder, lessons):
 
     teach(model.thinker, lessons, tokenizer=processor.tokenizer, inputs_of=inputs_of, encode_audio=encode_audio)
     return save(folder, model, processor)
+
+
+def make_with_real_vocabulary(folder):
+    """Untrained."""
+    processor = Qwen3ASRProcessor(WhisperFeatureExtractor(feature_size=128), real_tokenizer(folder), _TEMPLATE)
+    save(folder, make_model(processor), processor)
+    (folder / "tokenizer.json").unlink()  # so that it is read from vocab.json and merges.txt
 
 
 def library_texts(folder, audio, *, max_new_tokens):

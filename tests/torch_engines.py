@@ -15,7 +15,7 @@ from asrsnap.settings.params import Model
 
 TRANSFORMERS_5 = int(version("transformers").partition(".")[0]) >= 5
 KEPT_CHECKPOINTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "asrsnap-tests"
-_BUILT_WITH = ("qwen-asr", "tokenizers", "torch", "transformers")
+_BUILT_WITH = ("dashscope", "qwen-asr", "tokenizers", "torch", "transformers")
 
 
 def kept(build, *arguments):
@@ -23,7 +23,7 @@ def kept(build, *arguments):
 
     It is built again when the arguments, the code that builds it or the libraries change. A test must not write to it.
     """
-    sources = [Path(inspect.getfile(build)), Path(__file__).with_name("qwen_teaching.py")]
+    sources = [Path(inspect.getfile(build)), *sorted(Path(__file__).parent.glob("qwen_*.py"))]
     recipe = [[path.read_bytes() for path in sources], [version(name) for name in _BUILT_WITH], arguments]
     folder = KEPT_CHECKPOINTS / f"{build.__name__}-{hashlib.sha256(pickle.dumps(recipe)).hexdigest()[:16]}"
     KEPT_CHECKPOINTS.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ With transformers 4 that is the `qwen` engine and the qwen-asr package. With 5 i
 import shutil
 from dataclasses import replace
 from importlib import import_module
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from asrsnap import score
 from asrsnap.corpus.audio import RATE, decode
 from asrsnap.engines.protocol import Failure, Request
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.transcript import Transcript
+from asrsnap.records.transcript import Transcript, Word
 from projects import sh
 from torch_engines import TRANSFORMERS_5, drop_tensor, evidence, kept, linked_copy, loaded
 
@@ -43,6 +44,12 @@ def checkpoint(library, audio):
     lessons.append(Lesson(audio["home/no"], "language French<asr_text>Noé.", context="Noé"))
     lessons.append(Lesson(audio[LOOPING], "language English<asr_text>" + "on " * 24, ends=False))
     return kept(library.make_taught, lessons)
+
+
+@pytest.fixture(scope="module")
+def real_vocabulary(library):
+    """An untrained checkpoint. transformers treats a tokenizer otherwise once it has over 100,000 tokens."""
+    return kept(library.make_with_real_vocabulary)
 
 
 @pytest.fixture(scope="module")
@@ -130,10 +137,74 @@ def test_a_missing_tensor_is_refused(library, checkpoint, tmp_path):
         loaded(library.ENGINE, tmp_path)
 
 
+def test_a_context_and_a_scored_text_are_given_as_qwens_own_tokens(library, real_vocabulary, audio):
+    from qwen_vocabulary import HOTWORDS, qwens_own_tokens
+
+    engine = loaded(library.ENGINE, real_vocabulary, max_new_tokens=1)
+    embedding = engine.recognizer.text_model.get_input_embeddings()
+    embedded = []
+    embedding.register_forward_pre_hook(lambda layer, inputs: embedded.append(inputs[0].flatten().tolist()))
+    request = Request("a", audio["home/no"], language="en", context=HOTWORDS, scored=Transcript(HOTWORDS))
+    (recognition,) = engine.transcribe([request])
+
+    tokens = qwens_own_tokens(HOTWORDS)
+    forced_prompt, forced_text, decoded_prompt, *_ = embedded
+    before_the_context = len(["<|im_start|>", "system", "\n"])
+    assert decoded_prompt[before_the_context:][: len(tokens)] == tokens
+    assert forced_prompt == decoded_prompt
+    assert forced_text == tokens
+    assert len(recognition.telemetry.log_probs[HOTWORDS]) == len(tokens) + 1
+
+
 @needs_the_package
-def test_a_native_checkpoint_asks_for_transformers_5(tmp_path):
+def test_the_package_itself_gives_a_folder_other_tokens(real_vocabulary):
+    from qwen_asr import Qwen3ASRModel
+
+    from qwen_vocabulary import HOTWORDS, qwens_own_tokens
+
+    tokenizer = Qwen3ASRModel.from_pretrained(str(real_vocabulary)).processor.tokenizer
+    for hotword in HOTWORDS.split(","):
+        assert tokenizer.encode(hotword) != qwens_own_tokens(hotword)
+
+
+def positions_given_logits(output_layer):
+    """A list that gains the number of positions each time the layer is called."""
+    counts = []
+    output_layer.register_forward_hook(lambda layer, inputs, logits: counts.append(logits.shape[:-1].numel()))
+    return counts
+
+
+def test_decoding_makes_logits_for_one_position_of_each_clip(engine_with, audio):
+    engine = engine_with()
+    positions = positions_given_logits(engine.recognizer.output_layer)
+    requests = [Request(clip, audio[clip]) for clip in TAUGHT]
+    engine.transcribe(requests)
+    assert set(positions) == {len(requests)}
+
+
+def test_a_long_text_is_scored_a_few_positions_at_a_time(engine_with, audio, monkeypatch):
+    engine = engine_with()
+    right, wrong = Transcript("Stop the music.", "en"), Transcript("Stop the magic.", "en")
+    requests = [Request("a", audio["home/stop"], expected=right, scored=text) for text in (right, wrong)]
+    at_once = engine.transcribe(requests)
+
+    few = 5
+    monkeypatch.setattr("asrsnap.engines.torch.qwen_batch._POSITIONS_AT_ONCE", few)
+    positions = positions_given_logits(engine.recognizer.output_layer)
+    in_parts = engine.transcribe(requests)
+    assert max(positions) == few
+    for part, whole in zip(in_parts, at_once, strict=True):
+        assert part.telemetry.confirmed
+        assert part.telemetry.log_probs == {
+            text: pytest.approx(values, abs=0.002) for text, values in whole.telemetry.log_probs.items()
+        }
+
+
+@pytest.mark.parametrize("version", ["4.57.6", "5.9.0", "5.13.0", "5.14.1"])
+def test_a_transformers_that_would_drop_the_context_is_refused(tmp_path, monkeypatch, version):
+    monkeypatch.setattr("transformers.__version__", version)
     (tmp_path / "config.json").write_text('{"model_type": "qwen3_asr", "audio_config": {}}')
-    with pytest.raises(AsrsnapError, match=r"needs transformers 5\.13"):
+    with pytest.raises(AsrsnapError, match=rf"needs transformers 5\.15 or later, and this is {version}"):
         loaded("transformers", tmp_path)
 
 
@@ -147,9 +218,45 @@ def test_word_times_come_from_the_forced_aligner(library, engine_with, audio, tm
     (theirs,) = Qwen3ForcedAligner.from_pretrained(aligner).align(
         (request.samples, RATE), ours.transcript.text, "English"
     )
-    assert list(ours.transcript.words) == [(item.text, item.start_time, item.end_time) for item in theirs]
-    assert [word.text for word in ours.transcript.words] == ["Stop", "the", "music"]
+    words = ours.transcript.words
+    assert [(word.start, word.end) for word in words] == [(item.start_time, item.end_time) for item in theirs]
+    assert [item.text for item in theirs] == ["Stop", "the", "music"]
+    assert [word.text for word in words] == ["Stop", "the", "music."]
     assert list(ours.telemetry.log_probs) == ["Stop the music."]
+
+
+@needs_the_package
+@pytest.mark.parametrize(
+    ("language", "text", "words"),
+    [
+        ("English", "Take 2.5 mg, not -5 or $25.", "Take|2.5|mg,|not|-5|or|$25."),
+        ("English", 'Wait — it\'s "well-known" ...', 'Wait|it\'s|"well-known"'),
+        ("English", "...", ""),
+        ("Spanish", "¿Son las 3:30?", "¿Son|las|3:30?"),
+        ("Hindi", "नमस्ते दुनिया।", "नमस्ते|दुनिया।"),
+        ("Thai", "สวัสดีครับ วันนี้", "สวัสดีครับ|วันนี้"),
+        ("Chinese", "他说：“吃2.5毫克，-5度。”", "他|说：|“吃|2.5|毫|克，|-5|度。”"),
+        ("Korean", "저는 2.5밀리그램을 먹어요.", "저는|2.5밀리그램을|먹어요."),
+        ("Japanese", "気温は２．５℃です。「コーヒー」", "気温|は|２．５℃|です。|「コーヒー」"),
+    ],
+)
+def test_times_are_put_on_the_transcripts_own_words(language, text, words):
+    from qwen_asr.inference.qwen3_forced_aligner import Qwen3ForceAlignProcessor
+
+    from asrsnap.engines.torch.qwen_package import own_words
+
+    stripped, _ = Qwen3ForceAlignProcessor().encode_timestamp(text, language)
+    timed = own_words(text, [Word(word, start, start + 1) for start, word in enumerate(stripped)])
+    assert "|".join(word.text for word in timed) == words
+    assert all(earlier.end <= later.start for earlier, later in pairwise(timed))
+
+
+@needs_the_package
+def test_a_word_that_the_aligner_cut_in_two_has_the_time_of_both_parts():
+    from asrsnap.engines.torch.qwen_package import own_words
+
+    aligned = [Word("2", start=0.0, end=0.2), Word("5", start=0.4, end=0.6), Word("mg", start=0.7, end=0.9)]
+    assert own_words("2.5 mg", aligned) == (Word("2.5", start=0.0, end=0.6), aligned[-1])
 
 
 def test_a_project_is_gated_and_imports_no_torch_when_idle(quick, library, checkpoint, speech):

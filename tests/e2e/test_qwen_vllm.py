@@ -10,7 +10,7 @@ import pytest
 
 from asrsnap.corpus.audio import RATE
 from asrsnap.engines.protocol import Request
-from torch_engines import TRANSFORMERS_5, evidence, loaded
+from torch_engines import TRANSFORMERS_5, evidence, kept, loaded
 
 pytestmark = pytest.mark.skipif(TRANSFORMERS_5, reason="qwen-asr needs transformers 4")
 
@@ -86,6 +86,14 @@ def test_the_call_fits_the_packages_own_code(checkpoint, vllm):
 def test_a_dtype_that_the_user_set_is_passed_on(checkpoint, vllm):
     loaded("qwen", checkpoint, backend="vllm", dtype="float32")
     assert vllm.settings["dtype"] == "float32"
+
+
+def test_streaming_takes_back_qwens_own_tokens(vllm):
+    from qwen_checkpoints import make_with_real_vocabulary
+    from qwen_vocabulary import HOTWORDS, qwens_own_tokens
+
+    engine = loaded("qwen", kept(make_with_real_vocabulary), backend="vllm", live=True)
+    assert engine.recognizer.asr.processor.tokenizer.encode(HOTWORDS) == qwens_own_tokens(HOTWORDS)
 
 
 def test_an_aborted_reply_is_no_transcript(checkpoint, vllm):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 import torch
@@ -14,6 +15,7 @@ from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 
 TEXT_TAG = "<asr_text>"  # a reply is "language English<asr_text>Hello.", or only the text if the language is forced
 _TOKENS_THAT_FILL_A_CPU = 800  # a pass over 5,000 takes about 40% longer for each token
+_POSITIONS_AT_ONCE = 128  # their logits take 78 MB, and reading them takes as much again
 
 
 class Qwen(Protocol):
@@ -45,6 +47,11 @@ class _QwenPlan(NamedTuple):
     @property
     def reply(self) -> list[int]:
         return self.heading + self.text
+
+
+class _TokenScore(NamedTuple):
+    log_prob: float
+    lead: float  # over the best other token
 
 
 class QwenBatch:
@@ -93,8 +100,23 @@ class QwenBatch:
             states[len(row) - len(plan.reply) - 1 : len(row)]
             for plan, row, states in zip(plans, rows, hidden, strict=True)
         ]
-        logits = self._qwen.output_layer(torch.cat(predicting)).split([len(states) for states in predicting])
-        return {plan.known: self._read(plan, its_logits) for plan, its_logits in zip(plans, logits, strict=True)}
+        ends = self._likeliest_ends(torch.stack([states[-1] for states in predicting]))
+        tokens = [token for plan, end in zip(plans, ends, strict=True) for token in [*plan.reply, end]]
+        scores = self._scores(torch.cat(predicting), tokens)
+        return {plan.known: self._read(plan, list(islice(scores, len(plan.reply) + 1))) for plan in plans}
+
+    def _likeliest_ends(self, last_states: torch.Tensor) -> list[int]:
+        """Which of the end tokens each reply would end with."""
+        ends = list(self._qwen.end_tokens)
+        logits = last_states @ self._qwen.output_layer.weight[ends].T
+        return [ends[best] for best in logits.argmax(dim=1).tolist()]
+
+    def _scores(self, states: torch.Tensor, tokens: Sequence[int]) -> Iterator[_TokenScore]:
+        """For each token, from the state that predicts it. The logits of a few long replies would take gigabytes."""
+        for start in range(0, len(tokens), _POSITIONS_AT_ONCE):
+            some = slice(start, start + _POSITIONS_AT_ONCE)
+            logits = self._qwen.output_layer(states[some])
+            yield from map(_TokenScore, log_probs_of(logits, tokens[some]), leads_of(logits, tokens[some]))
 
     def _plan(self, known: KnownText) -> _QwenPlan | None:
         heading = ""
@@ -115,19 +137,17 @@ class QwenBatch:
         reply = torch.tensor(plan.reply, dtype=torch.long, device=prompt.device)
         return torch.cat([prompt, self._qwen.text_model.get_input_embeddings()(reply)])
 
-    def _read(self, plan: _QwenPlan, logits: torch.Tensor) -> Forced:
-        end = max(self._qwen.end_tokens, key=lambda token: float(logits[-1, token]))
+    def _read(self, plan: _QwenPlan, scores: Sequence[_TokenScore]) -> Forced:
         log_probs: tuple[float, ...] = ()
         if self._requests[plan.known.row].scored:
             # Without the heading, a text has the same number of values whether its language was forced or detected.
-            log_probs = log_probs_of(logits[len(plan.heading) :], [*plan.text, end])
-        return Forced(log_probs, confirmed=self._confirmed(plan, logits, end))
+            log_probs = tuple(score.log_prob for score in scores[len(plan.heading) :])
+        return Forced(log_probs, confirmed=self._confirmed(plan, margin=min(score.lead for score in scores)))
 
-    def _confirmed(self, plan: _QwenPlan, logits: torch.Tensor, end: int) -> Recognition | None:
+    def _confirmed(self, plan: _QwenPlan, *, margin: float) -> Recognition | None:
         qwen, request = self._qwen, self._requests[plan.known.row]
         if not request.expected or qwen.safe_margin is None or len(plan.reply) >= qwen.token_limit:
             return None
-        margin = min(leads_of(logits, [*plan.reply, end]))
         if margin < qwen.safe_margin:
             return None
         transcript = qwen.parse(request, plan.reply)

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import regex
 import torch
 from qwen_asr import Qwen3ASRModel, Qwen3ForcedAligner
 from qwen_asr.inference import utils
 from qwen_asr.inference.qwen3_forced_aligner import Qwen3ForceAlignProcessor
+from rapidfuzz.distance import Levenshtein
 from transformers import AutoModel, AutoProcessor, LogitsProcessorList
 
 from asrsnap.corpus.audio import RATE
@@ -32,6 +34,11 @@ from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, 
 
 END_TOKENS = (151645, 151643)  # fixed in the package's `generate`
 _TOO_FEW_SAMPLES = 200  # so few crash the feature extractor
+
+_KEPT_BY_THE_ALIGNER = regex.compile(r"[\p{L}\p{N}']")
+_HAN_OR_KANA = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+_ONE_CHARACTER = rf"[\p{{Ps}}\p{{Pi}}]*[{_HAN_OR_KANA}][\p{{M}}\p{{Pe}}\p{{Pf}}\p{{Po}}]*"  # with the marks around it
+_SMALLEST_WORD = regex.compile(rf"{_ONE_CHARACTER}|[^\s{_HAN_OR_KANA}]+?(?={_ONE_CHARACTER}|\s|$)")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,12 +103,12 @@ class _Package(ABC):
         ]
 
     def _recognition(self, request: Request, result: Any, pieces: Sequence[_Piece]) -> Recognition:
-        words = tuple(Word(item.text, item.start_time, item.end_time) for item in result.time_stamps or ())
+        aligned = [Word(item.text, item.start_time, item.end_time) for item in result.time_stamps or ()]
         transcript = Transcript(
             text=result.text,
             language=_detected_language(request, result.language),
             flags=_flags_of([piece.text for piece in pieces], ended=all(piece.ended for piece in pieces)),
-            words=words if self._options.timestamps else None,
+            words=own_words(result.text, aligned) if self._options.timestamps else None,
         )
         margins = [piece.margin for piece in pieces if piece.margin is not None]
         telemetry = Telemetry(tokens=sum(piece.tokens for piece in pieces), margin=min(margins, default=None))
@@ -131,7 +138,8 @@ class PackageQwen(_Package):
 
     def _watched_generate(self, *arguments: Any, **inputs: Any) -> Any:
         watcher = MarginWatcher()
-        output = self._generate(*arguments, **inputs, logits_processor=LogitsProcessorList([watcher]))
+        with self.output_layer.register_forward_pre_hook(_only_the_last_position):
+            output = self._generate(*arguments, **inputs, logits_processor=LogitsProcessorList([watcher]))
         prompt_length = inputs["input_ids"].shape[1]
         for row, generated in enumerate(output.sequences[:, prompt_length:].tolist()):
             reply = until_end(generated, END_TOKENS)
@@ -166,6 +174,7 @@ class VllmQwen(_Package):
         os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
         dtype = {} if options.dtype == "auto" else {"dtype": options.dtype}
         asr = Qwen3ASRModel.LLM(str(folder), **_limits(options), **dtype | options.vllm)
+        asr.processor = _processor(folder)  # streaming takes back tokens, so it needs the right ones
         super().__init__(asr, options)
 
     def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
@@ -221,8 +230,55 @@ def load_aligner(folder: Path, device: str, options: QwenOptions) -> Any:
     return Qwen3ForcedAligner(model=model, processor=_processor(folder), aligner_processor=Qwen3ForceAlignProcessor())
 
 
+def own_words(text: str, aligned: Sequence[Word]) -> tuple[Word, ...]:
+    """The aligner's times on the transcript's own words.
+
+    The aligner strips marks and vowel signs, so that "2.5" comes back as "25". In Japanese and Korean it may also cut
+    one word into several. A mark that stands alone has no time, and is left out.
+    """
+    owners = _aligned_word_at(text, aligned)
+    words: list[Word] = []
+    previous = None
+    for match in _SMALLEST_WORD.finditer(text):
+        numbers = [owners[place] for place in range(*match.span()) if place in owners]
+        if not numbers:
+            continue
+        word = Word(match[0], aligned[numbers[0]].start, aligned[numbers[-1]].end)
+        if numbers[0] == previous:  # the characters of a Japanese word are timed together
+            beginning = words.pop()
+            word = Word(beginning.text + word.text, beginning.start, word.end)
+        words.append(word)
+        previous = numbers[-1]
+    return tuple(words)
+
+
+def _aligned_word_at(text: str, aligned: Sequence[Word]) -> dict[int, int]:
+    """By the place of each letter in the text, the number of the aligner's word that has it.
+
+    The letters are aligned and not just counted, because the aligner also respells Japanese: "℃" becomes "C".
+    """
+    places = [letter.start() for letter in _KEPT_BY_THE_ALIGNER.finditer(text)]
+    numbers = [number for number, word in enumerate(aligned) for _ in word.text]
+    ours, theirs = "".join(text[place] for place in places), "".join(word.text for word in aligned)
+    owners: dict[int, int] = {}
+    for _, start, end, their_start, their_end in Levenshtein.opcodes(ours, theirs).as_list():
+        owners.update(zip(places[start:end], numbers[their_start:their_end], strict=False))
+    return owners
+
+
 def _processor(folder: Path) -> Any:
-    return AutoProcessor.from_pretrained(folder, fix_mistral_regex=True)
+    """With Qwen's own pre-tokenizer.
+
+    The package asks for `fix_mistral_regex`. With a hub id that does nothing, but with a folder it brings in Mistral's
+    pre-tokenizer, which splits "YouTube", "mL" and words of Thai and Hindi otherwise than the model was trained.
+    """
+    return AutoProcessor.from_pretrained(folder, fix_mistral_regex=False)
+
+
+def _only_the_last_position(layer: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+    """All that `generate` reads. The package would make logits for the whole prompt: 8 MB for each second of audio."""
+    (states,) = inputs
+    return states[:, -1:]
 
 
 def _limits(options: QwenOptions) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from packaging.version import Version
 from pydantic import Field
 
 from asrsnap.engines.protocol import ADDED, Count
@@ -70,9 +71,10 @@ class TransformersEngine(TorchEngine):
             raise self.error("options.timestamps", "Qwen3-ASR gives word times only with `engine: qwen`.")
         import transformers
 
-        if not hasattr(transformers, "Qwen3ASRForConditionalGeneration"):
+        # 5.13 and 5.14 load it too, but drop the context in silence and take a forced language only as a hint.
+        if Version(transformers.__version__) < Version("5.15"):
             raise UnusableCheckpoint(
-                f"needs transformers 5.13 or later, and this is {transformers.__version__}. Run "
+                f"needs transformers 5.15 or later, and this is {transformers.__version__}. Run "
                 "`pip install --upgrade transformers`, in an environment without qwen-asr."
             )
         from asrsnap.engines.torch.qwen_native import NativeQwen
