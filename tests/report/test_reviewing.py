@@ -36,3 +36,10 @@ def test_a_set_is_asked_about_once_and_accepts_its_clips(quick, accepted_by):
     quick.from_files(dict.fromkeys(ids, LONG)).say(dict.fromkeys(ids, LONG.replace("rope", "robe")))
     assert accepted_by("a") == ids
     assert accepted_by("q") == []
+
+
+def test_under_other_weights_one_question_is_about_every_clip(quick, accepted_by):
+    quick.from_files({"a": "send fifty", "b": "yes"}).record_weights("earlier")
+    quick.say({"a": "send fifteen", "b": "Yes."})
+    assert accepted_by("as") == []
+    assert accepted_by("A") == ["a", "b"]

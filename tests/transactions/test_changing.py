@@ -177,14 +177,16 @@ def test_the_bytes_are_synced_before_the_rename_and_the_folder_after_it(root, wr
     assert synced[root.stat().st_ino] == "rows"
 
 
-def test_the_last_programs_file_is_never_put_back_over_an_edit(root):
+@pytest.mark.parametrize("name", ["corpus.dvc", "clips.csv"])
+def test_a_kill_in_the_last_step_keeps_every_change_once_a_file_is_edited(root, name):
     with suppress(Killed), Watcher(root) as watcher, transaction(root) as files:
         files.write(root / "clips.csv", b"rows")
+        files.write(root / "corpus/b.wav", b"audio")
         files.finish_with(lambda: vars(watcher).update(stop=Stop.KILL, at=0), writes=root / "corpus.dvc")
-    (root / "corpus.dvc").write_text("typed since")
+    (root / name).write_text("typed since")
     find_project(root)
-    assert (root / "corpus.dvc").read_text() == "typed since"
-    assert (root / "clips.csv").read_text() == "rows"
+    assert (root / name).read_text() == "typed since"
+    assert (root / "corpus/b.wav").exists()
 
 
 def test_garbage_in_the_journal_does_not_stop_the_undoing(root):

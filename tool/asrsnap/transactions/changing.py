@@ -21,6 +21,7 @@ from asrsnap.signals import stopping_like_ctrl_c, uninterrupted
 from asrsnap.transactions.journal import Action, Journal, Step, move_file
 from asrsnap.wording import listing, printable
 
+_KEPT = "note: an earlier command was killed in its last step. Its changes stay; `dvc status` shows if DVC has them."
 _WAITING = "Another asrsnap command is writing to this project; waiting for it."
 
 
@@ -189,6 +190,7 @@ def _undo_abandoned(journal: Journal) -> None:
     if journal.is_finished:
         journal.remove_emptied_folders()
         journal.discard()
+        print(_KEPT, file=sys.stderr)
         return
     was_writing = journal.has_steps
     with uninterrupted():

@@ -50,18 +50,23 @@ class Journal:
 
     @property
     def is_finished(self) -> bool:
-        """Whether the file of a FINISH step has been written, so that every change is in place.
+        """Whether a killed transaction had reached its FINISH step, and is better kept than undone.
 
-        After a kill nothing tells that program's write from a user's edit, and keeping the changes is safe for both.
+        It is once that step's file has changed, since nothing tells the program's write from a user's edit. It is also
+        once another of its files was edited: that one must stay, and its new rows need their audio.
         """
-        steps = self._steps()
-        last = steps[-1][1] if steps else None
-        if not last or last.action != Action.FINISH:
+        steps = [step for _, step in self._steps()]
+        if not steps or steps[-1].action != Action.FINISH:
             return False
-        path = self.root / last.path
+        written = {step.path: step.digest for step in steps if step.action == Action.WRITE}
+        was_edited = any(file_digest(self.root / name) not in (None, digest) for name, digest in written.items())
+        return was_edited or self._has_changed(steps[-1])
+
+    def _has_changed(self, step: Step) -> bool:
+        path = self.root / step.path
         if not path.is_file() or not path.stat().st_size:
             return False  # the program was killed while it wrote
-        return not last.earlier or _digest_if_there(self.root / last.earlier) not in (None, _digest_if_there(path))
+        return not step.earlier or file_digest(self.root / step.earlier) not in (None, file_digest(path))
 
     def remove_emptied_folders(self) -> None:
         """Those that files were moved out of. The project's own folders, such as corpus/ and snapshots/, stay."""
