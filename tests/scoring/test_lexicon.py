@@ -3,7 +3,7 @@ from itertools import chain
 import pytest
 
 from asrsnap.languages import NAMES
-from asrsnap.scoring.lexicon import Spacing, lexicon_for
+from asrsnap.scoring.lexicon import lexicon_for
 from asrsnap.scoring.spelling import splitter_for
 from asrsnap.scoring.tokens import as_written
 
@@ -16,15 +16,13 @@ WORD_LISTS = """
 @pytest.mark.parametrize("language", NAMES)
 def test_each_language_has_its_lists_written_as_normalized(language):
     lexicon = lexicon_for(language)
-    assert lexicon.fillers and lexicon.negations
+    assert lexicon.fillers
+    assert lexicon.negations
     lists = [getattr(lexicon, name) for name in WORD_LISTS.split()]
     lists += [*lexicon.measures, *lexicon.units.values(), *lexicon.currencies.values()]
     entries = [entry.replace("*", "").replace("_", " ") for entry in chain.from_iterable(lists)]
     assert [entry for entry in entries if splitter_for(lexicon).split(entry) != as_written(entry)] == []
 
 
-def test_a_version_adds_to_the_one_before():
-    first, second = lexicon_for("yue", 1), lexicon_for("yue", 2)
-    assert set(first.fillers) < set(second.fillers)
-    assert {"蚊", "美元", "dollars"} <= set(second.currencies["$"])
-    assert (first.spacing, second.spacing) == (Spacing.EXACT, Spacing.WORDS)
+def test_a_language_adds_to_those_that_it_includes():
+    assert {"蚊", "美元", "dollars"} <= set(lexicon_for("yue").currencies["$"])

@@ -33,7 +33,6 @@ def test_a_tag_is_no_part_of_a_reference(tag):
     tagged = f"we {tag} leave"
     assert score(tagged, "we leave").mixed == score(tagged, tagged).mixed == Counts(2)
     assert score("we leave", tagged).mixed.insertions > 0
-    assert score(tagged, "we leave", normalizer_version=1).mixed.deletions > 0
     assert score(tagged, "we leave", normalizer="none").mixed.deletions > 0
 
 

@@ -1,9 +1,7 @@
 import pytest
 
-from asrsnap import AsrsnapError, normalize, score
+from asrsnap import AsrsnapError, score
 from asrsnap.languages import language_code, reported_language
-from asrsnap.records.style import Style
-from asrsnap.scoring.normalizer import normalizer_for
 
 
 def test_choices():
@@ -17,19 +15,11 @@ def test_choices():
 def test_an_unknown_choice_is_refused():
     with pytest.raises(AsrsnapError, match='Did you mean "whisper"'):
         score("a", "a", normalizer="wisper")
-    with pytest.raises(AsrsnapError, match=r"version 3 is unknown\. This asrsnap has: 1, 2"):
-        normalize("a", normalizer_version=3)
 
 
 def test_text_past_the_limit_is_refused():
     with pytest.raises(AsrsnapError, match="over the limit"):
         score("a " * 600_000, "a")
-
-
-def test_earlier_versions_keep_the_style():
-    (earlier,) = normalizer_for(Style(drop_fillers=True), "en").earlier_versions()
-    assert (earlier.version, earlier.tokens("um example.org")) == (1, ("example", "org"))
-    assert earlier.earlier_versions() == []
 
 
 def test_languages_by_code_or_name():

@@ -1,6 +1,6 @@
 """What the default normalizer knows about a language.
 
-The facts are in languages/. The folder v1 has those of version 1, and v2 has only what version 2 adds to them.
+The facts are data, in languages/: a file for each language, and every.toml for what holds in all of them.
 """
 
 import tomllib
@@ -11,8 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from asrsnap.records.style import LATEST_VERSION
-
 _FOLDER = Path(__file__).with_name("languages")
 
 Facts = dict[str, Any]
@@ -21,7 +19,6 @@ Facts = dict[str, Any]
 class Spacing(StrEnum):
     """Which spaces between two words are only a matter of form."""
 
-    EXACT = "exact"  # none
     WORDS = "words"  # those between spelled letters, at a hyphen or an apostrophe, and after a listed prefix
     COMPOUNDS = "compounds"  # also those between any two words that are not listed as loose
     FREE = "free"  # all
@@ -29,7 +26,7 @@ class Spacing(StrEnum):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lexicon:
-    """One language's facts in one version. Words and phrases are written as they are once normalized."""
+    """One language's facts. Words and phrases are written as they are once normalized."""
 
     language: str = ""
 
@@ -45,20 +42,17 @@ class Lexicon:
     clitics: Sequence[str] = ()  # what follows an apostrophe, and belongs to the word before even across a space
     same: Sequence[Sequence[str]] = ()  # each group's members are equal; one phrase may be in several groups
     fillers: Sequence[str] = ()
-    drops_tags: bool = False  # from references
     address_signs: Mapping[str, str] = field(default_factory=dict)  # the word for each sign in a web address
 
     # Spacing
-    spacing: Spacing = Spacing.EXACT
-    ties_tokens: bool = False  # "well-known" and "5%" each count as one word
+    spacing: Spacing = Spacing.WORDS
     prefixes: Sequence[str] = ()  # may be written apart from the next word: "non profit"
     compounds: Sequence[str] = ()  # may be written as two words: "health care"
     loose_words: Sequence[str] = ()  # never part of a compound: "ein Fall" is not "Einfall"
     solid_words: Sequence[str] = ()  # never a compound, even with a hyphen: "re-sign" is not "resign"
 
     # Number words
-    parsers: Sequence[str] = ()  # text2num's language codes, "zh" or "ja"
-    spell_out: bool = False  # with no parser, read number words by CLDR's spell-out rules
+    parsers: Sequence[str] = ()  # text2num's language codes, "zh" or "ja"; with none, CLDR's rules are read
     number_variants: Mapping[str, str] = field(default_factory=dict)  # like `variants`, to meet CLDR's spelling
     joiners: Sequence[str] = ()  # words inside a number: a hundred *and* five
     aliases: Mapping[str, str] = field(default_factory=dict)  # forms that text2num lacks
@@ -71,7 +65,6 @@ class Lexicon:
     # Quantities
     decimal_comma: bool | None = None  # None if it is not known
     suffixes: Sequence[str] = ()  # regular expressions for what may cling to digits: 21st
-    regroups_digits: bool = False  # "202 555 0173" may be "2025550173", and "7.15" may be "7:15"
     point: Sequence[str] = ()
     minus: Sequence[str] = ()
     dotted_ordinals: bool = False  # "3." or a bare "3" may be third
@@ -90,33 +83,21 @@ class Lexicon:
     not_negations: Sequence[str] = ()
 
 
-def lexicon_for(language: str, version: int = LATEST_VERSION) -> Lexicon:
-    """The lexicon for a language code, which may be empty or one that has no facts of its own."""
-    return _lexicon(language, version)
-
-
 @cache
-def _lexicon(language: str, version: int) -> Lexicon:
-    facts: Facts = {}
-    for each_version in range(1, version + 1):
-        facts = _merged(_read(each_version, "every"), facts)
-        facts = _merged(_facts(language or "unknown", each_version), facts)
-    facts["spacing"] = Spacing(facts.get("spacing", Spacing.EXACT))
+def lexicon_for(language: str) -> Lexicon:
+    """The lexicon for a language code, which may be empty or one that has no facts of its own."""
+    facts = _merged(_facts(language or "unknown"), _facts("every"))
+    facts["spacing"] = Spacing(facts.get("spacing", Spacing.WORDS))
     return Lexicon(language=language, **facts)
 
 
-def _facts(name: str, version: int) -> Facts:
-    """What one version says about a language, and about the languages that it includes."""
-    facts = dict(_read(version, name) or _read(version, "others").get(name, {}))
+def _facts(name: str) -> Facts:
+    """What a language's file says, joined with the files that it includes."""
+    path = _FOLDER / f"{name}.toml"
+    facts = tomllib.loads(path.read_text("utf-8")) if name.isalpha() and path.is_file() else {}
     for included in facts.pop("include", []):
-        facts = _merged(facts, _facts(included, version))
+        facts = _merged(facts, _facts(included))
     return facts
-
-
-@cache
-def _read(version: int, name: str) -> Facts:
-    path = _FOLDER / f"v{version}" / f"{name}.toml"
-    return tomllib.loads(path.read_text("utf-8")) if name.isalpha() and path.is_file() else {}
 
 
 def _merged(own: Facts, inherited: Facts) -> Facts:

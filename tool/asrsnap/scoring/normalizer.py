@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.style import NORMALIZER_VERSIONS, Style
+from asrsnap.records.style import Style
 from asrsnap.scoring.lexicon import lexicon_for
 from asrsnap.scoring.respell import Respeller
 from asrsnap.scoring.spelling import splitter_for
@@ -34,9 +33,8 @@ class Normalizer:
 
     def __init__(self, style: Style, language: str) -> None:
         self._style = style
-        self.version = style.version
-        self.lexicon = lexicon_for(language, style.version)
-        self.drops_tags = style.name == "default" and self.lexicon.drops_tags
+        self.lexicon = lexicon_for(language)
+        self.drops_tags = style.name == "default"
         self._fillers = Phrases.of(self.lexicon.fillers) if style.drop_fillers else None
         self._split: Callable[[str], Tokens] = as_written
         if style.name == "default":
@@ -61,11 +59,6 @@ class Normalizer:
         if reference == transcript:
             return transcript
         return self._respeller.respell(reference, transcript)
-
-    def earlier_versions(self) -> list["Normalizer"]:
-        """The same style in each earlier version, the latest first."""
-        versions = [version for version in reversed(NORMALIZER_VERSIONS) if version < self.version]
-        return [normalizer_for(replace(self._style, version=version), self.lexicon.language) for version in versions]
 
     @cached_property
     def _respeller(self) -> Respeller:

@@ -48,7 +48,6 @@ class Respeller:
     def __init__(self, lexicon: Lexicon | None, groups: Iterable[Iterable[Tokens]]) -> None:
         """Each group's phrases are equal. With no lexicon, numbers and spacing are compared as written."""
         self._lexicon = lexicon
-        self._spacing_varies = lexicon is not None and lexicon.spacing is not Spacing.EXACT
         members = [sorted(set(group) - {()}, key=lambda phrase: (len(phrase), len(phrase[0]))) for group in groups]
         self._phrases = Phrases((phrase, f"phrase {n}") for n, group in enumerate(members) for phrase in group)
         self._telltales = {token for group in members for token in _telltales(group)}
@@ -80,7 +79,7 @@ class Respeller:
         windows: list[_Window] = []
         for edit in edits(reference, transcript):
             differing = reference[edit.old.start : edit.old.stop] + transcript[edit.new.start : edit.new.stop]
-            spacing = self._spacing_varies and _may_differ_in_spacing(edit, reference, transcript)
+            spacing = self._lexicon is not None and _may_differ_in_spacing(edit, reference, transcript)
             may_be_a_phrase = not self._telltales.isdisjoint(differing)
             may_be_a_number = both_have_numbers and self._is_near_a_number(edit, reference, transcript)
             if spacing or may_be_a_phrase or may_be_a_number:

@@ -87,7 +87,7 @@ class Splitter:
         tokens: list[str] = []
         done = 0
         for found in self._token.finditer(stretch):
-            if tokens and self._lexicon.ties_tokens:
+            if tokens:
                 tokens[-1] = _tied(tokens[-1], gap=stretch[done : found.start()], following=found[0])
             tokens += _standard_words(found[0], self._lexicon)
             done = found.end()
@@ -126,7 +126,7 @@ def _number(lexicon: Lexicon) -> str:
 
 def _spell_out_addresses(stretch: str, signs: Mapping[str, str]) -> str:
     """A stretch of text in which each of these signs is replaced by its word, wherever it is within an address."""
-    if not signs or "." not in stretch[:-1]:
+    if "." not in stretch[:-1]:
         return stretch
     spoken = str.maketrans({sign: f" {word} " for sign, word in signs.items()})
     return re.sub(_ADDRESS, lambda address: address[0].translate(spoken), stretch)

@@ -167,7 +167,7 @@ class Amounts:
 
     def _dotted_time(self, start: int) -> Iterator[Amount]:
         """7.15"""
-        time = _DOTTED_TIME.fullmatch(self.tokens[start]) if self.lexicon.regroups_digits else None
+        time = _DOTTED_TIME.fullmatch(self.tokens[start])
         if time and not self.is_measured(start, start + 1):
             hour = str(int(time["hour"]))
             yield Amount(start + 1, f"{hour}:{time['minutes']}")

@@ -79,9 +79,7 @@ def _quantity_words(lexicon: Lexicon) -> set[str]:
 @lru_cache(maxsize=2**12, typed=True)  # typed, since a hyphen after a token shows only in its type
 def _read_run(lexicon: Lexicon, *tokens: str) -> list[Reading]:
     amounts = Amounts(tokens, lexicon)
-    readings = [*_amount_readings(amounts), *_pattern_readings(amounts)]
-    if lexicon.regroups_digits:
-        readings += code_readings(amounts)
+    readings = [*_amount_readings(amounts), *_pattern_readings(amounts), *code_readings(amounts)]
     if lexicon.number_endings:
         readings += _ending_readings(tokens, lexicon)
     return readings

@@ -80,7 +80,7 @@ class _Speller:
 @cache
 def spelled_numbers(lexicon: Lexicon) -> "SpelledNumbers | None":
     """The reader for a language that has no parser of its own, if CLDR has rules for it."""
-    if lexicon.parsers or not lexicon.spell_out:
+    if lexicon.parsers:
         return None
     speller = _Speller.for_lexicon(lexicon)
     return SpelledNumbers(speller, lexicon) if speller else None
