@@ -19,6 +19,7 @@ def marked(places_of, text, language, style=None):
         ("en", "take minus five mg twice for two days", "minus five mg twice two days"),
         ("en", "oh no, no one paid $5 at first", "$ 5"),
         ("en", "dial double oh seven", "double oh seven"),
+        ("en", "on the 5th of May", "5th"),
         ("en", "nothing of the kind", ""),
         ("fr", "un homme a bu un litre", "un litre"),
         ("zh", "我们一起等三分钟", "三分钟"),
@@ -49,6 +50,7 @@ def test_inflections_of_a_number_are_one_number():
     ("language", "text", "negations"),
     [
         ("en", "I can't, never", "not never"),
+        ("en", "i dont know", "dont"),
         ("zh", "非常不好", "不"),
         ("de", "keinen Kaffee", "keinen"),
         ("cs", "nejspíš nemám nebe", "nemám"),

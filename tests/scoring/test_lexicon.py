@@ -9,7 +9,7 @@ from asrsnap.scoring.tokens import as_written
 
 WORD_LISTS = """
     fillers prefixes compounds loose_words solid_words joiners values scales repeaters point minus not_numbers
-    homographs amounts negations not_negations
+    months homographs amounts negations not_negations
 """
 
 

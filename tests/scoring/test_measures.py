@@ -39,3 +39,17 @@ def test_a_tag_is_no_part_of_a_reference(tag):
 @pytest.mark.parametrize("reference", ["x < y or z > w", "if x <5 or y> 3", "it (the red one) works"])
 def test_other_brackets_hold_speech(reference):
     assert score(reference, "").mixed.tokens >= 5
+
+
+@pytest.mark.parametrize("label", ["Speaker 1:", "SPEAKER_00:", "Speaker B:", "spk2:", "S1:", "Agent:", "说话人1："])
+def test_a_speakers_label_is_no_part_of_a_reference(label):
+    assert score(f"{label} We leave. {label} Now.", "we leave now").mixed == Counts(tokens=3)
+
+
+def test_a_speakers_label_that_only_the_transcript_has_is_an_error():
+    assert score("we leave", "Speaker 1: we leave").mixed == Counts(tokens=2, insertions=2)
+
+
+@pytest.mark.parametrize("reference", ["Note: we leave", "ask the doctor: why", "Speaker 1 is off", "Speaker 1:30"])
+def test_other_colons_follow_speech(reference):
+    assert score(reference, "").mixed.tokens == len(reference.split())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from asrsnap.scoring.lexicon import Lexicon
+from asrsnap.scoring.numbers.dates import DATE
 from asrsnap.scoring.numbers.quantities import UNIT, read_quantities, split_ending
 from asrsnap.scoring.numbers.values import find_numerals, value_of
 from asrsnap.scoring.tokens import Phrases, Tokens, as_written
@@ -61,7 +62,7 @@ def _quantity_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
         span = range(reading.start, reading.end)
         if reading.meaning.startswith(UNIT):
             places.update(span, [reading.start - 1])  # before a unit, even "un" is a number
-        elif not certain.isdisjoint(span):
+        elif not certain.isdisjoint(span) and not reading.meaning.startswith(DATE):  # its "the" is no number
             places.update(span)
     return places
 

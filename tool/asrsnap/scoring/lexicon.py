@@ -40,6 +40,7 @@ class Lexicon:
     words: Mapping[str, str] = field(default_factory=dict)  # always rewritten
     endings: Mapping[str, str] = field(default_factory=dict)  # contractions with a single meaning
     clitics: Sequence[str] = ()  # what follows an apostrophe, and belongs to the word before even across a space
+    loose_apostrophes: Sequence[str] = ()  # contractions that are no other word without their apostrophe: "dont"
     same: Sequence[Sequence[str]] = ()  # each group's members are equal; one phrase may be in several groups
     fillers: Sequence[str] = ()
     address_signs: Mapping[str, str] = field(default_factory=dict)  # the word for each sign in a web address
@@ -68,7 +69,9 @@ class Lexicon:
     point: Sequence[str] = ()
     minus: Sequence[str] = ()
     dotted_ordinals: bool = False  # "3." or a bare "3" may be third
-    months: Sequence[str] = ()  # beside these, 3 is also third
+    months: Sequence[str] = ()  # from January on; beside these, 3 is also third
+    short_months: Sequence[str] = ()  # each begins one month's name
+    date_words: Sequence[str] = ()  # may stand before each part of a date: *the* 5th *of* May
     currencies: Mapping[str, Sequence[str]] = field(default_factory=dict)
     cents: Sequence[str] = ()
     units: Mapping[str, Sequence[str]] = field(default_factory=dict)

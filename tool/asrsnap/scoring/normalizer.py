@@ -1,12 +1,12 @@
 """The normalizers: `default` (equal where only the form differs), `none` and `whisper`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.style import Style
-from asrsnap.scoring.lexicon import lexicon_for
+from asrsnap.scoring.lexicon import Lexicon, lexicon_for
 from asrsnap.scoring.respell import Respeller
 from asrsnap.scoring.spelling import splitter_for
 from asrsnap.scoring.tokens import Phrases, Tokens, as_written
@@ -14,6 +14,12 @@ from asrsnap.scoring.tokens import Phrases, Tokens, as_written
 MAX_CHARACTERS = 1_000_000  # about 18 hours of speech; alignment is quadratic
 
 _SOUNDS = r"laugh\w*|applause|music|noise|cough\w*|sigh\w*|inaudible|unintelligible|silence|crosstalk|pause"
+_SPEAKER = "Speaker|SPEAKER|Spk|SPK|Sprecher|Locuteur|Intervenant|Hablante|Orador|Falante|Parlante|Spreker|Спикер"
+_UNSPACED_SPEAKER = "说话人|說話人|发言人|發言人|話者|화자"
+_ROLE = "agent|caller|client|customer|doctor|guest|host|interviewee|interviewer|moderator|operator|patient|speaker"
+_SENTENCE_START = r"(?:(?m:^)|(?<=[.?!…] ))"
+_COLON = r" ?[:：](?!\d\d)"  # and not that of a time
+# Tags are the notes in a reference that nobody said, such as `[noise]`, `<unk>` and `Speaker 1:`.
 _TAG = "|".join(
     [
         r"\[[^\[\]\n]{1,40}\]",
@@ -23,9 +29,13 @@ _TAG = "|".join(
         r"\+\+\w{1,40}\+\+",
         r"(?<!\S)%[A-Z]{2,40}\b",
         rf"\((?i:{_SOUNDS})\)",  # other words in round brackets were said
+        rf"(?:\b(?:{_SPEAKER})|{_UNSPACED_SPEAKER})[ _#-]?(?:\d{{1,3}}|[A-Z]){_COLON}",
+        rf"\b(?:(?:speaker|spk)[ _-]?|S)\d{{1,3}}{_COLON}",
+        # A name is not taken for a label, since "Note: ..." and "Warning: ..." look the same and were said.
+        rf"{_SENTENCE_START}(?i:{_ROLE})(?: \d{{1,3}}| [A-Z])?{_COLON}",
     ]
 )
-_MAY_OPEN_A_TAG = re.compile(r"[\[{【<+%(]")
+_MAY_OPEN_A_TAG = re.compile(r"[\[{【<+%(:：]")
 
 
 class Normalizer:
@@ -63,13 +73,21 @@ class Normalizer:
     @cached_property
     def _respeller(self) -> Respeller:
         lexicon = self.lexicon if self._style.name == "default" else None
-        groups = [*(lexicon.same if lexicon else ()), *self._style.equivalences]
+        groups = [*(_equal_phrases(lexicon) if lexicon else ()), *self._style.equivalences]
         return Respeller(lexicon, [map(self.tokens, group) for group in groups])
 
 
 @lru_cache(maxsize=256)
 def normalizer_for(style: Style, language: str) -> Normalizer:
     return Normalizer(style, language)
+
+
+def _equal_phrases(lexicon: Lexicon) -> list[Sequence[str]]:
+    """A language's groups of equal phrases, with "thats" beside "that's" in each that has it."""
+    bare = {contraction: contraction.replace("'", "") for contraction in lexicon.loose_apostrophes}
+    groups = [[*group, *(bare[phrase] for phrase in group if phrase in bare)] for group in lexicon.same]
+    grouped = set().union(*groups)
+    return [*groups, *(pair for pair in bare.items() if pair[0] not in grouped)]
 
 
 @cache

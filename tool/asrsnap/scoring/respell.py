@@ -115,8 +115,9 @@ class Respeller:
 
 def _telltales(group: list[Tokens]) -> set[str]:
     """Tokens of which a difference must have one, if it is between two of these phrases. The shortest comes first."""
-    if len(group) == 2 and len(group[0]) == 1 and group[0][0] not in group[1]:
-        return set(group[0])  # "it's" is enough, and "it" and "is" are in too many plain errors
+    shorter = group[:-1]
+    if shorter and all(len(phrase) == 1 and phrase[0] not in group[-1] for phrase in shorter):
+        return set().union(*shorter)  # "it's" is enough, and "it" and "is" are in too many plain errors
     return set().union(*group)
 
 

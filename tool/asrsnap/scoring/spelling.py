@@ -40,7 +40,24 @@ _CERTAIN_HOST = rf"(?:[A-Za-z0-9][A-Za-z0-9._+-]*@|(?i:https?://|www\.)){_NAME}(
 _PATH = r"(?:/[A-Za-z0-9_.-]*[A-Za-z0-9])*"
 _ADDRESS = rf"(?<![A-Za-z0-9À-ž._+-])(?:{_CERTAIN_HOST}|{_SITE})(?![A-Za-z0-9À-ž'’]){_PATH}"
 
-_LOOKALIKES = str.maketrans("’‘ʼ´′−–‐‑٫٬٪\u200b", "'''''----.,% ")
+_LOOKALIKES = str.maketrans("’‘‛ʼʻʽ´′׳−–‐‑٫٬٪\u200b", "'''''''''----.,% ")
+# Letters that Unicode has both whole and in parts, and that none of its normal forms unites.
+_WHOLE_LETTERS = {
+    # Malayalam's chillus, Bengali's khanda ta and Marathi's eyelash ra, as they were written with a joiner
+    **{f"{consonant}\u0d4d\u200d": chillu for consonant, chillu in zip("ണനരലളക", "ൺൻർൽൾൿ", strict=True)},
+    "\u09a4\u09cd\u200d": "\u09ce",
+    "\u0930\u094d\u200d": "\u0931\u094d",
+    # Devanagari's vowels, typed as another vowel and a sign
+    **{f"अ{sign}": vowel for sign, vowel in zip("\u093e\u0949\u094b\u094c", "आऑओऔ", strict=True)},
+    "ए\u0947": "ऐ",
+    # Thai's and Lao's double vowel, and Yiddish's digraphs
+    "\u0e40\u0e40": "\u0e41",
+    "\u0ec0\u0ec0": "\u0ec1",
+    "\u05f0": "\u05d5\u05d5",
+    "\u05f1": "\u05d5\u05d9",
+    "\u05f2": "\u05d9\u05d9",
+}
+_LETTER_IN_PARTS = "|".join(_WHOLE_LETTERS)
 # NFKC would turn 10² into 102 and ½ into three tokens, so those signs are passed over.
 _SAFE_FOR_NFKC = r"[^\p{No}™]+"
 # A wide comma divides the items of a list, unless it groups thousands.
@@ -62,7 +79,6 @@ class Splitter:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._letters = str.maketrans(dict(lexicon.letters))
         self._remembered = lru_cache(WORDS_REMEMBERED)(self._split_stretch)
 
     def split(self, text: str) -> Tokens:
@@ -79,11 +95,11 @@ class Splitter:
     def _split_stretch(self, stretch: str) -> Tokens:
         word = stretch.rstrip(".,?!")
         if word.isascii() and word.isalpha():  # by far the commonest stretch, and it needs no pattern
-            return _standard_words(_fold(word, self._letters), self._lexicon)
+            return _standard_words(_fold(word, self._lexicon.letters), self._lexicon)
         stretch = _spell_out_addresses(stretch, self._lexicon.address_signs)
         if self._lexicon.simplify:
-            stretch = simplified(_fold(stretch, self._letters))
-        stretch = _fold(stretch, self._letters)
+            stretch = simplified(_fold(stretch, self._lexicon.letters))
+        stretch = _fold(stretch, self._lexicon.letters)
         tokens: list[str] = []
         done = 0
         for found in self._token.finditer(stretch):
@@ -132,12 +148,12 @@ def _spell_out_addresses(stretch: str, signs: Mapping[str, str]) -> str:
     return re.sub(_ADDRESS, lambda address: address[0].translate(spoken), stretch)
 
 
-def _fold(text: str, letters: dict[int, str]) -> str:
-    """A text in lower case and one Unicode form. `letters` is a table of the language's own replacements."""
+def _fold(text: str, letters: Mapping[str, str]) -> str:
+    """A text in lower case and one Unicode form. `letters` are the language's own replacements."""
     if not text.isascii():
         text = _fold_unicode(text)
     # Before, since Turkish "I" is not "i" in lower case; and after, so that the table need not list capitals.
-    text = text.translate(letters).lower().translate(letters)
+    text = _replaced(_replaced(text, letters).lower(), letters)
     if "." in text:
         text = compiled(_INITIALS).sub(lambda initials: initials[0].replace(".", ""), text)
     if "-" in text:
@@ -145,9 +161,16 @@ def _fold(text: str, letters: dict[int, str]) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _replaced(text: str, letters: Mapping[str, str]) -> str:
+    for letter, standard in letters.items():
+        text = text.replace(letter, standard)
+    return text
+
+
 def _fold_unicode(text: str) -> str:
     text = compiled(_LIST_COMMA).sub("、", text).translate(_LOOKALIKES)
     text = compiled(_SAFE_FOR_NFKC).sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    text = compiled(_LETTER_IN_PARTS).sub(lambda parts: _WHOLE_LETTERS[parts[0]], text)
     text = compiled(_OPTIONAL).sub("", text.translate(_LOOKALIKES))
     text = unicodedata.normalize("NFC", text)
     return compiled(_FOREIGN_DIGIT).sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), text)

@@ -1,5 +1,5 @@
 """Reading numbers among tokens, without converting any.
 
 From the bottom up: number words that no library parses (`spelled`), single numerals (`values`), numerals with signs
-and decimals (`amounts`), and everything that a stretch may mean, such as a time or a price (`quantities`).
+and decimals (`amounts`), `dates`, and everything that a stretch may mean, such as a time or a price (`quantities`).
 """

@@ -21,6 +21,7 @@ YEAR = "年"
 _HIGHEST_POWER = 15
 _DOTTED_TIME = re.compile(r"(?P<hour>[01]?\d|2[0-4])\.(?P<minutes>[0-5]\d)")
 
+_MOST_DOTTED_PARTS = 6
 _SHORTEST_PHONE_NUMBER = 7  # digits
 _SHORTEST_IN_TWO_GROUPS = 4  # digits; "20 5" is two numbers
 _PUNCTUATED = re.compile(r"(?=(?:\D?\d){9})\d+(?:(?:\.\d+){2,}|(?:/\d+)+)")  # nine digits, or it may be a date
@@ -43,6 +44,7 @@ class Signs:
     def __init__(self, lexicon: Lexicon) -> None:
         self.minus = Phrases.of(lexicon.minus)
         self.point = Phrases.of(lexicon.point)
+        self.dot = Phrases.of({*lexicon.point, lexicon.address_signs["."]})
         self.units = Phrases(
             (as_written(name), unit) for unit, names in lexicon.units.items() for name in [unit, *names]
         )
@@ -192,6 +194,19 @@ def code_readings(amounts: Amounts) -> Iterator[Reading]:
     cut_groups = _cut_after_hundreds(groups, amounts)
     if cut_groups:
         yield from _runs(groups | cut_groups, amounts, shortest=_SHORTEST_PHONE_NUMBER)
+    for start in amounts.numerals:
+        yield from _dotted_codes(amounts, start, at=start, parts=())
+
+
+def _dotted_codes(amounts: Amounts, start: int, *, at: int, parts: tuple[str, ...]) -> Iterator[Reading]:
+    """A version, a section or an IP address: "three point two point one". With two parts it would be a decimal."""
+    for end, value in dict.fromkeys(amounts.by_start.get(at, ())):
+        if value.isdecimal():
+            if len(parts) >= 2:
+                yield Reading(start, end, ".".join([*parts, value]))
+            if len(parts) + 1 < _MOST_DOTTED_PARTS:
+                for dot in amounts.signs.dot.starting_at(amounts.tokens, end):
+                    yield from _dotted_codes(amounts, start, at=dot.end, parts=(*parts, value))
 
 
 def _groups(amounts: Amounts) -> dict[int, _Group]:

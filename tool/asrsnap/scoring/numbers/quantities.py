@@ -1,4 +1,4 @@
-"""Every way to read the numbers in a text: amounts, decimals, years, times, money, units and codes.
+"""Every way to read the numbers in a text: amounts, decimals, dates, times, money, units and codes.
 
 A lexicon's `patterns` map a wording to a meaning, as in "half past {h}" = "{h}:30". In a wording, `a|b` is either
 word, and an underscore is a space within such a choice. The slots are listed in `_SLOTS`. A meaning may also use
@@ -14,6 +14,7 @@ from itertools import chain, groupby, product
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.amounts import PLAIN_AMOUNT, YEAR, Amount, Amounts, code_readings, plain
+from asrsnap.scoring.numbers.dates import date_readings
 from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, value_of
 from asrsnap.scoring.tokens import WORDS_REMEMBERED, Reading, Tokens, as_written
 
@@ -69,6 +70,9 @@ def _quantity_words(lexicon: Lexicon) -> set[str]:
         *lexicon.minus,
         *lexicon.point,
         *lexicon.months,
+        *lexicon.short_months,
+        *lexicon.date_words,
+        lexicon.address_signs["."],
         *lexicon.units,
         *chain.from_iterable(lexicon.units.values()),
         YEAR,
@@ -79,7 +83,12 @@ def _quantity_words(lexicon: Lexicon) -> set[str]:
 @lru_cache(maxsize=2**12, typed=True)  # typed, since a hyphen after a token shows only in its type
 def _read_run(lexicon: Lexicon, *tokens: str) -> list[Reading]:
     amounts = Amounts(tokens, lexicon)
-    readings = [*_amount_readings(amounts), *_pattern_readings(amounts), *code_readings(amounts)]
+    readings = [
+        *_amount_readings(amounts),
+        *_pattern_readings(amounts),
+        *code_readings(amounts),
+        *date_readings(amounts),
+    ]
     if lexicon.number_endings:
         readings += _ending_readings(tokens, lexicon)
     return readings
