@@ -2,6 +2,7 @@ import pytest
 
 from asrsnap import AsrsnapError, score
 from asrsnap.languages import language_code, reported_language
+from asrsnap.scoring import tokens
 
 
 def test_choices():
@@ -28,6 +29,14 @@ def test_languages_by_code_or_name():
     with pytest.raises(AsrsnapError, match="unknown"):
         language_code("gibberish tongue")
     assert reported_language(" Gibberish Tongue") == "gibberish tongue"
+
+
+def test_what_is_remembered_is_bounded(monkeypatch):
+    most = 2
+    monkeypatch.setattr(tokens, "WORDS_REMEMBERED", most)
+    lengths = tokens.Memo(len)
+    assert [lengths[word] for word in ("a", "bb", "ccc")] == [1, 2, 3]
+    assert len(lengths) <= most
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 from rapidfuzz.distance import Levenshtein
 
 from asrsnap.scoring.align import edits
 from asrsnap.scoring.lexicon import lexicon_for
-from asrsnap.scoring.tokens import WORDS_REMEMBERED, Tokens, is_chinese, is_unspaced
+from asrsnap.scoring.tokens import Memo, Tokens, is_chinese, is_unspaced
 
 # A word's rarity is how many powers of ten of running text it takes to meet it once: 1.3 for "the".
 _RAREST = 7.0  # a word that the language's list lacks; the lists end at one in a million
@@ -49,7 +49,7 @@ def _rarity_in(language: str) -> Callable[[str], float]:
     for name in _BORROWED_LISTS.get(language, (language,)):
         frequencies = _frequencies(name) | frequencies
     negations = frozenset(lexicon_for(language).negations)
-    return lru_cache(WORDS_REMEMBERED)(partial(_rarity, frequencies=frequencies, negations=negations))
+    return Memo(partial(_rarity, frequencies=frequencies, negations=negations)).__getitem__
 
 
 def _rarity(token: str, *, frequencies: dict[str, float], negations: frozenset[str]) -> float:

@@ -8,15 +8,15 @@ Only what is safe in any context is done here. What depends on the other text, s
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 import regex
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.tokens import (
     UNSPACED,
-    WORDS_REMEMBERED,
     BeforeHyphen,
+    Memo,
     Tied,
     Tokens,
     compiled,
@@ -79,7 +79,7 @@ class Splitter:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
-        self._remembered = lru_cache(WORDS_REMEMBERED)(self._split_stretch)
+        self._remembered = Memo(self._split_stretch).__getitem__
 
     def split(self, text: str) -> Tokens:
         if self._lexicon.clitics and ("'" in text or "’" in text) and _SPACED_APOSTROPHE.search(text):

@@ -3,14 +3,15 @@
 A stretch of tokens may be a known phrase (`Phrases`), and may have a meaning apart from its spelling (`Reading`).
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import regex
 
 Tokens = tuple[str, ...]
+Value = TypeVar("Value")
 
 WORDS_REMEMBERED = 2**18  # by each cache that has an entry for every word; a large corpus's vocabulary fits
 
@@ -29,6 +30,22 @@ class BeforeHyphen(Tied):
     """A token that a hyphen ties to the next."""
 
     __slots__ = ()
+
+
+class Memo(dict[str, Value]):
+    """A table that fills itself in from a function, for what is asked of every word in a corpus.
+
+    `lru_cache` reorders its entries at each look-up, which makes `python -m benchmarks scoring` slower.
+    """
+
+    def __init__(self, work_out: Callable[[str], Value]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, word: str) -> Value:
+        if len(self) >= WORDS_REMEMBERED:
+            self.clear()
+        value = self[word] = self._work_out(word)
+        return value
 
 
 @cache

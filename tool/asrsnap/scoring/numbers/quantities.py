@@ -16,7 +16,7 @@ from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.amounts import PLAIN_AMOUNT, YEAR, Amount, Amounts, code_readings, plain
 from asrsnap.scoring.numbers.dates import date_readings
 from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, value_of
-from asrsnap.scoring.tokens import WORDS_REMEMBERED, Reading, Tokens, as_written
+from asrsnap.scoring.tokens import Memo, Reading, Tokens, as_written
 
 UNIT = "unit "  # begins the meaning of a unit that follows an amount
 
@@ -125,12 +125,7 @@ def _is_notation(tokens: Tokens, meaning: str) -> bool:
 @cache
 def number_test(lexicon: Lexicon) -> Callable[[str], bool]:
     """A quick test of whether a token may be a number or a part of one. Most tokens are neither."""
-
-    @lru_cache(WORDS_REMEMBERED)
-    def may_be_a_number(token: str) -> bool:
-        return may_be_in_a_number(token, lexicon) or bool(split_ending(token, lexicon))
-
-    return may_be_a_number
+    return Memo(lambda token: may_be_in_a_number(token, lexicon) or bool(split_ending(token, lexicon))).__getitem__
 
 
 def split_ending(token: str, lexicon: Lexicon) -> tuple[tuple[str, str], ...]:
