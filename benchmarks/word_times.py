@@ -24,7 +24,7 @@ from asrsnap.judge.findings import Rule
 from asrsnap.judge.new_side import Output
 from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.records.clip import Clip
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.tolerance import Policy, Rules, Tolerance
 from asrsnap.records.transcript import Recognition, Transcript, Word
 from asrsnap.scoring.align import matches
@@ -75,9 +75,9 @@ def is_flagged(old, new, settings):
     clip = Clip("clip", language="en")
     result = judge_clip(
         clip,
-        snapshot=take_snapshot(clip, old_transcript, None, Style()),
+        snapshot=take_snapshot(clip, old_transcript, None, NormalizerOptions()),
         output=Output((Recognition(new_transcript),)),
-        normalizer=normalizer_for(Style(), "en"),
+        normalizer=normalizer_for(NormalizerOptions(), "en"),
         rules=Policy(Tolerance(), "main", settings).for_clip(clip.id, clip.slices),
     )
     return any(finding.rule in (Rule.SHIFT, Rule.MISTIMED) for finding in result.findings)

@@ -5,9 +5,9 @@ from asrsnap.judge.comparison import WHOLE
 from asrsnap.judge.new_side import NewSide, Output
 from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.records.clip import Clip
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy, Rules, Tolerance
 from asrsnap.records.transcript import Recognition, Transcript
 
@@ -27,13 +27,13 @@ def state_of(rows, environment=None, floor=None, **tolerance):
     """Each row is (clip, old, new), and `new` may be a list of runs."""
     snapshots, outputs = {}, {}
     for clip, old, new in rows:
-        snapshots[clip.id] = take_snapshot(clip, recognition(old).transcript, None, Style())
+        snapshots[clip.id] = take_snapshot(clip, recognition(old).transcript, None, NormalizerOptions())
         outputs[clip.id] = Output(tuple(map(recognition, new if isinstance(new, list) else [new])))
     return ModelState(
         name="main",
         stored=SnapshotSet(snapshots, provenance=MODEL, floor=floor),
         new_side=NewSide([row[0] for row in rows], outputs, provenance=MODEL, listens=True),
-        style=Style(),
+        style=NormalizerOptions(),
         policy=Policy(Tolerance(**tolerance), "main", Rules(**environment or {})),
     )
 

@@ -17,9 +17,9 @@ from asrsnap.judge.new_side import NewSide, Output
 from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.records.clip import Clip
 from asrsnap.records.noise_floor import NoiseFloor
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy, Rules, Tolerance
 from asrsnap.records.transcript import Recognition, Telemetry
 from asrsnap.scoring.normalizer import normalizer_for
@@ -99,7 +99,9 @@ class Recordings:
             stored = replace(stored, floor=None)
         tolerance = Tolerance() if evidence is Evidence.LOG_PROBS else Tolerance(log_prob_shift=None)
         policy = Policy(tolerance, self.subject.name, Rules())
-        return judge_model(self.subject.name, stored, replace(new_side, outputs=trial.outputs), Style(), policy)
+        return judge_model(
+            self.subject.name, stored, replace(new_side, outputs=trial.outputs), NormalizerOptions(), policy
+        )
 
     def _recognized(self, lines: list[Line]) -> dict[str, Recognition]:
         recognitions = {}
@@ -120,7 +122,7 @@ class Recordings:
         for clip in self.clips:
             plain = self._recognitions[BASELINE.name][clip.id]
             nudged = {name: self._recognitions[f"nudge-{name}"][clip.id] for name in NUDGES}
-            normalizer = normalizer_for(Style(), clip.language)
-            snapshots[clip.id] = take_snapshot(clip, plain.transcript, None, Style())
+            normalizer = normalizer_for(NormalizerOptions(), clip.language)
+            snapshots[clip.id] = take_snapshot(clip, plain.transcript, None, NormalizerOptions())
             lines[clip.id] = measure_clip(clip, snapshots[clip.id], plain=plain, nudged=nudged, normalizer=normalizer)
         return SnapshotSet(snapshots, provenance=provenance, floor=NoiseFloor(provenance, lines))

@@ -10,7 +10,7 @@ from benchmarks.verdicts.whole_suites import print_markdown, title_of
 from asrsnap.judge.certainty import failing_clips, failing_sets
 from asrsnap.judge.new_side import NewSide
 from asrsnap.judge.picking import pick_clips, telling_order
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.tolerance import Policy, Rules, Tolerance
 
 SUITE = 10  # clips
@@ -85,7 +85,7 @@ def _mean_failures(recordings: Recordings, trials: Sequence[Trial], slices: Sequ
 
 
 def _share_until_certain(recordings: Recordings, trial: Trial) -> float:
-    old, style, policy = recordings.stored, Style(), Policy(Tolerance(), "", Rules())
+    old, style, policy = recordings.stored, NormalizerOptions(), Policy(Tolerance(), "", Rules())
     outputs = {}
     so_far = NewSide(recordings.clips, outputs)
     for clip in telling_order(recordings.clips, seconds=_durations(recordings), stored=old):

@@ -40,7 +40,7 @@ def test_the_json_has_counts_and_severity_for_each_clip(files):
 
 def test_the_table(files):
     assert call(files, "asrsnap score ref hyp --keyword boxes --keyword unsaid").splitlines() == [
-        "3 clips, normalizer default (version 2); 2 with no reference not scored",
+        "3 clips, normalizer default; 2 with no reference not scored",
         "                        rate  errors  of  sub  del  ins",
         "mixed error rate      28.57%       2   7    1    0    1",
         "word error rate       50.00%       2   4    1    0    1",
@@ -52,8 +52,6 @@ def test_the_table(files):
 
 def test_options_choose_the_style(files):
     assert scored(files, "ref hyp --drop-fillers --same boxes=foxes")["errors"] == 0
-    earlier = scored(files, "ref hyp --normalizer-version 1")
-    assert (earlier["normalizer"], earlier["tokens"]) == ({"name": "default", "version": 1}, 8)
     assert "write it as A=B" in call(files, "asrsnap score ref hyp --same boxes", 2)
 
 
@@ -105,14 +103,15 @@ def test_runs_that_cannot_be_scored(artifact):
     assert "the run failed on 1 clip:\n  b: hung" in artifact("asrsnap score clips.csv failed.jsonl", 2)
 
 
-def test_an_unpinned_project_is_told_how_to_move_on(quick):
-    quick.from_files({"a": "the b b c"}).params(normalizer={"version": 1})
-    quick.runs({"a": "the BBC"})
-    quick("asrsnap accept")
-    quick("asrsnap diff --exit-code")
-    quick.params(normalizer={})
-    assert "version 1 of the normalizer; `asrsnap accept --rescore`" in quick("asrsnap diff --exit-code", 1)
-    assert "(1 rescored)" in quick("asrsnap accept --rescore")
+def test_a_removed_equivalence_fails_until_it_is_rescored(quick):
+    quick.from_files({"a": "the quay"})
+    without = quick.read("params.yaml")
+    quick.write("params.yaml", f"{without}\nnormalizer: {{equivalences: [[quay, key]]}}\n")
+    quick.runs({"a": "the key"})
+    quick("asrsnap accept --refresh")
+    quick.write("params.yaml", without)
+    assert "no longer follows" in quick("asrsnap diff --exit-code", status=1)
+    quick("asrsnap accept --rescore")
     quick("asrsnap diff --exit-code")
 
 

@@ -7,13 +7,13 @@ from asrsnap.judge.mistakes import find_mistakes
 from asrsnap.judge.mistakes_by_clip import ScoredClip
 from asrsnap.records.clip import Clip
 from asrsnap.records.mistakes import MissedKeyword, Mistake, Origin
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.measures import measure
 from asrsnap.scoring.normalizer import normalizer_for
 
 
 def scored(clip, transcript):
-    normalizer = normalizer_for(Style(), clip.language)
+    normalizer = normalizer_for(NormalizerOptions(), clip.language)
     return ScoredClip(clip, transcript, measure(clip.text, transcript, normalizer).mixed, normalizer)
 
 

@@ -9,7 +9,7 @@ from asrsnap.judge.comparison import WHOLE
 from asrsnap.judge.floor_lines import measure_clip
 from asrsnap.records.clip import Clip
 from asrsnap.records.noise_floor import NoiseFloor
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 from asrsnap.scoring.normalizer import normalizer_for
 from judging import LONG, MODEL, misspell, recognition, scattered, state_of
@@ -27,7 +27,7 @@ def with_floor(rows, nudged, plain=None, **tolerance):
             state.stored.snapshots[clip.id],
             plain=recognition(plain[number] if plain else old),
             nudged={"later": recognition(nudged[number])},
-            normalizer=normalizer_for(Style(), clip.language),
+            normalizer=normalizer_for(NormalizerOptions(), clip.language),
         )
     return replace(state, stored=replace(state.stored, floor=NoiseFloor(MODEL, lines)))
 

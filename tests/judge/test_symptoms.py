@@ -6,7 +6,7 @@ from asrsnap.judge.scripts import flipped_chinese_script
 from asrsnap.judge.symptoms import SYMPTOMS, symptoms
 from asrsnap.records.clip import Clip
 from asrsnap.records.live import Timeline
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript, Word
 from asrsnap.scoring.normalizer import normalizer_for
 from judging import EACH, LONG, judged_clip, rules_broken, state_of
@@ -54,7 +54,7 @@ WELL = [
 def found(language, reference, transcript):
     transcript = Transcript(transcript) if isinstance(transcript, str) else transcript
     clip = Clip("a", text=reference, language=language, context="gasket flange torque")
-    return symptoms(transcript, clip, normalizer_for(Style(), language))
+    return symptoms(transcript, clip, normalizer_for(NormalizerOptions(), language))
 
 
 @pytest.mark.parametrize(("name", "language", "reference", "transcript"), SICK)

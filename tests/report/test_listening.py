@@ -3,7 +3,7 @@
 import numpy as np
 
 from asrsnap.gate.sounds import make_sound
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript, Word
 from asrsnap.report.changed_spans import changed_spans
 from asrsnap.scoring.normalizer import normalizer_for
@@ -15,7 +15,7 @@ def timed(text):
 
 
 def spans(old, new):
-    return changed_spans(old, new, normalizer_for(Style(), "en"))
+    return changed_spans(old, new, normalizer_for(NormalizerOptions(), "en"))
 
 
 def test_the_changed_words_are_found_by_whichever_side_has_times():

@@ -6,9 +6,9 @@ from asrsnap.judge.comparison import Comparison, Edit
 from asrsnap.records.bench import BenchResult, FigureResult
 from asrsnap.records.history import Commit, Moment, Series, Topic
 from asrsnap.records.mistakes import Mistakes
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.page import PageExtras
 from asrsnap.records.sound import Sounds
-from asrsnap.records.style import Style
 from asrsnap.report import history, html, markdown, terminal_diff
 
 FIGURES = [
@@ -33,7 +33,7 @@ def test_speed_and_edits(golden):
     comparison = Comparison("v1", "v2", models={}, edits=EDITS, benches=[bench])
     assert click.unstyle(terminal_diff.render(comparison)) == golden("txt", "terminal")
     assert markdown.render(comparison) == golden("md", "markdown")
-    page = html.render(comparison, PageExtras(Sounds({}), Mistakes({}, []), Style()))
+    page = html.render(comparison, PageExtras(Sounds({}), Mistakes({}, []), NormalizerOptions()))
     assert between(page, "<main>", '<section id="clips"') == golden("html", "html")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.critical import filler_places, negation_places, number_places
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.tokens import join
@@ -8,7 +8,7 @@ from judging import rules_broken
 
 
 def marked(places_of, text, language, style=None):
-    normalizer = normalizer_for(style or Style(), language)
+    normalizer = normalizer_for(style or NormalizerOptions(), language)
     tokens = normalizer.tokens(text)
     return join([tokens[at] for at in sorted(places_of(tokens, normalizer.lexicon))])
 
@@ -41,7 +41,7 @@ def test_numbers_are_seen_and_ordinary_words_are_not(language, text, numbers):
 
 
 def test_inflections_of_a_number_are_one_number():
-    lexicon = normalizer_for(Style(), "ru").lexicon
+    lexicon = normalizer_for(NormalizerOptions(), "ru").lexicon
     assert number_places(("пять", "минут"), lexicon) == number_places(("пяти", "минуты"), lexicon)
     assert number_places(("пять",), lexicon) != number_places(("шесть",), lexicon)
 
@@ -69,8 +69,8 @@ def test_fillers_may_be_several_tokens():
 
 
 def test_case_and_punctuation_hide_nothing_from_the_none_normalizer():
-    assert marked(negation_places, "No, five.", "en", Style("none")) == "No,"
-    assert marked(number_places, "No, five.", "en", Style("none")) == "five."
+    assert marked(negation_places, "No, five.", "en", NormalizerOptions("none")) == "No,"
+    assert marked(number_places, "No, five.", "en", NormalizerOptions("none")) == "five."
 
 
 def test_the_gate_forgives_a_filler_of_several_tokens():

@@ -6,7 +6,7 @@ import pytest
 
 from asrsnap import normalize, score
 from asrsnap.languages import NAMES
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.critical import negation_places, number_places
 from asrsnap.scoring.normalizer import normalizer_for
 
@@ -25,7 +25,7 @@ def jumbles(seed, count):
 
 @pytest.mark.parametrize("language", ["", *NAMES])
 def test_any_text_is_scored_and_the_reference_sets_the_length(language):
-    normalizer = normalizer_for(Style(), language)
+    normalizer = normalizer_for(NormalizerOptions(), language)
     for reference, transcript in zip(jumbles(language, 12), jumbles(f"other {language}", 12), strict=True):
         once = normalize(reference, language=language)
         assert normalize(once, language=language) == once

@@ -1,12 +1,12 @@
 import random
 
 from asrsnap import Counts, score
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.normalizer import normalizer_for
 
 
 def respelled(reference, transcript, language="en"):
-    normalizer = normalizer_for(Style(), language)
+    normalizer = normalizer_for(NormalizerOptions(), language)
     return " ".join(normalizer.respell(normalizer.tokens(reference), normalizer.tokens(transcript)))
 
 

@@ -1,13 +1,13 @@
 import pytest
 
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.measures import comparable_tokens
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.severity import severity
 
 
 def severity_of(reference, transcript, language):
-    return severity(*comparable_tokens(reference, transcript, normalizer_for(Style(), language)), language)
+    return severity(*comparable_tokens(reference, transcript, normalizer_for(NormalizerOptions(), language)), language)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,9 @@ repeated: "Send it."
 
 def snapshot_of(timeline):
     transcript = Transcript("send it", live=timeline)
-    return Snapshot(audio=None, language="en", reference="", transcript=transcript, normalized="send it", counts=None)
+    return Snapshot(
+        audio=None, language="en", reference="", transcript=transcript, normalized="send it", counts=None, edition=0
+    )
 
 
 def test_a_timeline_only_adds_lines():

@@ -11,8 +11,8 @@ from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts
 from asrsnap.records.ids import canonical, file_stem, id_of_stem, id_problem
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import Snapshot
-from asrsnap.records.style import Style
 from asrsnap.records.transcript import Transcript, Word
 from asrsnap.snapshots.format import parse, render
 from asrsnap.snapshots.sets import parse_set
@@ -50,7 +50,9 @@ def test_format_1_still_opens(ending):
     said = Transcript("Send fifteen dollars.", "en", ("loop", "truncated"), (Word("Send", 0, 0.4),))
     reference = "Send fifty dollars."
     assert stored.snapshots == {
-        "a:b": Snapshot("3f9a1c0b7e42", "en", reference, said, "send fifteen dollars", Counts(3, 1), (reference,))
+        "a:b": Snapshot(
+            "3f9a1c0b7e42", "en", reference, said, "send fifteen dollars", Counts(3, 1), (reference,), edition=0
+        )
     }
     assert stored.provenance.options == {"dtype": "float32"}
     assert parse_baseline(BASELINE_1, "").figures == {"latency_median": [0.5, 0.6]}
@@ -59,7 +61,7 @@ def test_format_1_still_opens(ending):
 @settings(max_examples=40)
 @given(TEXTS, TEXTS)
 def test_any_text_reads_back(reference, text):
-    snapshot = take_snapshot(Clip("a", text=reference), Transcript(text), None, Style(), (reference,))
+    snapshot = take_snapshot(Clip("a", text=reference), Transcript(text), None, NormalizerOptions(), (reference,))
     assert parse(render(snapshot).encode().decode()) == snapshot
 
 
@@ -68,7 +70,7 @@ def test_one_edit_in_an_hour_changes_a_line_or_two(full_stop):
     chance = random.Random(0)
     words = ["".join(chance.choices("abcdefgh", k=5)) + (full_stop if n % 12 == 0 else "") for n in range(9000)]
     before, after = (
-        render(take_snapshot(Clip("a"), Transcript(" ".join(text)), None, Style())).splitlines()
+        render(take_snapshot(Clip("a"), Transcript(" ".join(text)), None, NormalizerOptions())).splitlines()
         for text in (words, [*words[:100], "extra", *words[100:]])
     )
     assert 2 <= sum(line.startswith("+ ") for line in difflib.ndiff(before, after)) <= 5  # raw and normalized

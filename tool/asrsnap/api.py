@@ -5,14 +5,7 @@ from collections.abc import Iterable
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
 from asrsnap.records.counts import Counts
-from asrsnap.records.style import (
-    LATEST_VERSION,
-    NORMALIZER_NAMES,
-    NORMALIZER_VERSIONS,
-    NormalizerName,
-    NormalizerVersion,
-    Style,
-)
+from asrsnap.records.normalizer import NORMALIZER_NAMES, NormalizerName, NormalizerOptions
 from asrsnap.scoring.measures import Score, measure
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
@@ -26,12 +19,10 @@ def normalize(
     *,
     language: str = "",
     normalizer: NormalizerName = "default",
-    normalizer_version: NormalizerVersion = LATEST_VERSION,
 ) -> str:
     """The text as a snapshot's `normalized` line shows it. Numbers keep their notation; `score` compares values."""
     _require_text("text", text)
-    style = Style(name=normalizer, version=normalizer_version)
-    return join(_normalizer(style, language).tokens(text))
+    return join(_normalizer(NormalizerOptions(name=normalizer), language).tokens(text))
 
 
 def score(
@@ -40,7 +31,6 @@ def score(
     *,
     language: str = "",
     normalizer: NormalizerName = "default",
-    normalizer_version: NormalizerVersion = LATEST_VERSION,
     keywords: Iterable[str] = (),
     equivalences: Iterable[Iterable[str]] = (),
     drop_fillers: bool = False,
@@ -48,13 +38,12 @@ def score(
     """Count a transcript's errors. Add scores up to get a corpus's: `sum(scores, Score())`."""
     _require_text("reference", reference)
     _require_text("transcript", transcript)
-    style = Style(
+    options = NormalizerOptions(
         name=normalizer,
-        version=normalizer_version,
         drop_fillers=drop_fillers,
         equivalences=tuple(_phrases("each group of equivalences", group) for group in equivalences),
     )
-    return measure(reference, transcript, _normalizer(style, language), _phrases("keywords", keywords))
+    return measure(reference, transcript, _normalizer(options, language), _phrases("keywords", keywords))
 
 
 def _require_text(name: str, value: object) -> None:
@@ -68,10 +57,8 @@ def _phrases(name: str, phrases: Iterable[str]) -> tuple[str, ...]:
     return tuple(phrases)
 
 
-def _normalizer(style: Style, language: str) -> Normalizer:
-    if style.name not in NORMALIZER_NAMES:
-        raise AsrsnapError(f"normalizer {quoted(style.name)} is unknown. {suggestion(style.name, NORMALIZER_NAMES)}")
-    if style.version not in NORMALIZER_VERSIONS:
-        known = ", ".join(map(str, NORMALIZER_VERSIONS))
-        raise AsrsnapError(f"normalizer version {style.version!r} is unknown. This asrsnap has: {known}.")
-    return normalizer_for(style, language_code(language))
+def _normalizer(options: NormalizerOptions, language: str) -> Normalizer:
+    if options.name not in NORMALIZER_NAMES:
+        hint = suggestion(options.name, NORMALIZER_NAMES)
+        raise AsrsnapError(f"normalizer {quoted(options.name)} is unknown. {hint}")
+    return normalizer_for(options, language_code(language))

@@ -33,7 +33,7 @@ def review(models: tuple[str, ...]) -> None:
 @click.option(
     "--also", "also", multiple=True, metavar="ID", help="Only this clip, and beside its snapshot's transcript."
 )
-@click.option("--rescore", is_flag=True, help="Only edited references and a new normalizer. Needs no run.")
+@click.option("--rescore", is_flag=True, help="Only refresh the stored scores. Needs no run.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask about a run from another kind of device.")
 def accept(
     models: tuple[str, ...], sources: tuple[Path, ...], refresh: bool, also: tuple[str, ...], rescore: bool, yes: bool

@@ -5,14 +5,7 @@ from pathlib import Path
 import click
 
 from asrsnap.cli.shared import EXISTING, emit, format_option, say
-from asrsnap.records.style import (
-    LATEST_VERSION,
-    NORMALIZER_NAMES,
-    NORMALIZER_VERSIONS,
-    NormalizerName,
-    NormalizerVersion,
-    Style,
-)
+from asrsnap.records.normalizer import NORMALIZER_NAMES, NormalizerName, NormalizerOptions
 from asrsnap.wording import listing, quoted
 
 
@@ -22,13 +15,6 @@ from asrsnap.wording import listing, quoted
 @click.option("--model", help="The run to score, where HYP is an artifact with several.")
 @click.option("--language", default="", help="A code or an English name.")
 @click.option("--normalizer", type=click.Choice(NORMALIZER_NAMES), default="default", show_default=True)
-@click.option(
-    "--normalizer-version",
-    type=click.Choice(NORMALIZER_VERSIONS),
-    default=LATEST_VERSION,
-    show_default=True,
-    help="Score exactly as that version did.",
-)
 @click.option("--drop-fillers", is_flag=True, help="Ignore uh and um.")
 @click.option("--same", multiple=True, metavar="A=B", help="Count two spellings as equal.")
 @click.option("--keyword", "keywords", multiple=True, help="Report recall of these.")
@@ -40,7 +26,6 @@ def score(
     model: str | None,
     language: str,
     normalizer: NormalizerName,
-    normalizer_version: NormalizerVersion,
     drop_fillers: bool,
     same: tuple[str, ...],
     keywords: tuple[str, ...],
@@ -57,9 +42,8 @@ def score(
 
     if any("=" not in group for group in same):
         raise click.BadParameter("write it as A=B.", param_hint="--same")
-    style = Style(
+    style = NormalizerOptions(
         name=normalizer,
-        version=normalizer_version,
         drop_fillers=drop_fillers,
         equivalences=tuple(tuple(group.split("=")) for group in same),
     )

@@ -10,14 +10,14 @@ from asrsnap.judge.new_side import NewSide, Output
 from asrsnap.judge.snapshotting import take_snapshot
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, select
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import printable
 
 
-def as_old_side(project: Project, side: Source, model: str, style: Style) -> SnapshotSet:
+def as_old_side(project: Project, side: Source, model: str, style: NormalizerOptions) -> SnapshotSet:
     if not side.is_run:
         return side.sets.get(model, SnapshotSet())
     run = as_new_side(project, side, model, slices=())

@@ -18,6 +18,7 @@ class Choice:
     sets: Collection[str] = ()
     remove: Collection[str] = ()  # clips whose snapshots may be deleted, if they have left clips.csv
     refresh: bool = False  # write every chosen clip, failing or not, and the model's record
+    rescore: bool = False  # also write each snapshot that another release scored
     also: bool = False  # keep the snapshot's transcript, and accept the new one beside it
 
 

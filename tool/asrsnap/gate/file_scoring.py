@@ -9,7 +9,7 @@ from asrsnap.cores import map_on_cores
 from asrsnap.gate.score_inputs import load_references, load_transcripts
 from asrsnap.languages import is_language
 from asrsnap.records.counts import Counts, Share
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.measures import (
@@ -49,7 +49,7 @@ def score_files(
     reference_path: Path,
     transcript_path: Path,
     *,
-    style: Style,
+    style: NormalizerOptions,
     language: str,
     keywords: Sequence[str],
     model: str | None,
@@ -68,7 +68,6 @@ def score_files(
     languages = {one for part in parts for one in part.languages}
     return FileScores(
         normalizer=style.name,
-        version=style.version,
         whole=total_score([part.whole for part in scored]),
         clips={clip: figures for part in scored for clip, figures in part.clips.items()},
         language=_language_accuracy(references, transcripts, language),
@@ -91,7 +90,7 @@ def _parts(
         )
 
 
-def _score_part(part: _Part, *, style: Style, keywords: Sequence[str]) -> _PartScores:
+def _score_part(part: _Part, *, style: NormalizerOptions, keywords: Sequence[str]) -> _PartScores:
     normalizers = {language: normalizer_for(style, language) for language in set(part.languages)}
     scores, clips = [], {}
     for clip, reference, transcript, language in zip(*part, strict=True):

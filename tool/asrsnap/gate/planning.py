@@ -10,6 +10,7 @@ from asrsnap.judge.clip_result import ClipResult, Kind
 from asrsnap.judge.comparison import ModelResult
 from asrsnap.judge.floor_lines import with_floor_in_step
 from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.records.normalizer import EDITION
 from asrsnap.records.snapshot import Snapshot, SnapshotSet
 
 
@@ -65,8 +66,8 @@ def _remove_and_rescore(state: ModelState, choice: Choice) -> SnapshotSet:
     snapshots = {clip: snapshot for clip, snapshot in stored.snapshots.items() if clip not in removed}
     unreadable = {clip: why for clip, why in stored.unreadable.items() if clip not in removed}
     for clip in choice.clips:
-        if results[clip].rescored:
-            old = snapshots[clip]
+        old = snapshots.get(clip)
+        if old and (results[clip].rescored or (choice.rescore and old.edition != EDITION)):
             snapshots[clip] = take_snapshot(results[clip].clip, old.transcript, old.audio, state.style, also=old.also)
     if state.is_left_over and not snapshots and not unreadable:
         return SnapshotSet()

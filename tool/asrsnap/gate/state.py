@@ -11,9 +11,9 @@ from asrsnap.judge.comparison import ModelResult
 from asrsnap.judge.models import judge_model
 from asrsnap.judge.new_side import NewSide
 from asrsnap.project import Project
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy
 from asrsnap.settings.environment import from_environment
 from asrsnap.snapshots.sets import model_folders, read_folder
@@ -27,7 +27,7 @@ class ModelState:
     name: str
     stored: SnapshotSet
     new_side: NewSide
-    style: Style
+    style: NormalizerOptions
     policy: Policy
     others_whole: bool = True  # for a model that has left params.yaml: whether those still there have whole runs
 

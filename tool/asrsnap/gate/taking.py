@@ -1,7 +1,7 @@
 """`asrsnap accept`: taking a run, this machine's or CI's, into the snapshots without pytest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from asrsnap.errors import AsrsnapError
@@ -49,7 +49,8 @@ def accept_run(
 
 
 def accept_rescoring(project: Project, models: Sequence[str]) -> Accepted:
-    """Accept edited references and a new normalizer. The raw transcripts stay, so no run is needed."""
+    """Accept edited references and settings, and an upgrade's scores. The raw transcripts stay, so no run is needed."""
     project.require_clips()
     states = [rescoring_state(project, name) for name in project.model_names(models)]
-    return Accepted(write_updates(project, [plan_update(state, everything(state)) for state in states]))
+    updates = [plan_update(state, replace(everything(state), rescore=True)) for state in states]
+    return Accepted(write_updates(project, updates))

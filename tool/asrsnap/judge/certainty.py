@@ -8,8 +8,8 @@ from asrsnap.judge.comparison import SetResult
 from asrsnap.judge.findings import Rule
 from asrsnap.judge.models import judge_model
 from asrsnap.judge.new_side import NewSide, Output
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy
 from asrsnap.records.transcript import Recognition, Telemetry
 
@@ -18,7 +18,7 @@ _NEVER_UNDONE = (Rule.CHANGED_TOKENS, Rule.LOG_PROB_SHIFT, Rule.SCRIPT_FLIPS)
 
 
 def failing_clips(
-    ids: Collection[str], *, old: SnapshotSet, so_far: NewSide, style: Style, policy: Policy
+    ids: Collection[str], *, old: SnapshotSet, so_far: NewSide, style: NormalizerOptions, policy: Policy
 ) -> list[ClipResult]:
     """Those of these transcribed clips that fail on their own."""
     some_snapshots = {clip: old.snapshots[clip] for clip in ids if clip in old.snapshots}
@@ -27,7 +27,7 @@ def failing_clips(
     return [result.clips[clip] for clip in ids if result.clips[clip].findings]
 
 
-def failing_sets(*, old: SnapshotSet, so_far: NewSide, style: Style, policy: Policy) -> list[SetResult]:
+def failing_sets(*, old: SnapshotSet, so_far: NewSide, style: NormalizerOptions, policy: Policy) -> list[SetResult]:
     """The sets that fail even if every clip still to come is just as it was accepted."""
     if any(has_alternatives(clip.id, old) for clip in so_far.clips if clip.id not in so_far.outputs):
         return []

@@ -7,7 +7,7 @@ from asrsnap.judge.clip_result import Kind
 from asrsnap.judge.comparison import ModelResult
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.align import edits
 from asrsnap.scoring.measures import keyword_recall, reference_tokens, transcript_tokens
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
@@ -74,7 +74,7 @@ def _is_word_for_word(lost: Tokens, written: Tokens) -> bool:
     return len(lost) == len(written) <= _MOST_PAIRED and not any(map(is_unspaced, lost))
 
 
-def scored_clips(model: ModelResult, style: Style, *, from_old_side: bool = False) -> list[ScoredClip]:
+def scored_clips(model: ModelResult, style: NormalizerOptions, *, from_old_side: bool = False) -> list[ScoredClip]:
     """The clips of a comparison's new side, or of its old one, that have a reference and a transcript."""
     scored = []
     for result in model.clips.values():

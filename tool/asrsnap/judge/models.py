@@ -15,13 +15,17 @@ from asrsnap.judge.sides import score_side
 from asrsnap.judge.singled_out import as_known_failure, excused
 from asrsnap.records.clip import Clip
 from asrsnap.records.noise_floor import FLOOR, ClipNoise
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import RECORD, SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy
 from asrsnap.scoring.normalizer import normalizer_for
+from asrsnap.scoring.stored import outdated_scores
+from asrsnap.wording import plural
 
 
-def judge_model(name: str, old: SnapshotSet, new: NewSide, style: Style, policy: Policy) -> ModelResult:
+def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOptions, policy: Policy) -> ModelResult:
+    outdated = outdated_scores(old.snapshots, style)
+    old = replace(old, snapshots=old.snapshots | outdated)
     floor = current_floor(old)
     noise = floor.clips if floor else {}
     clips = {
@@ -38,11 +42,15 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: Style, policy:
 
     causes = old.provenance.changes_to(new.provenance) if old.provenance and new.provenance else []
     result = ModelResult(name=name, clips=clips, sets=sets, causes=causes)
-    return replace(result, cautions=cautions(result, old=old, new=new, rules=policy.whole))
+    remarks = cautions(result, old=old, new=new, rules=policy.whole)
+    if outdated:
+        scored = f"Another release of asrsnap stored other scores for {plural(len(outdated), 'clip')}."
+        remarks.append(f"{scored} That fails nothing, and `asrsnap accept --rescore` refreshes them.")
+    return replace(result, cautions=remarks)
 
 
 def _judge_listed_clip(
-    clip: Clip, *, old: SnapshotSet, new: NewSide, style: Style, policy: Policy, noise: ClipNoise | None
+    clip: Clip, *, old: SnapshotSet, new: NewSide, style: NormalizerOptions, policy: Policy, noise: ClipNoise | None
 ) -> ClipResult:
     normalizer, output = normalizer_for(style, clip.language), new.outputs.get(clip.id)
     rules = policy.for_clip(clip.id, clip.slices)
@@ -70,7 +78,7 @@ def _judge_listed_clip(
     return result
 
 
-def _removed_clip(clip_id: str, old: SnapshotSet, style: Style) -> ClipResult:
+def _removed_clip(clip_id: str, old: SnapshotSet, style: NormalizerOptions) -> ClipResult:
     findings = (Finding(Rule.REMOVED, "the clip was removed"),)
     snapshot = old.snapshots.get(clip_id)
     if not snapshot:

@@ -8,8 +8,8 @@ from asrsnap.judge.comparison import WHOLE, ModelResult
 from asrsnap.judge.models import judge_model
 from asrsnap.judge.new_side import NewSide
 from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.style import Style
 from asrsnap.records.tolerance import Policy, Rules
 
 _HEADROOM = 1.5  # a few repeats have not seen the worst one
@@ -28,7 +28,9 @@ class Stability:
     suggested: dict[str, float]  # tolerances that are too tight as they stand
 
 
-def judge_repeats(name: str, repeats: NewSide, *, seeds: list[int], style: Style, policy: Policy) -> Stability:
+def judge_repeats(
+    name: str, repeats: NewSide, *, seeds: list[int], style: NormalizerOptions, policy: Policy
+) -> Stability:
     """`repeats` has one recognition of each clip for each seed."""
     snapshots = {
         clip.id: take_snapshot(clip, repeats.outputs[clip.id].transcripts[0], None, style) for clip in repeats.clips

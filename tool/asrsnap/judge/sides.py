@@ -34,18 +34,11 @@ def rescoring(clip: Clip, snapshot: Snapshot, today: Side, normalizer: Normalize
     elif snapshot.language != clip.language:
         title = "the language was edited"
     elif not _follows(snapshot, today, normalizer):
-        title = _why_stale(clip, snapshot, normalizer)
+        title = "the stored score no longer follows from the raw text"
     else:
         return None
     measured, allowed = f"errors {_shown(today.counts)}", f"{_shown(snapshot.counts)}, as stored"
     return Finding(Rule.RESCORED, title, measured=measured, allowed=allowed)
-
-
-def _why_stale(clip: Clip, snapshot: Snapshot, normalizer: Normalizer) -> str:
-    for earlier in normalizer.earlier_versions():
-        if _follows(snapshot, score_side(clip, snapshot.transcript, earlier), earlier):
-            return f"scored by version {earlier.version} of the normalizer; `asrsnap accept --rescore` moves it on"
-    return "the stored score no longer follows from the raw text"
 
 
 def _follows(snapshot: Snapshot, today: Side, normalizer: Normalizer) -> bool:

@@ -2,8 +2,8 @@
 
 from asrsnap.judge.sides import score_side
 from asrsnap.records.clip import Clip
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import AUDIO_DIGITS, Snapshot
-from asrsnap.records.style import Style
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.measures import transcript_tokens
 from asrsnap.scoring.normalizer import normalizer_for
@@ -11,7 +11,7 @@ from asrsnap.scoring.tokens import join
 
 
 def take_snapshot(
-    clip: Clip, transcript: Transcript, audio: str | None, style: Style, also: tuple[str, ...] = ()
+    clip: Clip, transcript: Transcript, audio: str | None, style: NormalizerOptions, also: tuple[str, ...] = ()
 ) -> Snapshot:
     normalizer = normalizer_for(style, clip.language)
     return Snapshot(

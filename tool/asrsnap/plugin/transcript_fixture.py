@@ -21,6 +21,7 @@ from asrsnap.records.snapshot import Snapshot
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.report.terminal import clip_lines
 from asrsnap.scoring.normalizer import normalizer_for
+from asrsnap.scoring.stored import outdated_scores
 from asrsnap.snapshots.format import NewerFormat, Unreadable, parse, render
 
 
@@ -60,7 +61,8 @@ class TranscriptSnapshot:
             return f"The snapshot cannot be read: {error}."
         except NewerFormat as error:  # raising is what stops syrupy from replacing the file
             raise AsrsnapError(f"The snapshot is of a newer format: {error}. Upgrade asrsnap.") from None
-        result = self._judge(clip, transcript, snapshot)
+        outdated = outdated_scores({clip.id: snapshot}, self._settings.normalizer.style)
+        result = self._judge(clip, transcript, outdated.get(clip.id, snapshot))
         return None if result.passed else self._explain(result)
 
     def _judge(self, clip: Clip, transcript: Transcript, snapshot: Snapshot | None) -> ClipResult:

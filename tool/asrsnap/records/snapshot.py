@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from asrsnap.records.counts import Counts
 from asrsnap.records.noise_floor import NoiseFloor
+from asrsnap.records.normalizer import EDITION
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Transcript
 
@@ -20,6 +21,12 @@ class Snapshot:
     normalized: str
     counts: Counts | None  # None with no reference
     also: tuple[str, ...] = ()  # other accepted transcripts
+    edition: int = EDITION  # of the normalizer that scored it; 0 if the file does not say
+
+    @property
+    def score(self) -> tuple[str, tuple[int, int] | None]:
+        """What follows from its texts. Not each kind of error: where alignments tie, that is a library's choice."""
+        return self.normalized, (self.counts.errors, self.counts.tokens) if self.counts else None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 
 from asrsnap.records.counts import Counts, Share, counts_as_json
+from asrsnap.records.normalizer import EDITION
 from asrsnap.report.layout import table
 from asrsnap.scoring.measures import FileScores
 from asrsnap.wording import plural
@@ -16,7 +17,7 @@ def as_json(scores: FileScores) -> str:
         "characters": counts_as_json(whole.characters),
         "keyword_recall": whole.keywords.rate,
         "language_accuracy": scores.language.rate,
-        "normalizer": {"name": scores.normalizer, "version": scores.version},
+        "normalizer": {"name": scores.normalizer, "version": EDITION},
         "unscored": scores.unscored,
         "clips": scores.clips,
     }
@@ -40,8 +41,6 @@ def as_terminal(scores: FileScores) -> str:
 
 def _heading(scores: FileScores) -> str:
     heading = f"{plural(len(scores.clips), 'clip')}, normalizer {scores.normalizer}"
-    if scores.normalizer == "default":
-        heading += f" (version {scores.version})"
     if scores.unscored:
         heading += f"; {len(scores.unscored):,} with no reference not scored"
     return heading

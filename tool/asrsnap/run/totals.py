@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.counts import Share
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.measures import Score, measure, total_score
 from asrsnap.scoring.normalizer import normalizer_for
@@ -25,7 +25,7 @@ class _Scored(NamedTuple):
     score: Score
 
 
-def totals_of(clips: Sequence[Clip], transcripts: Mapping[str, Transcript], style: Style) -> Totals:
+def totals_of(clips: Sequence[Clip], transcripts: Mapping[str, Transcript], style: NormalizerOptions) -> Totals:
     scored = {}
     for clip in clips:
         transcript = transcripts[clip.id]

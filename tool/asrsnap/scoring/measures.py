@@ -32,7 +32,6 @@ class FileScores:
     """The scores of a file of transcripts."""
 
     normalizer: str
-    version: int
     whole: Score
     clips: dict[str, ClipFigures]
     language: Share  # of the clips with a detected language, those where it is their own

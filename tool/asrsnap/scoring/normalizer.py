@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.style import Style
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.lexicon import Lexicon, lexicon_for
 from asrsnap.scoring.respell import Respeller
 from asrsnap.scoring.spelling import splitter_for
@@ -39,17 +39,17 @@ _MAY_OPEN_A_TAG = re.compile(r"[\[{【<+%(:：]")
 
 
 class Normalizer:
-    """A style applied to one language. Get one from `normalizer_for`, which keeps what it has learned."""
+    """The options applied to one language. Get one from `normalizer_for`, which keeps what it has learned."""
 
-    def __init__(self, style: Style, language: str) -> None:
-        self._style = style
+    def __init__(self, options: NormalizerOptions, language: str) -> None:
+        self._options = options
         self.lexicon = lexicon_for(language)
-        self.drops_tags = style.name == "default"
-        self._fillers = Phrases.of(self.lexicon.fillers) if style.drop_fillers else None
+        self.drops_tags = options.name == "default"
+        self._fillers = Phrases.of(self.lexicon.fillers) if options.drop_fillers else None
         self._split: Callable[[str], Tokens] = as_written
-        if style.name == "default":
+        if options.name == "default":
             self._split = splitter_for(self.lexicon).split
-        elif style.name == "whisper":
+        elif options.name == "whisper":
             self._split = _whisper_splitter(language)
 
     def tokens(self, text: str) -> Tokens:
@@ -72,14 +72,14 @@ class Normalizer:
 
     @cached_property
     def _respeller(self) -> Respeller:
-        lexicon = self.lexicon if self._style.name == "default" else None
-        groups = [*(_equal_phrases(lexicon) if lexicon else ()), *self._style.equivalences]
+        lexicon = self.lexicon if self._options.name == "default" else None
+        groups = [*(_equal_phrases(lexicon) if lexicon else ()), *self._options.equivalences]
         return Respeller(lexicon, [map(self.tokens, group) for group in groups])
 
 
 @lru_cache(maxsize=256)
-def normalizer_for(style: Style, language: str) -> Normalizer:
-    return Normalizer(style, language)
+def normalizer_for(options: NormalizerOptions, language: str) -> Normalizer:
+    return Normalizer(options, language)
 
 
 def _equal_phrases(lexicon: Lexicon) -> list[Sequence[str]]:

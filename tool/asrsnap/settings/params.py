@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.style import LATEST_VERSION, NormalizerName, NormalizerVersion, Style
+from asrsnap.records.normalizer import NormalizerName, NormalizerOptions
 from asrsnap.records.tolerance import Amount, Policy, Preset, Tolerance
 from asrsnap.records.validation import Section, validate, validate_if_written
 from asrsnap.settings.environment import from_environment
@@ -45,14 +45,13 @@ class Model(Section):
 
 class NormalizerSettings(Section):
     name: NormalizerName = "default"
-    version: NormalizerVersion = LATEST_VERSION
     drop_fillers: bool = False
     equivalences: list[Annotated[list[str], Field(min_length=2)]] = Field(default_factory=list)
 
     @property
-    def style(self) -> Style:
+    def style(self) -> NormalizerOptions:
         equivalences = tuple(tuple(group) for group in self.equivalences)
-        return Style(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences, version=self.version)
+        return NormalizerOptions(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences)
 
 
 class BenchSettings(Section):
@@ -86,10 +85,13 @@ class Settings:
         return Policy(self.tolerance, model, overrides)
 
 
-def parse_settings(text: str, place: str = "params.yaml", *, for_dvc: bool = False) -> Settings:
+def parse_settings(
+    text: str, place: str = "params.yaml", *, for_dvc: bool = False, is_history: bool = False
+) -> Settings:
     """asrsnap's sections of params.yaml. Its other keys belong to the user's other stages, and are ignored.
 
     With `for_dvc`, a value that YAML allows and DVC does not is refused under any key: it stops every dvc command.
+    With `is_history` the text is a commit's, which nobody can edit, so a setting that has been removed is passed over.
     """
     document = parse_yaml(text, place)
     if not isinstance(document, dict):
@@ -98,6 +100,10 @@ def parse_settings(text: str, place: str = "params.yaml", *, for_dvc: bool = Fal
     _check_values(document, place, for_dvc=for_dvc)
     models = {"models": document["models"]} if "models" in document else {}
     normalizer = _in_full(document.get("normalizer"), short_for="name")
+    if isinstance(normalizer, dict) and "version" in normalizer:
+        if not is_history:
+            raise AsrsnapError(f"{place}, normalizer.version: there is only one normalizer now. Delete this line.")
+        del normalizer["version"]
     tolerance = _in_full(document.get("tolerance"), short_for="preset")
     settings = Settings(
         models=validate(_Models, models, place).models,

@@ -12,7 +12,7 @@ from asrsnap.snapshots.wrapping import MAX_LINE, wrap
 from asrsnap.wording import quoted
 
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
-_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "detected", "flags", "times", *LIVE_KEYS})
+_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "times", *LIVE_KEYS})
 _ALSO = "also"  # the one key that may be repeated
 _NONE = "none"
 _NO_REFERENCE = "no reference"
@@ -40,6 +40,8 @@ def render(snapshot: Snapshot) -> str:
         *_render_text("normalized", snapshot.normalized),
         f"errors: {_render_counts(snapshot.counts)}",
     ]
+    if snapshot.edition:
+        lines.append(f"edition: {snapshot.edition}")
     if transcript.language:
         lines.append(f"detected: {quoted(transcript.language)}")
     if transcript.flags:
@@ -85,6 +87,7 @@ def parse(text: str) -> Snapshot:
             normalized=_parse_text(fields["normalized"]),
             counts=_parse_counts(fields["errors"]),
             also=tuple(map(_parse_text, alternatives)),
+            edition=int(fields["edition"][0]) if "edition" in fields else 0,
         )
     except (ValueError, TypeError, IndexError, RecursionError):
         raise Unreadable("one of its values is damaged") from None
