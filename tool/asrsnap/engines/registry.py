@@ -12,8 +12,8 @@ ENTRY_POINTS = "asrsnap.engines"
 
 # Each is module:class within this package, and is imported only when a model uses it.
 BUILT_IN = {
-    "qwen": "torch.qwen_engine:QwenEngine",
-    "transformers": "torch.transformers_engine:TransformersEngine",
+    "qwen": "torch.engines:QwenEngine",
+    "transformers": "torch.engines:TransformersEngine",
     "openai": "openai.engine:ServerEngine",
     "python": "python.engine:FunctionEngine",
     "command": "command.engine:CommandEngine",

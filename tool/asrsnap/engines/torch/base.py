@@ -1,4 +1,4 @@
-"""What both engines have in common: their options, the device, and loading a model with all of its tensors."""
+"""What both engines have in common: the device, and loading a model with all of its tensors."""
 
 import gc
 import platform
@@ -8,38 +8,18 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
-
-from pydantic import Field
+from typing import Any, ClassVar, Protocol
 
 from asrsnap.engines.gpus import visible_gpus
-from asrsnap.engines.protocol import Count, Digest, Engine, Identity, ListeningOptions, Outcome, Request, versions
+from asrsnap.engines.protocol import Digest, Engine, Identity, Outcome, Request, versions
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
+from asrsnap.engines.torch.options import TorchOptions
 from asrsnap.errors import AsrsnapError
 from asrsnap.settings.params import Model
 from asrsnap.wording import cause, plural, quoted
 
 _ONLY_FOR_TRAINING = ("masked_spec_embed",)  # many wav2vec2 checkpoints leave it out
 _NAMES_SHOWN = 3
-
-
-class TorchOptions(ListeningOptions):
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|(cuda|xpu)(:\d+)?)$")
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
-    attention: Literal["sdpa", "eager", "flash_attention_2"] = "sdpa"
-    batch_size: Count = 8
-
-    # The device's type is part of the model's identity. Which GPU of that type is used makes no difference.
-    operational = frozenset({"device"})
-
-    @property
-    def chosen_attention(self) -> str | None:
-        """The attention that the user asked for, if any.
-
-        Left to itself, transformers takes sdpa where an architecture has it and eager where it does not. Asked for
-        sdpa by name, it refuses to load w2v-BERT, WavLM and others.
-        """
-        return self.attention if "attention" in self.model_fields_set else None
 
 
 class TorchRecognizer(Protocol):

@@ -17,7 +17,7 @@ from asrsnap.engines.protocol import ClipError, Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.torch.logits import ctc_log_probs
-from asrsnap.engines.torch.transformers_engine import TransformersOptions
+from asrsnap.engines.torch.options import TransformersOptions
 from asrsnap.languages import reported_language
 from asrsnap.records.transcript import Recognition, Transcript, Word, with_log_probs
 from asrsnap.wording import quoted, suggestion

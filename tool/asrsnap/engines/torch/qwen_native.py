@@ -13,8 +13,8 @@ from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
 from asrsnap.engines.torch.logits import MarginWatcher, until_end
+from asrsnap.engines.torch.options import TransformersOptions
 from asrsnap.engines.torch.qwen_batch import TEXT_TAG, QwenBatch, language_refusal, prompts_with_audio
-from asrsnap.engines.torch.transformers_engine import TransformersOptions
 from asrsnap.languages import NAMES, reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript
 

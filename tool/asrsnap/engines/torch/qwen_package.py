@@ -27,8 +27,8 @@ from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.checkpoints import UnusableCheckpoint
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
 from asrsnap.engines.torch.logits import MarginWatcher, until_end
+from asrsnap.engines.torch.options import QwenLiveOptions, QwenOptions
 from asrsnap.engines.torch.qwen_batch import QwenBatch, language_refusal, prompts_with_audio
-from asrsnap.engines.torch.qwen_engine import QwenLiveOptions, QwenOptions
 from asrsnap.languages import NAMES, reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript, Word
 

@@ -22,7 +22,7 @@ from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, Forced, KnownText, is_plain_greedy, recognize
 from asrsnap.engines.torch.logits import MarginWatcher, leads_of, log_probs_of, until_end
-from asrsnap.engines.torch.transformers_engine import TransformersOptions
+from asrsnap.engines.torch.options import TransformersOptions
 from asrsnap.languages import reported_language
 from asrsnap.records.transcript import TRUNCATED, Recognition, Telemetry, Transcript, Word
 from asrsnap.scoring.tokens import UNSPACED_SCRIPTS

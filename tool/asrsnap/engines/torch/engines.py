@@ -1,34 +1,75 @@
-"""The `transformers` engine and its options: Whisper, CTC models, and Qwen3-ASR as transformers 5 has it."""
+"""The two engines. Each checks its options and its checkpoint, and picks the module that runs the model."""
 
 from pathlib import Path
-from typing import Annotated, Any
 
 from packaging.version import Version
-from pydantic import Field
 
-from asrsnap.engines.protocol import ADDED, Count
-from asrsnap.engines.torch.base import TorchEngine, TorchOptions, TorchRecognizer
-from asrsnap.engines.torch.checkpoints import Architecture, UnusableCheckpoint, architecture_of, read_config
+from asrsnap.engines.torch.base import TorchEngine, TorchRecognizer
+from asrsnap.engines.torch.checkpoints import Architecture, Checkpoint, UnusableCheckpoint, architecture_of, read_config
+from asrsnap.engines.torch.options import Backend, QwenOptions, TransformersOptions
 from asrsnap.settings.params import Model
 from asrsnap.wording import quoted
 
 
-class TransformersOptions(TorchOptions):
-    max_new_tokens: Count | None = None
-    num_beams: Count = 1
-    temperature: Annotated[float, Field(ge=0)] = 0.0
-    generate: dict[str, Any] = Field(default_factory=dict)  # passed to the model's `generate`
-    # MMS's own name for a language, for when `language` cannot tell the script or dialect.
-    target_lang: Annotated[str | None, ADDED] = None
-    # Whether a CTC model is decoded with the n-gram model in its checkpoint. If unset it is not, with a warning.
-    language_model: Annotated[bool | None, ADDED] = None
+class QwenEngine(TorchEngine):
+    """Qwen3-ASR through the qwen-asr package."""
 
-    @property
-    def greedy(self) -> bool:
-        return self.num_beams == 1 and not self.temperature and not self.generate
+    options_type = QwenOptions
+    options: QwenOptions
+    libraries: tuple[str, ...] = ("qwen-asr", "transformers", "tokenizers", "torch", "flash-attn")
+    needs = "qwen_asr"
+
+    def __init__(self, name: str, model: Model, root: Path) -> None:
+        super().__init__(name, model, root)
+        self._check_options()
+        options = self.options
+        self.scores = options.backend is Backend.TRANSFORMERS
+        self.confirms = self.scores and not options.timestamps
+        if options.backend is Backend.VLLM:
+            self.libraries += ("vllm",)
+        if options.live:
+            self.batch_size = 1  # the package streams one clip at a time
+        if options.timestamps:
+            place = f"params.yaml, models.{name}.options.aligner"
+            aligner = Checkpoint(source=options.aligner, revision=options.aligner_revision, root=root, place=place)
+            self.checkpoints.append(aligner)
+
+    def _check_options(self) -> None:
+        options = self.options
+        if options.live and options.timestamps:
+            raise self.error("options.timestamps", "qwen-asr gives no word times while it streams. Leave it out.")
+        if options.backend is Backend.VLLM:
+            return
+        if options.vllm:
+            raise self.error("options.vllm", "these apply only with `backend: vllm`.")
+        if options.live:
+            raise self.error("options.live", "qwen-asr streams only through vLLM. Add `backend: vllm`.")
+        if options.dtype == "auto":
+            raise self.error("options.dtype", "`auto` applies only with `backend: vllm`. Name a dtype.")
+
+    def make_recognizer(self, device: str) -> TorchRecognizer:
+        folder = self.checkpoints[0].folder()
+        architecture = architecture_of(read_config(folder))
+        if architecture is Architecture.QWEN_NATIVE:
+            raise UnusableCheckpoint(
+                "is saved for transformers 5, which qwen-asr cannot read. Set `engine: transformers`."
+            )
+        if architecture is not Architecture.QWEN_ASR:
+            raise UnusableCheckpoint("is not Qwen3-ASR. For Whisper or a CTC model, set `engine: transformers`.")
+        aligner_folder = self.checkpoints[1].folder() if self.options.timestamps else None
+
+        from asrsnap.engines.torch.qwen_package import PackageQwen, VllmQwen, load_aligner
+
+        backend = VllmQwen if self.options.backend is Backend.VLLM else PackageQwen
+        qwen = backend(folder, device, self.options)
+        if aligner_folder:
+            qwen.asr.forced_aligner = load_aligner(aligner_folder, device, self.options)
+        return qwen
 
 
 class TransformersEngine(TorchEngine):
+    """Whisper, CTC models, and Qwen3-ASR as transformers 5 has it."""
+
     options_type = TransformersOptions
     options: TransformersOptions
     libraries: tuple[str, ...] = ("transformers", "tokenizers", "torch", "flash-attn")
