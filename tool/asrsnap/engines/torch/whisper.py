@@ -25,14 +25,13 @@ from asrsnap.engines.torch.logits import MarginWatcher, leads_of, log_probs_of, 
 from asrsnap.engines.torch.options import TransformersOptions
 from asrsnap.languages import reported_language
 from asrsnap.records.transcript import TRUNCATED, Recognition, Telemetry, Transcript, Word
-from asrsnap.scoring.tokens import UNSPACED_SCRIPTS
 
 WINDOW_SAMPLES = 30 * RATE  # as much as the encoder takes at once
 _SMALLEST_MULTILINGUAL_VOCABULARY = 51865
 _NO_LENGTH_GIVEN = (20, None)  # the defaults of transformers 4 and 5
 # Whisper opens its text with a space, except in scripts that are written without spaces. Stored log-probabilities
 # depend on this list, so it stays apart from the longer one that scoring uses.
-_UNSPACED_SCRIPT = regex.compile(UNSPACED_SCRIPTS)
+_UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Myanmar}]")
 # Generation settings that forcing applies itself, or that have no effect on one window without timestamps.
 _HANDLED_SETTINGS = (
     "alignment_heads", "begin_suppress_tokens", "suppress_tokens", "decoder_start_token_id", "forced_decoder_ids",
