@@ -34,6 +34,7 @@ def test_renaming_and_removing_leave_the_gate_green_without_the_model(project):
     project.listening(["yes", "no", "stop"])
     project("dvc add --quiet corpus")
     project.accept().calls()
+    project.commit()
     (project.root / "corpus/c3.wav").unlink()
     project.call("asrsnap rename c1 ward/one")
     assert "Run `dvc pull` first" in project.call("asrsnap remove c2", 2)
