@@ -104,12 +104,10 @@ def test_runs_that_cannot_be_scored(artifact):
 
 
 def test_a_removed_equivalence_fails_until_it_is_rescored(quick):
-    quick.from_files({"a": "the quay"})
-    without = quick.read("params.yaml")
-    quick.write("params.yaml", f"{without}\nnormalizer: {{equivalences: [[quay, key]]}}\n")
+    quick.from_files({"a": "the quay"}).params(normalizer={"equivalences": [["quay", "key"]]})
     quick.runs({"a": "the key"})
     quick("asrsnap accept --refresh")
-    quick.write("params.yaml", without)
+    quick.params(normalizer={})
     assert "no longer follows" in quick("asrsnap diff --exit-code", status=1)
     quick("asrsnap accept --rescore")
     quick("asrsnap diff --exit-code")
