@@ -24,8 +24,7 @@ from click.testing import CliRunner
 from asrsnap.cli import commands
 from asrsnap.corpus.audio import RATE, decode_clip, encode
 from asrsnap.gate.comparing import compare
-from asrsnap.judge.comparison import WHOLE
-from asrsnap.judge.findings import Rule
+from asrsnap.judge.results import WHOLE
 from asrsnap.project import Project
 from asrsnap.wording import percent
 
@@ -43,7 +42,7 @@ SHORT_CLIPS = ["pharmacy/dose-1", "pharmacy/food", "bank/transfer-1", "bank/refu
 SHORT_CLIPS += ["desk/floor", "home/lights-on", "pharmacy/crush", "home/stop", "home/no"]
 JOINED_CLIPS = ["bank/transfer-2", "home/lights-off", "bank/rate", "pharmacy/allergy", "desk/name-1", "home/yes"]
 
-LIVE_RULES = {Rule.LIVE, Rule.STALL, Rule.FALLS_BEHIND, Rule.DELAY_RISE, Rule.TAKEN_BACK_RISE}
+LIVE_RULES = {"live", "stall", "falls_behind", "delay_rise", "taken_back_rise"}
 
 # Each fault, and words of the finding that must name it.
 FAULTS = {

@@ -19,13 +19,11 @@ from benchmarks.verdicts.recording import load_changed
 
 from asrsnap.corpus.audio import decode
 from asrsnap.engines.protocol import Request
-from asrsnap.judge.clips import judge_clip
-from asrsnap.judge.findings import Rule
-from asrsnap.judge.new_side import Output
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.clip import judge_clip
+from asrsnap.judge.sides import Output, take_snapshot
+from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.tolerance import Policy, Rules, Tolerance
 from asrsnap.records.transcript import Recognition, Transcript, Word
 from asrsnap.scoring.align import matches
 from asrsnap.scoring.normalizer import normalizer_for
@@ -80,7 +78,7 @@ def is_flagged(old, new, settings):
         normalizer=normalizer_for(NormalizerOptions(), "en"),
         rules=Policy(Tolerance(), "main", settings).for_clip(clip.id, clip.slices),
     )
-    return any(finding.rule in (Rule.SHIFT, Rule.MISTIMED) for finding in result.findings)
+    return any(finding.rule in ("shift", "mistimed") for finding in result.findings)
 
 
 def show_moves(pairs):

@@ -1,14 +1,13 @@
 """Putting two sides before the judge, with no files."""
 
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.comparison import WHOLE
-from asrsnap.judge.new_side import NewSide, Output
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.results import WHOLE
+from asrsnap.judge.sides import NewSide, Output, take_snapshot
+from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.tolerance import Policy, Rules, Tolerance
 from asrsnap.records.transcript import Recognition, Transcript
 
 LONG = "after the storm the old sailor walked along the pier and checked every rope before he let the small boats go"

@@ -12,7 +12,7 @@ import pytest
 import asrsnap
 from asrsnap.cli import commands
 from asrsnap.engines.registry import BUILT_IN, make_engine
-from asrsnap.records.tolerance import ClipRules, Rules
+from asrsnap.judge.tolerances import ClipRules, Rules
 from asrsnap.settings.params import BenchSettings, NormalizerSettings, parse_settings
 
 ROOT = Path(__file__).parents[1]

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import soxr
 
-from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.corpus.audio import RATE
+from asrsnap.corpus.decoders import Samples
 from asrsnap.corpus.nudges import NUDGES
 from asrsnap.curation import effects
 

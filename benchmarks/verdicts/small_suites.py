@@ -8,10 +8,10 @@ from benchmarks.verdicts.judging import Evidence, Recordings, Trial
 from benchmarks.verdicts.whole_suites import print_markdown, title_of
 
 from asrsnap.judge.certainty import failing_clips, failing_sets
-from asrsnap.judge.new_side import NewSide
 from asrsnap.judge.picking import pick_clips, telling_order
+from asrsnap.judge.sides import NewSide
+from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.tolerance import Policy, Rules, Tolerance
 
 SUITE = 10  # clips
 PICKED = 12

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchmarks.verdicts.judging import Evidence, Recordings, Trial
 
-from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.results import WHOLE
 from asrsnap.wording import percent, points
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrsnap.corpus.audio import RATE, AudioError, decode
+from asrsnap.corpus.audio import RATE, decode
+from asrsnap.corpus.decoders import AudioError
 from sounds import decibels, pitch, tone, write_with_ffmpeg
 
 FORMATS = [

@@ -8,7 +8,8 @@ import pytest
 import soundfile
 
 from asrsnap.corpus import decoders, segments
-from asrsnap.corpus.audio import AudioError, decode_clip
+from asrsnap.corpus.audio import decode_clip
+from asrsnap.corpus.decoders import AudioError
 from asrsnap.records.clip import Clip
 
 RATE = 22_050

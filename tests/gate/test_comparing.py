@@ -6,7 +6,7 @@ import pytest
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.comparing import compare
-from asrsnap.judge.comparison import Kind
+from asrsnap.judge.results import Kind
 from asrsnap.project import Project
 from projects import LONG
 

@@ -38,14 +38,15 @@ def test_the_smoke_slice_gets_a_verdict_by_log_probs(quick, monkeypatch):
     assert "this is not the model that you accepted" in output and "only 5 of 8 clips" in output
 
 
-def test_fail_fast_stops_at_a_failing_clip_and_keeps_what_was_done(quick, monkeypatch):
+def test_fail_fast_stops_once_no_scatter_could_explain_it_and_keeps_what_was_done(quick, monkeypatch):
     simulate(quick, monkeypatch, count=20)
     set_weights(quick, broken=list(quick.rows()))
     take_requests()
     output = quick("asrsnap run --fail-fast", 1)
-    assert "a short clip was right and now is not" in output and "certain to fail" in output
+    assert "too many tokens changed" in output
+    assert "certain to fail" in output
     done = len(take_requests())
-    assert done <= 2
+    assert done <= 12
     quick("pytest", 1)
     assert f"{done} of 20" in quick("asrsnap diff", 2)
     quick("asrsnap run")

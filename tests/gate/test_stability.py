@@ -22,7 +22,7 @@ def test_the_floor_costs_four_runs_once_and_excuses_a_touchy_word(quick, monkeyp
 
     set_options(quick, gain=0.9)
     quick("asrsnap run")
-    assert "The noise floor lets 1 clip pass that would otherwise fail" in quick("pytest")
+    assert "Let through: a number changed (1 clip)" in quick("pytest")
     assert "under a nudge" in quick("asrsnap diff --all")
     (quick.root / FLOOR).unlink()
     quick("pytest", 1)
@@ -37,9 +37,10 @@ def test_log_probs_fail_with_no_word_changed_and_an_update_makes_them_green(quic
 
     from_ci = shutil.move(quick.root / ".asrsnap/runs", tmp_path / "runs")
     quick(["asrsnap", "accept", "--from", from_ci])
-    assert quick.changed_since(before) == ["main/model.json", "main/noise-floor.jsonl"]
+    assert quick.changed_since(before) == ["main/model.json"]
     quick("asrsnap run")
-    quick("pytest")
+    assert "out of date" in quick("pytest")
+    quick(RECORD)
     set_options(quick)
     quick("asrsnap run")
     quick("pytest", 1)

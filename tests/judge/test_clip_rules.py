@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from asrsnap.judge.clip_result import Kind
+from asrsnap.judge.results import Kind
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript, Word
 from judging import EACH, LONG, judged_clip, made_up_words, rules_broken, state_of
@@ -171,3 +171,27 @@ def test_the_other_rules_can_be_turned_off(setting, new):
     off = {"added_end": None}
     assert rules_broken(LONG, LONG, new, **off) == [setting]
     assert rules_broken(LONG, LONG, new, **off, **{setting: False}) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "reference", "old", "new"),
+    [
+        ("numbers", "take 15 metformin", "take 15 met for men", "take 50 metformin"),
+        ("numbers", "take metformin", "take met for men", "take 2 metformin"),
+        ("negations", "he is allergic", "he is alergic", "he is not allergic"),
+        ("negations", "do not overmedicate", "do not over med the cat", "do overmedicate"),
+    ],
+)
+def test_a_repair_beside_it_does_not_excuse_a_change(rule, reference, old, new):
+    assert rules_broken(f"{reference} {LONG}", f"{old} {LONG}", f"{new} {LONG}") == [rule]
+
+
+def test_a_keyword_that_is_regained_elsewhere_does_not_excuse_its_loss():
+    said = ("{} " + LONG + " {}").format
+    old, new = said("warfarin", "warfare"), said("warfare", "warfarin")
+    assert rules_broken(said("warfarin", "warfarin"), old, new, keywords=("warfarin",)) == ["keywords"]
+
+
+def test_words_that_are_only_joined_keep_their_number():
+    assert rules_broken(f"{LONG} first rate", f"{LONG} first rate", f"{LONG} firstrate") == []
+    assert rules_broken(f"{LONG} not able", f"{LONG} not able", f"{LONG} notable") == ["negations"]

@@ -7,7 +7,7 @@ import pytest
 from asrsnap.engines.live import timeline_of
 from asrsnap.gate.choices import everything
 from asrsnap.gate.planning import plan_update
-from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.results import WHOLE
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Transcript
 from judging import EACH, LONG, failed_sets, judged_clip, rules_broken, state_of, suite
@@ -42,10 +42,10 @@ def test_stall():
     assert not rules_broken(LONG, live(), replace(stalled, live=replace(stalled.live, by_clock=True)))
 
 
-def test_under_no_worse_stalls_count_once_they_are_common():
+def test_under_no_worse_a_stall_still_fails():
     stalled = live(late=lambda seconds: 4.2 - seconds if 3 <= seconds < 4.2 else 0)
-    assert not failed_sets(suite(8, 1, old=live(), new=stalled), preset="no-worse")
-    assert failed_sets(suite(8, 8, old=live(), new=stalled), preset="no-worse") == {WHOLE: ["stall"]}
+    result = state_of(suite(count=8, changed=1, old=live(), new=stalled), preset="no-worse").result
+    assert [finding.rule for finding in result.findings] == ["stall"]
 
 
 def test_words_that_a_last_pass_corrects_are_no_stall_and_no_trend():

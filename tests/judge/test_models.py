@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from asrsnap.gate.choices import everything
 from asrsnap.gate.planning import plan_update
-from asrsnap.judge.clip_result import Kind
-from asrsnap.judge.comparison import WHOLE
 from asrsnap.judge.matrix import build_matrix
-from asrsnap.judge.new_side import Output
+from asrsnap.judge.results import WHOLE, Kind
+from asrsnap.judge.sides import Output
 from asrsnap.records.clip import Clip
 from judging import EACH, LONG, misspell, recognition, scattered, state_of, suite
 
@@ -85,7 +84,7 @@ def test_a_close_verdict_suggests_the_noise_floor():
     def suggests(rows):
         return any("asrsnap stability main --record" in caution for caution in state_of(rows).result.cautions)
 
-    assert suggests(scattered(100, wrong=1, change=misspell(1, clips=40)))
+    assert suggests(scattered(100, wrong=1, change=misspell(1, clips=50)))
     assert suggests([*scattered(60, wrong=1, change=misspell(1, clips=3)), (Clip("a", text="yes"), "yes", "yeah")])
     assert not suggests(scattered(100, wrong=1, change=misspell(1, clips=5)))
 

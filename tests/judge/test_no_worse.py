@@ -1,7 +1,8 @@
 from dataclasses import replace
 
-from asrsnap.judge.clip_result import Waiver
-from asrsnap.judge.comparison import WHOLE, Verdict
+import pytest
+
+from asrsnap.judge.results import WHOLE, Verdict, Waiver
 from asrsnap.records.clip import Clip
 from judging import EACH, LONG, failed_sets, misspell, scattered, state_of, suite
 
@@ -47,10 +48,36 @@ def numbered(made, repaired):
 
 
 def test_clip_findings_are_listed_and_fail_only_when_more_common():
-    balanced = state_of(numbered(8, 6), **NO_WORSE, error_rise=0.1).result
+    balanced = state_of(numbered(made=8, repaired=6) + scattered(count=30), **NO_WORSE, error_rise=0.1).result
     assert balanced.passed
     assert (balanced.clips["n0"].waived[0].rule, balanced.clips["n0"].waiver) == ("numbers", Waiver.NO_WORSE)
-    assert failed_sets(numbered(8, 0), **NO_WORSE, error_rise=0.1) == {WHOLE: ["numbers"]}
+    one_way = state_of(numbered(made=8, repaired=0) + scattered(count=30), **NO_WORSE, error_rise=0.1).result
+    assert {finding.rule for finding in one_way.findings} == {"numbers"}
+
+
+@pytest.mark.parametrize("clips", [1, 2, 6])
+def test_a_small_language_may_not_come_back_empty(clips):
+    french = "le chauffeur est parti tôt ce matin"
+    lost = [(Clip(f"fr{number}", text=french, language="fr"), french, "") for number in range(clips)]
+    assert verdict(lost + scattered(count=400), error_rise=0.05) == Verdict.FAIL
+
+
+def test_two_clips_whose_changes_cancel_prove_nothing():
+    assert verdict(scattered(count=2, wrong=1, change=misspell(1, clips=2))) == Verdict.UNPROVEN
+
+
+def test_runs_that_are_ruined_count():
+    rows = [(clip, old, [old, old, old, "", ""]) for clip, old, _ in scattered(count=4)]
+    assert verdict(rows) == Verdict.FAIL
+
+
+@pytest.mark.parametrize(
+    "asked", [{"numbers": True}, {"changed_tokens": 0}, {"slices": {"language=en": {"preset": "strict"}}}]
+)
+def test_what_the_user_asked_to_have_judged_still_counts(asked):
+    rows = numbered(made=1, repaired=1) + scattered(count=100)
+    assert state_of(rows, environment=NO_WORSE).result.passed
+    assert not state_of(rows, environment=NO_WORSE, **asked).result.passed
 
 
 def test_a_slice_that_is_worse_fails_though_the_whole_is_better():

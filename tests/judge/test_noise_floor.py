@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.judge.clip_result import Waiver
-from asrsnap.judge.comparison import WHOLE
-from asrsnap.judge.floor_lines import measure_clip
+from asrsnap.judge.noise_floor import measure_clip
+from asrsnap.judge.results import WHOLE, Waiver
 from asrsnap.records.clip import Clip
 from asrsnap.records.noise_floor import NoiseFloor
 from asrsnap.records.normalizer import NormalizerOptions
@@ -38,12 +37,15 @@ def one_clip(nudged, new, keywords=(), plain=NINE, **tolerance):
 
 
 def test_a_word_that_flips_under_a_nudge_may_flip_again():
-    clip = one_clip(nudged=f"{LONG} at night", new=f"{LONG} at five")
+    clip = one_clip(nudged=f"{LONG} at five", new=f"{LONG} at five")
     assert (clip.passed, clip.waiver, clip.waived[0].rule) == (True, Waiver.NOISE_FLOOR, "numbers")
 
 
 def test_the_floor_excuses_nothing_else():
     nudged = f"{LONG} at night"
+    assert not one_clip(nudged, new=f"{LONG} at five").passed
+    assert not one_clip(nudged, new=f"{nudged} no").passed
+    assert not one_clip(nudged, new=nudged, numbers=True).passed
     assert not one_clip(nudged, new=NINE.replace("let", "never let")).passed
     assert not one_clip(nudged, new=f"{LONG} at thank you all for watching and see you next time").passed
     assert not one_clip(nudged, new=nudged, keywords=("nine",)).passed
@@ -56,9 +58,30 @@ def test_an_unsteady_article_excuses_no_new_negation_or_number(words):
 
 
 def test_a_symptom_that_a_nudge_brings_on_is_no_news():
-    looping = Transcript(NINE + " and go" * 9, flags=("truncated",))
+    looping = Transcript(NINE + " and go" * 5)
     assert one_clip(nudged=looping, new=looping).passed
     assert not one_clip(nudged=NINE, new=looping).passed
+
+
+def test_a_nudge_that_left_no_text_excuses_nothing():
+    rows = [(Clip("a", text="yes", language="en"), "yes", "")]
+    assert not with_floor(rows, nudged=[""]).result.passed
+
+
+def test_a_floor_has_a_ceiling():
+    def result(cut):
+        rows = scattered(count=6, change=lambda number, words: words[:11] if number < cut else words)
+        return with_floor(rows, news(rows)).result
+
+    assert result(cut=1).passed
+    assert not result(cut=4).passed
+
+
+def test_a_touchy_floor_does_not_excuse_changes_that_it_never_saw():
+    nudged = news(scattered(count=60, wrong=1, change=misspell(1, 7, clips=60)))
+    elsewhere = scattered(count=60, wrong=1, change=misspell(1, 12, 16, clips=20))
+    assert "changed_tokens" in set_rules(state_of(elsewhere))
+    assert "changed_tokens" in set_rules(with_floor(elsewhere, nudged))
 
 
 def test_a_model_that_had_drifted_when_it_was_measured_excuses_no_word():
@@ -67,7 +90,7 @@ def test_a_model_that_had_drifted_when_it_was_measured_excuses_no_word():
 
 
 def test_flips_lapse_once_another_transcript_is_accepted():
-    state = with_floor([(Clip("a", text=NINE, language="en"), NINE, f"{LONG} at five")], [f"{LONG} at night"])
+    state = with_floor([(Clip("a", text=NINE, language="en"), NINE, f"{LONG} at five")], [f"{LONG} at five"])
     other = state_of([(state.new_side.clips[0], f"Well, {NINE}", "")]).stored.snapshots
     assert not state.judge(replace(state.stored, snapshots=other)).passed
 
@@ -102,10 +125,11 @@ def test_the_floor_never_replaces_what_the_user_wrote():
     assert set_rules(with_floor(touchy, news(touchy), changed_tokens=0.01)) == ["changed_tokens"]
 
 
-def test_a_floor_of_other_weights_is_out_of_date():
+@pytest.mark.parametrize("other", [{"weights": "newer"}, {"source": "model:other"}, {"options": {"beam": 2}}])
+def test_a_floor_of_another_model_is_out_of_date(other):
     touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
     state = with_floor(touchy, news(touchy))
-    result = state.judge(replace(state.stored, provenance=replace(MODEL, weights="newer")))
+    result = state.judge(replace(state.stored, provenance=replace(MODEL, **other)))
     assert not result.passed
     assert "out of date; the defaults apply" in result.cautions[0]
 

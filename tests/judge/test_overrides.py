@@ -1,10 +1,9 @@
 import pytest
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.clip_result import Kind
-from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.results import WHOLE, Kind
+from asrsnap.judge.tolerances import Tolerance
 from asrsnap.records.clip import Clip
-from asrsnap.records.tolerance import Tolerance
 from asrsnap.records.transcript import Transcript
 from asrsnap.records.validation import validate
 from judging import EACH, LONG, failed_sets, judged_clip, rules_broken, state_of, suite

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.results import WHOLE
 from asrsnap.records.clip import Clip
 from judging import EACH, LONG, failed_sets, made_up_words, misspell, scattered, state_of, suite
 
@@ -44,7 +44,7 @@ def test_one_long_recording_counts_as_many_passages():
 
 def test_changed_tokens_follow_the_models_own_error_rate():
     # The words that change were wrong already, so the error rate stands still.
-    change = misspell(1, clips=60)
+    change = misspell(1, clips=70)
     assert failed_sets(scattered(100, wrong=1, change=change)) == {WHOLE: ["changed_tokens"]}
     assert failed_sets(scattered(100, wrong=3, change=change)) == {}
 
@@ -54,6 +54,26 @@ def test_changed_tokens_as_the_user_wrote_them():
     assert failed_sets(scattered(100, wrong=1, change=change), changed_tokens=0.045) == {}
     assert failed_sets(scattered(100, wrong=3, change=change), changed_tokens=0.02) == {WHOLE: ["changed_tokens"]}
     assert failed_sets(suite(3, 1), changed_tokens=0) == {WHOLE: ["changed_tokens"]}
+
+
+@pytest.mark.parametrize("written", [{"changed_tokens": 0.01}, {"error_rise": 0.001}])
+def test_a_written_tolerance_binds_on_few_clips(written):
+    rows = scattered(count=5, change=misspell(3, clips=5))
+    assert failed_sets(rows) == {}
+    assert failed_sets(rows, **written) == {WHOLE: list(written)}
+
+
+def test_a_slice_that_only_inherits_a_tolerance_has_room_for_its_size():
+    rows = scattered(count=100, site="a") + scattered(count=2, change=misspell(3, clips=1), site="b")
+    assert failed_sets(rows, changed_tokens=0.01) == {}
+    assert failed_sets(rows, slices={"site=b": {"changed_tokens": 0.01}}) == {"site=b": ["changed_tokens"]}
+
+
+def test_undoing_a_change_uses_as_much_of_the_allowance_as_making_it():
+    for clips in range(10, 60, 5):
+        rows = scattered(count=200, wrong=0, change=misspell(3, clips=clips))
+        undone = [(clip, new, old) for clip, old, new in rows]
+        assert failed_sets(rows, error_rise=None) == failed_sets(undone, error_fall=None)
 
 
 def test_changed_tokens_need_no_reference():
@@ -112,6 +132,18 @@ def test_repeated_fault_is_not_noise_that_goes_both_ways():
 
 def test_repeated_fault_is_rare_enough_to_be_chance_in_a_large_suite():
     assert failed_sets(sentences(400, lambda words: words[:7] + words[8:], clips=6)) == {}
+
+
+def test_repeated_fault_passes_over_fillers():
+    assert failed_sets(sentences(count=200, fault=lambda words: [*words[:3], "uh", *words[3:]], clips=12)) == {}
+
+
+def test_repeated_fault_passes_over_a_word_that_changes_no_oftener_than_others():
+    rows = []
+    for number, (clip, old, new) in enumerate(scattered(count=300, wrong=3, change=misspell(1, clips=280))):
+        now = "a" if number < 11 else "the"
+        rows.append((replace(clip, text=f"{clip.text} the end"), f"{old} the end", f"{new} {now} end"))
+    assert failed_sets(rows) == {}
 
 
 def test_repeated_fault_inside_one_long_recording():

@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from asrsnap.judge.scripts import flipped_chinese_script
-from asrsnap.judge.symptoms import SYMPTOMS, symptoms
+from asrsnap.judge.symptoms import SYMPTOMS, flipped_chinese_script, symptoms
 from asrsnap.records.clip import Clip
 from asrsnap.records.live import Timeline
 from asrsnap.records.normalizer import NormalizerOptions

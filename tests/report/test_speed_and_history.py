@@ -2,7 +2,7 @@
 
 import click
 
-from asrsnap.judge.comparison import Comparison, Edit
+from asrsnap.judge.results import Comparison, Edit
 from asrsnap.records.bench import BenchResult, FigureResult
 from asrsnap.records.history import Commit, Moment, Series, Topic
 from asrsnap.records.mistakes import Mistakes

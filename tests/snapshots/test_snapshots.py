@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.bench.baselines import parse_baseline
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.sides import take_snapshot
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts
 from asrsnap.records.ids import canonical, file_stem, id_of_stem, id_problem

@@ -18,7 +18,7 @@ from asrsnap.cli.shared import (
 )
 
 if TYPE_CHECKING:
-    from asrsnap.records.tolerance import Preset
+    from asrsnap.judge.rules.words import Preset
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 from asrsnap.gate.choices import Choice, device_note, everything, needs_accepting, refusal
 from asrsnap.gate.planning import Update, plan_update
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.clip_result import ClipResult, Kind
+from asrsnap.judge.results import ClipResult, Kind
 from asrsnap.report import terminal
 from asrsnap.wording import plural
 

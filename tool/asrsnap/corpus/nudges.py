@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import soxr
 
-from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.corpus.audio import RATE
+from asrsnap.corpus.decoders import Samples
 
 _ONE_BIT = 2.0**-15  # the smallest step of 16-bit audio
 _OTHER_RATE = 22_050

@@ -15,8 +15,8 @@ from typing import IO
 
 import numpy as np
 
-from asrsnap.corpus.audio import AudioError, Samples, cut_parts, decode
-from asrsnap.corpus.decoders import open_stream
+from asrsnap.corpus.audio import cut_parts, decode
+from asrsnap.corpus.decoders import AudioError, Samples, open_stream
 from asrsnap.records.clip import Clip, Part
 
 ClipDecoder = Callable[[Clip], Samples]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from asrsnap.corpus.audio import AudioError, decode, encode
+from asrsnap.corpus.audio import decode, encode
+from asrsnap.corpus.decoders import AudioError
 from asrsnap.corpus.segments import ClipDecoder, decoding
 from asrsnap.curation.editing import Additions, CorpusEdit, editing, with_progress
 from asrsnap.curation.sampling import seeded_order

@@ -8,7 +8,8 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from asrsnap.corpus.audio import RATE, Samples, encode
+from asrsnap.corpus.audio import RATE, encode
+from asrsnap.corpus.decoders import Samples
 from asrsnap.errors import AsrsnapError
 
 _PHONE_RATE = 8000

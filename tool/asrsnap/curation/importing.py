@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from asrsnap.corpus.audio import AudioError, cut_parts, decode
-from asrsnap.corpus.decoders import open_stream
+from asrsnap.corpus.audio import cut_parts, decode
+from asrsnap.corpus.decoders import AudioError, open_stream
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import cells_of, items_of, parse_channel
 from asrsnap.corpus.suffixes import suffix_for, without_audio_suffix

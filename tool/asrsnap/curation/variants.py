@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.corpus.audio import RATE
+from asrsnap.corpus.decoders import Samples
 from asrsnap.corpus.segments import ClipDecoder
 from asrsnap.curation import effects
 from asrsnap.curation.sampling import seeded_order

@@ -4,7 +4,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from asrsnap.corpus.audio import Samples, decode
+from asrsnap.corpus.audio import decode
+from asrsnap.corpus.decoders import Samples
 from asrsnap.errors import AsrsnapError
 from asrsnap.programs import call
 from asrsnap.wording import cause, quoted

@@ -16,7 +16,7 @@ from asrsnap.records.validation import Section, validate
 from asrsnap.settings.params import Model
 
 if TYPE_CHECKING:
-    from asrsnap.corpus.audio import Samples
+    from asrsnap.corpus.decoders import Samples
 
 Digest = Callable[[Path], str]  # gives the hash of a file's content
 Count = Annotated[int, Field(ge=1)]

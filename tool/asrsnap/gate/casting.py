@@ -6,8 +6,7 @@ from dataclasses import replace
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.last_run import output_of, run_new_side
 from asrsnap.gate.sides import Source
-from asrsnap.judge.new_side import NewSide, Output
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.sides import NewSide, Output, take_snapshot
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, select
 from asrsnap.records.normalizer import NormalizerOptions

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import SetResult
+from asrsnap.judge.results import ClipResult, SetResult
 from asrsnap.wording import quoted, suggestion
 
 

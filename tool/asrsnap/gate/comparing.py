@@ -12,13 +12,12 @@ from asrsnap.gate.edits import gate_edits
 from asrsnap.gate.last_run import run_new_side
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, parse_side, parse_sides
 from asrsnap.gate.state import ModelState, environment_notes, load_states, state_of
-from asrsnap.judge.comparison import Comparison, ModelResult
-from asrsnap.judge.findings import Rule
 from asrsnap.judge.matrix import build_matrix
+from asrsnap.judge.results import Check, Comparison, ModelResult
+from asrsnap.judge.rules.words import Preset
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.tolerance import Preset
 from asrsnap.run.freshness import REFRESH
 from asrsnap.run.record import run_path
 from asrsnap.settings.params import Settings, parse_settings
@@ -60,7 +59,7 @@ def rests_on_damage(comparison: Comparison) -> bool:
     """Whether a file that cannot be read is among the reasons for a failure. That is bad input, and not drift."""
     of_run = comparison.fresh_run.models.values() if comparison.fresh_run else ()
     return any(
-        not model.judged or any(finding.rule in (Rule.UNREADABLE, Rule.RECORD) for finding in model.findings)
+        not model.judged or any(finding.rule in (Check.UNREADABLE, Check.RECORD) for finding in model.findings)
         for model in (*comparison.models.values(), *of_run)
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from asrsnap.corpus.manifest import cells_of
 from asrsnap.gate.sides import Source
-from asrsnap.judge.comparison import Edit
+from asrsnap.judge.results import Edit
 from asrsnap.records.clip import Clip
 from asrsnap.records.differences import differences
 from asrsnap.wording import quoted

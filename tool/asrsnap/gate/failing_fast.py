@@ -6,10 +6,9 @@ from dataclasses import replace
 from asrsnap.gate.last_run import chosen_clips, output_of
 from asrsnap.gate.picking import lengths
 from asrsnap.judge.certainty import failing_clips, failing_sets, has_alternatives
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import SetResult
-from asrsnap.judge.new_side import Output
 from asrsnap.judge.picking import telling_order
+from asrsnap.judge.results import ClipResult, SetResult
+from asrsnap.judge.sides import Output
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.run import Run

@@ -12,7 +12,7 @@ from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.repeating import require_no_failure
 from asrsnap.gate.running import worth_confirming
-from asrsnap.judge.floor_lines import measure_clip
+from asrsnap.judge.noise_floor import measure_clip
 from asrsnap.project import Project
 from asrsnap.records.clip import SMOKE, Clip
 from asrsnap.records.noise_floor import FLOOR, NoiseFloor

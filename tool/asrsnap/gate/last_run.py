@@ -6,7 +6,7 @@ from dataclasses import replace
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
-from asrsnap.judge.new_side import NewSide, Output
+from asrsnap.judge.sides import NewSide, Output
 from asrsnap.project import Project
 from asrsnap.records.clip import select
 from asrsnap.records.run import Entry, Run

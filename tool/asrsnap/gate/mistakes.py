@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import load_state
-from asrsnap.judge.comparison import Comparison, ModelResult
 from asrsnap.judge.mistakes import find_mistakes
 from asrsnap.judge.mistakes_by_clip import scored_clips
+from asrsnap.judge.results import Comparison, ModelResult
 from asrsnap.project import Project
 from asrsnap.records.mistakes import Mistakes, Origin
 from asrsnap.run.freshness import REFRESH

@@ -2,7 +2,7 @@
 
 from asrsnap.gate.mistakes import new_side_mistakes
 from asrsnap.gate.sounds import gather_sounds
-from asrsnap.judge.comparison import Comparison
+from asrsnap.judge.results import Comparison
 from asrsnap.project import Project
 from asrsnap.records.page import PageExtras
 

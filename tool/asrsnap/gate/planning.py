@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.choices import Choice, refusal
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import ModelResult
-from asrsnap.judge.floor_lines import with_floor_in_step
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.noise_floor import with_floor_in_step
+from asrsnap.judge.results import ClipResult, Kind, ModelResult
+from asrsnap.judge.sides import take_snapshot
 from asrsnap.records.normalizer import EDITION
 from asrsnap.records.snapshot import Snapshot, SnapshotSet
 

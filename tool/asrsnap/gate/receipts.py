@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from asrsnap.gate.planning import Update
 from asrsnap.judge.cautions import record_command
-from asrsnap.judge.clip_result import Kind
-from asrsnap.judge.comparison import WHOLE
 from asrsnap.judge.noise_floor import current_floor
+from asrsnap.judge.results import WHOLE, Kind
 from asrsnap.judge.symptoms import symptoms
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.writing import deleted_clips, rewritten_clips

@@ -10,9 +10,9 @@ from asrsnap.gate.accepting import write_updates
 from asrsnap.gate.choices import Choice
 from asrsnap.gate.planning import plan_update
 from asrsnap.gate.state import ModelState, state_of
-from asrsnap.judge.clip_result import Kind
-from asrsnap.judge.new_side import NewSide, Output
 from asrsnap.judge.repeats import Stability, judge_repeats
+from asrsnap.judge.results import Kind
+from asrsnap.judge.sides import NewSide, Output
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.run import Run

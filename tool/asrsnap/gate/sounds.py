@@ -5,10 +5,10 @@ from collections.abc import Container
 
 import numpy as np
 
-from asrsnap.corpus.audio import RATE, AudioError, Samples, encode, estimate_seconds
+from asrsnap.corpus.audio import RATE, encode, estimate_seconds
+from asrsnap.corpus.decoders import AudioError, Samples
 from asrsnap.corpus.segments import decoding
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import Comparison
+from asrsnap.judge.results import ClipResult, Comparison, Kind
 from asrsnap.project import Project
 from asrsnap.records.sound import Sound, Sounds
 from asrsnap.run.cache import open_cache

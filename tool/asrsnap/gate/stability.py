@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from asrsnap.gate.flooring import measure_floor, write_floor
 from asrsnap.gate.repeating import accept_flips, repeat
-from asrsnap.judge.floor_lines import FloorSummary, summarize
+from asrsnap.judge.noise_floor import FloorSummary, summarize
 from asrsnap.judge.repeats import Stability, unrepeated
 from asrsnap.project import Project
 from asrsnap.records.clip import select

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.last_run import run_new_side, without_outputs
-from asrsnap.judge.comparison import ModelResult
-from asrsnap.judge.models import judge_model
-from asrsnap.judge.new_side import NewSide
+from asrsnap.judge.model import judge_model
+from asrsnap.judge.results import ModelResult
+from asrsnap.judge.sides import NewSide
+from asrsnap.judge.tolerances import Policy
 from asrsnap.project import Project
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.tolerance import Policy
 from asrsnap.settings.environment import from_environment
 from asrsnap.snapshots.sets import model_folders, read_folder
 from asrsnap.wording import plural, printable

@@ -1,15 +1,15 @@
 """Cautions: what a reader should know beside the verdict, though it decides nothing."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from asrsnap.judge.clip_result import Kind, Waiver
-from asrsnap.judge.comparison import WHOLE, ModelResult
-from asrsnap.judge.new_side import NewSide
 from asrsnap.judge.noise_floor import current_floor
-from asrsnap.judge.set_rules.changed_tokens import allowance_of
-from asrsnap.judge.set_rules.evidence import Evidence
+from asrsnap.judge.results import WHOLE, Kind, ModelResult
+from asrsnap.judge.rules.registry import Evidence
+from asrsnap.judge.rules.sets import allowance_of
+from asrsnap.judge.sides import NewSide
+from asrsnap.judge.tolerances import Rules
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.tolerance import Rules
 from asrsnap.wording import plural, points
 
 _CLOSE = (2 / 3, 3 / 2)  # of the allowance for changed tokens
@@ -20,7 +20,7 @@ def cautions(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rule
     if result.problems:
         return []
     about_the_pass = _about_the_pass(result, rules) if result.passed else []
-    return [*about_the_pass, *_about_waived_clips(result), *_about_the_floor(result, old=old, new=new, rules=rules)]
+    return [*_about_waived_clips(result), *about_the_pass, *_about_the_floor(result, old=old, new=new, rules=rules)]
 
 
 def record_command(model: str) -> str:
@@ -47,11 +47,11 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
 
 
 def _about_waived_clips(result: ModelResult) -> Iterator[str]:
-    """Without this, a changed number that the noise floor lets through would be just one more tolerated clip."""
-    waived = [clip for clip in result.differing if clip.waiver == Waiver.NOISE_FLOOR]
-    if waived:
-        titles = dict.fromkeys(clip.waived[0].title for clip in waived)
-        yield f"The noise floor lets {plural(len(waived), 'clip')} pass that would otherwise fail: {'; '.join(titles)}."
+    """Without this, a changed number that was let through would be just one more tolerated clip."""
+    for waiver in dict.fromkeys(clip.waiver for clip in result.let_through if clip.waiver):
+        titles = Counter(clip.waived[0].title for clip in result.let_through if clip.waiver == waiver)
+        what = "; ".join(f"{title} ({plural(count, 'clip')})" for title, count in titles.most_common())
+        yield f"Let through: {what}. Why: {waiver.value}."
 
 
 def _about_the_floor(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules) -> Iterator[str]:
@@ -73,8 +73,10 @@ def _about_the_floor(result: ModelResult, *, old: SnapshotSet, new: NewSide, rul
 
 def _is_close(result: ModelResult, rules: Rules) -> bool:
     whole = result.sets[WHOLE]
-    allowance = allowance_of(Evidence(measured=whole, rules=rules))
-    if allowance and _CLOSE[0] <= allowance.used <= _CLOSE[1]:
+    if rules.changed_tokens is None or "changed_tokens" in rules.model_fields_set:
+        return False
+    allowance = allowance_of(Evidence(measured=whole, significance=rules.significance), rules.changed_tokens)
+    if _CLOSE[0] <= allowance.used <= _CLOSE[1]:
         return True
     failing = sum(result.kinds.get(kind, 0) for kind in (Kind.REGRESSED, Kind.CHANGED))
     # A live clip may be tolerated for its timing alone, of which the noise floor knows nothing.

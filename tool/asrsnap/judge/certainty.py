@@ -3,28 +3,23 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import SetResult
-from asrsnap.judge.findings import Rule
-from asrsnap.judge.models import judge_model
-from asrsnap.judge.new_side import NewSide, Output
+from asrsnap.judge.model import judge_model
+from asrsnap.judge.results import ClipResult, SetResult
+from asrsnap.judge.sides import NewSide, Output
+from asrsnap.judge.tolerances import Policy
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.tolerance import Policy
 from asrsnap.records.transcript import Recognition, Telemetry
-
-# What these count only grows with more clips. An error rate or a repeated fault could still be evened out.
-_NEVER_UNDONE = (Rule.CHANGED_TOKENS, Rule.LOG_PROB_SHIFT, Rule.SCRIPT_FLIPS)
 
 
 def failing_clips(
     ids: Collection[str], *, old: SnapshotSet, so_far: NewSide, style: NormalizerOptions, policy: Policy
 ) -> list[ClipResult]:
-    """Those of these transcribed clips that fail on their own."""
+    """Those of these transcribed clips that fail whatever the rest of the run is like."""
     some_snapshots = {clip: old.snapshots[clip] for clip in ids if clip in old.snapshots}
     some_clips = [clip for clip in so_far.clips if clip.id in ids]
     result = judge_model("", replace(old, snapshots=some_snapshots), replace(so_far, clips=some_clips), style, policy)
-    return [result.clips[clip] for clip in ids if result.clips[clip].findings]
+    return [result.clips[clip] for clip in ids if not all(one.excusable for one in result.clips[clip].findings)]
 
 
 def failing_sets(*, old: SnapshotSet, so_far: NewSide, style: NormalizerOptions, policy: Policy) -> list[SetResult]:
@@ -35,7 +30,7 @@ def failing_sets(*, old: SnapshotSet, so_far: NewSide, style: NormalizerOptions,
     result = judge_model("", old, replace(so_far, outputs=at_best), style, policy)
     failing = []
     for one in result.sets.values():
-        certain = tuple(finding for finding in one.findings if finding.rule in _NEVER_UNDONE)
+        certain = tuple(finding for finding in one.findings if not finding.excusable and not finding.limit)
         if certain:
             failing.append(replace(one, findings=certain))
     return failing

@@ -1,12 +1,13 @@
 """How a clip's words differ, in the terms that the set rules count and the reports show."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.judge.alignment import Alignment, growth
+from asrsnap.judge.pair import Alignment, Pair, growth
 from asrsnap.judge.statistics import Passage
 from asrsnap.scoring.align import Edit, columns
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
@@ -49,36 +50,51 @@ class Sighting(NamedTuple):
 class Change:
     tokens: int
     scattered: int  # the same count, less the excess of long edits
+    seen: int  # those of the scattered that the noise floor has seen change in the same way
+    seen_in_full: int  # the same, with all of a long edit
+    unseen: tuple[range, ...]  # the places of the other edits, among the old tokens
+    changed_passages: frozenset[int]
     columns: tuple[Column, ...]
     swaps: tuple[tuple[str, str], ...]  # ("fifty", "fifteen")
     passages: tuple[Passage, ...]  # none with no reference
     sightings: frozenset[Sighting]
 
 
-def describe_change(alignment: Alignment, *, errors_added: int) -> Change | None:
+def describe_change(pair: Pair, *, errors_added: int) -> Change | None:
     """None if the tokens are the same. `errors_added` is the difference between the two transcripts' scores."""
+    alignment, words = pair.tokens, pair.words
     if not alignment.changed:
         return None
     others = [alignment.new] if alignment.reference is None else [alignment.new, alignment.reference]
     return Change(
         tokens=alignment.changed,
-        scattered=scattered_tokens(alignment),
+        scattered=scattered_tokens(alignment.edits),
+        seen=scattered_tokens(pair.seen_edits),
+        seen_in_full=sum(max(len(edit.old), len(edit.new)) for edit in pair.seen_edits),
+        unseen=tuple(cause.place for cause in pair.causes(set(words.edits) - pair.seen_edits)),
+        changed_passages=passages_of((edit.old for edit in alignment.edits), tokens=len(alignment.old)),
         columns=tuple(Column(*column) for column in columns(alignment.old, *others)),
         swaps=tuple((join(alignment.removed(edit)), join(alignment.added(edit))) for edit in alignment.edits),
         passages=_passages(alignment, errors_added),
-        sightings=frozenset(sighting for edit in alignment.edits for sighting in _sightings(alignment, edit)),
+        sightings=frozenset(sighting for edit in words.edits for sighting in _sightings(words, edit)),
     )
 
 
-def scattered_tokens(alignment: Alignment) -> int:
+def scattered_tokens(edits: Iterable[Edit]) -> int:
     """The changed tokens, counting only the first few of a long edit, so that one loop does not speak for a set."""
-    return sum(min(_LONGEST_SCATTERED, max(len(edit.old), len(edit.new))) for edit in alignment.edits)
+    return sum(min(_LONGEST_SCATTERED, max(len(edit.old), len(edit.new))) for edit in edits)
 
 
 def passage_lengths(tokens: int) -> list[int]:
     """The sizes of the passages of a text with this many tokens. The last takes what is left over."""
     whole_passages = max(0, tokens // PASSAGE_TOKENS - 1)
     return [PASSAGE_TOKENS] * whole_passages + [tokens - whole_passages * PASSAGE_TOKENS]
+
+
+def passages_of(places: Iterable[range], *, tokens: int) -> frozenset[int]:
+    """The numbers of the passages that these places touch, in a text with this many tokens."""
+    last = max(0, tokens // PASSAGE_TOKENS - 1)
+    return frozenset(min(at // PASSAGE_TOKENS, last) for place in places for at in place or [place.start])
 
 
 def _passages(alignment: Alignment, errors_added: int) -> tuple[Passage, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from asrsnap.judge.comparison import Cell, ModelResult
+from asrsnap.judge.results import Cell, ModelResult
 from asrsnap.judge.statistics import chance_of_rise
 from asrsnap.records.counts import Counts, total
 

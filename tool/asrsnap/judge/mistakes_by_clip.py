@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from asrsnap.judge.clip_result import Kind
-from asrsnap.judge.comparison import ModelResult
+from asrsnap.judge.results import Kind, ModelResult
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
 from asrsnap.records.normalizer import NormalizerOptions

@@ -4,13 +4,12 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from asrsnap.judge.comparison import WHOLE, ModelResult
-from asrsnap.judge.models import judge_model
-from asrsnap.judge.new_side import NewSide
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.model import judge_model
+from asrsnap.judge.results import WHOLE, ModelResult
+from asrsnap.judge.sides import NewSide, take_snapshot
+from asrsnap.judge.tolerances import Policy, Rules
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.tolerance import Policy, Rules
 
 _HEADROOM = 1.5  # a few repeats have not seen the worst one
 

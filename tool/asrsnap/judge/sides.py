@@ -1,15 +1,43 @@
-"""Scoring one side of a clip, and checking that a snapshot's stored score still follows from its text."""
+"""The two sides of a comparison: what the new one holds, and scoring a transcript of either."""
 
-from asrsnap.judge.clip_result import NO_SHARE, Side
-from asrsnap.judge.findings import Finding, Rule
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from asrsnap.judge.results import NO_SHARE, Check, Finding, Side
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
-from asrsnap.records.snapshot import Snapshot
-from asrsnap.records.transcript import Transcript
-from asrsnap.scoring.align import count
+from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.records.provenance import Provenance
+from asrsnap.records.snapshot import AUDIO_DIGITS, Snapshot
+from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.scoring.align import count, edits
 from asrsnap.scoring.measures import keyword_recall, reference_tokens, transcript_tokens
-from asrsnap.scoring.normalizer import Normalizer
+from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What the new side has for one clip."""
+
+    recognitions: tuple[Recognition, ...]  # several if the model is run more than once
+    audio: str | None = None  # the digest of the audio that it was given
+    context: str = ""  # the prompt that it was given
+
+    @property
+    def transcripts(self) -> list[Transcript]:
+        return [recognition.transcript for recognition in self.recognitions]
+
+
+@dataclass(frozen=True)
+class NewSide:
+    clips: Sequence[Clip]  # those to be judged
+    outputs: Mapping[str, Output] = field(default_factory=dict)  # by clip id
+    problems: Mapping[str, str] = field(default_factory=dict)  # by clip id, why it has no output
+    provenance: Provenance | None = None
+    left_out: Sequence[Clip] = ()  # in clips.csv, but outside the slices chosen
+    listens: bool = False  # whether it is the run of an engine that is given audio, and so can be nudged
+    is_damaged: bool = False  # its problem is a file that cannot be read
 
 
 def score_side(clip: Clip, transcript: Transcript, normalizer: Normalizer) -> Side:
@@ -18,9 +46,14 @@ def score_side(clip: Clip, transcript: Transcript, normalizer: Normalizer) -> Si
     language = NO_SHARE
     if transcript.language and clip.language:
         language = Share(int(transcript.language == clip.language), 1)
+    counts = count(reference, tokens) if clip.text else None
+    misheard = counts.substitutions if counts else 0
+    if misheard > 1:
+        misheard = sum(bool(edit.old and edit.new) for edit in edits(reference, tokens))
     return Side(
         transcript=transcript,
-        counts=count(reference, tokens) if clip.text else None,
+        counts=counts,
+        misheard=misheard,
         tokens=tokens,
         keywords=keyword_recall(reference, tokens, clip.keywords, normalizer),
         language=language,
@@ -38,7 +71,7 @@ def rescoring(clip: Clip, snapshot: Snapshot, today: Side, normalizer: Normalize
     else:
         return None
     measured, allowed = f"errors {_shown(today.counts)}", f"{_shown(snapshot.counts)}, as stored"
-    return Finding(Rule.RESCORED, title, measured=measured, allowed=allowed)
+    return Finding(title, measured=measured, allowed=allowed, rule=Check.RESCORED)
 
 
 def _follows(snapshot: Snapshot, today: Side, normalizer: Normalizer) -> bool:
@@ -49,3 +82,18 @@ def _follows(snapshot: Snapshot, today: Side, normalizer: Normalizer) -> bool:
 def _shown(counts: Counts | None) -> str:
     # Not by kind of error: where two alignments tie, that is the aligning library's choice.
     return f"{counts.errors}/{counts.tokens}" if counts else "no reference"
+
+
+def take_snapshot(
+    clip: Clip, transcript: Transcript, audio: str | None, style: NormalizerOptions, also: tuple[str, ...] = ()
+) -> Snapshot:
+    normalizer = normalizer_for(style, clip.language)
+    return Snapshot(
+        audio=audio[:AUDIO_DIGITS] if audio else None,
+        language=clip.language,
+        reference=clip.text,
+        transcript=transcript,
+        normalized=join(transcript_tokens(transcript.text, normalizer, reference=clip.text)),
+        counts=score_side(clip, transcript, normalizer).counts,
+        also=also,
+    )

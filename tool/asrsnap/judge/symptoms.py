@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import eq
 
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.judge.scripts import count_mixed_words, is_in_another_script
 from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.transcript import LOOP, TRUNCATED, Transcript
 from asrsnap.scoring.measures import reference_tokens, transcript_tokens
 from asrsnap.scoring.normalizer import Normalizer
-from asrsnap.scoring.tokens import Tokens, is_unspaced
+from asrsnap.scoring.tokens import Tokens, is_chinese, is_unspaced, simplified
 
 ANOTHER_LANGUAGE = "another language"
 
@@ -27,9 +26,28 @@ _STUTTER = regex.compile(r"(\D{1,10}?)\1{11}")
 _LONGEST_LOOP_UNIT = 60  # tokens
 _SHORTEST_LOOP = 10  # tokens
 
+_FOREIGN_SHARE = 0.3  # of tokens; less is a borrowed word or a name
+_FLIP_SHARE = 0.1  # of a text's characters turning traditional, or back; most characters have only one form
+
+_NAMES = ["Latin", "Han", "Hangul", "Cyrillic", "Arabic", "Devanagari", "Thai", "Greek", "Hebrew", "Bengali", "Tamil"]
+_LETTER = regex.compile(
+    "|".join(
+        [
+            *(rf"(?P<{name}>[\p{{{name}}}&&\p{{L}}])" for name in _NAMES),
+            r"(?P<Kana>[\p{Hiragana}\p{Katakana}ー])",
+            r"(?P<other>[\p{L}--\p{Common}])",
+        ]
+    ),
+    regex.V1,
+)
+_WORD = regex.compile(r"[\p{L}\p{M}]{2,}")
+_UNIT_SIGNS = str.maketrans("", "", "μΩΩ")  # Greek letters that Latin units use
+_JAPANESE = frozenset({"Han", "Kana"})
+_JOINS_LATIN = _JAPANESE | {"Hangul", "Thai"}  # scripts that write a Latin name with no space beside it
+
 
 @dataclass(frozen=True, kw_only=True)
-class Specimen:
+class SymptomInput:
     """A transcript to be examined, with what is known of its clip."""
 
     transcript: Transcript
@@ -57,17 +75,17 @@ class Specimen:
         return self.normalizer.tokens(self.accepted.text)
 
 
-def _empty(specimen: Specimen) -> int:
+def _empty(specimen: SymptomInput) -> int:
     known = specimen.clip.text or specimen.accepted
     only_fillers = set(specimen.usual).issubset(specimen.normalizer.lexicon.fillers)
     return not specimen.tokens and not (known and only_fillers)
 
 
-def _text_on_silence(specimen: Specimen) -> int:
+def _text_on_silence(specimen: SymptomInput) -> int:
     return bool(specimen.tokens) and is_silence(specimen.clip.text)
 
 
-def _loops(specimen: Specimen) -> int:
+def _loops(specimen: SymptomInput) -> int:
     in_the_text = _count_loops(specimen.tokens)
     if in_the_text:
         in_the_text -= _count_loops(specimen.reference)
@@ -90,15 +108,15 @@ def _count_loops(tokens: Tokens) -> int:
     return stutters + len(regex.findall(rb"\x01+", bytes(looping)))
 
 
-def _punctuation_loops(specimen: Specimen) -> int:
+def _punctuation_loops(specimen: SymptomInput) -> int:
     return len(_PUNCTUATION_LOOP.findall(specimen.text)) - len(_PUNCTUATION_LOOP.findall(specimen.clip.text))
 
 
-def _truncation(specimen: Specimen) -> int:
+def _truncation(specimen: SymptomInput) -> int:
     return TRUNCATED in specimen.transcript.flags
 
 
-def _leaked_context(specimen: Specimen) -> int:
+def _leaked_context(specimen: SymptomInput) -> int:
     context = specimen.normalizer.tokens(specimen.context or specimen.clip.context)
     if not context:
         return False
@@ -113,7 +131,7 @@ def _leaked_context(specimen: Specimen) -> int:
     return bool((phrases(context) & phrases(specimen.tokens)) - phrases(specimen.reference))
 
 
-def _repeated_predecessor(specimen: Specimen) -> int:
+def _repeated_predecessor(specimen: SymptomInput) -> int:
     """It opens with an earlier transcript of its session, and mostly not with what was said in this clip."""
     live = specimen.transcript.live
     if not live or not live.repeated:
@@ -123,17 +141,17 @@ def _repeated_predecessor(specimen: Specimen) -> int:
     return Levenshtein.normalized_distance(opening, specimen.normalizer.respell(opening, repeated)) > 0.5
 
 
-def _control_tags(specimen: Specimen) -> int:
+def _control_tags(specimen: SymptomInput) -> int:
     return 0 if is_silence(specimen.text) else _count_unlike_the_reference(_CONTROL_TAG, specimen)
 
 
-def _sound_tags(specimen: Specimen) -> int:
+def _sound_tags(specimen: SymptomInput) -> int:
     """Such as [BLANK_AUDIO] or (music)."""
     asides = [aside for aside in _ASIDE.findall(specimen.text)[:_MOST_ASIDES] if _is_an_addition(aside, specimen)]
     return _count_unlike_the_reference(_SOUND_TAG, specimen) + len(asides)
 
 
-def _is_an_addition(aside: str, specimen: Specimen) -> bool:
+def _is_an_addition(aside: str, specimen: SymptomInput) -> bool:
     """Round brackets and stars are also punctuation, so they make a tag only if the text is truer without them."""
     if aside.lower() in specimen.clip.text.lower():
         return False
@@ -144,19 +162,19 @@ def _is_an_addition(aside: str, specimen: Specimen) -> bool:
     return Levenshtein.distance(specimen.usual, without_it) < Levenshtein.distance(specimen.usual, with_it)
 
 
-def _count_unlike_the_reference(pattern: regex.Pattern[str], specimen: Specimen) -> int:
+def _count_unlike_the_reference(pattern: regex.Pattern[str], specimen: SymptomInput) -> int:
     return sum(tag.lower() not in specimen.clip.text.lower() for tag in pattern.findall(specimen.text))
 
 
-def _unknown_marks(specimen: Specimen) -> int:
+def _unknown_marks(specimen: SymptomInput) -> int:
     return specimen.text.count("⁇")
 
 
-def _broken_characters(specimen: Specimen) -> int:
+def _broken_characters(specimen: SymptomInput) -> int:
     return specimen.text.count("\ufffd")
 
 
-def _another_language(specimen: Specimen) -> int:
+def _another_language(specimen: SymptomInput) -> int:
     if not specimen.tokens or is_silence(specimen.clip.text):
         return False
     expected = specimen.clip.language or (specimen.accepted.language if specimen.accepted else "")
@@ -165,16 +183,16 @@ def _another_language(specimen: Specimen) -> int:
     return bool(expected and detected) and expected != detected and {expected, detected} != {"zh", "yue"}
 
 
-def _another_script(specimen: Specimen) -> int:
+def _another_script(specimen: SymptomInput) -> int:
     return is_in_another_script(specimen.tokens, usual=specimen.usual, language=specimen.clip.language)
 
 
-def _mixed_words(specimen: Specimen) -> int:
+def _mixed_words(specimen: SymptomInput) -> int:
     clip = specimen.clip
     return count_mixed_words(specimen.text, reference=clip.text, usual=specimen.usual, language=clip.language)
 
 
-SYMPTOMS: dict[str, Callable[[Specimen], int]] = {
+SYMPTOMS: dict[str, Callable[[SymptomInput], int]] = {
     "empty": _empty,
     "text on silence": _text_on_silence,
     "a loop": _loops,
@@ -192,7 +210,11 @@ SYMPTOMS: dict[str, Callable[[Specimen], int]] = {
 }
 
 
-def count_symptoms(specimen: Specimen) -> Counter[str]:
+# These come from the software around a model. No noise in what it hears brings them on, so nothing excuses them.
+NEVER_BY_CHANCE = frozenset({"a control tag", "an earlier utterance repeated"})
+
+
+def count_symptoms(specimen: SymptomInput) -> Counter[str]:
     """How often the transcript shows each symptom. Those that it does not show are left out."""
     counts = {name: int(count(specimen)) for name, count in SYMPTOMS.items()}
     return Counter({name: count for name, count in counts.items() if count > 0})
@@ -200,4 +222,58 @@ def count_symptoms(specimen: Specimen) -> Counter[str]:
 
 def symptoms(transcript: Transcript, clip: Clip, normalizer: Normalizer, context: str = "") -> list[str]:
     """The names of a transcript's symptoms."""
-    return list(count_symptoms(Specimen(transcript=transcript, clip=clip, normalizer=normalizer, context=context)))
+    return list(count_symptoms(SymptomInput(transcript=transcript, clip=clip, normalizer=normalizer, context=context)))
+
+
+def is_in_another_script(tokens: Tokens, *, usual: Tokens, language: str) -> bool:
+    """Whether much of a transcript is in a script that its usual text has none of."""
+    expected = _scripts_of(usual, language)
+    scripts = Counter(script for script in map(_script, tokens) if script)
+    foreign = sum(count for script, count in scripts.items() if script not in expected)
+    return bool(expected) and foreign > _FOREIGN_SHARE * scripts.total()
+
+
+def count_mixed_words(text: str, *, reference: str, usual: Tokens, language: str) -> int:
+    """The number of words that have a letter of another script inside them, and are not the reference's own."""
+    if text.isascii():
+        return 0
+    expected = _scripts_of(usual, language)
+    words = _WORD.findall(text.translate(_UNIT_SIGNS).lower())
+    mixed = [word for word in words if _is_mixed(word, expected)]
+    reference = reference.lower()
+    return sum(word not in reference for word in mixed)
+
+
+def _is_mixed(word: str, expected: set[str]) -> bool:
+    scripts = {script for script in map(_script, word) if script}
+    if scripts & expected & _JOINS_LATIN:
+        return bool(scripts - expected - {"Latin"})
+    return len(scripts) > 1 and scripts != _JAPANESE
+
+
+def flipped_chinese_script(old: str, new: str) -> bool | None:
+    """Whether a text went from simplified to traditional Chinese, or back. None if it is not Chinese."""
+    if not (is_chinese(old) and is_chinese(new)):
+        return None
+    if old == new:
+        return False
+    old_share, new_share = _traditional_share(old), _traditional_share(new)
+    return abs(new_share - old_share) >= _FLIP_SHARE and min(old_share, new_share) < max(old_share, new_share) / 2
+
+
+def _traditional_share(text: str) -> float:
+    characters = "".join(character for character in text if _script(character) == "Han")
+    traditional = sum(one != other for one, other in zip(characters, simplified(characters), strict=False))
+    return traditional / max(1, len(characters))
+
+
+def _scripts_of(tokens: Tokens, language: str) -> set[str]:
+    scripts = {script for script in map(_script, tokens) if script}
+    return scripts | _JAPANESE if language == "ja" else scripts
+
+
+@lru_cache(maxsize=2**16)
+def _script(text: str) -> str | None:
+    """The script of the first character, if that is a letter."""
+    found = _LETTER.match(text)
+    return found.lastgroup if found else None

@@ -11,9 +11,7 @@ from click import unstyle
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.choices import needs_accepting, refusal
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import SetResult
-from asrsnap.judge.findings import Finding
+from asrsnap.judge.results import ClipResult, Finding, Kind, SetResult
 from asrsnap.plugin.keys import GateKey
 from asrsnap.plugin.selection import adds_new, may_prune
 from asrsnap.project import NO_CLIPS, Project

@@ -7,7 +7,7 @@ import pytest
 
 from asrsnap.gate.choices import Choice
 from asrsnap.gate.state import ModelState, load_states
-from asrsnap.judge.clip_result import Kind
+from asrsnap.judge.results import Kind
 from asrsnap.plugin.keys import GateKey
 from asrsnap.project import Project
 

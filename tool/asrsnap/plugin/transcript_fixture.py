@@ -9,10 +9,9 @@ import pytest
 from syrupy.assertion import SnapshotAssertion
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.clips import judge_clip
-from asrsnap.judge.new_side import Output
-from asrsnap.judge.snapshotting import take_snapshot
+from asrsnap.judge.clip import judge_clip
+from asrsnap.judge.results import ClipResult
+from asrsnap.judge.sides import Output, take_snapshot
 from asrsnap.languages import language_code
 from asrsnap.plugin.extensions import TolerantExtension, check_snapshot
 from asrsnap.project import find_project

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from asrsnap.judge.comparison import ModelResult, SetResult
+from asrsnap.judge.results import ModelResult, SetResult
 from asrsnap.wording import percent
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 430, 12, 150  # in a picture of 440 by 180

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from asrsnap.judge.comparison import WHOLE, Comparison, SetResult
+from asrsnap.judge.results import WHOLE, Comparison, SetResult
 from asrsnap.records.page import PageExtras
 from asrsnap.report import mistake_tables, phrases, speed, tones
 from asrsnap.report.charts import noise_charts

@@ -3,9 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from asrsnap.judge.clip_result import ClipResult, Side
-from asrsnap.judge.comparison import Comparison, ModelResult, SetResult
-from asrsnap.judge.findings import Finding
+from asrsnap.judge.results import ClipResult, Comparison, Finding, ModelResult, SetResult, Side
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.counts import counts_as_json
 from asrsnap.wording import as_json_line

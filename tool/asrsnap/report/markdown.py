@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from asrsnap.judge.comparison import WHOLE, Comparison, ModelResult
+from asrsnap.judge.results import WHOLE, Comparison, ModelResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.report import markup, phrases, speed
 from asrsnap.report.markdown_details import details

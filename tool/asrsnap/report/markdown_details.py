@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from itertools import takewhile
 
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult
+from asrsnap.judge.results import WHOLE, ClipResult, ModelResult, SetResult
 from asrsnap.report import markup, phrases
 from asrsnap.report.excerpts import Room, Stretch, excerpt, stretches
 from asrsnap.report.markdown_limits import Limits, left_out

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from asrsnap.judge.comparison import WHOLE, Edit, ModelResult
+from asrsnap.judge.results import WHOLE, Edit, ModelResult
 from asrsnap.wording import plural
 
 # A setting that cannot hold a prompt, and so a name; or a change from one number or version to another.

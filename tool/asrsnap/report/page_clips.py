@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import WHOLE
+from asrsnap.judge.results import WHOLE, ClipResult, Kind
 from asrsnap.records.page import PageExtras
 from asrsnap.report import phrases
 from asrsnap.report.changed_spans import changed_spans

@@ -3,13 +3,12 @@
 import math
 from typing import Any, NamedTuple
 
-from asrsnap.judge.clip_result import ClipResult, Side
-from asrsnap.judge.findings import Rule
-from asrsnap.judge.live_measures import LiveChange
+from asrsnap.judge.live import LiveChange
+from asrsnap.judge.results import ClipResult, Side
 from asrsnap.records.live import ShownWord, Timeline
 
 MOST_WORDS = 300  # of one clip; of a longer one, every second or every third is drawn
-_ABOUT_TIMING = (Rule.LIVE, Rule.STALL, Rule.FALLS_BEHIND, Rule.MAX_FIRST_WORD, Rule.MAX_DELAY)
+_ABOUT_TIMING = ("live", "stall", "falls_behind", "max_first_word", "max_delay")
 
 
 class Row(NamedTuple):

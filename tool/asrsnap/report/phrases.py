@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from asrsnap.judge.clip_result import ClipResult, Kind, Side
-from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult
-from asrsnap.judge.findings import Finding, Rule
+from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
 from asrsnap.report.sections import Section
 from asrsnap.wording import command, percent, plural, points
 
@@ -24,7 +22,7 @@ def explain(finding: Finding) -> str:
 
 def measurement(finding: Finding) -> str:
     """The rule, and what was measured against what."""
-    if finding.rule in (Rule.AUDIO, Rule.RESCORED):
+    if finding.rule in (Check.AUDIO, Check.RESCORED):
         return f"now {finding.measured}; was {finding.allowed}"
     allowed = f"; allowed {finding.allowed}" if finding.allowed else ""
     return f"{finding.rule}: {finding.measured}{allowed}"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from asrsnap.judge.comparison import Comparison, ModelResult
+from asrsnap.judge.results import Comparison, ModelResult
 
 _BETWEEN_MODELS = " -> "  # in the name of a result that compares one model with another
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from asrsnap.judge.comparison import ModelResult
+from asrsnap.judge.results import ModelResult
 from asrsnap.records.differences import NOT_SET
 from asrsnap.wording import plural
 

@@ -1,7 +1,7 @@
 """The result of `asrsnap stability`, for a terminal."""
 
 from asrsnap.gate.stability import Steadiness
-from asrsnap.judge.floor_lines import FloorSummary
+from asrsnap.judge.noise_floor import FloorSummary
 from asrsnap.judge.repeats import Stability
 from asrsnap.records.noise_floor import FLOOR
 from asrsnap.wording import percent, plural, printable, quoted, shortened

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import SetResult
+from asrsnap.judge.results import ClipResult, SetResult
 from asrsnap.report.terminal import clip_lines, set_lines
 
 _MOST_SHOWN = 3

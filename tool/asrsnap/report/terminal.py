@@ -2,8 +2,7 @@
 
 from click import style
 
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult
+from asrsnap.judge.results import WHOLE, ClipResult, Kind, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.report import phrases, speed
 from asrsnap.report.excerpts import Room, excerpt

@@ -4,8 +4,7 @@ from dataclasses import astuple
 
 from click import style
 
-from asrsnap.judge.clip_result import ClipResult
-from asrsnap.judge.comparison import WHOLE, Comparison, ModelResult, SetResult
+from asrsnap.judge.results import WHOLE, ClipResult, Comparison, ModelResult, SetResult
 from asrsnap.report import phrases
 from asrsnap.report.layout import indented, table
 from asrsnap.report.sections import Section, sections_of

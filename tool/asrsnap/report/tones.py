@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Sequence
 from enum import StrEnum, auto
 
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import WHOLE, ModelResult, SetResult, Verdict
-from asrsnap.judge.findings import Rule
+from asrsnap.judge.results import WHOLE, Check, ClipResult, Kind, ModelResult, SetResult, Verdict
 from asrsnap.report.sections import Section
 
 
@@ -54,7 +52,7 @@ def set_tone(result: SetResult) -> Tone:
         return Tone.GOOD
     if any(finding.limit for finding in result.findings):
         return Tone.BAD
-    if all(finding.rule == Rule.UNPROVEN for finding in result.findings):
+    if all(finding.rule == Check.UNPROVEN for finding in result.findings):
         return Tone.UNPROVEN
     errors_fell = (result.rise or 0) < 0
     return Tone.NEWS if result.improved or errors_fell else Tone.BAD

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from asrsnap.judge.clip_result import ClipResult, Kind
-from asrsnap.judge.comparison import WHOLE, ModelResult
-from asrsnap.judge.findings import Finding, Rule
+from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult
 from asrsnap.report.sections import Section
 from asrsnap.wording import percent, plural
 
-_RATE_RULES = (Rule.ERROR_RISE, Rule.ERROR_FALL)
+_RATE_RULES = ("error_rise", "error_fall")
 _MOST_REASONS = 2
 _CHANCE = 0.05  # a lead of one model over another that is likelier than this may be luck
 
@@ -121,7 +119,7 @@ def _failing_clips(section: Section) -> list[str]:
 
 def _reason(clip: ClipResult) -> str:
     """The first thing that is wrong with a clip, other than that it is new or gone."""
-    return next((finding.title for finding in clip.findings if finding.rule not in (Rule.NEW, Rule.REMOVED)), "")
+    return next((finding.title for finding in clip.findings if finding.rule not in (Check.NEW, Check.REMOVED)), "")
 
 
 def _commonest(failing: Sequence[ClipResult]) -> str:

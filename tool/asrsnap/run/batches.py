@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
-from asrsnap.corpus.audio import AudioError, Samples, estimate_seconds
+from asrsnap.corpus.audio import estimate_seconds
+from asrsnap.corpus.decoders import AudioError, Samples
 from asrsnap.corpus.nudges import NUDGES
 from asrsnap.corpus.segments import ClipDecoder, decoding
 from asrsnap.engines.protocol import Failure, Request

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from asrsnap.corpus.audio import AudioError, Samples, decode
+from asrsnap.corpus.audio import decode
+from asrsnap.corpus.decoders import AudioError, Samples
 from asrsnap.engines.protocol import Failure, ListeningOptions, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError

@@ -26,7 +26,7 @@ from asrsnap.run.watching import Watch
 from asrsnap.wording import quoted
 
 if TYPE_CHECKING:
-    from asrsnap.corpus.audio import Samples
+    from asrsnap.corpus.decoders import Samples
 
 _NO_SAMPLES = cast("Samples", ())  # not an array, to spare a file of transcripts the import of numpy
 

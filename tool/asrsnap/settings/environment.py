@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.tolerance import Rules
+from asrsnap.judge.tolerances import Rules
 from asrsnap.records.validation import validate_if_written
 from asrsnap.settings.yaml import parse_yaml
 

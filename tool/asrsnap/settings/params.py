@@ -11,8 +11,10 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.judge.rules.registry import Amount
+from asrsnap.judge.rules.words import Preset
+from asrsnap.judge.tolerances import Policy, Tolerance
 from asrsnap.records.normalizer import NormalizerName, NormalizerOptions
-from asrsnap.records.tolerance import Amount, Policy, Preset, Tolerance
 from asrsnap.records.validation import Section, validate, validate_if_written
 from asrsnap.settings.environment import from_environment
 from asrsnap.settings.yaml import parse_yaml

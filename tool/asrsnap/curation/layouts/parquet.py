@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from asrsnap.corpus.audio import AudioError, encode
+from asrsnap.corpus.audio import encode
+from asrsnap.corpus.decoders import AudioError
 from asrsnap.corpus.table import MAX_ROWS, column_name
 from asrsnap.curation.layouts.columns import Cells, cells_of_record, read_columns
 from asrsnap.curation.layouts.found import Found, Listing, Source, locate

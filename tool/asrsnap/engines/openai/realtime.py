@@ -19,7 +19,8 @@ import soxr
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.corpus.audio import RATE
+from asrsnap.corpus.decoders import Samples
 from asrsnap.engines.live import Display, repeated_text
 from asrsnap.engines.openai import replies
 from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient

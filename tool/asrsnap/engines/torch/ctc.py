@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
-from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.corpus.audio import RATE
+from asrsnap.corpus.decoders import Samples
 from asrsnap.engines.protocol import ClipError, Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint

@@ -17,7 +17,8 @@ from transformers.models.whisper.tokenization_whisper import (
     _combine_tokens_into_words,
 )
 
-from asrsnap.corpus.audio import RATE, Samples
+from asrsnap.corpus.audio import RATE
+from asrsnap.corpus.decoders import Samples
 from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, Forced, KnownText, is_plain_greedy, recognize

@@ -5,14 +5,15 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from asrsnap.judge.findings import Finding, Rule
+from asrsnap.judge.live import ROUNDING
 from asrsnap.judge.pair import Pair
-from asrsnap.records.tolerance import Rules
+from asrsnap.judge.results import Finding
+from asrsnap.judge.rules.registry import Amount, Fraction, clip_rule
 from asrsnap.records.transcript import Word
 from asrsnap.scoring.align import matches
 from asrsnap.wording import percent
 
-_ROUNDING = 0.0051  # snapshots hold hundredths of a second
+_COLLAR = 0.3  # seconds
 _FEWEST_FOR_SHIFT = 3  # words
 
 
@@ -23,44 +24,45 @@ class Move(NamedTuple):
     end: float
 
 
-def timestamps(pair: Pair, rules: Rules) -> Iterator[Finding]:
+@clip_rule("impossible word times", always=True)
+def timestamps(pair: Pair, *, collar: Amount = _COLLAR) -> Iterator[Finding]:
     """Word times appeared, vanished or became impossible."""
     old, new = pair.old.words, pair.new.words
     both_have_text = bool(pair.old.text and pair.new.text)
     if old is None and new is None:
         return
     if new is None or (old and not new and both_have_text):
-        yield Finding(Rule.TIMESTAMPS, "word times are gone")
+        yield Finding("word times are gone")
     elif old is None or (new and not old and both_have_text):
-        yield Finding(Rule.TIMESTAMPS, "word times are new")
+        yield Finding("word times are new", good_news=True)
     else:
-        latest = float("inf") if pair.duration is None else pair.duration + rules.collar
+        latest = float("inf") if pair.duration is None else pair.duration + collar
         then, now = _count_impossible(old, latest), _count_impossible(new, latest)
         if now > then:
             allowed = f"{then}, as in the snapshot"
-            yield Finding(Rule.TIMESTAMPS, "impossible word times", measured=str(now), allowed=allowed)
+            yield Finding(measured=str(now), allowed=allowed)
 
 
-def shift(pair: Pair, rules: Rules) -> Iterator[Finding]:
+@clip_rule("words are steadily late or early")
+def shift(pair: Pair, most: Amount = 0.1) -> Iterator[Finding]:
     """All the words moved one way."""
     moves = _moves(pair)
-    if rules.shift is None or len(moves) < _FEWEST_FOR_SHIFT:
+    if len(moves) < _FEWEST_FOR_SHIFT:
         return
     seconds = median(edge for move in moves for edge in move)
-    if abs(seconds) > rules.shift + _ROUNDING:
+    if abs(seconds) > most + ROUNDING:
         title = "words are steadily late" if seconds > 0 else "words are steadily early"
-        yield Finding(Rule.SHIFT, title, measured=f"{seconds:+.2f} s", allowed=f"{rules.shift:g} s")
+        yield Finding(title, measured=f"{seconds:+.2f} s", allowed=f"{most:g} s")
 
 
-def mistimed(pair: Pair, rules: Rules) -> Iterator[Finding]:
+@clip_rule("word times moved")
+def mistimed(pair: Pair, most: Fraction = 0.2, *, collar: Amount = _COLLAR) -> Iterator[Finding]:
     """Many words moved by more than the collar."""
-    if rules.mistimed is None:
-        return
     moves = _moves(pair)
-    far = sum(max(abs(move.start), abs(move.end)) > rules.collar + _ROUNDING for move in moves)
-    if far > rules.mistimed * len(moves):
-        measured = f"{far} of {len(moves)} words by over {rules.collar:g} s"
-        yield Finding(Rule.MISTIMED, "word times moved", measured=measured, allowed=percent(rules.mistimed))
+    far = sum(max(abs(move.start), abs(move.end)) > collar + ROUNDING for move in moves)
+    if far > most * len(moves):
+        measured = f"{far} of {len(moves)} words by over {collar:g} s"
+        yield Finding(measured=measured, allowed=percent(most))
 
 
 def _moves(pair: Pair) -> list[Move]:

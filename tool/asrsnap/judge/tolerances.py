@@ -1,82 +1,44 @@
-"""The settings under `tolerance` in params.yaml. docs/tolerances.md explains each, and None turns a rule off."""
+"""The settings under `tolerance` in params.yaml, and which of them hold for a clip or a slice.
 
-from typing import Annotated, Any, Literal, Self
+Each rule declares its own settings, in rules/. docs/verdicts.md explains them all.
+"""
 
-from pydantic import Field, StringConstraints, model_validator
+from typing import Annotated, Any, Self
 
+from pydantic import Field, StringConstraints, create_model, model_validator
+
+from asrsnap.judge.rules.registry import RULES, Fraction, Scope, rules_of
 from asrsnap.records.validation import Section
 
-Fraction = Annotated[float, Field(ge=0, le=1)]
-Amount = Annotated[float, Field(ge=0)]
-Count = Annotated[int, Field(ge=1)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Preset = Literal["default", "strict", "no-worse"]
 
 
-class ClipSettings(Section):
-    """The settings of the rules that judge one clip. Lengths are in tokens, and times in seconds."""
-
-    formatting: bool = False
-    numbers: bool = True
-    negations: bool = True
-    keywords: bool = True
-    symptoms: bool = True
-    short_clip: Count | None = 8
-    rewritten: Fraction | None = 0.5
-    rewritten_tokens: Count | None = 4
-    dropped_run: Count | None = 6
-    added_run: Count | None = 6
-    replaced_run: Count | None = 5
-    cut_end: Count | None = 3
-    added_end: Count | None = 2
-    doubled: Count | None = 2
-    passing_runs: Fraction | None = 0.8
-
-    collar: Amount = 0.3
-    mistimed: Fraction | None = 0.2
-    shift: Amount | None = 0.1
-
-    stall: Amount | None = 1.0
-    falls_behind: Amount | None = 0.4
+def _settings_of(scope: Scope) -> list[str]:
+    return [key for rule in rules_of(scope) for key in rule.settings]
 
 
-class SetSettings(Section):
-    """The settings of the rules that judge a slice or the whole set."""
-
-    error_rise: Fraction | None = 0.005
-    error_fall: Fraction | None = 0.005
-    significance: Fraction | None = 0.01
-    changed_tokens: Fraction | None = 0.045  # unless it is written, this serves only where nothing better is known
-    repeated_fault: Annotated[int, Field(ge=5)] | None = 5  # fewer times than five may always be chance
-    log_prob_shift: Amount | None = 1.5
-    script_flips: Fraction | None = 0.25
-    delay_rise: Amount | None = 0.25
-    taken_back_rise: Amount | None = 0.1
+_FOR_SETS_ONLY = {"significance", *_settings_of(Scope.SET)}.difference(_settings_of(Scope.CLIP))
+_LIMITS = _settings_of(
+    Scope.LIMIT
+)  # each binds only where it is written: 10% for the whole set says nothing of a slice
+_DECLARED: dict[str, Any] = {key: setting for rule in RULES.values() for key, setting in rule.settings.items()}
+_RuleSettings: Any = create_model("_RuleSettings", __base__=Section, **_DECLARED)
 
 
-class Limits(Section):
-    """Absolute limits. Each binds only where it is written: 10% for the whole set says nothing about one slice."""
-
-    max_error_rate: Fraction | None = None
-    min_keyword_recall: Fraction | None = None
-    min_language_accuracy: Fraction | None = None
-    max_first_word: Amount | None = None
-    max_delay: Amount | None = None
-
-
-class Rules(ClipSettings, SetSettings, Limits):
+class Rules(_RuleSettings):  # type: ignore[misc]
     """Every setting that can be written at one level of `tolerance`."""
 
-    preset: Preset = "default"
+    significance: Fraction | None = 0.01
+    passing_runs: Fraction | None = 0.8
     no_symptoms: bool = False  # also an absolute limit, but one that reaches each clip below it
 
     @property
     def is_strict(self) -> bool:
-        return self.preset == "strict"
+        return bool(self.preset == "strict")
 
     @property
     def is_no_worse(self) -> bool:
-        return self.preset == "no-worse"
+        return bool(self.preset == "no-worse")
 
     def written(self) -> dict[str, Any]:
         """The settings that the user wrote, as against the defaults."""
@@ -84,7 +46,7 @@ class Rules(ClipSettings, SetSettings, Limits):
 
     def limits(self) -> list[str]:
         """The names of the absolute limits that are set."""
-        names = [name for name in Limits.model_fields if getattr(self, name) is not None]
+        names = [name for name in _LIMITS if getattr(self, name) is not None]
         if self.no_symptoms:
             names.append("no_symptoms")
         return names
@@ -98,7 +60,7 @@ class ClipRules(Rules):
 
     @model_validator(mode="after")
     def _refuse_what_could_never_fail(self) -> Self:
-        set_rules = [key for key in self.written() if key in SetSettings.model_fields]
+        set_rules = [key for key in self.written() if key in _FOR_SETS_ONLY]
         if self.is_no_worse:
             set_rules.append("preset: no-worse")
         if set_rules:
@@ -126,13 +88,17 @@ class Policy:
         self._levels = [tolerance, tolerance.models.get(model, ModelRules.model_construct())]
         self._environment = environment
         self.whole = _stacked(Rules.model_construct(), [*self._levels, environment])
-        self._inherited = self.whole.model_copy(update=dict.fromkeys(Limits.model_fields))
+        self._inherited: Rules = self.whole.model_copy(update=dict.fromkeys(_LIMITS))
 
     def for_slice(self, name: str) -> Rules:
         return self._narrowed(around=[], own=self._written_for_slices([name]))
 
     def for_clip(self, clip: str, slices: list[str]) -> Rules:
         return self._narrowed(around=self._written_for_slices(slices), own=[*self._written_for_clip(clip)])
+
+    def binding_for_slice(self, name: str) -> set[str]:
+        """The settings that are written for this very slice, and not merely inherited."""
+        return {key for rules in self._written_for_slices([name]) for key in rules.written()}
 
     def names_slice(self, name: str) -> bool:
         return bool(self._written_for_slices([name]))
@@ -155,7 +121,10 @@ class Policy:
             return self._inherited
         rules = _stacked(self._inherited, around, with_limits=False)
         rules = _stacked(rules, own)
-        return _stacked(rules, [self._environment], with_limits=False)
+        is_singled_out = rules.is_strict and any(level.is_strict for level in [*around, *own])
+        rules = _stacked(rules, [self._environment], with_limits=False)
+        # Asking whether a port is no worse does not take back that some words may not change at all.
+        return _stacked(rules, [Rules(preset="strict")]) if is_singled_out and rules.is_no_worse else rules
 
 
 def _stacked(base: Rules, levels: list[Rules], *, with_limits: bool = True) -> Rules:
@@ -163,8 +132,9 @@ def _stacked(base: Rules, levels: list[Rules], *, with_limits: bool = True) -> R
     for level in levels:
         written |= level.written()
     if not with_limits:
-        written = {key: value for key, value in written.items() if key not in Limits.model_fields}
-    return base.model_copy(update=written)
+        written = {key: value for key, value in written.items() if key not in _LIMITS}
+    stacked: Rules = base.model_copy(update=written)
+    return stacked
 
 
 def _last(reasons: list[str | None]) -> str | None:

@@ -1,0 +1,326 @@
+"""What the judge finds for a clip, a set, a model and a comparison. Reports render these and nothing else."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from asrsnap.judge.changes import Change
+from asrsnap.judge.live import LiveChange
+from asrsnap.judge.pair import Cause
+from asrsnap.judge.statistics import Interval
+from asrsnap.records.bench import BenchResult
+from asrsnap.records.clip import Clip
+from asrsnap.records.counts import Counts, Share
+from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
+from asrsnap.scoring.severity import severity
+from asrsnap.scoring.tokens import Tokens
+
+FRAGILE_MARGIN = 0.02  # logits; a lead this thin can be lost to other hardware
+NO_SHARE = Share()
+
+WHOLE = "all clips"  # the name of the set that every clip is in
+
+
+class Check(StrEnum):
+    """The names of the findings that no rule's function gives."""
+
+    # A snapshot that no longer fits its clip
+    NEW = auto()
+    REMOVED = auto()
+    AUDIO = auto()
+    RESCORED = auto()
+    UNREADABLE = auto()
+    RECORD = auto()
+
+    PASSING_RUNS = auto()
+    NO_SYMPTOMS = auto()
+    UNPROVEN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A rule that fired. A rule's function leaves out the name and the title that its decorator gives."""
+
+    title: str = ""  # never holds a transcript's words, so it is safe in a counts-only report
+    measured: str = ""
+    allowed: str = ""
+    rule: str = ""
+    limit: bool = False  # an absolute limit, which no update clears
+    good_news: bool = False  # a gain, which an update locks in
+    excusable: bool = False  # the rest of the run may excuse it
+    detail: str = ""  # may quote speech
+    causes: tuple[Cause, ...] = ()  # of a clip's finding
+    clips: tuple[str, ...] = ()  # the ids behind a set's finding; accepting it accepts them
+
+
+class Kind(StrEnum):
+    SAME = "same"
+    FORMATTING = "formatting only"
+    TOLERATED = "tolerated"
+    EXCUSED = "excused"
+    REGRESSED = "regressed"
+    IMPROVED = "improved"
+    CHANGED = "changed"
+    NEW = "new"
+    REMOVED = "removed"
+    AUDIO = "audio changed"
+    RESCORED = "rescored"
+    UNREADABLE = "unreadable"
+    UNJUDGED = "not judged"
+
+
+class Waiver(StrEnum):
+    """Why a rule that fired does not fail its clip."""
+
+    EXCUSE = "params.yaml excuses this clip"
+    NOISE_FLOOR = "the accepted model makes this very change too, under a nudge that nobody could hear"
+    SCATTER = "small changes are scattered over this run, and such a one is no commoner than they would make it"
+    NO_WORSE = "under no-worse, such errors count only if they have become more common"
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """A transcript, scored against today's reference with today's normalizer."""
+
+    transcript: Transcript
+    counts: Counts | None  # None with no reference
+    tokens: Tokens  # in the reference's spelling
+    misheard: int = 0  # the places where it has other words for the reference's, and not just more or fewer
+    keywords: Share = NO_SHARE
+    language: Share = NO_SHARE
+    telemetry: Telemetry = NO_TELEMETRY
+
+    @property
+    def length(self) -> int:
+        return len(self.tokens)
+
+
+@dataclass(frozen=True, slots=True)
+class ClipResult:
+    clip: Clip
+    kind: Kind
+    findings: tuple[Finding, ...] = ()
+    old: Side | None = None
+    new: Side | None = None
+    change: Change | None = None
+    script_flip: bool | None = None  # between simplified and traditional; None if it is not Chinese
+    log_prob_shift: float | None = None  # the mean distance that the accepted tokens' log-probabilities moved
+    live: LiveChange | None = None  # if both sides were made live
+    waived: tuple[Finding, ...] = ()
+    waiver: Waiver | None = None
+    excuse: str | None = None
+    known_failure: str | None = None  # its reason
+    starts_to_pass: bool = False  # of a known failure
+    problem: str | None = None  # why it could not be judged
+    drifted: bool = False  # the new transcript, and not only the derived lines, needs accepting
+    rescored: bool = False
+    audio: str | None = None  # the new side's digest, or the start of it
+
+    @property
+    def id(self) -> str:
+        return self.clip.id
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings and not self.problem
+
+    @property
+    def good_news(self) -> bool:
+        """Whether it fails only so that a gain is locked in."""
+        return bool(self.findings) and all(finding.good_news for finding in self.findings)
+
+    @property
+    def is_let_through(self) -> bool:
+        """Whether a rule fired, and the run around the clip excused it."""
+        return self.waiver not in (None, Waiver.EXCUSE)
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether the clip is the same question on both sides, and so counts towards a set's drift."""
+        return self.old is not None and self.new is not None and self.kind != Kind.AUDIO and not self.excuse
+
+    @property
+    def is_bound_by_limits(self) -> bool:
+        return not self.excuse and not self.known_failure
+
+    @property
+    def fragile(self) -> bool:
+        margin = self.new.telemetry.margin if self.new else None
+        return margin is not None and margin < FRAGILE_MARGIN
+
+    @property
+    def errors_added(self) -> int:
+        if not (self.old and self.new and self.old.counts and self.new.counts):
+            return 0
+        return self.new.counts.errors - self.old.counts.errors
+
+    @property
+    def severity(self) -> float:
+        """How much more a reader would mind the new transcript than the old. It decides no verdict."""
+        if not self.change:
+            return 0.0
+        old = tuple(column.old for column in self.change.columns if column.old)
+        new = tuple(column.new for column in self.change.columns if column.new)
+        reference = tuple(column.reference for column in self.change.columns if column.reference)
+        if not self.clip.text:
+            return severity(old, new, self.clip.language)
+        return severity(reference, new, self.clip.language) - severity(reference, old, self.clip.language)
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, float]:
+        """A sort key that puts the worst clip first. Of those that pass, the ones that were let through lead."""
+        return self.passed, self.good_news, not self.is_let_through, -self.severity
+
+
+class Verdict(StrEnum):
+    PASS = auto()
+    FAIL = auto()
+    UNPROVEN = auto()  # under no-worse, when the clips are too few to tell
+
+
+@dataclass(frozen=True)
+class SetResult:
+    """A slice, or the whole set. `old` and `new` cover the clips that are on both sides."""
+
+    name: str
+    members: list[ClipResult]
+    old: Counts
+    new: Counts
+    now: Counts  # every clip on the new side
+    keywords: Share
+    language: Share
+    changed: Share  # tokens
+    interval: Interval | None = None  # 95%, of the change in error rate
+    p_value: float | None = None
+    findings: tuple[Finding, ...] = ()
+    problem: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings and not self.problem
+
+    @property
+    def rise(self) -> float | None:
+        """The change in error rate."""
+        return (self.new.errors - self.old.errors) / self.old.tokens if self.old.tokens else None
+
+    @property
+    def improved(self) -> bool:
+        return any(finding.rule == "error_fall" for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    name: str
+    clips: dict[str, ClipResult]
+    sets: dict[str, SetResult]  # WHOLE first
+    causes: list[str] = field(default_factory=list)  # how the two sides' records differ
+    notes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # what the verdict does not show; they quote no speech
+    is_partial: bool = False  # some of the clips were left out, as in a run of one slice
+    only_whole: str = ""  # why its transcripts can be accepted only all together, if that is so
+
+    @cached_property
+    def passed(self) -> bool:
+        return all(clip.passed for clip in self.clips.values()) and all(one.passed for one in self.sets.values())
+
+    @property
+    def judged(self) -> bool:
+        """Whether every clip and every set could be judged."""
+        return not self.problems and not any(one.problem for one in self.sets.values())
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.passed:
+            return Verdict.PASS
+        if self.judged and all(finding.rule == Check.UNPROVEN for finding in self.findings):
+            return Verdict.UNPROVEN
+        return Verdict.FAIL
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of every clip and every set."""
+        of_clips = [finding for clip in self.differing for finding in clip.findings]
+        return of_clips + [finding for one in self.sets.values() for finding in one.findings]
+
+    @property
+    def over_a_limit(self) -> bool:
+        return any(finding.limit for finding in self.findings)
+
+    @cached_property
+    def kinds(self) -> dict[Kind, int]:
+        seen = Counter(clip.kind for clip in self.clips.values())
+        return {kind: seen[kind] for kind in Kind if seen[kind]}
+
+    @cached_property
+    def problems(self) -> dict[str, list[str]]:
+        """Clip ids by why they could not be judged."""
+        problems: dict[str, list[str]] = {}
+        for clip in self.clips.values():
+            if clip.problem:
+                problems.setdefault(clip.problem, []).append(clip.id)
+        return problems
+
+    @cached_property
+    def known_failures(self) -> list[ClipResult]:
+        return [clip for clip in self.clips.values() if clip.known_failure]
+
+    @cached_property
+    def differing(self) -> list[ClipResult]:
+        """Every clip that is not simply the same."""
+        return [clip for clip in self.clips.values() if clip.kind not in (Kind.SAME, Kind.UNJUDGED) or clip.findings]
+
+    @property
+    def let_through(self) -> list[ClipResult]:
+        return [clip for clip in self.differing if clip.is_let_through]
+
+    @cached_property
+    def notable(self) -> list[ClipResult]:
+        """The differing clips, worst first. Ranking them loads the word frequencies."""
+        return sorted(self.differing, key=lambda clip: clip.rank)
+
+    @cached_property
+    def swaps(self) -> list[tuple[tuple[str, str], int]]:
+        """Word changes, with the number of clips that have each, commonest first."""
+        clips_with: Counter[tuple[str, str]] = Counter()
+        for clip in self.differing:
+            if clip.change:
+                clips_with.update(list(dict.fromkeys(clip.change.swaps)))
+        return clips_with.most_common()
+
+
+class Edit(NamedTuple):
+    """A change to the gate itself."""
+
+    topic: str
+    subject: str
+    detail: str = ""  # may quote speech
+
+
+class Cell(NamedTuple):
+    rate: float | None
+    best: bool  # lower than every other model's, and not by chance
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old_label: str
+    new_label: str
+    models: dict[str, ModelResult]
+    pending: bool = False  # the snapshots against the run, so that an update would accept it
+    notes: list[str] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
+    matrix: dict[str, dict[str, Cell]] = field(default_factory=dict)  # by slice, then model
+    benches: list[BenchResult] = field(default_factory=list)
+    # When the new side is the working tree's snapshots: those against the run, for the models whose run is fresh.
+    fresh_run: "Comparison | None" = None
+
+    @property
+    def passed(self) -> bool:
+        return all(model.passed for model in self.models.values()) and (not self.fresh_run or self.fresh_run.passed)
+
+    @property
+    def judged(self) -> bool:
+        return all(model.judged for model in self.models.values())

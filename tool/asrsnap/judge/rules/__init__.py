@@ -1,0 +1,6 @@
+"""The rules. Importing a module makes its rules known, and reports give their findings in this order."""
+
+from importlib import import_module
+
+for _module in ("words", "word_times", "sets", "live", "limits"):
+    import_module(f"{__name__}.{_module}")

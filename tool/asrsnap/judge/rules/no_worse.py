@@ -1,0 +1,82 @@
+"""The error rate under `preset: no-worse`, for a port: the words may differ, so long as they are no worse."""
+
+import math
+from collections.abc import Iterator
+
+from asrsnap.judge.changes import passage_lengths
+from asrsnap.judge.results import Check, Finding, SetResult
+from asrsnap.judge.rules.registry import Evidence
+from asrsnap.wording import percent, plural, points
+
+_MOST_CLIPS_ADVISED = 100_000
+_FEWEST_PASSAGES = 10  # fewer cannot show how much one differs from the next
+_UNSEEN_ERRORS = 3  # a sample that shows no more errors may still hide this many, by the rule of three
+
+
+def no_worse(evidence: Evidence, margin: float) -> Iterator[Finding]:
+    """The interval of the change in error rate must lie under the margin.
+
+    A slice of a set that is judged this way fails only if it is worse beyond doubt, and is never unproven.
+    """
+    measured = evidence.measured
+    if not evidence.changed:
+        return
+    allowed = f"an interval under +{100 * margin:g} points"
+    is_worse = measured.interval is not None and measured.interval.low > margin
+    if evidence.inside_no_worse:
+        is_worse = is_worse and measured.p_value is not None and measured.p_value <= evidence.level
+    if is_worse:
+        title = "it is worse, beyond the margin"
+        yield Finding(title, describe_rise(measured), allowed, clips=evidence.changed_ids)
+    elif evidence.inside_no_worse:
+        return
+    elif _is_mostly_unreferenced(evidence):
+        title = "no-worse is unproven: most of what changed is in clips with no references"
+        yield Finding(title, clips=evidence.changed_ids, rule=Check.UNPROVEN)
+    elif _passages(evidence) < _FEWEST_PASSAGES or _highest_rise(measured) > margin:
+        title = f"no-worse is unproven: {_what_would_decide(evidence, margin)}"
+        yield Finding(title, describe_rise(measured), allowed, clips=evidence.changed_ids, rule=Check.UNPROVEN)
+
+
+def describe_rise(measured: SetResult) -> str:
+    """Such as "4.0% -> 5.2% (+1.2 points; 95% interval +0.6 to +1.9; p = 0.002)"."""
+    figures = [f"{points(measured.rise or 0)} points"]
+    if measured.interval:
+        figures.append(f"95% interval {points(measured.interval.low)} to {points(measured.interval.high)}")
+    if measured.p_value is not None:
+        figures.append(f"p = {measured.p_value:.2g}")
+    return f"{percent(measured.old.rate)} -> {percent(measured.new.rate)} ({'; '.join(figures)})"
+
+
+def _passages(evidence: Evidence) -> int:
+    return sum(len(passage_lengths(clip.old.counts.tokens)) for clip in evidence.paired if clip.old and clip.old.counts)
+
+
+def _highest_rise(measured: SetResult) -> float:
+    """The top of the interval. Changes that happen to cancel give one of no width, which proves nothing."""
+    if not measured.interval or measured.rise is None:
+        return math.inf
+    return max(measured.interval.high, measured.rise + _UNSEEN_ERRORS / measured.old.tokens)
+
+
+def _is_mostly_unreferenced(evidence: Evidence) -> bool:
+    """The interval knows nothing of a clip with no reference, so it cannot vouch for many changes there."""
+    unreferenced = sum(clip.change.tokens for clip in evidence.changed if clip.change and not clip.clip.text)
+    return 2 * unreferenced > evidence.measured.changed.right
+
+
+def _what_would_decide(evidence: Evidence, margin: float) -> str:
+    """An interval narrows with the square root of the number of clips."""
+    measured = evidence.measured
+    if not measured.interval or measured.rise is None:
+        return "one clip cannot decide it"
+    rise = measured.rise
+    reach = measured.interval.high - rise if rise < margin else rise - measured.interval.low
+    clips = sum(clip.is_paired and bool(clip.clip.text) for clip in measured.members)
+    distance = abs(margin - rise)
+    if clips * reach**2 >= _MOST_CLIPS_ADVISED * distance**2:
+        return "the change is so near the margin that no practical number of clips would decide it"
+    to_outweigh_the_unseen = clips * _UNSEEN_ERRORS / measured.old.tokens / distance
+    more = max(1, math.ceil(max(clips * (reach / distance) ** 2, to_outweigh_the_unseen, _FEWEST_PASSAGES)) - clips)
+    rounded = int(float(f"{more:.2g}"))
+    return f"about {plural(rounded, 'more clip')} would decide it"
