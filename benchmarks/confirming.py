@@ -19,8 +19,8 @@ from benchmarks.verdicts.changes import BASELINE, SUBJECTS, quantize
 from benchmarks.verdicts.recording import load_changed
 from tqdm import tqdm
 
-from asrsnap.corpus.audio import decode
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import decode
+from asrsnap.engines.base import Request
 from asrsnap.engines.torch.confirming import KnownText
 from asrsnap.engines.torch.whisper import WINDOW_SAMPLES, WindowBatch
 from asrsnap.records.transcript import Transcript

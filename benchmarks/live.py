@@ -21,9 +21,9 @@ import numpy as np
 from benchmarks.common import report
 from click.testing import CliRunner
 
-from asrsnap.cli import commands
-from asrsnap.corpus.audio import RATE, decode_clip, encode
-from asrsnap.gate.comparing import compare
+from asrsnap.audio.samples import RATE, decode_clip, encode
+from asrsnap.commands import commands
+from asrsnap.gate.compare import compare
 from asrsnap.judge.results import WHOLE
 from asrsnap.project import Project
 from asrsnap.wording import percent

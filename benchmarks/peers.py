@@ -10,8 +10,8 @@ from benchmarks.common import report
 
 from asrsnap.engines.registry import make_engine
 from asrsnap.project import Project
+from asrsnap.run.jobs import RunOptions, Task
 from asrsnap.run.runner import run_model
-from asrsnap.run.task import Method, Task
 
 _WARM_UP_CLIPS = 1
 
@@ -36,7 +36,7 @@ class LoadedModel:
     def run(self, accepted=None, count=None):
         """With a cold cache, confirming and scoring the accepted transcripts. Gives the recognitions by id."""
         task = Task(self.project.clips[:count], expected=lambda _: accepted or {}, scored=accepted or {})
-        run = run_model(self.project, self.engine, task, Method(cached=False))
+        run = run_model(self.project, self.engine, task, RunOptions(cached=False))
         assert not run.failures, run.failures
         return {clip: entry.recognitions[0] for clip, entry in run.entries.items()}
 

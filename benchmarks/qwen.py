@@ -19,13 +19,13 @@ from benchmarks.common import report
 from benchmarks.peers import LoadedModel, Peer, against_peer
 from qwen_asr import Qwen3ASRModel
 
-from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import RATE, decode
+from asrsnap.engines.base import Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.engines.torch.base import choose_device
 from asrsnap.engines.torch.qwen_package import END_TOKENS
 from asrsnap.records.transcript import Transcript
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 
 AUDIO = {"d_model": 896, "encoder_layers": 18, "encoder_attention_heads": 14, "encoder_ffn_dim": 3584,
          "output_dim": 1024}  # fmt: skip

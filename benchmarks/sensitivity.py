@@ -13,9 +13,8 @@ from typing import NamedTuple
 from benchmarks.common import report
 from benchmarks.scale import project_with_audio
 
-from asrsnap.bench.benching import workload
-from asrsnap.bench.rule import Figures, judge_figures
 from asrsnap.bench.timing import measure
+from asrsnap.bench.verdict import Figures, judge_figures, workload
 from asrsnap.engines.registry import make_engine
 from asrsnap.project import Project
 

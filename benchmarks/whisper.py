@@ -7,7 +7,7 @@ import torch
 from benchmarks.peers import LoadedModel, Peer, against_peer
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
-from asrsnap.corpus.audio import RATE, decode
+from asrsnap.audio.samples import RATE, decode
 from asrsnap.engines.torch.base import choose_device
 
 SOURCE = "openai/whisper-base"

@@ -17,8 +17,8 @@ from benchmarks.speech import read_speech
 from benchmarks.verdicts.changes import BASELINE, CHANGES, SUBJECTS
 from benchmarks.verdicts.recording import load_changed
 
-from asrsnap.corpus.audio import decode
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import decode
+from asrsnap.engines.base import Request
 from asrsnap.judge.clip import judge_clip
 from asrsnap.judge.sides import Output, take_snapshot
 from asrsnap.judge.tolerances import Policy, Rules, Tolerance

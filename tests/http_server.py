@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrsnap.engines.protocol import Request
+from asrsnap.engines.base import Request
 from asrsnap.engines.registry import make_engine
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 
 CLIP = Request("a", np.zeros(1600, np.float32))
 

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 from click.testing import CliRunner
 
-from asrsnap.cli import commands
+from asrsnap.commands import commands
 
 # These cost most of a short session's time, and the gate uses none of them.
 UNUSED_PLUGINS = ("faulthandler", "unraisableexception", "threadexception", "doctest", "unittest", "logging")

@@ -7,7 +7,7 @@ from qwen_asr import Qwen3ASRModel
 from qwen_asr.core.transformers_backend import Qwen3ASRConfig, Qwen3ASRForConditionalGeneration, Qwen3ASRProcessor
 from transformers import Qwen2TokenizerFast, WhisperFeatureExtractor
 
-from asrsnap.corpus.audio import RATE
+from asrsnap.audio.samples import RATE
 from qwen_teaching import TINY_AUDIO, TINY_TEXT, VOCABULARY, WIDTH, make_tokenizer, save, teach
 from qwen_vocabulary import real_tokenizer
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from asrsnap.engines.fingerprints import declared_weights, files_in
-from asrsnap.engines.protocol import Engine, Identity
+from asrsnap.engines.base import Engine, Identity
+from asrsnap.engines.fingerprint import declared_weights, files_in
 from asrsnap.project import Project
 from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.run.jobs import RunOptions, Task
 from asrsnap.run.runner import run_model
-from asrsnap.run.task import Method, Task
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from projects import write_tone
 
 
@@ -64,7 +64,7 @@ def run_with(engine, method=None, clips=None, **wanted):
     """Run an engine on all the clips of its project, or on those of these ids in this order."""
     project = Project(engine.root)
     known = {clip.id: clip for clip in project.clips}
-    return run_model(project, engine, Task([known[clip] for clip in clips or known], **wanted), method or Method())
+    return run_model(project, engine, Task([known[clip] for clip in clips or known], **wanted), method or RunOptions())
 
 
 def texts_of(run):

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 
 from asrsnap.engines import registry
-from asrsnap.engines.protocol import Engine, Identity, ListeningOptions
+from asrsnap.engines.base import Engine, Identity, ListeningOptions
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 from judging import made_up_words
 from projects import write_tone

@@ -4,8 +4,8 @@ import gzip
 
 import numpy as np
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.curation.effects import rms
+from asrsnap.audio.effects import rms
+from asrsnap.audio.samples import RATE
 from projects import write_tone
 
 

@@ -10,10 +10,10 @@ import click
 import pytest
 
 import asrsnap
-from asrsnap.cli import commands
+from asrsnap.commands import COMMANDS, commands
 from asrsnap.engines.registry import BUILT_IN, make_engine
 from asrsnap.judge.tolerances import ClipRules, Rules
-from asrsnap.settings.params import BenchSettings, NormalizerSettings, parse_settings
+from asrsnap.settings import BenchSettings, NormalizerSettings, parse_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -51,7 +51,7 @@ def test_the_public_names():
 @pytest.mark.parametrize("line", command_lines())
 def test_documented_commands_parse(line):
     _, name, *arguments = shlex.split(re.split(r" (?:\|+|&&|>) ", line)[0], comments=True)
-    command = commands.commands[name]
+    command = commands.get_command(None, name)
     _, unexpected, _ = command.make_parser(click.Context(command)).parse_args(arguments)
     assert not unexpected
 
@@ -75,7 +75,7 @@ def test_every_setting_is_documented():
 
 
 def test_every_command_is_documented():
-    names = [name for name, command in commands.commands.items() if not command.hidden]
+    names = [name for name in COMMANDS if not commands.get_command(None, name).hidden]
     assert [name for name in names if f"asrsnap {name}" not in ALL_TEXT] == []
 
 

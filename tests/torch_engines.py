@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from asrsnap.engines.registry import make_engine
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 
 TRANSFORMERS_5 = int(version("transformers").partition(".")[0]) >= 5
 KEPT_CHECKPOINTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "asrsnap-tests"

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import soxr
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.corpus.decoders import Samples
-from asrsnap.corpus.nudges import NUDGES
-from asrsnap.curation import effects
+from asrsnap.audio import effects
+from asrsnap.audio.decoders import Samples
+from asrsnap.audio.effects import NUDGES
+from asrsnap.audio.samples import RATE
 
 
 @dataclass(frozen=True)

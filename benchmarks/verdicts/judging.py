@@ -9,17 +9,16 @@ from benchmarks.speech import read_speech
 from benchmarks.verdicts.changes import BASELINE, CHANGES, HARMFUL, HARMLESS, Subject
 from benchmarks.verdicts.recording import Line, read_recording, transcript_of
 
-from asrsnap.corpus.nudges import NUDGES
+from asrsnap.audio.effects import NUDGES
 from asrsnap.judge.model import judge_model
 from asrsnap.judge.noise_floor import measure_clip
 from asrsnap.judge.results import ModelResult
 from asrsnap.judge.sides import NewSide, Output, take_snapshot
 from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.clip import Clip
-from asrsnap.records.noise_floor import NoiseFloor
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import Provenance
-from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.records.snapshot import NoiseFloor, SnapshotSet
 from asrsnap.records.transcript import Recognition, Telemetry
 from asrsnap.scoring.normalizer import normalizer_for
 

@@ -17,11 +17,11 @@ from typing import Any
 from benchmarks.speech import SpeechClip, read_speech
 from benchmarks.verdicts.changes import BASELINE, CHANGES, SUBJECTS, Change, Subject
 
-from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.protocol import Engine, Request
+from asrsnap.audio.samples import RATE, decode
+from asrsnap.engines.base import Engine, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.records.transcript import Recognition, Transcript
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 
 ROUND = 20  # clips that go through every change before the next are begun, so that a partial recording is usable
 

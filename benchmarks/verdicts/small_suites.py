@@ -7,8 +7,8 @@ from statistics import fmean, median
 from benchmarks.verdicts.judging import Evidence, Recordings, Trial
 from benchmarks.verdicts.whole_suites import print_markdown, title_of
 
-from asrsnap.judge.certainty import failing_clips, failing_sets
-from asrsnap.judge.picking import pick_clips, telling_order
+from asrsnap.commands.pick import pick_clips, telling_order
+from asrsnap.commands.run.fail_fast import failing_clips, failing_sets
 from asrsnap.judge.sides import NewSide
 from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.normalizer import NormalizerOptions

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from asrsnap.bench import machine, timing
-from asrsnap.bench.benching import workload
+from asrsnap.bench import baselines, timing
+from asrsnap.bench.verdict import workload
 from asrsnap.project import Project
 from projects import write_tone
 
@@ -22,7 +22,7 @@ def seconds(monkeypatch):
         return [timing.Measurements({"latency_median": values}) for values in repeats]
 
     monkeypatch.setattr(timing, "measure", measure)
-    monkeypatch.setattr(machine, "_processor", lambda: "Abacus")
+    monkeypatch.setattr(baselines, "_processor", lambda: "Abacus")
     return latencies
 
 

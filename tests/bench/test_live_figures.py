@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from asrsnap.bench.live import live_figures
-from asrsnap.bench.subject import Subject
-from asrsnap.engines.protocol import Failure
+from asrsnap.bench.subject import Subject, live_figures
+from asrsnap.engines.base import Failure
 from asrsnap.records.bench import scale_of
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from http_server import CLIP
 from live_server import live_server
 

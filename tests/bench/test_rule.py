@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.bench.rule import judge_figures
+from asrsnap.bench.verdict import judge_figures
 from asrsnap.errors import AsrsnapError
 
 # Seconds for each repeat of a fixed sum, in separate runs of `asrsnap bench`; `slower` did 30% more work.

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrsnap.corpus.audio import RATE, decode
-from asrsnap.corpus.decoders import AudioError
+from asrsnap.audio.decoders import AudioError
+from asrsnap.audio.samples import RATE, decode
 from sounds import decibels, pitch, tone, write_with_ffmpeg
 
 FORMATS = [

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrsnap.corpus.audio import MAX_SECONDS, RATE, cut_parts, decode, encode
-from asrsnap.corpus.decoders import AudioError, open_stream
+from asrsnap.audio.decoders import AudioError, open_stream
+from asrsnap.audio.samples import MAX_SECONDS, RATE, cut_parts, decode, encode
 from asrsnap.records.clip import Part
 from sounds import pitch, tone, write_with_ffmpeg
 

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrsnap.corpus import decoders, segments
-from asrsnap.corpus.audio import decode_clip
-from asrsnap.corpus.decoders import AudioError
+from asrsnap.audio import decoders, samples
+from asrsnap.audio.decoders import AudioError
+from asrsnap.audio.samples import decode_clip
 from asrsnap.records.clip import Clip
 
 RATE = 22_050
@@ -29,14 +29,14 @@ def test_one_pass_serves_every_segment_in_any_order(tmp_path, clips, monkeypatch
     alone = [decode_clip(tmp_path, clip) for clip in clips]
     opened, open_sound = [], decoders.open_sound
     monkeypatch.setattr(decoders, "open_sound", lambda path: opened.append(path) or open_sound(path))
-    with segments.decoding(tmp_path, clips) as decode:
+    with samples.decoding(tmp_path, clips) as decode:
         assert all(map(np.array_equal, map(decode, clips * 2), alone * 2))
     assert len(opened) == 1
 
 
 def test_a_bad_segment_fails_alone(tmp_path, clips):
     late, deaf = Clip("late", "a.ogg", start=1, end=9), Clip("deaf", "a.ogg", channel=5)
-    with segments.decoding(tmp_path, [late, deaf, *clips]) as decode:
+    with samples.decoding(tmp_path, [late, deaf, *clips]) as decode:
         with pytest.raises(AudioError, match=r"ends at 2\.00 s"):
             decode(late)
         with pytest.raises(AudioError, match="no channel 5"):
@@ -49,5 +49,5 @@ def test_a_full_disk_costs_only_time(tmp_path, clips, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(np, "save", full)
-    with segments.decoding(tmp_path, clips) as decode:
+    with samples.decoding(tmp_path, clips) as decode:
         assert np.array_equal(decode(clips[0]), decode_clip(tmp_path, clips[0]))

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from asrsnap.corpus.audio import decode
-from asrsnap.curation.effects import rms
+from asrsnap.audio.effects import rms
+from asrsnap.audio.samples import decode
 from projects import write_tone
 from sounds import lay_out
 from stopping import contents

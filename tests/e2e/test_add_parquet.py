@@ -6,7 +6,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from asrsnap.corpus.audio import decode, encode
+from asrsnap.audio.samples import decode, encode
 from sounds import lay_out, pitch, tone
 
 SOUNDS = [encode(tone(300, 0.1), "WAV"), encode(tone(600, 0.1), "FLAC"), encode(tone(900, 0.1), "WAV")]

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from asrsnap.engines.command import engine
+from asrsnap.engines import command
 from projects import write_tone
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="POSIX programs")
@@ -68,7 +68,7 @@ if clip == 5 and not os.fork():
 
 
 def test_a_crash_or_a_hang_fails_its_clip_alone(quick, monkeypatch):
-    monkeypatch.setattr(engine, "MAX_CLIP_OUTPUT_BYTES", 2**20)
+    monkeypatch.setattr(command, "MAX_CLIP_OUTPUT_BYTES", 2**20)
     with_program(quick, 5, "{audio}", FAILS_IN_MANY_WAYS, timeout=3)("asrsnap run", 2)
     failed, killed, hung, endless, fine = results(quick)
     assert failed.startswith("the program ended with exit status 1") and failed.endswith("\\u001b[2J no luck")

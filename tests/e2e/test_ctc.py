@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from asrsnap import score
-from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import RATE, decode
+from asrsnap.engines.base import Request
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Transcript
 from torch_engines import drop_tensor, loaded

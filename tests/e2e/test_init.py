@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from asrsnap.settings.yaml import parse_yaml
+from asrsnap.settings import parse_yaml
 from projects import MODEL, QuickProject, write_tone
 
 ROOT = Path(__file__).parents[2]

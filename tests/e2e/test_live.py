@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from asrsnap.engines.protocol import Request
+from asrsnap.engines.base import Request
 from asrsnap.engines.registry import make_engine
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from judging import made_up_words
 from live_server import live_server
 from projects import write_tone

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from asrsnap import score
-from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.protocol import Failure, Request
+from asrsnap.audio.samples import RATE, decode
+from asrsnap.engines.base import Failure, Request
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Transcript, Word
 from projects import sh

@@ -8,8 +8,8 @@ from types import ModuleType, SimpleNamespace
 import numpy as np
 import pytest
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Request
 from torch_engines import TRANSFORMERS_5, evidence, kept, loaded
 
 pytestmark = pytest.mark.skipif(TRANSFORMERS_5, reason="qwen-asr needs transformers 4")

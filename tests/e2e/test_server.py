@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from asrsnap import score
-from asrsnap.corpus.audio import decode
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import decode
+from asrsnap.engines.base import Request
 from asrsnap.errors import AsrsnapError
 from http_server import ask, busy, chunk, engine_for, events, scripted_server, use_as_proxy
 

@@ -2,10 +2,9 @@
 
 import pytest
 
-from asrsnap.curation import storing
-from asrsnap.curation.import_options import ImportOptions
-from asrsnap.curation.importing import import_clips
-from asrsnap.gate.upkeep.changing import remove_clips, rename_clip
+from asrsnap.commands import corpus_edits
+from asrsnap.commands.add.command import ImportOptions, import_clips
+from asrsnap.commands.rename.command import remove_clips, rename_clip
 from projects import write_tone
 from sounds import lay_out
 from stopping import Stop, check_all_or_nothing, contents
@@ -21,7 +20,7 @@ def tracked(quick, monkeypatch):
         (root / "corpus.dvc").write_text(str(sorted(contents(root / "corpus"))))
         (root / ".gitignore").write_text("/corpus\n")
 
-    monkeypatch.setattr(storing, "dvc", dvc)
+    monkeypatch.setattr(corpus_edits, "dvc", dvc)
     write_tone(quick.root / "corpus/x/old.wav")
     quick.clips([{"id": "old", "audio": "x/old.wav", "text": "yes"}, {"id": "other", "text": "no"}])
     quick.say({"old": "yes", "other": "no"})

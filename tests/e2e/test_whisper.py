@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from asrsnap.corpus.audio import RATE, decode
-from asrsnap.engines.protocol import Request
+from asrsnap.audio.samples import RATE, decode
+from asrsnap.engines.base import Request
 from asrsnap.engines.torch.checkpoints import Checkpoint
 from asrsnap.records.transcript import Transcript
 from torch_engines import evidence, linked_copy, loaded

@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from asrsnap.engines.base import ADDED, Options
 from asrsnap.engines.command_lines import CommandLine, split_words
-from asrsnap.engines.protocol import ADDED, Options
 from asrsnap.engines.python.dependencies import may_ask_for_names
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from scripted import Scripted
 
 

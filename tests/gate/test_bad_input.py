@@ -81,7 +81,7 @@ def test_a_bad_argument_is_named(green, words, message):
 
 
 def test_an_unforeseen_error_is_not_taken_for_drift(green, monkeypatch):
-    monkeypatch.setattr("asrsnap.cli.reports.here", {}.popitem)
+    monkeypatch.setattr("asrsnap.commands.diff.here", {}.popitem)
     assert "did not foresee this: KeyError" in green("asrsnap diff", status=2)
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.gate.comparing import compare
+from asrsnap.gate.compare import compare
 from asrsnap.judge.results import Kind
 from asrsnap.project import Project
 from projects import LONG

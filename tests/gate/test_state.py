@@ -3,10 +3,8 @@ from pathlib import Path
 import pytest
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.gate.accepting import write_updates
-from asrsnap.gate.choices import everything
-from asrsnap.gate.planning import plan_update
 from asrsnap.gate.state import load_states
+from asrsnap.gate.update import everything, plan_update, write_updates
 from asrsnap.project import Project
 from asrsnap.records.provenance import Provenance
 from projects import LONG

@@ -5,8 +5,7 @@ from dataclasses import replace
 import pytest
 
 from asrsnap.engines.live import timeline_of
-from asrsnap.gate.choices import everything
-from asrsnap.gate.planning import plan_update
+from asrsnap.gate.update import everything, plan_update
 from asrsnap.judge.results import WHOLE
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Transcript

@@ -3,10 +3,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.judge.mistakes import find_mistakes
-from asrsnap.judge.mistakes_by_clip import ScoredClip
+from asrsnap.judge.mistakes import MissedKeyword, Mistake, Origin, ScoredClip, find_mistakes
 from asrsnap.records.clip import Clip
-from asrsnap.records.mistakes import MissedKeyword, Mistake, Origin
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.measures import measure
 from asrsnap.scoring.normalizer import normalizer_for

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.gate.choices import everything
-from asrsnap.gate.planning import plan_update
-from asrsnap.judge.matrix import build_matrix
+from asrsnap.gate.update import everything, plan_update
+from asrsnap.judge.ranking import build_matrix
 from asrsnap.judge.results import WHOLE, Kind
 from asrsnap.judge.sides import Output
 from asrsnap.records.clip import Clip

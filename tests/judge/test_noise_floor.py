@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from asrsnap.judge.noise_floor import measure_clip
 from asrsnap.judge.results import WHOLE, Waiver
 from asrsnap.records.clip import Clip
-from asrsnap.records.noise_floor import NoiseFloor
 from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.records.snapshot import NoiseFloor
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 from asrsnap.scoring.normalizer import normalizer_for
 from judging import LONG, MODEL, misspell, recognition, scattered, state_of

@@ -4,9 +4,8 @@ import pytest
 
 from asrsnap.judge.symptoms import SYMPTOMS, flipped_chinese_script, symptoms
 from asrsnap.records.clip import Clip
-from asrsnap.records.live import Timeline
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.transcript import Transcript, Word
+from asrsnap.records.transcript import Timeline, Transcript, Word
 from asrsnap.scoring.normalizer import normalizer_for
 from judging import EACH, LONG, judged_clip, rules_broken, state_of
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from asrsnap.gate.sounds import make_sound
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript, Word
-from asrsnap.report.changed_spans import changed_spans
+from asrsnap.report.html.audio import make_sound
+from asrsnap.report.html.clips import changed_spans
 from asrsnap.scoring.normalizer import normalizer_for
 
 

@@ -2,14 +2,16 @@
 
 import click
 
-from asrsnap.judge.results import Comparison, Edit
+from asrsnap.commands import history
+from asrsnap.commands.history import Commit, Moment, Series, Topic
+from asrsnap.judge.mistakes import Mistakes
+from asrsnap.judge.results import Comparison, GateEdit
 from asrsnap.records.bench import BenchResult, FigureResult
-from asrsnap.records.history import Commit, Moment, Series, Topic
-from asrsnap.records.mistakes import Mistakes
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.page import PageExtras
-from asrsnap.records.sound import Sounds
-from asrsnap.report import history, html, markdown, terminal_diff
+from asrsnap.report import markdown, terminal
+from asrsnap.report.html import page
+from asrsnap.report.html.audio import Sounds
+from asrsnap.report.html.clips import PageExtras
 
 FIGURES = [
     FigureResult("latency_p95", now=0.65, baseline=0.5, worse_by=0.3, failure="over the allowed 15%"),
@@ -17,7 +19,7 @@ FIGURES = [
     FigureResult("success_rate", now=1, baseline=1, worse_by=0),
     FigureResult("host_memory", now=1200),
 ]
-EDITS = [Edit("tolerance", "error_rise (not set) -> 0.5"), Edit("reference", "dose", '"15" -> "<b>50"')]
+EDITS = [GateEdit("tolerance", "error_rise (not set) -> 0.5"), GateEdit("reference", "dose", '"15" -> "<b>50"')]
 COMMITS = [
     Commit("a1" * 20, "2026-03-01", "Add the first clips"),
     Commit("b2" * 20, "2026-03-09", "Try <int8> weights"),
@@ -31,10 +33,10 @@ def between(page, start, end):
 def test_speed_and_edits(golden):
     bench = BenchResult("main", "desk", "baseline", FIGURES, errors={"timeout": 2})
     comparison = Comparison("v1", "v2", models={}, edits=EDITS, benches=[bench])
-    assert click.unstyle(terminal_diff.render(comparison)) == golden("txt", "terminal")
+    assert click.unstyle(terminal.render_comparison(comparison)) == golden("txt", "terminal")
     assert markdown.render(comparison) == golden("md", "markdown")
-    page = html.render(comparison, PageExtras(Sounds({}), Mistakes({}, []), NormalizerOptions()))
-    assert between(page, "<main>", '<section id="clips"') == golden("html", "html")
+    html = page.render(comparison, PageExtras(Sounds({}), Mistakes({}, []), NormalizerOptions()))
+    assert between(html, "<main>", '<section id="clips"') == golden("html", "html")
 
 
 def test_history(golden):

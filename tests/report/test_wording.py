@@ -11,9 +11,8 @@ from asrsnap.judge.changes import Column
 from asrsnap.project import Project
 from asrsnap.records.provenance import Provenance
 from asrsnap.report import terminal
-from asrsnap.report.excerpts import Room, excerpt
-from asrsnap.report.layout import aligned
-from asrsnap.report.setups import setup_of
+from asrsnap.report.layout import Room, aligned, excerpt
+from asrsnap.report.summary import setup_of
 from projects import LONG
 
 IDS = [f"c{n}" for n in range(12)]

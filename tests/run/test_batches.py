@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asrsnap.engines.protocol import Failure, Request
+from asrsnap.engines.base import Failure, Request
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
+from asrsnap.run.audit import Transcriber
 from asrsnap.run.batches import group, group_in_order
 from asrsnap.run.jobs import Job
-from asrsnap.run.pools import InProcess
-from asrsnap.run.transcribing import Transcriber
-from asrsnap.run.worker import Worker
+from asrsnap.run.workers import InProcess, Worker
 from projects import write_tone
 from scripted import Scripted, by_id
 

@@ -7,14 +7,12 @@ from dataclasses import replace
 import pytest
 
 from asrsnap.engines.registry import make_engine
-from asrsnap.records.footprint import Footprint
-from asrsnap.records.provenance import Provenance
+from asrsnap.records.provenance import Footprint, Provenance
 from asrsnap.records.run import Run
 from asrsnap.run.cache import open_cache
-from asrsnap.run.freshness import model_changes
-from asrsnap.run.identifying import provenance_of
-from asrsnap.run.model_files import model_files
-from asrsnap.settings.params import Model
+from asrsnap.run.fingerprint import provenance_of
+from asrsnap.run.staleness import model_changes, model_files
+from asrsnap.settings import Model
 
 # What DVC 3.67 writes for weights/, and for weights/model.bin alone, when that file holds "first".
 FOLDER_HASH = "bdf75a3cd6983baf38f6a4fe058dfce3.dir"

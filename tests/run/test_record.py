@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.footprint import Footprint
-from asrsnap.records.provenance import Provenance
+from asrsnap.records.provenance import Footprint, Provenance
 from asrsnap.records.run import Entry, ModelFiles, Run
 from asrsnap.records.transcript import (
     Recognition,
@@ -20,8 +19,7 @@ from asrsnap.records.transcript import (
     recognition_as_json,
     recognition_from_json,
 )
-from asrsnap.run.record import parse_run, write_run
-from asrsnap.run.shards import merge
+from asrsnap.run.record import merge, parse_run, write_run
 
 EMPTY = Run("main", Provenance("python", "mine:hear", "aa"), {})
 

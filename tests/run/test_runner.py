@@ -6,13 +6,13 @@ import shutil
 import numpy as np
 import pytest
 
-from asrsnap.corpus.nudges import NUDGES
-from asrsnap.engines.protocol import Failure
+from asrsnap.audio.effects import NUDGES
+from asrsnap.engines.base import Failure
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript, Word
+from asrsnap.run.jobs import RunOptions, Task
 from asrsnap.run.runner import open_runner
-from asrsnap.run.task import Method, Task
 from projects import write_tone
 from scripted import Scripted, by_id, run_with, texts_of, with_tones
 
@@ -34,7 +34,7 @@ def test_only_what_changed_is_transcribed(root, quick):
     assert asked(root) == []
     write_tone(root / "corpus/c2.wav", 2, seconds=0.1)
     assert asked(root) == ["c2"]
-    assert len(asked(root, Method(cached=False))) == 3
+    assert len(asked(root, RunOptions(cached=False))) == 3
     quick.write("weights/model.bin", "second")
     assert len(asked(root)) == 3
 
@@ -101,7 +101,7 @@ def test_an_interrupted_run_keeps_what_was_done(root):
 
 def test_a_nudge_changes_the_audio_and_has_its_own_place_in_the_cache(root):
     engine, project = Scripted(root), Project(root)
-    with open_runner(project, engine, Method()) as runner:
+    with open_runner(project, engine, RunOptions()) as runner:
         for nudge in (None, "later", "later", "quieter"):
             runner.run(Task(project.clips[:1], nudge=nudge, label=f"main, {nudge}"))
     plain, later, quieter = engine.requests

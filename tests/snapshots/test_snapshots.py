@@ -15,7 +15,7 @@ from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import Snapshot
 from asrsnap.records.transcript import Transcript, Word
 from asrsnap.snapshots.format import parse, render
-from asrsnap.snapshots.sets import parse_set
+from asrsnap.snapshots.store import parse_set
 
 PIECES = st.lists(st.sampled_from(["word ", "end. ", "字", "。", "\n", '"', "\r", "\u2028", " "]), max_size=12)
 TEXTS = st.text() | PIECES.map(lambda pieces: "".join(pieces) * 30)

@@ -1,4 +1,4 @@
-from asrsnap.cli import main
+from asrsnap.commands import main
 
 if __name__ == "__main__":
     main()

@@ -10,7 +10,7 @@ from asrsnap.corpus.manifest import as_on_disk, clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import JOURNAL_FOLDER, find_root, read_text, state_folder
 from asrsnap.records.clip import Clip, slices_of
-from asrsnap.settings.params import Settings, parse_settings
+from asrsnap.settings import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
 
 NO_CLIPS = "clips.csv has no clips. Add some with `asrsnap add PATH`."
@@ -92,7 +92,7 @@ def find_project(start: Path) -> Project:
     if not root:
         raise AsrsnapError("There is no clips.csv in this folder or above it. Run `asrsnap init` to start a project.")
     if (root / JOURNAL_FOLDER).exists():
-        from asrsnap.transactions.changing import recover
+        from asrsnap.transactions import recover
 
         recover(root)
     return Project(root)

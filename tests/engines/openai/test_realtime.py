@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from asrsnap.engines.base import Request
 from asrsnap.engines.openai import realtime
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.openai.realtime import OpenAiDialect, Utterance
-from asrsnap.engines.protocol import Request
 from asrsnap.errors import AsrsnapError
 from http_server import ask, refusing_url
 from live_server import DIALECTS, TRANSCRIPTION, live_server

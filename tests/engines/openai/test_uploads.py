@@ -10,9 +10,9 @@ from http import HTTPStatus
 
 import pytest
 
+from asrsnap.engines.base import Failure
 from asrsnap.engines.openai import client
 from asrsnap.engines.openai.replies import refusal
-from asrsnap.engines.protocol import Failure
 from asrsnap.errors import AsrsnapError
 from http_server import CLIP, Answer, ask, busy, chunk, engine_for, events, models_of, ok, refusing_url
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asrsnap.engines.protocol import Request
+from asrsnap.engines.base import Request
 from asrsnap.engines.torch.confirming import Forced, recognize
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 

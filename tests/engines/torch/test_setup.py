@@ -9,7 +9,7 @@ from asrsnap.engines.registry import make_engine
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.torch.confirming import is_plain_greedy
 from asrsnap.errors import AsrsnapError
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 
 FIRST_RELEASE = {"timestamps": False, "language": None, "context": "{context}", "seed": 0, "runs": 1,
                  "dtype": "float32", "attention": "sdpa", "batch_size": 8}  # fmt: skip

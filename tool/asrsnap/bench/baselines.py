@@ -1,20 +1,28 @@
 """Speed baselines: snapshots/<model>/bench.<kind of machine>.json, format 1."""
 
 import json
+import os
+import platform
 import re
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
+import cpuinfo
+import psutil
 from pydantic import TypeAdapter
 
+from asrsnap.cores import usable_cores
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import parse_stored_json
+from asrsnap.programs import list_blobs, read_blobs
 from asrsnap.records.provenance import Provenance
-from asrsnap.revisions import list_blobs, read_blobs
 
 FORMAT = 1
 _PATH = re.compile(r"snapshots/(?P<model>[^/]+)/bench\.(?P<machine>[^/]+)\.json")
 _LIST_OF_NUMBERS = re.compile(r"\[\n[\d\s.,e+-]+\]")
+
+_LONGEST_KIND = 150  # characters; it becomes part of a file's name
 
 
 @dataclass(frozen=True)
@@ -80,3 +88,29 @@ def _parse_all(files: dict[str, bytes]) -> Baselines:
         if named:
             baselines[named["model"], named["machine"]] = parse_baseline(files[path], path)
     return baselines
+
+
+def hardware(gpu: str) -> dict[str, str]:
+    """This machine as a baseline describes it. `gpu` is the one that the model used, if any."""
+    described = {
+        "system": f"{platform.system()} {platform.machine()}",
+        "cpu": _processor(),
+        "cores": str(usable_cores()),
+        "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GB",
+        "python": platform.python_version(),
+    }
+    if gpu:
+        described["gpu"] = gpu
+    return described
+
+
+def machine_kind(described: dict[str, str]) -> str:
+    """A name that alike machines share. $ASRSNAP_MACHINE names a pool of runners whose parts differ in name only."""
+    parts = f"{described['system']} {described['cpu']} {described['cores']} cores {described.get('gpu', '')}"
+    name = os.environ.get("ASRSNAP_MACHINE") or parts
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:_LONGEST_KIND]
+
+
+@cache
+def _processor() -> str:
+    return str(cpuinfo.get_cpu_info().get("brand_raw", "unknown"))

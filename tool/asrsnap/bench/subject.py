@@ -1,27 +1,34 @@
 """The model that is being timed, in the process that holds nothing else."""
 
 import math
+import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from enum import Enum
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 
-from asrsnap.bench.live import live_figures
-from asrsnap.corpus.audio import RATE
-from asrsnap.engines.protocol import Engine, Failure, Outcome, Request
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Engine, Failure, Outcome, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Recognition
-from asrsnap.run.worker import Worker
-from asrsnap.settings.params import Model
+from asrsnap.run.workers import Worker
+from asrsnap.settings import Model
 
 _ROUNDS_PER_CONNECTION = 2  # so that a server is measured while it is full, and not only as it fills
+
+_SLACK_SECONDS = 0.5  # by which a stream among others may finish later than one alone, and still keep up
+_PERCENTILE = 90
+
+_SAMPLE_SECONDS = 0.05
 
 
 class Load(Enum):
@@ -163,3 +170,71 @@ def _errors_by_kind(timings: Iterable[_Timed]) -> Counter[str]:
     """A failure's kind is the start of its reason, such as "HTTP 503"."""
     failures = [outcome for timed in timings for outcome in timed.outcomes if isinstance(outcome, Failure)]
     return Counter(failure.reason.partition(":")[0] for failure in failures)
+
+
+def live_figures(
+    alone: Sequence[Outcome], at_once: Mapping[int, Sequence[Outcome]], *, real_time_factor: float
+) -> dict[str, float]:
+    """Empty for a model that is not live. `at_once` has a server's outcomes by the number of open connections.
+
+    A model on this machine is fed as fast as it listens, so its streams are those that it could serve in turns.
+    """
+    waits = _final_text_seconds(alone)
+    if not waits:
+        return {}
+    streams = _most_keeping_up(at_once, _slow_end(waits) + _SLACK_SECONDS) if at_once else 1 / real_time_factor
+    return {"final_text": median(waits), "streams": streams}
+
+
+def _most_keeping_up(at_once: Mapping[int, Sequence[Outcome]], allowed_seconds: float) -> int:
+    most = 1
+    for level, outcomes in sorted(at_once.items()):
+        has_failed = any(isinstance(outcome, Failure) for outcome in outcomes)
+        if has_failed or _slow_end(_final_text_seconds(outcomes)) > allowed_seconds:
+            break
+        most = level
+    return most
+
+
+def _final_text_seconds(outcomes: Sequence[Outcome]) -> list[float]:
+    waits = [outcome.telemetry.final_text_seconds for outcome in outcomes if not isinstance(outcome, Failure)]
+    return [seconds for seconds in waits if seconds is not None]
+
+
+def _slow_end(waits: list[float]) -> float:
+    return float(np.percentile(waits, _PERCENTILE))
+
+
+class PeakMemory:
+    def __init__(self, pid: int) -> None:
+        self.bytes = 0
+        self._process = psutil.Process(pid)
+        self._descendants: list[psutil.Process] = []
+
+    @contextmanager
+    def sampling(self, *, find_descendants: bool) -> Iterator[None]:
+        """Take samples during the block. Looking for new descendants takes time, and would disturb a timed one."""
+        is_done = threading.Event()
+
+        def sample_until_done() -> None:
+            while not is_done.wait(_SAMPLE_SECONDS):
+                self._sample(find_descendants)
+
+        sampler = threading.Thread(target=sample_until_done, daemon=True)
+        sampler.start()
+        try:
+            yield
+        finally:
+            is_done.set()
+            sampler.join()
+        self._sample(find_descendants)
+
+    def _sample(self, find_descendants: bool) -> None:
+        if find_descendants:
+            with suppress(psutil.Error):
+                self._descendants = self._process.children(recursive=True)
+        held = 0
+        for process in [self._process, *self._descendants]:
+            with suppress(psutil.Error):
+                held += process.memory_info().rss
+        self.bytes = max(self.bytes, held)

@@ -12,10 +12,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from asrsnap.bench.memory import PeakMemory
-from asrsnap.bench.subject import Lap, Load, Subject, load_of
-from asrsnap.engines.conversation import ProcessDied
-from asrsnap.engines.protocol import Engine, Failure, Request
+from asrsnap.bench.subject import Lap, Load, PeakMemory, Subject, load_of
+from asrsnap.engines.base import Engine, Failure, Request
+from asrsnap.engines.children import ProcessDied
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip

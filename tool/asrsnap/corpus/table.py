@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from asrsnap.corpus.suffixes import is_audio_name
+from asrsnap.audio.suffixes import is_audio_name
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted
 

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode, read_text
-from asrsnap.programs import dvc, git
-from asrsnap.revisions import find_commit, list_blobs, read_files
-from asrsnap.settings.yaml import parse_yaml
+from asrsnap.programs import dvc, find_commit, git, list_blobs, read_files
+from asrsnap.settings import parse_yaml
 from asrsnap.wording import listing, printable
 
 if TYPE_CHECKING:
-    from asrsnap.transactions.changing import Transaction
+    from asrsnap.transactions import Transaction
 
 
 class Gap(NamedTuple):

@@ -9,9 +9,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from asrsnap.audio.suffixes import without_audio_suffix
 from asrsnap.corpus.jsonlines import parse_objects, require_unicode
 from asrsnap.corpus.subtitles import Cue, parse_cues
-from asrsnap.corpus.suffixes import without_audio_suffix
 from asrsnap.corpus.table import Header, column_name, find_header, parse_table, split_lines
 from asrsnap.corpus.text_lists import parse_list
 from asrsnap.errors import AsrsnapError

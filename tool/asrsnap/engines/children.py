@@ -1,18 +1,27 @@
-"""Starting a program that cannot outlive this process, however this process ends."""
+"""Child processes that cannot outlive this one, talking to them in pickles, and audio files to hand them."""
 
+import math
 import os
+import pickle
+import queue
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Any, Self
 
 import psutil
 
+from asrsnap.audio.samples import encode
+from asrsnap.engines.base import Request
+from asrsnap.files import state_folder
 from asrsnap.programs import environment
 from asrsnap.signals import uninterrupted
 from asrsnap.wording import printable
@@ -34,6 +43,11 @@ kill -s KILL -- ${child:+-$child $child} 0
 """
 
 Stream = int | IO[bytes] | None
+
+PICKLE_PROTOCOL = 4  # which another environment's older Python can read
+_POLL_SECONDS = 0.2
+_MOST_UNREAD = 16  # replies; a child that sends faster than they are read must wait
+_END = object()  # follows the last reply
 
 
 class Child:
@@ -158,3 +172,114 @@ class Tail:
         if len(line) > TAIL_CHARACTERS:
             line = "…" + line[-TAIL_CHARACTERS:]
         return printable(line)
+
+
+class ProcessDied(Exception):
+    """The child ended without replying. The message says how, such as "exit status 3"."""
+
+
+class CallFailed(Exception):
+    """The method raised an exception, which the message describes."""
+
+
+class Conversation:
+    """What the child prints to standard error goes to ours. Once a wait has failed, the child is stopped."""
+
+    def __init__(self, words: Sequence[str], *, folder: Path, variables: Mapping[str, str] | None = None) -> None:
+        self._child = Child(words, folder=folder, variables=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._replies: queue.Queue[Any] = queue.Queue(_MOST_UNREAD)
+        threading.Thread(target=self._read_replies, daemon=True).start()
+
+    @property
+    def pid(self) -> int:
+        return self._child.process.pid
+
+    def call(
+        self, method: str, *arguments: Any, timeout: float = math.inf, on_part: Callable[[Any], None] | None = None
+    ) -> Any:
+        """What the method returns. The first call is to `__init__`. Raises CallFailed, ProcessDied or TimeoutError.
+
+        If the method returns a generator, `on_part` is given each thing that it yields, and its return value follows.
+        """
+        self._send((method, arguments))
+        deadline = time.monotonic() + timeout
+        kind, value = self._receive(deadline)
+        while kind == "part":
+            assert on_part
+            on_part(value)
+            kind, value = self._receive(deadline)
+        if kind == "error":
+            raise CallFailed(value)
+        return value
+
+    def _send(self, message: Any) -> None:
+        """Send a message. If the child is gone, the next `_receive` says so."""
+        inbox = self._child.process.stdin
+        assert inbox
+        data = pickle.dumps(message, PICKLE_PROTOCOL)
+        with suppress(OSError, ValueError):
+            inbox.write(data)
+            inbox.flush()
+
+    def _receive(self, deadline: float) -> Any:
+        """The next reply. Raises TimeoutError or ProcessDied."""
+        try:
+            reply = self._next_reply(deadline)
+        except TimeoutError:
+            self.close()
+            raise
+        if reply is _END:
+            self._replies.put(_END)
+            with suppress(subprocess.TimeoutExpired):
+                self._child.process.wait(2)  # its output closes a moment before it has an exit status
+            self.close()
+            raise ProcessDied(self._child.ending())
+        return reply
+
+    def close(self, *, grace: float = 0) -> None:
+        self._child.stop(grace=grace)
+        assert self._child.process.stdin
+        with suppress(OSError):
+            self._child.process.stdin.close()
+
+    def _next_reply(self, deadline: float) -> Any:
+        while time.monotonic() < deadline:
+            # The child is watched as well as the pipe, which a process that it forked may hold open.
+            had_ended = self._child.process.poll() is not None
+            with suppress(queue.Empty):
+                return self._replies.get(timeout=min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
+            if had_ended:
+                return _END
+        raise TimeoutError
+
+    def _read_replies(self) -> None:
+        outbox = self._child.process.stdout
+        assert outbox
+        with outbox, suppress(Exception):  # the end of the pipe, or a pickle cut short, which can raise anything
+            while True:
+                self._replies.put(pickle.load(outbox))
+        self._replies.put(_END)
+
+
+@contextmanager
+def scratch_folder(root: Path) -> Iterator[Path]:
+    """A folder under .asrsnap/ for as long as the block lasts. Those that a killed run left are removed first."""
+    parent = state_folder(root) / "scratch"
+    parent.mkdir(exist_ok=True)
+    for left in parent.iterdir():
+        owner = left.name.partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(left, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder).absolute()
+
+
+def audio_file(request: Request, wav: Path, *, original: bool) -> Path:
+    """A file that holds just this clip: the corpus's own if that is wanted and there is one, or else `wav`.
+
+    A segment, one channel and nudged audio have no file of their own. `wav` is written as 16 kHz mono 16-bit.
+    """
+    if original and request.path:
+        return request.path.absolute()
+    wav.write_bytes(encode(request.samples, "WAV"))
+    return wav

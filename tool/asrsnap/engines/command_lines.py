@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from asrsnap.engines.fingerprints import declared_weights, files_at, holds_project, listed_files, short_hash
-from asrsnap.engines.protocol import Digest, Engine, Identity
+from asrsnap.engines.base import Digest, Engine, Identity
+from asrsnap.engines.fingerprint import declared_weights, files_at, holds_project, listed_files, short_hash
 from asrsnap.programs import environment
 from asrsnap.wording import printable, quoted
 

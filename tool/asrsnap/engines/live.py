@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, model_validator
 from rapidfuzz.distance import Levenshtein, Prefix
 
-from asrsnap.records.live import ShownWord, Timeline, WithdrawnWord
+from asrsnap.records.transcript import ShownWord, Timeline, WithdrawnWord
 from asrsnap.records.validation import Section
 from asrsnap.scoring.tokens import as_written
 

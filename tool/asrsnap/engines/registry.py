@@ -3,9 +3,9 @@
 from importlib import import_module, metadata
 from pathlib import Path
 
-from asrsnap.engines.protocol import Engine
+from asrsnap.engines.base import Engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from asrsnap.wording import quoted, suggestion
 
 ENTRY_POINTS = "asrsnap.engines"
@@ -16,10 +16,10 @@ BUILT_IN = {
     "transformers": "torch.engines:TransformersEngine",
     "openai": "openai.engine:ServerEngine",
     "python": "python.engine:FunctionEngine",
-    "command": "command.engine:CommandEngine",
-    "file": "file.engine:FileEngine",
+    "command": "command:CommandEngine",
+    "file": "file:FileEngine",
 }
-_FROM_ANOTHER_PACKAGE = "python.installed:InstalledEngine"
+_FROM_ANOTHER_PACKAGE = "python.engine:InstalledEngine"
 
 
 def make_engine(name: str, model: Model, root: Path) -> Engine:

@@ -15,8 +15,7 @@ from asrsnap.judge.sides import Output, rescoring, score_side
 from asrsnap.judge.symptoms import flipped_chinese_script, symptoms
 from asrsnap.judge.tolerances import Rules
 from asrsnap.records.clip import Clip
-from asrsnap.records.noise_floor import ClipNoise
-from asrsnap.records.snapshot import Snapshot
+from asrsnap.records.snapshot import ClipNoise, Snapshot
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.scoring.normalizer import Normalizer
 

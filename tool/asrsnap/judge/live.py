@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from asrsnap.records.live import Timeline
+from asrsnap.records.transcript import Timeline
 from asrsnap.scoring.align import matches
 from asrsnap.scoring.normalizer import Normalizer
 

@@ -1,14 +1,162 @@
-"""What a model gets wrong: its transcripts against the references, summed over the clips."""
+"""What a model gets wrong, as `asrsnap errors` and the HTML report tell it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
 
-from asrsnap.judge.mistakes_by_clip import ScoredClip
-from asrsnap.judge.mistakes_shared import doubtful_references
-from asrsnap.records.counts import total
-from asrsnap.records.mistakes import Group, MissedKeyword, Mistake, Mistakes, ModelMistakes, Origin
+from asrsnap.judge.results import Kind, ModelResult
+from asrsnap.records.clip import Clip
+from asrsnap.records.counts import Counts, Share, total
+from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.scoring.align import edits
+from asrsnap.scoring.measures import keyword_recall, reference_tokens, transcript_tokens
+from asrsnap.scoring.normalizer import Normalizer, normalizer_for
+from asrsnap.scoring.tokens import Tokens, is_unspaced, join
+
+_MOST_PAIRED = 3  # words; in a longer stretch, the words in the same place have little to do with each other
 
 _LENGTHS = (5, 10, 20, 40, 80, 200)  # the most reference tokens in each group but the last
+
+_AROUND = 3  # tokens of the reference that are quoted on each side
+# Two models that share most of their mistakes are one model in two forms, and their agreement shows nothing.
+_ENOUGH_TO_TELL_TWINS = 20  # different mistakes
+_TWINS_SHARE = 0.6
+
+
+class Origin(StrEnum):
+    """Where the transcripts came from."""
+
+    RUN = "run"
+    SNAPSHOTS = "snapshots"
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Words of the reference, and what the model wrote in their place. Both are normalized."""
+
+    reference: str  # empty for an insertion
+    transcript: str  # empty for a loss
+    count: int
+    clips: list[str]
+
+
+@dataclass(frozen=True)
+class MissedKeyword:
+    keyword: str
+    missed: int
+    expected: int
+    clips: list[str]
+
+
+@dataclass(frozen=True)
+class Group:
+    """The errors of some clips: a slice, or the clips of about one length."""
+
+    name: str
+    clips: int
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class ModelMistakes:
+    origin: Origin | None  # None in a report, which names its own sides
+    whole: Group
+    confusions: list[Mistake]  # this and the next three have the commonest first
+    losses: list[Mistake]
+    insertions: list[Mistake]
+    keywords: list[MissedKeyword]
+    slices: list[Group]  # highest error rate first
+    lengths: list[Group]  # shortest first
+
+
+@dataclass(frozen=True)
+class DoubtfulReference:
+    """Words of a reference where several models agree on something else."""
+
+    clip: str
+    reference: str
+    transcript: str
+    before: str  # a few words of the reference on either side, to find the place by
+    after: str
+    models: list[str]
+
+
+@dataclass(frozen=True)
+class Mistakes:
+    models: dict[str, ModelMistakes]
+    doubtful_references: list[DoubtfulReference]
+
+
+@dataclass(frozen=True)
+class Slip:
+    """One place where a transcript is wrong."""
+
+    place: range  # among the reference's tokens; empty for an insertion
+    reference: str
+    transcript: str
+
+
+@dataclass(frozen=True)
+class ScoredClip:
+    """A clip that has a reference, with one model's transcript of it."""
+
+    clip: Clip
+    text: str  # the transcript, as written
+    counts: Counts
+    normalizer: Normalizer
+
+    @property
+    def id(self) -> str:
+        return self.clip.id
+
+    @cached_property
+    def reference(self) -> Tokens:
+        return reference_tokens(self.clip.text, self.normalizer)
+
+    @cached_property
+    def transcript(self) -> Tokens:
+        return self.normalizer.respell(self.reference, transcript_tokens(self.text, self.normalizer, self.clip.text))
+
+    @cached_property
+    def slips(self) -> list[Slip]:
+        """Each wrong stretch. "The porter" as "a potter" is two slips, so that each is counted with its like."""
+        if not self.counts.errors:
+            return []
+        slips = []
+        for edit in edits(self.reference, self.transcript):
+            lost = self.reference[edit.old.start : edit.old.stop]
+            written = self.transcript[edit.new.start : edit.new.stop]
+            if _is_word_for_word(lost, written):
+                for at, word, other in zip(edit.old, lost, written, strict=True):
+                    slips.append(Slip(range(at, at + 1), word, other))
+            else:
+                slips.append(Slip(edit.old, join(lost), join(written)))
+        return slips
+
+    def keyword_recalls(self) -> dict[str, Share]:
+        return {
+            keyword: keyword_recall(self.reference, self.transcript, [keyword], self.normalizer)
+            for keyword in self.clip.keywords
+        }
+
+
+def _is_word_for_word(lost: Tokens, written: Tokens) -> bool:
+    """Characters of a script with no spaces stay together, since they are more likely one word than several."""
+    return len(lost) == len(written) <= _MOST_PAIRED and not any(map(is_unspaced, lost))
+
+
+def scored_clips(model: ModelResult, style: NormalizerOptions, *, from_old_side: bool = False) -> list[ScoredClip]:
+    """The clips of a comparison's new side, or of its old one, that have a reference and a transcript."""
+    scored = []
+    for result in model.clips.values():
+        side = result.old if from_old_side else result.new
+        if side and side.counts and result.kind != Kind.REMOVED:
+            normalizer = normalizer_for(style, result.clip.language)
+            clip = ScoredClip(clip=result.clip, text=side.transcript.text, counts=side.counts, normalizer=normalizer)
+            scored.append(clip)
+    return scored
 
 
 def find_mistakes(clips_by_model: Mapping[str, Sequence[ScoredClip]], origins: Mapping[str, Origin]) -> Mistakes:
@@ -93,3 +241,56 @@ def _length_name(tokens: int) -> str:
 
 def _group(name: str, clips: Sequence[ScoredClip]) -> Group:
     return Group(name, len(clips), total(clip.counts for clip in clips))
+
+
+def doubtful_references(clips_by_model: Mapping[str, Sequence[ScoredClip]]) -> list[DoubtfulReference]:
+    """The places where most models write the same other words, and none has the reference's. Longest first."""
+    if len(clips_by_model) < 2:
+        return []
+    transcripts: dict[str, dict[str, ScoredClip]] = defaultdict(dict)  # by clip id, then model
+    for model in _without_twins(clips_by_model):
+        for clip in clips_by_model[model]:
+            transcripts[clip.id][model] = clip
+    doubts = [doubt for by_model in transcripts.values() for doubt in _doubts(by_model)]
+    return sorted(doubts, key=lambda doubt: (-len(doubt.models), -len(doubt.reference + doubt.transcript), doubt.clip))
+
+
+def _without_twins(clips_by_model: Mapping[str, Sequence[ScoredClip]]) -> list[str]:
+    kept: dict[str, set[tuple[str, str]]] = {}
+    for model, clips in clips_by_model.items():
+        slips = {(slip.reference, slip.transcript) for clip in clips for slip in clip.slips}
+        if not any(_are_twins(slips, others) for others in kept.values()):
+            kept[model] = slips
+    return list(kept)
+
+
+def _are_twins(slips: set[tuple[str, str]], others: set[tuple[str, str]]) -> bool:
+    in_either = len(slips | others)
+    return in_either >= _ENOUGH_TO_TELL_TWINS and len(slips & others) > _TWINS_SHARE * in_either
+
+
+def _doubts(by_model: Mapping[str, ScoredClip]) -> Iterator[DoubtfulReference]:
+    # Empty ranges are all equal, so the start is part of the key: it tells one insertion's place from another's.
+    makers: dict[tuple[int, Slip], list[str]] = defaultdict(list)
+    for model, clip in by_model.items():
+        for slip in clip.slips:
+            makers[slip.place.start, slip].append(model)
+    for (_, slip), models in makers.items():
+        most_agree = len(models) >= 2 and 2 * len(models) > len(by_model)
+        others = [clip for model, clip in by_model.items() if model not in models]
+        if most_agree and all(_is_wrong_at(clip, slip.place) for clip in others):
+            clip = by_model[models[0]]
+            yield DoubtfulReference(
+                clip=clip.id,
+                reference=slip.reference,
+                transcript=slip.transcript,
+                before=join(clip.reference[max(0, slip.place.start - _AROUND) : slip.place.start]),
+                after=join(clip.reference[slip.place.stop : slip.place.stop + _AROUND]),
+                models=models,
+            )
+
+
+def _is_wrong_at(clip: ScoredClip, place: range) -> bool:
+    if not place:
+        return any(slip.place.start <= place.start <= slip.place.stop for slip in clip.slips)
+    return any(slip.place.start < place.stop and place.start < slip.place.stop for slip in clip.slips)

@@ -18,9 +18,8 @@ from asrsnap.judge.statistics import Passage, chance_of_rise, interval
 from asrsnap.judge.tolerances import Policy, Rules
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.counts import Share, total
-from asrsnap.records.noise_floor import FLOOR, ClipNoise, NoiseFloor
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.snapshot import RECORD, SnapshotSet
+from asrsnap.records.snapshot import FLOOR, RECORD, ClipNoise, NoiseFloor, SnapshotSet
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.stored import outdated_scores
 from asrsnap.wording import plural

@@ -11,8 +11,7 @@ from asrsnap.judge.changes import scattered_tokens
 from asrsnap.judge.pair import Pair
 from asrsnap.judge.sides import Output
 from asrsnap.records.clip import Clip
-from asrsnap.records.noise_floor import ClipNoise, Flip, NoiseFloor, Nudged, digest
-from asrsnap.records.snapshot import Snapshot, SnapshotSet
+from asrsnap.records.snapshot import ClipNoise, Flip, NoiseFloor, Nudged, Snapshot, SnapshotSet, digest
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 from asrsnap.scoring.align import edits
 from asrsnap.scoring.normalizer import Normalizer

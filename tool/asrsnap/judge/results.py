@@ -291,7 +291,7 @@ class ModelResult:
         return clips_with.most_common()
 
 
-class Edit(NamedTuple):
+class GateEdit(NamedTuple):
     """A change to the gate itself."""
 
     topic: str
@@ -311,7 +311,7 @@ class Comparison:
     models: dict[str, ModelResult]
     pending: bool = False  # the snapshots against the run, so that an update would accept it
     notes: list[str] = field(default_factory=list)
-    edits: list[Edit] = field(default_factory=list)
+    edits: list[GateEdit] = field(default_factory=list)
     matrix: dict[str, dict[str, Cell]] = field(default_factory=dict)  # by slice, then model
     benches: list[BenchResult] = field(default_factory=list)
     # When the new side is the working tree's snapshots: those against the run, for the models whose run is fresh.

@@ -51,7 +51,7 @@ def pytest_configure(config: pytest.Config) -> None:
         if config.getoption(flag) and not config.getoption("update_snapshots", False):
             raise pytest.UsageError(f"{flag} goes with --snapshot-update")
     if root and (root / JOURNAL_FOLDER).exists():
-        from asrsnap.transactions.changing import recover
+        from asrsnap.transactions import recover
 
         recover(root)  # now, before xdist's workers start to read
     config.pluginmanager.register(Outcomes(config, root), "asrsnap-outcomes")
@@ -61,7 +61,7 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: objec
     if type(obj) is not Gate:
         return None
     with _no_garbage_collection():
-        from asrsnap.plugin.collection import collect_models
+        from asrsnap.plugin.items import collect_models
 
         return collect_models(collector, Path(collector.path).parent)
 
@@ -83,6 +83,6 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     require_typed_selection(config, items)
     yield
     if config.option.asrsnap_slice or config.option.asrsnap_clip or config.option.asrsnap_set:
-        from asrsnap.plugin.collection import keep_chosen
+        from asrsnap.plugin.items import keep_chosen
 
         keep_chosen(config, items)

@@ -1,7 +1,4 @@
-"""Noting which of the gate's tests ran, and printing asrsnap's section at the end of the session.
-
-Under xdist this happens in the controller, which collects nothing, so each report carries a tag that names its test.
-"""
+"""How a test of the gate is named between hooks, and between xdist's processes."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -11,8 +8,7 @@ import pytest
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE
-from asrsnap.plugin.guard import expects_whole_gate, passed_over, require_typed_options
-from asrsnap.plugin.keys import GateKey
+from asrsnap.plugin.guard import GateKey, expects_whole_gate, passed_over, require_typed_options
 
 _LOOKS_FINE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -64,7 +60,7 @@ class Outcomes:
             if self._ran:
                 require_typed_options(self._config)  # again, since a hook may have set one after the collection
             for root, ran in self._ran.items():
-                from asrsnap.plugin.finishing import finish
+                from asrsnap.plugin.update import finish
 
                 self._lines += finish(session, Path(root), ran)
             if self._root and session.exitstatus in _LOOKS_FINE and expects_whole_gate(self._config, self._root):
@@ -83,7 +79,7 @@ class Outcomes:
         ran = self._ran.get(str(root))
         example = None
         if ran:
-            from asrsnap.plugin.selection import session_states, tests_of
+            from asrsnap.plugin.update import session_states, tests_of
 
             left_out = tests_of(session_states(self._config, root)) - ran
             if not left_out:

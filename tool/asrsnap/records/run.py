@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from asrsnap.records.footprint import Footprint
-from asrsnap.records.provenance import Provenance
+from asrsnap.records.provenance import Footprint, Provenance
 from asrsnap.records.transcript import Recognition
 
 Sent = dict[str, Any]  # audio, start, end, channel, language and context; only those that are set

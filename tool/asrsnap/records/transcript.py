@@ -1,6 +1,6 @@
-"""What a model wrote for one clip, and what its engine noted along the way.
+"""What a live model showed while it listened to one clip.
 
-A field added to `Transcript` or `Telemetry` reaches the cache and the run record with no further code.
+Every time is in seconds from the start of the clip's audio, to a hundredth.
 """
 
 from dataclasses import dataclass, replace
@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from asrsnap.records.footprint import Footprint
-from asrsnap.records.live import Timeline
+from asrsnap.records.provenance import Footprint
 
 TRUNCATED = "truncated"
 LOOP = "loop"
@@ -18,6 +17,33 @@ LOOP = "loop"
 # Programs read these keys from run records, so they are written even when null. Any other null is left out.
 _ALWAYS_WRITTEN = ("tokens", "margin", "duration")
 _SECONDS_PLACES = 4
+
+
+class ShownWord(NamedTuple):
+    """A word of the final transcript, and when it showed for good."""
+
+    text: str
+    shown: float
+
+
+class WithdrawnWord(NamedTuple):
+    """A word that was shown and later taken back."""
+
+    text: str
+    shown: float
+    withdrawn: float
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """When the words of a live transcript came, and which others came and went."""
+
+    duration: float  # of the audio
+    first_word: float | None  # when the transcript's first word first showed; None if it has no words
+    words: tuple[ShownWord, ...] = ()
+    taken_back: tuple[WithdrawnWord, ...] = ()
+    by_clock: bool = False  # the times are a clock's, and vary from run to run; otherwise they count the audio fed
+    repeated: str = ""  # an earlier transcript of the same session, if this one equals it or starts with it
 
 
 class Word(NamedTuple):

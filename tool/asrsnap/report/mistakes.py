@@ -1,81 +1,107 @@
-"""The result of `asrsnap errors`, for a terminal, as Markdown and as JSON."""
+"""A model's mistakes as tables of plain text, which the terminal, Markdown and HTML then lay out."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from click import style
+from asrsnap.judge.mistakes import DoubtfulReference, Group, Mistake, Mistakes, ModelMistakes
+from asrsnap.wording import percent, plural, shortened
 
-from asrsnap.records.counts import counts_as_json
-from asrsnap.records.mistakes import Group, Mistakes, ModelMistakes
-from asrsnap.report import markup
-from asrsnap.report.layout import indented, table
-from asrsnap.report.mistake_tables import Table, doubts_table, model_tables, overview
-from asrsnap.wording import as_json_line, printable, shortened
-
-_WIDEST_CELL = 64
+_EXAMPLES = 2  # clips named in a row
+_LONGEST_QUOTE = 120
 
 
-def as_terminal(mistakes: Mistakes, most: int) -> str:
-    """`most` is the number of rows in each table."""
-    lines = []
-    for name, model in mistakes.models.items():
-        lines += ["", style(printable(f"{name}: {overview(model)}"), bold=True)]
-        for one in model_tables(model, most):
-            lines += ["", *indented(_terminal_table(one))]
-    if mistakes.doubtful_references:
-        lines += ["", *_terminal_table(doubts_table(mistakes, most))]
-    return "\n".join(lines[1:]) + "\n"
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    number_columns: tuple[int, ...]
+    clips: list[list[str]] = field(default_factory=list)  # the ids behind each row, whose last cell names a few
 
 
-def _terminal_table(one: Table) -> list[str]:
-    rows = [one.header, *([shortened(cell, _WIDEST_CELL) for cell in row] for row in one.rows)]
-    text_columns = [at for at in range(len(one.header)) if at not in one.number_columns]
-    return [style(one.title, bold=True), *indented(table(rows, text_columns))]
+def overview(model: ModelMistakes) -> str:
+    counts = model.whole.counts
+    where = plural(model.whole.clips, "clip")
+    if model.origin:
+        where += f" of the {model.origin}"
+    if not model.whole.clips:
+        return "There is no fresh run and no snapshot."
+    if not counts.errors:
+        return f"No errors in {where}."
+    kinds = f"{counts.substitutions:,} confused, {counts.deletions:,} lost, {counts.insertions:,} inserted"
+    return f"The error rate is {percent(counts.rate)} in {where}. Of {plural(counts.tokens, 'token')}: {kinds}."
 
 
-def as_markdown(mistakes: Mistakes, most: int) -> str:
-    lines = ["## asrsnap: what the transcripts get wrong"]
-    for name, model in mistakes.models.items():
-        lines += ["", f"### {markup.code(name)}", "", markup.sentence(overview(model))]
-        for one in model_tables(model, most):
-            lines += ["", f"**{one.title}**", *_markdown_table(one)]
-    if mistakes.doubtful_references:
-        doubts = doubts_table(mistakes, most)
-        lines += ["", f"### {doubts.title}", *_markdown_table(doubts)]
-    return markup.document(lines)
+def model_tables(model: ModelMistakes, most: int) -> list[Table]:
+    """Those that have anything to say, each with at most `most` rows."""
+    tables = [
+        _mistakes_table("Commonest confusions", model.confusions, most),
+        _mistakes_table("Commonest losses", model.losses, most),
+        _mistakes_table("Commonest insertions", model.insertions, most),
+        _keywords_table(model, most),
+    ]
+    if model.whole.counts.errors:
+        tables.append(_groups_table(_title("Worst slices", model.slices, most), "slice", model.slices[:most]))
+    if model.whole.counts.errors and len(model.lengths) > 1:
+        tables.append(_groups_table("By the reference's length", "length", model.lengths))
+    return [table for table in tables if table.rows]
 
 
-def _markdown_table(one: Table) -> list[str]:
-    def cells(row: Sequence[str]) -> Iterator[str]:
-        for at, cell in enumerate(row):
-            yield cell if at in one.number_columns else markup.code(cell, 80)
-
-    header = [name.capitalize() for name in one.header]
-    return markup.table(header, [list(cells(row)) for row in one.rows], one.number_columns)
-
-
-def as_json(mistakes: Mistakes) -> str:
-    document = {
-        "models": {name: _model_as_json(model) for name, model in mistakes.models.items()},
-        "doubtful_references": [asdict(doubt) for doubt in mistakes.doubtful_references],
-    }
-    return as_json_line(document)
+def doubts_table(mistakes: Mistakes, most: int) -> Table:
+    doubts = mistakes.doubtful_references[:most]
+    return Table(
+        title=_title("References to check, since the models agree against them", mistakes.doubtful_references, most),
+        header=["reference", "transcripts", "models", "clip"],
+        rows=[[_in_place(one), _quote(one.transcript), str(len(one.models)), one.clip] for one in doubts],
+        number_columns=(2,),
+        clips=[[doubt.clip] for doubt in doubts],
+    )
 
 
-def _model_as_json(model: ModelMistakes) -> dict[str, Any]:
-    return {
-        "from": model.origin,
-        "clips": model.whole.clips,
-        "total": counts_as_json(model.whole.counts),
-        "confusions": [vars(mistake) for mistake in model.confusions],
-        "losses": [vars(mistake) for mistake in model.losses],
-        "insertions": [vars(mistake) for mistake in model.insertions],
-        "keywords": [vars(keyword) for keyword in model.keywords],
-        "slices": [_group_as_json(group) for group in model.slices],
-        "lengths": [_group_as_json(group) for group in model.lengths],
-    }
+def _in_place(doubt: DoubtfulReference) -> str:
+    return f"{doubt.before} [{shortened(doubt.reference, _LONGEST_QUOTE)}] {doubt.after}".strip()
 
 
-def _group_as_json(group: Group) -> dict[str, Any]:
-    return {"name": group.name, "clips": group.clips, **counts_as_json(group.counts)}
+def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> Table:
+    shown = mistakes[:most]
+    sides = [side for side in ("reference", "transcript") if any(getattr(mistake, side) for mistake in shown)]
+    rows = [
+        [f"{mistake.count:,}", *(_quote(getattr(mistake, side)) for side in sides), _examples(mistake.clips)]
+        for mistake in shown
+    ]
+    return Table(
+        title=_title(title, mistakes, most),
+        header=["times", *sides, "clips"],
+        rows=rows,
+        number_columns=(0,),
+        clips=[mistake.clips for mistake in shown],
+    )
+
+
+def _keywords_table(model: ModelMistakes, most: int) -> Table:
+    shown = model.keywords[:most]
+    return Table(
+        title=_title("Keywords missed", model.keywords, most),
+        header=["missed", "keyword", "clips"],
+        rows=[[f"{one.missed:,} of {one.expected:,}", one.keyword, _examples(one.clips)] for one in shown],
+        number_columns=(0,),
+        clips=[keyword.clips for keyword in shown],
+    )
+
+
+def _groups_table(title: str, noun: str, groups: Sequence[Group]) -> Table:
+    rows = [[one.name, f"{one.clips:,}", f"{one.counts.errors:,}", percent(one.counts.rate)] for one in groups]
+    return Table(title=title, header=[noun, "clips", "errors", "error rate"], rows=rows, number_columns=(1, 2, 3))
+
+
+def _title(title: str, everything: Sequence[object], most: int) -> str:
+    return f"{title} ({most:,} of {len(everything):,})" if len(everything) > most else title
+
+
+def _quote(words: str) -> str:
+    return shortened(words, _LONGEST_QUOTE) or "(nothing)"
+
+
+def _examples(clips: Sequence[str]) -> str:
+    named = ", ".join(clips[:_EXAMPLES])
+    return f"{named} and {len(clips) - _EXAMPLES:,} more" if len(clips) > _EXAMPLES else named

@@ -1,17 +1,20 @@
-"""The phrases about a finding, a clip and a set that every format shares, as plain text."""
+"""The phrases about a finding, a clip, a set and a speed check that every format shares, as plain text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
-from asrsnap.report.sections import Section
+from asrsnap.records.bench import BenchResult, FigureResult, scale_of
+from asrsnap.report.summary import Section
 from asrsnap.wording import command, percent, plural, points
 
 ACCEPT_ALL = "pytest --snapshot-update"
 NO_UPDATE_HELPS = "No update clears a limit: fix the model, or change the limit in params.yaml."
 
 _MOST_TITLES = 3
+
+_SAME = 0.005  # a smaller change would be written as 0%
 
 
 def explain(finding: Finding) -> str:
@@ -220,3 +223,54 @@ def anything_to_accept(sections: Iterable[Section]) -> bool:
     """Whether an update would clear any finding."""
     models = [section.model for section in sections if section.pending and not section.model.problems]
     return any(not finding.limit for model in models for finding in model.findings)
+
+
+class FigureRow(NamedTuple):
+    name: str
+    baseline: str
+    now: str
+    change: str
+    failure: str
+
+
+def bench_outcome(bench: BenchResult) -> str:
+    if bench.problem:
+        return "cannot compare"
+    if bench.accepted:
+        return "accepted as the baseline"
+    return "no slower or larger" if bench.passed else "worse"
+
+
+def figure_rows(bench: BenchResult) -> list[FigureRow]:
+    return [
+        FigureRow(
+            name=figure.name,
+            baseline=_value(figure.name, figure.baseline),
+            now=_value(figure.name, figure.now),
+            change=_change(figure),
+            failure=figure.failure,
+        )
+        for figure in bench.figures
+    ]
+
+
+def _value(name: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if name.startswith("success_rate"):
+        return percent(value)
+    number = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    return f"{number} {scale_of(name).unit}".strip()
+
+
+def _change(figure: FigureResult) -> str:
+    worse_by = figure.worse_by
+    if worse_by is None:
+        return ""
+    if abs(worse_by) < _SAME:
+        return "same"
+    if worse_by > 0:
+        return f"{worse_by:.0%} worse"
+    if scale_of(figure.name).higher_is_better:
+        return f"{1 / (1 + worse_by) - 1:.0%} better"
+    return f"{-worse_by:.0%} better"

@@ -1,19 +1,45 @@
-"""From jobs to batches of samples: sorted by length, and decoded just ahead of the model."""
+"""From jobs to batches of samples: sorted by length or kept in sessions, and decoded just ahead of the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
-from asrsnap.corpus.audio import estimate_seconds
-from asrsnap.corpus.decoders import AudioError, Samples
-from asrsnap.corpus.nudges import NUDGES
-from asrsnap.corpus.segments import ClipDecoder, decoding
-from asrsnap.engines.protocol import Failure, Request
+from asrsnap.audio.decoders import AudioError, Samples
+from asrsnap.audio.effects import NUDGES
+from asrsnap.audio.samples import ClipDecoder, decoding, estimate_seconds
+from asrsnap.engines.base import Failure, Request
 from asrsnap.run.jobs import Batch, Job, Result
 from asrsnap.wording import quoted
 
 MAX_BATCH_SECONDS = 1200  # so that memory follows the longest clip, and not the batch size times that
+
+
+def group_sessions(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Job]]:
+    """Groups of whole sessions, with at most `size` jobs of one seed. They hold every job and its predecessors."""
+    sent_anyway = {earlier.key for job in jobs for earlier in job.before}
+    groups: list[list[Job]] = []
+    seconds = 0.0
+    for last in sorted(jobs, key=lambda job: job.seed):
+        if last.key in sent_anyway:
+            continue
+        session = [*last.before, last]
+        session_seconds = sum(estimate_seconds(corpus, job.clip) for job in session)
+        seconds += session_seconds
+        has_room = bool(groups) and len(groups[-1]) + len(session) <= size and seconds <= MAX_BATCH_SECONDS
+        if has_room and groups[-1][0].seed == last.seed:
+            groups[-1] += session
+        else:
+            groups.append(session)
+            seconds = session_seconds
+    return groups
+
+
+def only_results_of(jobs: Sequence[Job], batches: Iterable[list[Result]]) -> Iterator[list[Result]]:
+    """The batches with one result for each of these jobs, and none for a clip that was sent only to lead up to one."""
+    waiting = {job.key: job for job in jobs}
+    for results in batches:
+        yield [Result(waiting.pop(job.key), outcome) for job, outcome in results if job.key in waiting]
 
 
 def group(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Job]]:

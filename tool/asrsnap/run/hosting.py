@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
-from asrsnap.engines.conversation import CallFailed, Conversation
+from asrsnap.engines.children import CallFailed, Conversation
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import stopping_like_ctrl_c
 from asrsnap.wording import cause

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from asrsnap.corpus.manifest import COLUMNS, cells_of
 from asrsnap.corpus.table import column_name
-from asrsnap.engines.protocol import Engine
+from asrsnap.engines.base import Engine
 from asrsnap.records.clip import Clip
 from asrsnap.records.run import Sent
 from asrsnap.run.cache import Cache

@@ -1,50 +1,83 @@
-"""Running one model over clips: look each one up, transcribe the rest, and gather the record."""
+"""What to transcribe, and how."""
 
 import time
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from asrsnap.corpus.tracking import corpus_hash
-from asrsnap.engines.protocol import Engine, Failure, Request
+from asrsnap.engines.base import Engine, Failure, Outcome, Request
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
-from asrsnap.records.footprint import joined
-from asrsnap.records.run import Run
+from asrsnap.records.provenance import joined
+from asrsnap.records.run import Entry, Run, Sent
 from asrsnap.records.transcript import Recognition
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.doubts import Doubts, checked, unless_given_up
+from asrsnap.run.checks import EmptyOutputCheck, checked, unless_given_up
 from asrsnap.run.inputs import audio_digest, audio_path, predecessors, sender
-from asrsnap.run.jobs import Job, Result
-from asrsnap.run.ledger import Input, Ledger
-from asrsnap.run.model_files import nearby_files
-from asrsnap.run.results import Keys, look_up, save
-from asrsnap.run.sites import Site, site_for
-from asrsnap.run.task import Method, Task
-from asrsnap.run.watching import Watch
+from asrsnap.run.jobs import Job, Keys, Result, RunOptions, Task, look_up, save
+from asrsnap.run.sites import Site, Watch, site_for
+from asrsnap.run.staleness import nearby_files
 from asrsnap.wording import quoted
 
 if TYPE_CHECKING:
-    from asrsnap.corpus.decoders import Samples
+    from asrsnap.audio.decoders import Samples
+
 
 _NO_SAMPLES = cast("Samples", ())  # not an array, to spare a file of transcripts the import of numpy
 
 
-def run_model(project: Project, engine: Engine, task: Task, method: Method) -> Run:
+def run_model(project: Project, engine: Engine, task: Task, method: RunOptions) -> Run:
     with open_runner(project, engine, method) as runner:
         return runner.run(task)
 
 
 @contextmanager
-def open_runner(project: Project, engine: Engine, method: Method) -> Iterator["Runner"]:
+def open_runner(project: Project, engine: Engine, method: RunOptions) -> Iterator["Runner"]:
     """A runner for several tasks. The model is loaded at most once, and released at the end of the block."""
     with open_cache(project.cache) as cache, closing(site_for(engine, method)) as site:
         yield Runner(project, engine, method=method, site=site, cache=cache)
 
 
+class Input(NamedTuple):
+    """A clip with what the model is given for it."""
+
+    clip: Clip
+    sent: Sent
+    audio: str | None  # its digest; None if the file is not here
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}  # of the clips that are done, by id
+        self.pending: dict[str, Job] = {}  # by key; clips with the same audio share a job
+        self._waiting: dict[str, list[_Waiting]] = defaultdict(list)  # by key
+        self._outcomes: dict[str, Outcome] = {}
+
+    def add(self, given: Input, jobs: list[Job]) -> None:
+        """Add a clip, which is done once these jobs are. With none it has failed, for want of audio."""
+        if not jobs:
+            self.entries[given.clip.id] = Entry(given.sent, given.audio, error=_without_audio(given.clip))
+        waiting = _Waiting(given, [job.key for job in jobs])
+        for job in jobs:
+            self.pending.setdefault(job.key, job)
+            self._waiting[job.key].append(waiting)
+
+    def record(self, results: Iterable[Result], *, cached: bool = False) -> None:
+        """Take in results. The cached ones come first, so a clip is cached if it is done by then."""
+        for job, outcome in results:
+            del self.pending[job.key]
+            self._outcomes[job.key] = outcome
+            for given, keys in self._waiting.pop(job.key):
+                outcomes = [self._outcomes[key] for key in keys if key in self._outcomes]
+                if len(outcomes) == len(keys):
+                    self.entries[given.clip.id] = _entry(given, outcomes, cached=cached)
+
+
 class Runner:
-    def __init__(self, project: Project, engine: Engine, *, method: Method, site: Site, cache: Cache) -> None:
+    def __init__(self, project: Project, engine: Engine, *, method: RunOptions, site: Site, cache: Cache) -> None:
         self._project = project
         self._corpus = str(project.corpus)
         self._engine = engine
@@ -57,7 +90,7 @@ class Runner:
 
     def run(self, task: Task) -> Run:
         began = time.time()
-        ledger, doubts = Ledger(), Doubts(self._engine)
+        ledger, doubts = Ledger(), EmptyOutputCheck(self._engine)
         so_far = Run(
             model=self._engine.name,
             provenance=self._provenance,
@@ -93,7 +126,7 @@ class Runner:
         sent_with = sender(self._engine, self._project.clips)
         return [Input(clip, sent_with(clip), audio_digest(self._corpus, clip, self._cache)) for clip in clips]
 
-    def _read(self, task: Task, ledger: Ledger, doubts: Doubts) -> Generator[None]:
+    def _read(self, task: Task, ledger: Ledger, doubts: EmptyOutputCheck) -> Generator[None]:
         """Fill the ledger in one step, from an engine that answers by clip id."""
         for given in self._inputs(task.clips):
             ledger.add(given, [Job(given.clip.id, given.clip, given.sent, seed=0)])
@@ -105,7 +138,7 @@ class Runner:
         ledger.record(results)
         yield
 
-    def _listen(self, task: Task, ledger: Ledger, doubts: Doubts) -> Generator[None]:
+    def _listen(self, task: Task, ledger: Ledger, doubts: EmptyOutputCheck) -> Generator[None]:
         """Fill the ledger, pausing after the cached results and after each batch."""
         self._plan(task, ledger)
         if self._method.cached and not self._why_uncached:
@@ -155,7 +188,7 @@ class Runner:
             ledger.add(given, jobs[clip.id] if given.audio else [])
 
     def _transcribe(self, task: Task, jobs: list[Job]) -> Generator[list[Result]]:
-        from asrsnap.run.transcribing import Transcriber  # it imports numpy, which a cached run does without
+        from asrsnap.run.audit import Transcriber
 
         if self._method.confirm and self._engine.confirms:
             expected = task.expected(self._provenance)
@@ -183,3 +216,23 @@ class Runner:
         self._watch.check()
         if not self._why_uncached:
             save(self._cache, results)
+
+
+class _Waiting(NamedTuple):
+    given: Input
+    keys: list[str]
+
+
+def _entry(given: Input, outcomes: list[Outcome], *, cached: bool) -> Entry:
+    recognitions: list[Recognition] = []
+    for outcome in outcomes:
+        if isinstance(outcome, Failure):
+            return Entry(given.sent, given.audio, error=outcome.reason)
+        recognitions.append(outcome)
+    return Entry(given.sent, given.audio, tuple(recognitions), cached=cached)
+
+
+def _without_audio(clip: Clip) -> str:
+    if not clip.audio:
+        return f"clips.csv, line {clip.line}: there is no audio, and this model needs it. Fill in `audio`"
+    return f"clips.csv, line {clip.line}: audio {quoted(clip.audio)} is not in corpus/. Run `dvc pull`"

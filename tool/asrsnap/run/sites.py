@@ -1,14 +1,19 @@
-"""Where a model runs: on this machine, or on a cluster."""
+"""Where a model runs, on this machine or a cluster, and noticing when it changes there under a run."""
 
+import os
+import time
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Protocol
 
-from asrsnap.engines.protocol import Digest, Engine
+from asrsnap.engines.base import Digest, Engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.footprint import Footprint
-from asrsnap.run.identifying import Setup, footprint_changes, setup_of
-from asrsnap.run.jobs import Pool
-from asrsnap.run.task import Method
+from asrsnap.records.provenance import Footprint
+from asrsnap.run.cache import Cache
+from asrsnap.run.fingerprint import _WORK_PER_CHECK, Setup, footprint_changes, setup_of
+from asrsnap.run.jobs import Pool, RunOptions
+from asrsnap.run.staleness import model_files
+from asrsnap.wording import listing, printable
 
 
 class Site(Protocol):
@@ -41,7 +46,7 @@ class ThisMachine:
         return footprint_changes(footprint, self._engine.root, digest)
 
     def pool(self) -> Pool:
-        from asrsnap.run.pools import InProcess, Processes  # they import numpy, which a cached run does without
+        from asrsnap.run.workers import InProcess, Processes  # they import numpy, which a cached run does without
 
         if not self._pool:
             self._pool = Processes(self._engine, self._workers) if self._workers > 1 else InProcess(self._engine)
@@ -52,11 +57,69 @@ class ThisMachine:
             self._pool.close()
 
 
-def site_for(engine: Engine, method: Method) -> Site:
+def site_for(engine: Engine, method: RunOptions) -> Site:
     if not method.scheduler or not engine.listens:
         return ThisMachine(engine, method.workers)
     if not find_spec("distributed"):
         raise AsrsnapError('A cluster needs Dask. Run `pip install "dask[distributed]"`.')
-    from asrsnap.run.cluster import Cluster
+    from asrsnap.run.dask import Cluster
 
     return Cluster(engine, method.scheduler)
+
+
+class Watch:
+    """The model as it was when the run began."""
+
+    def __init__(self, engine: Engine, site: Site, cache: Cache) -> None:
+        self._engine = engine
+        self._site = site
+        self._cache = cache
+        self._hashed: set[Path] = set()
+        self._next_check = 0.0
+        self.stamp = engine.stamp(self._digest)
+        self.setup = site.setup(self._digest, online=True)
+        self.files = model_files(engine, cache)
+        self.footprints: list[Footprint] = []
+
+    def holds(self, footprint: Footprint) -> bool:
+        """Whether the code that made a cached result is still as it was."""
+        return not self._site.changes_to(footprint, self._cache.digest)
+
+    def add(self, footprint: Footprint | None) -> None:
+        """Also watch what the model's process has loaded."""
+        if footprint and footprint not in self.footprints:
+            self.footprints.append(footprint)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether to check again. A model of many files is checked less often, so that checking stays cheap."""
+        return time.monotonic() >= self._next_check
+
+    def check(self) -> None:
+        """Raise an error if the model has changed, since the results would then be a blend of two."""
+        started = time.monotonic()
+        changes = self._touched_files() or self._other_changes()
+        if changes:
+            raise AsrsnapError(
+                f"{self._engine.name} changed while it was running:\n{listing(changes)}\n"
+                "What it did before that is cached. Run it again; if the model itself writes to a file named here, "
+                "keep that file out of its fingerprint."
+            )
+        now = time.monotonic()
+        self._next_check = now + _WORK_PER_CHECK * (now - started)
+
+    def _digest(self, path: Path) -> str:
+        self._hashed.add(path)
+        return self._cache.digest(path)
+
+    def _touched_files(self) -> list[str]:
+        touched = sorted(path for path in self._hashed if self._cache.was_touched(path))
+        return [f"{printable(os.path.relpath(path, self._engine.root))} was written or removed" for path in touched]
+
+    def _other_changes(self) -> list[str]:
+        """Such as a new file among the weights, or an upgraded library."""
+        now = self._site.setup(self._digest, online=False)
+        changes = self.setup.provenance.changes_to(now.provenance)
+        for footprint in self.footprints:
+            changes += self._site.changes_to(footprint, self._cache.digest)
+        return list(dict.fromkeys(changes))

@@ -1,17 +1,26 @@
-"""The .snap file, format 1. docs/formats.md describes it."""
+"""The formats of a .snap file, of model.json and of noise-floor.jsonl. docs/formats.md describes them."""
 
 import json
 import math
 import re
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
 
+from pydantic import TypeAdapter
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import parse_stored_json
 from asrsnap.records.counts import Counts
-from asrsnap.records.snapshot import Snapshot
-from asrsnap.records.transcript import Transcript, Word
-from asrsnap.snapshots.live_lines import LIVE_KEYS, parse_timeline, render_timeline
-from asrsnap.snapshots.wrapping import MAX_LINE, wrap
+from asrsnap.records.provenance import Provenance
+from asrsnap.records.snapshot import ClipNoise, NoiseFloor, Snapshot
+from asrsnap.records.transcript import ShownWord, Timeline, Transcript, WithdrawnWord, Word
 from asrsnap.wording import quoted
 
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
+
+LIVE_KEYS = frozenset({"live", "first_word", "shown", "taken_back", "repeated"})
 _KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "times", *LIVE_KEYS})
 _ALSO = "also"  # the one key that may be repeated
 _NONE = "none"
@@ -20,6 +29,26 @@ _COUNTS = re.compile(r"(\d+)/(\d+) \(sub (\d+), del (\d+), ins (\d+)\)")
 _CONFLICT_MARKS = ("<<<<<<<", "=======", ">>>>>>>")
 
 Value = list[str]  # what follows a key: the rest of its line, or the indented lines below it
+
+MAX_LINE = 160  # characters; a text or a sentence of up to this length stays on one line
+_MEAN_PIECES_IN_A_LINE = 16
+
+_SENTENCE = re.compile(r".*?(?:[.!?] +|[。！？\n]|\Z)", re.DOTALL)
+# A character of Thai, Chinese or Japanese; else a word with the spaces after it.
+_PIECE = r"[\u0e00-\u0e7f\u2e80-\u9fff]|[^ \u0e00-\u0e7f\u2e80-\u9fff]+ *| +"
+
+_BY_CLOCK = ", timed by the clock"
+_SECONDS = r"(\d{1,9}\.\d+)"
+_TEXT = r'(".*")'
+_HEADING = re.compile(rf"{_SECONDS} s of audio({_BY_CLOCK})?")
+_FIRST_WORD = re.compile(_SECONDS)
+_SHOWN = re.compile(rf"{_SECONDS} {_TEXT}")
+_WITHDRAWN = re.compile(rf"{_SECONDS} {_SECONDS} {_TEXT}")
+_REPEATED = re.compile(_TEXT)
+
+FORMAT = 1
+UPGRADE = "Upgrade asrsnap; nothing was changed."
+_FORMAT_LINE = re.compile(rb'(?m)^(?:  |\{ ?)"format": ?(\d+)')
 
 
 class Unreadable(ValueError):
@@ -153,3 +182,116 @@ def _parse_optional(value: Value) -> str | None:
 
 def _parse_text(value: Value) -> str:
     return "".join(map(json.loads, value))
+
+
+def wrap(text: str) -> list[str]:
+    """Lines that give the text back when they are joined as they are."""
+    lines: list[str] = []
+    for sentence in _SENTENCE.findall(text):
+        lines += _wrap_sentence(sentence) if len(sentence) > MAX_LINE else [sentence]
+    return [line for line in lines if line]
+
+
+def _wrap_sentence(sentence: str) -> Iterator[str]:
+    """A hash of each two words decides the breaks. Breaks at a fixed width would all move after an edit."""
+    line = previous = ""
+    for piece in re.findall(_PIECE, sentence):
+        line += piece
+        pair = (previous + piece).encode(errors="replace")
+        if zlib.crc32(pair) % _MEAN_PIECES_IN_A_LINE == 0 or len(line) > 2 * MAX_LINE:
+            yield line
+            line = ""
+        previous = piece
+    yield line
+
+
+def render_timeline(timeline: Timeline) -> list[str]:
+    lines = [f"live: {timeline.duration:.2f} s of audio{_BY_CLOCK if timeline.by_clock else ''}"]
+    if timeline.first_word is not None:
+        lines.append(f"first_word: {timeline.first_word:.2f}")
+    lines.append("shown:")
+    lines += [f"  {word.shown:.2f} {quoted(word.text)}" for word in timeline.words]
+    if timeline.taken_back:
+        lines.append("taken_back:")
+        lines += [f"  {word.shown:.2f} {word.withdrawn:.2f} {quoted(word.text)}" for word in timeline.taken_back]
+    if timeline.repeated:
+        lines.append(f"repeated: {quoted(timeline.repeated)}")
+    return lines
+
+
+def parse_timeline(fields: Mapping[str, list[str]]) -> Timeline | None:
+    """The timeline in a snapshot's lines, given by key; None if it has none. Raises ValueError if it is damaged."""
+    if LIVE_KEYS.isdisjoint(fields):
+        return None
+
+    def parts_of(key: str, pattern: re.Pattern[str]) -> list[tuple[str, ...]]:
+        return [_parts(line, pattern) for line in fields.get(key, ())]
+
+    [(duration, by_clock)] = parts_of("live", _HEADING)
+    first_words = [float(seconds) for (seconds,) in parts_of("first_word", _FIRST_WORD)]
+    words = [ShownWord(json.loads(text), float(shown)) for shown, text in parts_of("shown", _SHOWN)]
+    if "shown" not in fields or len(first_words) != bool(words):
+        raise ValueError("a line of the timeline is missing")
+    return Timeline(
+        duration=float(duration),
+        first_word=first_words[0] if first_words else None,
+        words=tuple(words),
+        taken_back=tuple(
+            WithdrawnWord(json.loads(text), float(shown), float(withdrawn))
+            for shown, withdrawn, text in parts_of("taken_back", _WITHDRAWN)
+        ),
+        by_clock=bool(by_clock),
+        repeated="".join(json.loads(text) for (text,) in parts_of("repeated", _REPEATED)),
+    )
+
+
+def _parts(line: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
+    found = pattern.fullmatch(line)
+    if not found:
+        raise ValueError(line)
+    return found.groups()
+
+
+def render_record(provenance: Provenance) -> str:
+    record = {"format": FORMAT, **asdict(provenance)}
+    return json.dumps(record, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
+
+
+def parse_record(data: bytes, place: str) -> Provenance | None:
+    """None if the record is damaged, so that an update may replace it. One of another format is an error."""
+    # The format is searched for before parsing, since a newer record must be respected even in a merge conflict.
+    newest = max(map(int, _FORMAT_LINE.findall(data)), default=FORMAT)
+    if newest > FORMAT:
+        raise AsrsnapError(f"{place} is of a newer format ({newest}; this asrsnap reads {FORMAT}). {UPGRADE}")
+    try:
+        record = parse_stored_json(data)
+        if record["format"] != FORMAT:
+            raise AsrsnapError(f"{place} is of format {record['format']}; this asrsnap reads {FORMAT}. {UPGRADE}")
+        return TypeAdapter(Provenance).validate_python(record)
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return None
+
+
+def render_floor(floor: NoiseFloor) -> str:
+    rows: list[dict[str, Any]] = [{"format": FORMAT, "measured": asdict(floor.provenance)}]
+    lines = TypeAdapter(ClipNoise)
+    for clip, noise in sorted(floor.clips.items()):
+        rows.append({"id": clip, **lines.dump_python(noise, exclude_defaults=True)})
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def parse_floor(data: bytes, place: str) -> NoiseFloor:
+    """Raises Unreadable if the file is damaged. One of another format is an error."""
+    if b"\n=======" in data:
+        raise Unreadable("a merge conflict is unresolved")
+    try:
+        header, *rows = [parse_stored_json(line) for line in data.splitlines() if line.strip()]
+        if header["format"] != FORMAT:
+            raise AsrsnapError(f"{place} is of format {header['format']}; this asrsnap reads {FORMAT}. {UPGRADE}")
+        lines = TypeAdapter(ClipNoise)
+        return NoiseFloor(
+            provenance=TypeAdapter(Provenance).validate_python(header["measured"]),
+            clips={row["id"]: lines.validate_python(row) for row in rows},
+        )
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise Unreadable("one of its lines is damaged") from None

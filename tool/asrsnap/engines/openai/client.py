@@ -13,11 +13,11 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from asrsnap.corpus.audio import RATE
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Failure, Outcome, Request
 from asrsnap.engines.openai.endpoint import Endpoint
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.openai.replies import MAX_WAIT_SECONDS, FaultKind, ServerFault
-from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import quoted
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
 
+from asrsnap.engines.base import Digest, Engine, Identity, Outcome, Request
 from asrsnap.engines.openai.endpoint import Endpoint, origin_of
 from asrsnap.engines.openai.options import ServerOptions
-from asrsnap.engines.protocol import Digest, Engine, Identity, Outcome, Request
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.transcript import Recognition
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from asrsnap.wording import cause, quoted
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class ServerEngine(Engine):
         return Identity(None)
 
     def project_files(self) -> list[Path]:
-        from asrsnap.engines.fingerprints import listed_files
+        from asrsnap.engines.fingerprint import listed_files
 
         if not self._launch:
             return []

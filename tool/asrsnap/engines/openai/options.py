@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, JsonValue, StringConstraints
 
+from asrsnap.engines.base import ADDED, Count, ListeningOptions, Request, Seconds
 from asrsnap.engines.live import LiveOptions
-from asrsnap.engines.protocol import ADDED, Count, ListeningOptions, Request, Seconds
 from asrsnap.languages import WHISPER_CODES
 
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]

@@ -19,15 +19,15 @@ import soxr
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.corpus.decoders import Samples
+from asrsnap.audio.decoders import Samples
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Request
 from asrsnap.engines.live import Display, repeated_text
 from asrsnap.engines.openai import replies
 from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
 from asrsnap.engines.openai.options import DialectName, ServerOptions
 from asrsnap.engines.openai.replies import FaultKind, Message, ServerFault, ServerReply
-from asrsnap.engines.protocol import Request
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import cause
 

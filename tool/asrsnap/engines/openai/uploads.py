@@ -12,13 +12,13 @@ from typing import Any
 
 import httpx
 
-from asrsnap.corpus.audio import RATE, encode
+from asrsnap.audio.samples import RATE, encode
+from asrsnap.engines.base import Request
 from asrsnap.engines.openai import replies
 from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
 from asrsnap.engines.openai.options import AudioPart, Route, ServerOptions
 from asrsnap.engines.openai.replies import Arrival, FaultKind, Message, ServerFault, ServerReply
-from asrsnap.engines.protocol import Request
 from asrsnap.records.transcript import TRUNCATED, Recognition
 from asrsnap.wording import cause
 

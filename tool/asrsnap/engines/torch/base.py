@@ -10,12 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
+from asrsnap.engines.base import Digest, Engine, Identity, Outcome, Request, versions
 from asrsnap.engines.gpus import visible_gpus
-from asrsnap.engines.protocol import Digest, Engine, Identity, Outcome, Request, versions
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.torch.options import TorchOptions
 from asrsnap.errors import AsrsnapError
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from asrsnap.wording import cause, plural, quoted
 
 _ONLY_FOR_TRAINING = ("masked_spec_embed",)  # many wav2vec2 checkpoints leave it out

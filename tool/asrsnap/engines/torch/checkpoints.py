@@ -8,8 +8,8 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from asrsnap.engines.fingerprints import digest_of_files, files_in
-from asrsnap.engines.protocol import Digest
+from asrsnap.engines.base import Digest
+from asrsnap.engines.fingerprint import digest_of_files, files_in
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import cause, quoted
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from asrsnap.engines.protocol import Request
+from asrsnap.engines.base import Request
 from asrsnap.records.transcript import Recognition, Transcript, with_log_probs
 
 # One pass over a whole text adds numbers up in another order than decoding does, so a token's lead counts only if it

@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.corpus.decoders import Samples
-from asrsnap.engines.protocol import ClipError, Failure, Outcome, Request
+from asrsnap.audio.decoders import Samples
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import ClipError, Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.torch.logits import ctc_log_probs

@@ -7,7 +7,7 @@ from packaging.version import Version
 from asrsnap.engines.torch.base import TorchEngine, TorchRecognizer
 from asrsnap.engines.torch.checkpoints import Architecture, Checkpoint, UnusableCheckpoint, architecture_of, read_config
 from asrsnap.engines.torch.options import Backend, QwenOptions, TransformersOptions
-from asrsnap.settings.params import Model
+from asrsnap.settings import Model
 from asrsnap.wording import quoted
 
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
+from asrsnap.engines.base import ADDED, Count, ListeningOptions
 from asrsnap.engines.live import LiveOptions
-from asrsnap.engines.protocol import ADDED, Count, ListeningOptions
-from asrsnap.settings.params import Text
+from asrsnap.settings import Text
 
 
 class TorchOptions(ListeningOptions):

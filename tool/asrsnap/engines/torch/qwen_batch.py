@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import torch
 
-from asrsnap.engines.protocol import Request
+from asrsnap.engines.base import Request
 from asrsnap.engines.torch.confirming import Forced, KnownText
 from asrsnap.engines.torch.logits import leads_of, log_probs_of
 from asrsnap.languages import NAMES

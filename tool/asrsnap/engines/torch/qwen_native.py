@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from transformers import AutoProcessor, LogitsProcessorList, Qwen3ASRForConditionalGeneration
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.engines.protocol import Failure, Outcome, Request
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
 from asrsnap.engines.torch.logits import MarginWatcher, until_end

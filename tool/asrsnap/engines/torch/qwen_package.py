@@ -20,9 +20,9 @@ from qwen_asr.inference.qwen3_forced_aligner import Qwen3ForceAlignProcessor
 from rapidfuzz.distance import Levenshtein
 from transformers import AutoModel, AutoProcessor, LogitsProcessorList
 
-from asrsnap.corpus.audio import RATE
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Failure, Outcome, Request
 from asrsnap.engines.live import Display
-from asrsnap.engines.protocol import Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.checkpoints import UnusableCheckpoint
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize

@@ -17,9 +17,9 @@ from transformers.models.whisper.tokenization_whisper import (
     _combine_tokens_into_words,
 )
 
-from asrsnap.corpus.audio import RATE
-from asrsnap.corpus.decoders import Samples
-from asrsnap.engines.protocol import Failure, Outcome, Request
+from asrsnap.audio.decoders import Samples
+from asrsnap.audio.samples import RATE
+from asrsnap.engines.base import Failure, Outcome, Request
 from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, Forced, KnownText, is_plain_greedy, recognize
 from asrsnap.engines.torch.logits import MarginWatcher, leads_of, log_probs_of, until_end

@@ -10,7 +10,7 @@ from asrsnap.judge.pair import Pair
 from asrsnap.judge.results import Finding, Side
 from asrsnap.judge.rules.registry import Amount, Evidence, clip_rule, limit, set_rule
 from asrsnap.judge.statistics import chance_of_lead, chance_of_rise
-from asrsnap.records.live import Timeline
+from asrsnap.records.transcript import Timeline
 from asrsnap.wording import percent, plural
 
 # One clip is a single measurement, so times taken by the clock get this many seconds on top of each setting.

@@ -18,7 +18,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import Field
 
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult
-from asrsnap.records.noise_floor import ClipNoise, NoiseFloor
+from asrsnap.records.snapshot import ClipNoise, NoiseFloor
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.tokens import Tokens
 

@@ -1,0 +1,47 @@
+"""Editing clips.csv loses nothing, even when someone saves it meanwhile."""
+
+import pytest
+
+from asrsnap.commands import corpus_edits
+from asrsnap.commands.add.command import ImportOptions, import_clips
+from asrsnap.commands.corpus_edits import retag
+from asrsnap.errors import AsrsnapError
+from sounds import lay_out
+from stopping import contents
+
+
+@pytest.fixture
+def add(quick, tmp_path):
+    quick.write("corpus.dvc", "outs: []")
+    source = lay_out(tmp_path / "data", {"a.wav": None, "x/b.wav": None, "a.txt": "Hi"})
+    return lambda: import_clips(quick.root, source, ImportOptions(), say=lambda line: None)
+
+
+def saving_meanwhile(project, monkeypatch, row):
+    def save(*_):
+        project.write("clips.csv", project.read("clips.csv") + row)
+
+    monkeypatch.setattr(corpus_edits, "dvc", save)
+
+
+def test_an_edit_made_meanwhile_is_kept(quick, add, monkeypatch):
+    saving_meanwhile(quick, monkeypatch, "mine,,typed meanwhile\n")
+    add()
+    assert {clip: row["text"] for clip, row in quick.rows().items()} == {
+        "mine": "typed meanwhile",
+        "a": "Hi",
+        "x/b": "",
+    }
+
+
+def test_an_edit_that_takes_a_new_clips_id_wins(quick, add, monkeypatch):
+    saving_meanwhile(quick, monkeypatch, "a,,typed meanwhile\n")
+    with pytest.raises(AsrsnapError, match='id "a" is used twice'):
+        add()
+    assert list(quick.rows()) == ["a"] and not contents(quick.root / "corpus")
+
+
+def test_retagging_touches_only_the_chosen_cells(quick):
+    quick.write("clips.csv", "\ufeffOurs\nid\ttags\na\tx; smoke\nb\tsmoke;y\nc\t\nd\tz; smoke\n")
+    retag(quick.root, "smoke", add=["a", "c"], remove=["a", "b"])
+    assert quick.read("clips.csv") == "\ufeffOurs\nid\ttags\na\tx; smoke\nb\ty\nc\tsmoke\nd\tz; smoke\n"

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+
+from asrsnap.commands.init.contents import Workflow, render_workflow
+from asrsnap.errors import AsrsnapError
+from asrsnap.settings import parse_yaml
+
+ROOT = Path(__file__).parents[2]
+
+
+def gate_job(folder="."):
+    return parse_yaml(render_workflow(Workflow('pip install "a @ b#@NAME@"'), folder), "")["jobs"]["gate"]
+
+
+def test_this_repository_uses_the_workflow_that_init_writes():
+    install = 'pip install --constraint constraints.txt ".[transformers]" hypothesis'
+    assert (ROOT / ".github/workflows/asrsnap.yml").read_text("utf-8") == render_workflow(Workflow(install))
+
+
+def test_caches_are_saved_before_the_gate_and_only_where_no_fork_can_read_them():
+    job = gate_job()
+    names = [step.get("name") for step in job["steps"]]
+    saving = [
+        step for step in job["steps"] if step.get("uses", "").startswith(("actions/cache@", "actions/cache/save"))
+    ]
+    assert len(saving) == 2
+    for step in saving:
+        assert names.index("Transcribe") < names.index(step["name"]) < names.index("Gate")
+        assert "!cancelled() && env.SAVE_CACHES == 'true'" in step["if"]
+    assert job["env"]["SAVE_CACHES"].startswith("${{ github.event_name == 'pull_request' || vars.")
+
+
+def test_a_project_in_a_subfolder():
+    job = gate_job("speech/asr")
+    paths = {step["with"]["path"] for step in job["steps"] if "path" in step.get("with", {})}
+    assert job["defaults"]["run"]["working-directory"] == "speech/asr"
+    assert {path for path in paths if not path.startswith("~")} == {
+        "speech/asr/.asrsnap/cache",
+        "speech/asr/asrsnap-out",
+    }
+    assert 'pip install "a @ b#@NAME@"' in [step.get("run") for step in job["steps"]]
+    with pytest.raises(AsrsnapError, match="cannot name the folder"):
+        gate_job("${{ secrets }}")

@@ -1,0 +1,1 @@
+"""`asrsnap add`: importing a corpus, however it is laid out."""

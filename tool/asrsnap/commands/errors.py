@@ -1,0 +1,132 @@
+"""`asrsnap errors`: what each model gets wrong."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+from click import style
+
+from asrsnap.commands.shared import emit, format_option, here, output_option, slice_option
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.state import load_state
+from asrsnap.judge.mistakes import Group, Mistakes, ModelMistakes, Origin, find_mistakes, scored_clips
+from asrsnap.judge.results import ModelResult
+from asrsnap.project import Project
+from asrsnap.records.counts import counts_as_json
+from asrsnap.report import markup
+from asrsnap.report.layout import indented, table
+from asrsnap.report.mistakes import Table, doubts_table, model_tables, overview
+from asrsnap.run.staleness import REFRESH
+from asrsnap.wording import as_json_line, printable, shortened
+
+_WIDEST_CELL = 64
+
+
+@click.command()
+@click.argument("models", nargs=-1)
+@slice_option
+@click.option("-n", "--top", "most", type=click.IntRange(1), default=10, show_default=True, help="Rows in each table.")
+@format_option("terminal", "markdown", "json")
+@output_option
+def errors(models: tuple[str, ...], slices: tuple[str, ...], most: int, form: str, output: Path | None) -> None:
+    """Show what each model gets wrong.
+
+    It reads the run if that is fresh, and otherwise the snapshots. No audio or model is needed.
+    """
+
+    mistakes = project_mistakes(here(), models, slices)
+    if form == "json":
+        text = as_json(mistakes)
+    elif form == "markdown":
+        text = as_markdown(mistakes, most)
+    else:
+        text = as_terminal(mistakes, most)
+    emit(click.unstyle(text) if output else text, output)
+
+
+def project_mistakes(project: Project, models: Sequence[str] = (), slices: Sequence[str] = ()) -> Mistakes:
+    """From each model's run if that is fresh and whole, and otherwise from its snapshots."""
+    project.require_clips()
+    style = project.settings.normalizer.style
+    results = {name: load_state(project, name, slices).result for name in project.model_names(models)}
+    origins = {name: Origin.SNAPSHOTS if result.problems else Origin.RUN for name, result in results.items()}
+    clips = {
+        name: scored_clips(result, style, from_old_side=origins[name] == Origin.SNAPSHOTS)
+        for name, result in results.items()
+    }
+    if not any(clips.values()):
+        raise AsrsnapError(_why_nothing(next(iter(results.values()))))
+    return find_mistakes(clips, origins)
+
+
+def _why_nothing(model: ModelResult) -> str:
+    if not any(result.clip.text for result in model.clips.values()):
+        return "No clip has a reference, so nothing can be called an error. Fill in the `text` column of clips.csv."
+    return f"{model.name} has neither a fresh run nor snapshots of these clips. {REFRESH}"
+
+
+def as_terminal(mistakes: Mistakes, most: int) -> str:
+    """`most` is the number of rows in each table."""
+    lines = []
+    for name, model in mistakes.models.items():
+        lines += ["", style(printable(f"{name}: {overview(model)}"), bold=True)]
+        for one in model_tables(model, most):
+            lines += ["", *indented(_terminal_table(one))]
+    if mistakes.doubtful_references:
+        lines += ["", *_terminal_table(doubts_table(mistakes, most))]
+    return "\n".join(lines[1:]) + "\n"
+
+
+def _terminal_table(one: Table) -> list[str]:
+    rows = [one.header, *([shortened(cell, _WIDEST_CELL) for cell in row] for row in one.rows)]
+    text_columns = [at for at in range(len(one.header)) if at not in one.number_columns]
+    return [style(one.title, bold=True), *indented(table(rows, text_columns))]
+
+
+def as_markdown(mistakes: Mistakes, most: int) -> str:
+    lines = ["## asrsnap: what the transcripts get wrong"]
+    for name, model in mistakes.models.items():
+        lines += ["", f"### {markup.code(name)}", "", markup.sentence(overview(model))]
+        for one in model_tables(model, most):
+            lines += ["", f"**{one.title}**", *_markdown_table(one)]
+    if mistakes.doubtful_references:
+        doubts = doubts_table(mistakes, most)
+        lines += ["", f"### {doubts.title}", *_markdown_table(doubts)]
+    return markup.document(lines)
+
+
+def _markdown_table(one: Table) -> list[str]:
+    def cells(row: Sequence[str]) -> Iterator[str]:
+        for at, cell in enumerate(row):
+            yield cell if at in one.number_columns else markup.code(cell, 80)
+
+    header = [name.capitalize() for name in one.header]
+    return markup.table(header, [list(cells(row)) for row in one.rows], one.number_columns)
+
+
+def as_json(mistakes: Mistakes) -> str:
+    document = {
+        "models": {name: _model_as_json(model) for name, model in mistakes.models.items()},
+        "doubtful_references": [asdict(doubt) for doubt in mistakes.doubtful_references],
+    }
+    return as_json_line(document)
+
+
+def _model_as_json(model: ModelMistakes) -> dict[str, Any]:
+    return {
+        "from": model.origin,
+        "clips": model.whole.clips,
+        "total": counts_as_json(model.whole.counts),
+        "confusions": [vars(mistake) for mistake in model.confusions],
+        "losses": [vars(mistake) for mistake in model.losses],
+        "insertions": [vars(mistake) for mistake in model.insertions],
+        "keywords": [vars(keyword) for keyword in model.keywords],
+        "slices": [_group_as_json(group) for group in model.slices],
+        "lengths": [_group_as_json(group) for group in model.lengths],
+    }
+
+
+def _group_as_json(group: Group) -> dict[str, Any]:
+    return {"name": group.name, "clips": group.clips, **counts_as_json(group.counts)}

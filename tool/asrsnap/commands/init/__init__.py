@@ -1,0 +1,1 @@
+"""`asrsnap init`: starting a project."""

@@ -1,0 +1,1 @@
+"""`asrsnap rename` and `asrsnap remove`: a clip, together with all that is kept under its id."""

@@ -1,0 +1,1 @@
+"""`asrsnap run`: transcribing what changed."""

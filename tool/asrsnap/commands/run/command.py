@@ -1,0 +1,226 @@
+"""`asrsnap run`: transcribe, leave the run record, and refresh the metrics."""
+
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import click
+
+from asrsnap.commands.run.fail_fast import FailFast, why_it_must_fail
+from asrsnap.commands.shared import COULD_NOT_JUDGE, GATE_FAILED, here, say, slice_option
+from asrsnap.corpus.tracking import tracking_gap
+from asrsnap.engines.registry import make_engine
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
+from asrsnap.judge.noise_floor import current_floor
+from asrsnap.project import Project
+from asrsnap.records.clip import Clip, select
+from asrsnap.records.run import Run
+from asrsnap.records.snapshot import FLOOR, SnapshotSet
+from asrsnap.records.transcript import Transcript
+from asrsnap.run.confirming import worth_confirming
+from asrsnap.run.jobs import RunOptions, Task
+from asrsnap.run.metrics import write_metrics
+from asrsnap.run.record import parse_run, run_path, shard_of, write_run
+from asrsnap.run.runner import run_model
+from asrsnap.run.staleness import with_other_clips
+from asrsnap.transactions import holding
+from asrsnap.wording import listing, plural, printable
+
+_FAILURES_LISTED = 20
+
+
+def _shard(_: click.Context, __: click.Parameter, written: str | None) -> list[int] | None:
+    if not written:
+        return None
+    found = re.fullmatch(r"(\d{1,4})/(\d{1,4})", written)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter("write it as 2/4, counting from 1.")
+    return [int(found[1]), int(found[2])]
+
+
+@click.command()
+@click.argument("models", nargs=-1)
+@slice_option
+@click.option(
+    "--no-cache", is_flag=True, envvar="ASRSNAP_NO_CACHE", show_envvar=True, help="Transcribe every clip again."
+)
+@click.option(
+    "--no-confirm", is_flag=True, envvar="ASRSNAP_NO_CONFIRM", show_envvar=True, help="Always decode in full."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 256),
+    default=1,
+    envvar="ASRSNAP_WORKERS",
+    show_envvar=True,
+    help="Processes; each gets a GPU.",
+)
+@click.option("--scheduler", envvar="ASRSNAP_SCHEDULER", show_envvar=True, metavar="ADDRESS", help="A Dask scheduler.")
+@click.option(
+    "--fail-fast", is_flag=True, help="Take the most telling clips first, and exit 1 once the gate must fail."
+)
+@click.option("--shard", callback=_shard, metavar="I/N", help="One part of a run, for `asrsnap merge`.")
+def run(
+    models: tuple[str, ...],
+    slices: tuple[str, ...],
+    no_cache: bool,
+    no_confirm: bool,
+    workers: int,
+    scheduler: str | None,
+    fail_fast: bool,
+    shard: list[int] | None,
+) -> None:
+    """Transcribe what changed. Drift does not fail it, except with --fail-fast."""
+
+    project, failed = here(), False
+    names = project.model_names(models)
+    project.require_clips()
+    note = tracking_note(project)
+    if note:
+        say(f"note: {note}")
+    method = RunOptions(cached=not no_cache, confirm=not no_confirm, workers=workers, scheduler=scheduler, say=say)
+    for name in names:
+        try:
+            lookout = _lookout(project, name, slices) if fail_fast else None
+            record = refresh(project, name, method, slices=slices, shard=shard, lookout=lookout)
+            click.echo(summary(project, record))
+            if record.failures:
+                raise AsrsnapError(failure_list(project, record))
+        except AsrsnapError as error:
+            say(f"error: {error}")
+            failed = True
+            continue
+        if lookout:
+            _exit_if_certain_to_fail(lookout, record, later_models=names[names.index(name) + 1 :])
+    sys.exit(COULD_NOT_JUDGE if failed else 0)
+
+
+def _lookout(project: "Project", name: str, slices: tuple[str, ...]) -> "FailFast":
+
+    return FailFast(project, name, slices)
+
+
+def _exit_if_certain_to_fail(lookout: "FailFast", record: "Run", *, later_models: list[str]) -> None:
+
+    lookout.look_at(record, is_over=True)
+    if lookout.saw_a_failure:
+        click.echo(
+            why_it_must_fail(record.model, clips=lookout.clips, sets=lookout.sets, stopped_early=record.stopped_early)
+        )
+        if later_models:
+            click.echo(f"Not run: {', '.join(later_models)}.")
+        sys.exit(GATE_FAILED)
+
+
+def refresh(
+    project: Project,
+    name: str,
+    method: RunOptions,
+    *,
+    slices: Sequence[str] = (),
+    shard: list[int] | None = None,
+    lookout: "FailFast | None" = None,
+) -> Run:
+    """Run a model on the clips of these slices and this shard, or on all, and make that its last run.
+
+    A lookout reorders the clips, and may stop the run early.
+    """
+    engine = make_engine(name, project.settings.models[name], project.root)
+    clips = select(project.clips, slices)
+    if shard:
+        clips = shard_of(clips, *shard)
+    path = run_path(project, name)
+    with _only_run_of(project, name, method.say):
+        earlier = _last_run(path) if slices else None
+        path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
+        task = _task(project, name, clips, scores=engine.scores)
+        run = run_model(project, engine, lookout.watching(task) if lookout else task, method)
+        run = replace(run, slices=list(slices), shard=shard)
+        write_run(path, with_other_clips(project, run, engine, earlier) if earlier else run)
+        write_metrics(project, run)
+    return run
+
+
+def _last_run(path: Path) -> Run | None:
+    try:
+        return parse_run(read_text(path), path.name)
+    except AsrsnapError:
+        return None
+
+
+def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -> Task:
+    @cache  # and not before it is needed: a run with nothing to do need not read the snapshots
+    def stored() -> SnapshotSet:
+        from asrsnap.snapshots.store import read_folder
+
+        try:
+            return read_folder(project.snapshots / name)
+        except AsrsnapError:
+            return SnapshotSet()  # the gate will say so
+
+    has_floor = (project.snapshots / name / FLOOR).exists()
+    scored = _worth_scoring(stored()) if scores and has_floor else {}
+    return Task(clips, expected=lambda now: worth_confirming(stored(), now), scored=scored)
+
+
+def _worth_scoring(stored: SnapshotSet) -> Mapping[str, Transcript]:
+    """The accepted transcripts of the clips that the noise floor has measured."""
+
+    floor = current_floor(stored)
+    measured = floor.clips if floor else {}
+    return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if clip in measured}
+
+
+def _only_run_of(project: Project, name: str, say: Callable[[str], None]) -> AbstractContextManager[None]:
+    """Wait for any other run of this model, whose results will then be in the cache."""
+    return holding(project.state / f"{name}.lock", lambda: say(f"Another run of {name} is under way; waiting for it."))
+
+
+def summary(project: Project, run: Run) -> str:
+    """One line on how each clip's transcript was come by."""
+    done = [entry for entry in run.entries.values() if not entry.error]
+    fresh = [entry for entry in done if not entry.cached]
+    confirmed = sum(entry.recognitions[0].telemetry.confirmed for entry in fresh)
+    counts = {
+        "transcribed" if run.provenance.listens else "read": len(fresh) - confirmed,
+        "confirmed against their snapshots": confirmed,
+        "from the cache": len(done) - len(fresh),
+        "failed": len(run.entries) - len(done),
+    }
+    parts = ", ".join(f"{count:,} {how}" for how, count in counts.items() if count)
+    line = f"{run.model}: {plural(len(run.entries), 'clip')}: {parts or 'none'}."
+    if len(run.entries) < len(project.clips):
+        line += f" A partial run: clips.csv has {len(project.clips):,}."
+    if run.why_uncached:
+        line += f" Not cached, since {run.why_uncached}."
+    return line
+
+
+def failure_list(project: Project, run: Run) -> str:
+    """The failed clips, with those that failed for the same reason on one line."""
+    by_reason: dict[str, list[str]] = {}
+    for clip, reason in run.failures.items():
+        by_reason.setdefault(reason, []).append(printable(clip))
+    lines = [f"{_some_clips(clips)}: {reason}." for reason, clips in by_reason.items()]
+    message = f"{run.model}: {plural(len(run.failures), 'clip')} failed:\n{listing(lines, _FAILURES_LISTED)}"
+    if len(run.failures) > _FAILURES_LISTED:
+        message += f"\n  All are in {run_path(project, run.model).relative_to(project.root)}."
+    return message
+
+
+def _some_clips(clips: Sequence[str]) -> str:
+    """Such as "a, b, c and 4 more"."""
+    named = ", ".join(clips[:3])
+    return f"{named} and {len(clips) - 3:,} more" if len(clips) > 3 else named
+
+
+def tracking_note(project: Project) -> str | None:
+    """A warning if the audio here is not what colleagues and CI will get."""
+    if (project.root / "corpus.dvc").exists() and any(tracking_gap(project.root)):
+        return "corpus/ is not what corpus.dvc describes. If you changed it, run `dvc add corpus`; if not, `dvc pull`."
+    return None

@@ -1,0 +1,94 @@
+"""What the commands have in common."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from asrsnap.project import Project
+
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+# Exit statuses.
+GATE_FAILED = 1
+COULD_NOT_JUDGE = 2
+PIPE_CLOSED = 141  # as a shell reports SIGPIPE
+
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+slice_option = click.option(
+    "--slice", "slices", multiple=True, metavar="COLUMN=VALUE", help="Only these clips. A bare word is a tag."
+)
+output_option = click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
+)
+tag_option = click.option("--tag", "tags", multiple=True, help="A tag for every new clip.")
+
+seed_option = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="Another seed gives another random choice."
+)
+
+_MOST_REASONS = 30
+_MOST_IDS = 5
+
+
+class Amount(click.FloatRange):
+    """A number within a range. click's own lets NaN through, since that is below and above nothing."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+def format_option(*formats: str) -> Decorator:
+    """--format. By default it is the one that the suffix of --output names, or else the first."""
+
+    def chosen(context: click.Context, _: click.Parameter, form: str | None) -> str:
+        if form:
+            return form
+        suffix = Path(context.params.get("output") or "").suffix.lower().removeprefix(".")
+        implied = "markdown" if suffix == "md" else suffix
+        return implied if implied in formats else formats[0]
+
+    explanation = f"By default {formats[0]}, or what the suffix of --output says." if "html" in formats else None
+    return click.option("--format", "form", type=click.Choice(formats), callback=chosen, help=explanation)
+
+
+def say(line: str) -> None:
+    """Print to standard error, which leaves standard output to the command's result."""
+    click.echo(line, err=True)
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    """Write a report to a file, or else to standard output."""
+    if output:
+        from asrsnap.files import write_text
+
+        write_text(output, text)
+        say(f"Wrote {output}")
+    else:
+        click.echo(text, nl=False)
+
+
+def here() -> "Project":
+    """The project that the command was started in."""
+    from asrsnap.project import find_project
+
+    return find_project(Path.cwd())
+
+
+def listening_models(project: "Project", models: tuple[str, ...]) -> list[str]:
+    """The models named; or all that are given audio, unless there are none."""
+    from asrsnap.engines.registry import make_engine
+
+    project.require_clips()
+    names = project.model_names(models)
+    listening = [name for name in names if make_engine(name, project.settings.models[name], project.root).listens]
+    return names if models or not listening else listening

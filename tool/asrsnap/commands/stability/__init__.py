@@ -1,0 +1,1 @@
+"""`asrsnap stability`: measuring a model's own noise."""

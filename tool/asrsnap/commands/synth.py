@@ -1,0 +1,130 @@
+"""`asrsnap synth`: speaking sentences into the corpus. Piper and espeak-ng are GPL, so they run as programs."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from asrsnap.audio.decoders import Samples
+from asrsnap.audio.samples import decode, encode
+from asrsnap.commands.corpus_edits import Additions, CorpusEdit, editing, print_additions, with_progress
+from asrsnap.commands.shared import FILE, here, tag_option
+from asrsnap.corpus.jsonlines import require_unicode
+from asrsnap.corpus.manifest import COLUMNS, clip_of, without_empty
+from asrsnap.corpus.table import Row, parse_table, split_lines
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
+from asrsnap.programs import call
+from asrsnap.wording import cause, quoted
+
+FOLDER = "synthetic"
+
+_ESPEAK_VOICES = {"": "en-us", "en": "en-us", "zh": "cmn-latn-pinyin"}  # any other language is its own voice's name
+_ESPEAK_WORDS_A_MINUTE = 150
+_PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<quality>\w+)")
+_PIPER_VOICES = "rhasspy/piper-voices"
+_OUTPUT = "speech.wav"
+
+
+@click.command()
+@click.argument("sentences", type=FILE)
+@click.option("--voice", default="espeak", show_default=True, help="espeak, espeak:NAME or piper:NAME.")
+@click.option("--language", default="", help="For sentences that do not give their own.")
+@tag_option
+def synth(sentences: Path, **options: Any) -> None:
+    """Speak sentences into the corpus, with espeak-ng or Piper.
+
+    SENTENCES has one to a line, or is a CSV with the columns of clips.csv, `voice`, and `say`.
+    """
+
+    print_additions(synthesize(here().root, sentences, **options))
+
+
+def synthesize(root: Path, sentences: Path, *, voice: str, language: str, tags: Sequence[str]) -> Additions:
+    """`voice` and `language` are for the sentences that do not give their own."""
+    rows = read_sentences(sentences)
+    require_unicode(voice, "--voice")
+    require_unicode(language, "--language")
+    defaults = {"voice": voice, "language": language, "condition": "synthetic", "text": ""}
+    with editing(root) as edit:
+        for row in with_progress(rows):
+            all_tags = ";".join([row.cells.get("tags", ""), *tags])
+            try:
+                _add_sentence(edit, defaults | row.cells | {"tags": all_tags})
+            except AsrsnapError as error:
+                raise AsrsnapError(f"{sentences}, line {row.line}: {error}") from None
+    return edit.result
+
+
+def read_sentences(path: Path) -> list[Row]:
+    """One to a line, or a table like clips.csv that may add `voice`, and `say` for what to pronounce."""
+    text = read_text(path)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        return parse_table(text, str(path), needs=["text"], knows=[*COLUMNS, "voice", "say"]).rows
+    return [Row(number, {"text": line.strip()}) for number, line in enumerate(split_lines(text), 1) if line.strip()]
+
+
+def _add_sentence(edit: CorpusEdit, cells: dict[str, str]) -> None:
+    pronounced = cells.pop("say", cells["text"])
+    clip = clip_of(Row(0, without_empty({"id": _id_for(cells)} | cells)))
+    existing = edit.existing(clip.id)
+    if not pronounced:
+        edit.skip(clip.id, "it has no text")
+    elif existing and existing.text != clip.text:
+        edit.skip(clip.id, "another clip has this id")
+    elif existing:
+        edit.result.present += 1
+    else:
+        samples = speak(pronounced, cells["voice"], clip.language)
+        name = clip.id.removeprefix(f"{FOLDER}/")
+        edit.add(replace(clip, audio=f"{FOLDER}/{name}.flac"), encode(samples, "FLAC"))
+
+
+def _id_for(cells: dict[str, str]) -> str:
+    """The sentence's first words, and a mark that tells it from others that open alike."""
+    words = "-".join(re.findall(r"\w+", cells["text"].lower())[:4])[:30]
+    mark = hashlib.sha256(f"{cells['voice']} {cells['language']} {cells['text']}".encode()).hexdigest()[:6]
+    return f"{FOLDER}/{words}-{mark}"
+
+
+def speak(text: str, voice: str, language: str) -> Samples:
+    """`voice` is `espeak`, `espeak:NAME`, or `piper:` and a voice's name or .onnx file."""
+    command = _command(voice, language)
+    with tempfile.TemporaryDirectory() as folder:
+        call(command, Path(folder), feed=" ".join(text.split()).encode() + b"\n")
+        return decode(Path(folder, _OUTPUT))
+
+
+def _command(voice: str, language: str) -> list[str]:
+    """It reads a line of UTF-8 from standard input, and writes its sound to the current folder."""
+    program, _, name = voice.partition(":")
+    if program in ("espeak", "espeak-ng"):
+        name = name or _ESPEAK_VOICES.get(language, language)
+        return ["espeak-ng", "-v", name, "-s", str(_ESPEAK_WORDS_A_MINUTE), "-b", "1", "--stdin", "-w", _OUTPUT]
+    if program == "piper" and name:
+        # With its noise off, Piper says a sentence the same way each time.
+        return ["piper", "-m", str(_piper_model(name)), "--noise-scale", "0", "--noise-w-scale", "0", "-f", _OUTPUT]
+    raise AsrsnapError(f"voice {quoted(voice)} is unknown. Give espeak, espeak:NAME or piper:NAME.")
+
+
+def _piper_model(name: str) -> Path:
+    if name.endswith(".onnx"):
+        return Path(name).resolve()
+    parts = _PIPER_NAME.fullmatch(name)
+    if not parts:
+        raise AsrsnapError(f"Piper voice {quoted(name)} is neither an .onnx file nor a name like en_US-john-medium.")
+    file = f"{parts['language']}/{parts['locale']}/{parts['speaker']}/{parts['quality']}/{name}.onnx"
+    try:
+        from huggingface_hub import hf_hub_download
+
+        hf_hub_download(_PIPER_VOICES, f"{file}.json")  # Piper looks for it beside the model
+        return Path(hf_hub_download(_PIPER_VOICES, file))
+    except (ImportError, OSError, ValueError) as error:
+        raise AsrsnapError(
+            f"Piper voice {name} cannot be downloaded. Give its .onnx file instead. {cause(error)}"
+        ) from None

@@ -1,1 +1,0 @@
-"""Changing the corpus: importing, augmenting, synthesizing, tagging and merging."""

@@ -1,1 +1,0 @@
-"""The `file` engine: transcripts that were made elsewhere."""

@@ -1,0 +1,117 @@
+"""Telling whether the files and variables behind a model have changed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from asrsnap.engines.base import Digest, Engine
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import STATE_FOLDER
+from asrsnap.wording import printable, quoted
+
+DIGITS = 16
+MAX_FILES = 100_000  # in one folder of a model
+# Tools write these as they go, whether or not the model has changed.
+_NEVER_CONTENT = frozenset({"__pycache__", ".git", ".DS_Store", STATE_FOLDER})
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:DIGITS]
+
+
+def digest_of_files(paths: Iterable[Path], root: Path, digest: Digest, *, folders: Iterable[Path] = ()) -> str:
+    """One hash of these files' names and contents. It does not depend on where `root` is.
+
+    Files outside `root` are named from the nearest folder that holds them all, and any of `folders` that is outside.
+    """
+    paths = list(paths)
+    outside = [folder for folder in {*folders, *(path.parent for path in paths)} if not folder.is_relative_to(root)]
+    shared_depth = len(os.path.commonprefix([folder.parts for folder in outside]))  # noqa: RUF071 - of parts
+    lines = []
+    for path in paths:
+        depth = len(root.parts) if path.is_relative_to(root) else shared_depth
+        lines.append(f"{'/'.join(path.parts[depth:])} {digest(path)}")
+    return short_hash("\n".join(sorted(lines)))
+
+
+def relative_name(path: Path, root: Path) -> str:
+    """A path from the project's root, such as ../common/words.py, which holds in another checkout too."""
+    if path.drive != root.drive:
+        return path.as_posix()
+    return os.path.relpath(path, root).replace(os.sep, "/")
+
+
+def portable_name(path: Path, root: Path) -> str:
+    """A path from the project's root if it is inside; otherwise the whole path, which holds if the project moves."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def declared_weights(engine: Engine, files: Iterable[Path], variables: Sequence[str], digest: Digest) -> str:
+    """The `weights` of a model that is known only by these files and variables, and by its `revision`."""
+    listed = [engine.root / pattern for pattern in getattr(engine.options, "files", ())]
+    weights = digest_of_files(files, engine.root, digest, folders=filter(Path.is_dir, listed))
+    if variables:
+        weights = short_hash(json.dumps([weights, [os.environ.get(name) for name in variables]]))
+    if engine.model.revision:
+        weights += f"@{engine.model.revision}"
+    return weights
+
+
+def listed_files(engine: Engine, patterns: Sequence[str]) -> list[Path]:
+    """The files that `options.files` names, as files, folders or globs. Hidden files count too."""
+    files = []
+    for pattern in patterns:
+        paths = matching(pattern, engine.root)
+        if not paths:
+            raise engine.error("options.files", f"nothing matches {quoted(pattern)}.")
+        files += [file for path in paths for file in files_at(path, hidden=True)]
+    return files
+
+
+def matching(pattern: str, root: Path) -> list[Path]:
+    """The path of this name, if there is one; otherwise those that it matches as a glob."""
+    path = root / pattern
+    if path.exists():
+        return [path]
+    if Path(pattern).is_absolute():
+        return list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
+    return list(root.glob(pattern))
+
+
+def holds_project(path: Path, root: Path) -> bool:
+    """Whether this is the project's folder or one above it, whose files change with every run."""
+    return root.resolve().is_relative_to(path.resolve())
+
+
+def files_at(path: Path, *, hidden: bool = False) -> list[Path]:
+    """The file itself, or the files in the folder."""
+    if path.is_dir():
+        return files_in(path, hidden=hidden)
+    return [path] if path.is_file() else []
+
+
+def files_in(folder: Path, *, hidden: bool = False) -> list[Path]:
+    """Every file under a folder, following links. Hidden ones are left out unless they are asked for."""
+    files = []
+    for file in _walk(folder, above=frozenset(), hidden=hidden):
+        files.append(file)
+        if len(files) > MAX_FILES:
+            raise AsrsnapError(
+                f"{printable(str(folder))} is over the limit of {MAX_FILES:,} files for a model. Name a folder in it."
+            )
+    return files
+
+
+def _walk(folder: Path, above: frozenset[Path], *, hidden: bool) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in above:
+        return  # a link that leads back up
+    for path in sorted(folder.iterdir()):
+        if path.name in _NEVER_CONTENT or (path.name.startswith(".") and not hidden):
+            continue
+        if path.is_dir():
+            yield from _walk(path, above | {real}, hidden=hidden)
+        elif path.is_file():
+            yield path

@@ -1,0 +1,231 @@
+"""`asrsnap diff`: any two sides, into one Comparison."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from asrsnap.bench.verdict import judge_figures, last_results
+from asrsnap.corpus.manifest import cells_of
+from asrsnap.errors import AsrsnapError
+from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, as_new_side, as_old_side, parse_side, parse_sides
+from asrsnap.gate.state import ModelState, environment_notes, load_states, run_new_side, state_of
+from asrsnap.judge.ranking import build_matrix
+from asrsnap.judge.results import Check, Comparison, GateEdit, ModelResult
+from asrsnap.judge.rules.words import Preset
+from asrsnap.project import Project
+from asrsnap.records.bench import BenchResult
+from asrsnap.records.clip import Clip
+from asrsnap.records.provenance import differences
+from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.run.record import run_path
+from asrsnap.run.staleness import REFRESH
+from asrsnap.settings import Settings, parse_settings
+from asrsnap.wording import quoted, suggestion
+
+_SECTIONS = ("tolerance", "normalizer", "bench")  # of params.yaml: those that decide a verdict
+# Settings that let a clip off are worth a topic of their own.
+_TOPICS_BY_KEY = {"excuse": "excuse", "known_failure": "known failure"}
+
+
+class ModelPair(NamedTuple):
+    """A model on the old side, and the one on the new side that it is compared with."""
+
+    old: str
+    new: str
+
+    @property
+    def name(self) -> str:
+        return self.new if self.old == self.new else f"{self.old} -> {self.new}"
+
+
+def compare(
+    project: Project,
+    sides: Sequence[str] = (),
+    models: Sequence[str] = (),
+    slices: Sequence[str] = (),
+    *,
+    preset: Preset | None = None,
+) -> Comparison:
+    """With no sides, the snapshots against the run. With one, that side against the working tree."""
+    if tuple(sides) in ((), (SNAPSHOTS,), (SNAPSHOTS, RUN)):
+        return _pending(project, models=models, slices=slices, preset=preset)
+    if len(sides) > 1:
+        old, new = parse_sides(project, *sides)
+        return _between(project, old=old, new=new, models=models, slices=slices, preset=preset)
+    old = parse_side(project, sides[0])
+    working_tree = Source("working tree", project.root)
+    comparison = _between(project, old=old, new=working_tree, models=models, slices=slices, preset=preset)
+    return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)
+
+
+def rests_on_damage(comparison: Comparison) -> bool:
+    """Whether a file that cannot be read is among the reasons for a failure. That is bad input, and not drift."""
+    of_run = comparison.fresh_run.models.values() if comparison.fresh_run else ()
+    return any(
+        not model.judged or any(finding.rule in (Check.UNREADABLE, Check.RECORD) for finding in model.findings)
+        for model in (*comparison.models.values(), *of_run)
+    )
+
+
+def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], preset: Preset | None) -> Comparison:
+    states = load_states(project, models, slices or None)
+    if preset:
+        states = [replace(state, policy=project.settings.policy(state.name, preset)) for state in states]
+    results = {state.name: state.result for state in states}
+    return Comparison(
+        old_label=SNAPSHOTS,
+        new_label=RUN,
+        models=results,
+        pending=True,
+        notes=environment_notes(),
+        matrix=build_matrix(results),
+        benches=[bench for bench in last_results(project) if bench.model in results],
+    )
+
+
+def _between(
+    project: Project, *, old: Source, new: Source, models: Sequence[str], slices: Sequence[str], preset: Preset | None
+) -> Comparison:
+    """Two sides, judged under the new side's normalizer and tolerances."""
+    params = new.text("params.yaml")
+    settings = parse_settings(params, new.place("params.yaml"), is_history=True) if params else project.settings
+    style = settings.normalizer.style
+    results = {}
+    for pair in _pairs(project, old=old, new=new, wanted=models):
+        results[pair.name] = ModelState(
+            name=pair.name,
+            stored=as_old_side(project, old, pair.old, style),
+            new_side=as_new_side(project, new, pair.new, slices),
+            style=style,
+            policy=settings.policy(pair.new, preset),
+        ).result
+    has_same_files = old.root == new.root and old.commit == new.commit
+    benches = [] if has_same_files else list(_baseline_changes(old, new, settings))
+    if not new.commit and new.saved is None:
+        benches += last_results(project)
+    return Comparison(
+        old_label=old.label,
+        new_label=new.label,
+        models=results,
+        notes=environment_notes(),
+        edits=[] if has_same_files else list(gate_edits(old, new)),
+        matrix=build_matrix(results),
+        benches=[bench for bench in benches if bench.model in results],
+    )
+
+
+def _with_fresh_run(
+    project: Project, comparison: Comparison, working_tree: Source, slices: Sequence[str]
+) -> Comparison:
+    """Add what the last run shows. Tolerated changes are never written, so no two sets of snapshots can show them."""
+    results: dict[str, ModelResult] = {}
+    notes = []
+    for name in comparison.models:
+        if name not in project.settings.models or not run_path(project, name).exists():
+            continue
+        try:
+            new_side = run_new_side(project, name, slices or None)
+        except AsrsnapError:
+            new_side = None  # two sets of snapshots can be compared whatever is wrong with the model's entry
+        if new_side and new_side.clips and not new_side.problems:
+            results[name] = state_of(project, name, working_tree.sets.get(name, SnapshotSet()), new_side).result
+        else:
+            notes.append(f"The last run of {name} is stale or failed, so only its snapshots were compared.")
+    fresh_run = Comparison(old_label=SNAPSHOTS, new_label=RUN, models=results, pending=True) if results else None
+    return replace(comparison, fresh_run=fresh_run, notes=[*comparison.notes, *notes])
+
+
+def _pairs(project: Project, *, old: Source, new: Source, wanted: Sequence[str]) -> list[ModelPair]:
+    in_old, in_new = _models_in(project, old), _models_in(project, new)
+    named = old.model or new.model
+    if named:
+        return [ModelPair(old.model or named, new.model or named)]
+    # A saved run of one model says nothing about the others, so they do not count as added or removed.
+    in_saved = [name for side in (new, old) for name in side.saved or ()]
+    known = list(dict.fromkeys(in_saved or [*in_new, *in_old]))
+    unknown = [name for name in wanted if name not in known]
+    if unknown:
+        raise AsrsnapError(f"Neither side has a model {quoted(unknown[0])}. {suggestion(unknown[0], known)}")
+    if not known:
+        raise AsrsnapError(f"Neither side has any snapshots. {REFRESH} Then accept with `pytest --snapshot-update`.")
+    if in_saved and not wanted and len(in_old) == len(in_new) == 1:
+        return [ModelPair(in_old[0], in_new[0])]
+    return [ModelPair(name, name) for name in wanted or known]
+
+
+def _models_in(project: Project, side: Source) -> list[str]:
+    """The side's models. One that the side names has to be among them."""
+    if side.saved is not None:
+        models = list(side.saved)
+    elif side.is_run:
+        models = list(project.settings.models)
+    else:
+        models = list(side.sets)
+    if side.model and side.model not in models:
+        hint = suggestion(side.model, models)
+        raise AsrsnapError(f"{side.label}: there is no model {quoted(side.model)} there. {hint}")
+    return models
+
+
+def _baseline_changes(old: Source, new: Source, settings: Settings) -> Iterator[BenchResult]:
+    for (model, machine), now in new.baselines.items():
+        then = old.baselines.get((model, machine))
+        if then == now:
+            continue
+        comparable = then.figures if then and then.workload == now.workload else {}
+        figures = judge_figures(now.figures, comparable, allowed=settings.bench.worse_by, limits={})
+        against = "old baseline" if comparable else ""
+        yield BenchResult(model=model, machine=machine, against=against, figures=figures, errors=now.errors)
+
+
+def gate_edits(old: Source, new: Source) -> list[GateEdit]:
+    """What differs in the settings, the models, clips.csv and the accepted alternatives."""
+    project_is_new = not old.params and not old.clips
+    if project_is_new:
+        return []
+    return [*_settings(old, new), *_removed_models(old, new), *_clips(old, new), *_alternatives(old, new)]
+
+
+def _settings(old: Source, new: Source) -> Iterator[GateEdit]:
+    for section in _SECTIONS:
+        before = {section: old.params.get(section) or {}}
+        after = {section: new.params.get(section) or {}}
+        for change in differences(before, after):
+            topic = next((topic for key, topic in _TOPICS_BY_KEY.items() if f".{key} " in change), section)
+            yield GateEdit(topic, change.removeprefix(f"{section}."))
+
+
+def _removed_models(old: Source, new: Source) -> Iterator[GateEdit]:
+    kept = new.params.get("models") or ()
+    for model in old.params.get("models") or ():
+        if model not in kept:
+            yield GateEdit("removed model", str(model))
+
+
+def _clips(old: Source, new: Source) -> Iterator[GateEdit]:
+    new_clips = {clip.id: clip for clip in new.clips}
+    for before in old.clips:
+        after = new_clips.get(before.id)
+        if not after:
+            yield GateEdit("removed clip", before.id)
+        elif after != before:
+            yield from _edited_clip(before, after)
+
+
+def _edited_clip(before: Clip, after: Clip) -> Iterator[GateEdit]:
+    if after.text != before.text:
+        yield GateEdit("reference", before.id, f"{quoted(before.text)} -> {quoted(after.text)}")
+    other_cells = differences(cells_of(before) | {"text": ""}, cells_of(after) | {"text": ""})
+    if other_cells:
+        yield GateEdit("clips.csv", before.id, "; ".join(other_cells))
+
+
+def _alternatives(old: Source, new: Source) -> Iterator[GateEdit]:
+    """The transcripts that are newly accepted beside a snapshot's own."""
+    for model, stored in new.sets.items():
+        old_snapshots = old.sets[model].snapshots if model in old.sets else {}
+        for clip, snapshot in stored.snapshots.items():
+            already_accepted = old_snapshots[clip].also if clip in old_snapshots else ()
+            for text in snapshot.also:
+                if text not in already_accepted:
+                    yield GateEdit("also accepted", f"{model}/{clip}", quoted(text))

@@ -1,0 +1,314 @@
+"""What a report says first: its sections, each one's tone and verdict, and what changed in the setup."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from asrsnap.judge.results import WHOLE, Check, ClipResult, Comparison, Finding, Kind, ModelResult, SetResult, Verdict
+from asrsnap.records.provenance import NOT_SET
+from asrsnap.wording import percent, plural
+
+_BETWEEN_MODELS = " -> "  # in the name of a result that compares one model with another
+
+_RATE_RULES = ("error_rise", "error_fall")
+_MOST_REASONS = 2
+_CHANCE = 0.05  # a lead of one model over another that is likelier than this may be luck
+
+_MOST_SETUP_CHANGES = 4
+_WEIGHTIEST_SETTINGS = ("engine", "source", "weights", "code", "device")
+
+
+class Labels(NamedTuple):
+    old: str
+    new: str
+
+
+SNAPSHOT_AND_RUN = Labels("snapshot", "now")
+OLD_AND_NEW = Labels("old", "new")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    model: ModelResult
+    labels: Labels
+    pending: bool  # the snapshots against the run: this is what the gate judges, and what an update accepts
+
+    @property
+    def has_two_models(self) -> bool:
+        return _BETWEEN_MODELS in self.model.name
+
+
+def pending_section(model: ModelResult) -> Section:
+    return Section(title=model.name, model=model, labels=SNAPSHOT_AND_RUN, pending=True)
+
+
+def sections_of(comparison: Comparison) -> list[Section]:
+    """Each model of the comparison, and then each whose fresh run shows something that the snapshots do not."""
+    if comparison.pending:
+        return [pending_section(model) for model in comparison.models.values()]
+    sections = [
+        Section(title=name, model=model, labels=_labels(name), pending=False)
+        for name, model in comparison.models.items()
+    ]
+    for name, model in comparison.fresh_run.models.items() if comparison.fresh_run else ():
+        if model.differing or model.causes or model.cautions or not model.passed:
+            sections.append(Section(title=f"{name} (run)", model=model, labels=SNAPSHOT_AND_RUN, pending=True))
+    return sections
+
+
+def _labels(name: str) -> Labels:
+    old, between, new = name.partition(_BETWEEN_MODELS)
+    return Labels(old, new) if between else OLD_AND_NEW
+
+
+class Tone(StrEnum):
+    """From worst to best. Only GOOD passes."""
+
+    UNKNOWN = auto()  # could not be judged
+    BAD = auto()
+    UNPROVEN = auto()
+    NEWS = auto()  # a gain, or a change to the suite, that is still to be accepted
+    GOOD = auto()
+
+
+_DRIFTED = (Kind.REGRESSED, Kind.CHANGED)
+_GATE_HEADLINES = {
+    Tone.UNKNOWN: "Could not judge",
+    Tone.BAD: "The gate fails",
+    Tone.UNPROVEN: "The gate fails: not yet shown to be no worse",
+    Tone.NEWS: "The gate fails until these changes are accepted",
+    Tone.GOOD: "The gate passes",
+}
+_REVIEW_HEADLINES = {
+    Tone.UNKNOWN: "Could not judge",
+    Tone.BAD: "Meaningful drift",
+    Tone.UNPROVEN: "Not yet shown to be no worse",
+    Tone.NEWS: "Changes to review",
+    Tone.GOOD: "No meaningful drift",
+}
+
+
+def clip_tone(clip: ClipResult) -> Tone:
+    if clip.problem:
+        return Tone.UNKNOWN
+    if clip.passed:
+        return Tone.GOOD
+    over_a_limit = any(finding.limit for finding in clip.findings)
+    if over_a_limit or clip.kind == Kind.UNREADABLE:
+        return Tone.BAD
+    return Tone.BAD if clip.kind in _DRIFTED and not clip.good_news else Tone.NEWS
+
+
+def set_tone(result: SetResult) -> Tone:
+    if result.problem:
+        return Tone.UNKNOWN
+    if result.passed:
+        return Tone.GOOD
+    if any(finding.limit for finding in result.findings):
+        return Tone.BAD
+    if all(finding.rule == Check.UNPROVEN for finding in result.findings):
+        return Tone.UNPROVEN
+    errors_fell = (result.rise or 0) < 0
+    return Tone.NEWS if result.improved or errors_fell else Tone.BAD
+
+
+def model_tone(model: ModelResult) -> Tone:
+    if not model.judged:
+        return Tone.UNKNOWN
+    if model.passed:
+        return Tone.GOOD
+    if model.verdict == Verdict.UNPROVEN:
+        return Tone.UNPROVEN
+    if model.over_a_limit:
+        return Tone.BAD
+    if model.sets[WHOLE].improved:
+        return Tone.NEWS  # a better model is worse on some clips too
+    return worst([*map(set_tone, model.sets.values()), *map(clip_tone, model.differing)])
+
+
+def worst(tones: Iterable[Tone]) -> Tone:
+    return min(tones, key=list(Tone).index, default=Tone.GOOD)
+
+
+def overall_tone(sections: Iterable[Section]) -> Tone:
+    return worst(model_tone(section.model) for section in sections)
+
+
+def worst_first(sections: Iterable[Section]) -> list[Section]:
+    """By tone, and then by how much the error rate rose."""
+
+    def rank(section: Section) -> tuple[int, float]:
+        tone = model_tone(section.model)
+        rise = 0 if tone == Tone.GOOD else section.model.sets[WHOLE].rise or 0
+        return list(Tone).index(tone), -rise
+
+    return sorted(sections, key=rank)
+
+
+def headline(sections: Sequence[Section]) -> str:
+    is_partial_pass = overall_tone(sections) == Tone.GOOD and any(section.model.is_partial for section in sections)
+    return f"{_outcome(sections)}, but only some clips were compared" if is_partial_pass else _outcome(sections)
+
+
+def _outcome(sections: Sequence[Section]) -> str:
+    gate_tone = overall_tone(section for section in sections if section.pending)
+    if gate_tone != Tone.GOOD or all(section.pending for section in sections):
+        return _GATE_HEADLINES[gate_tone]
+    return _REVIEW_HEADLINES[overall_tone(sections)]
+
+
+def verdict(section: Section, slice_name: Callable[[str], str] = str) -> list[str]:
+    """A line for each reason, the weightiest first. `slice_name` gives the name by which a slice may be called."""
+    model = section.model
+    if model.problems:
+        unjudged = sum(len(clips) for clips in model.problems.values())
+        return [f"{plural(unjudged, 'clip')} could not be judged."]
+    unjudged_sets = [one.name for one in model.sets.values() if one.problem]
+    if unjudged_sets:
+        what = "The whole set" if WHOLE in unjudged_sets else plural(len(unjudged_sets), "slice")
+        return [f"{what} could not be judged.", *_failing_clips(section)]
+    if model.passed:
+        return [f"{_tolerated(section)} {_error_rate(section)}".rstrip()]
+    failures = [_failing_sets(model, slice_name), *_failing_clips(section)]
+    rate = _error_rate(section)
+    rate_is_the_news = section.has_two_models or _rate_failed(model)
+    lines = [rate, *failures] if rate_is_the_news else [*failures, rate]
+    return [line for line in lines if line]
+
+
+def _tolerated(section: Section) -> str:
+    model = section.model
+    reworded = model.kinds.get(Kind.TOLERATED, 0)
+    reformatted = model.kinds.get(Kind.FORMATTING, 0)
+    clips = plural(len(model.clips), "clip")
+    if reworded:
+        return f"{reworded:,} of {clips} changed, within tolerance."
+    if reformatted:
+        return f"{reformatted:,} of {clips} changed, in formatting only."
+    if model.differing:
+        return "Only excused clips changed."
+    if section.pending:
+        return f"No transcript changed in {clips}."
+    return f"Both sides have the same transcripts for {clips}."
+
+
+def _rate_failed(model: ModelResult) -> bool:
+    return any(finding.rule in _RATE_RULES for finding in model.sets[WHOLE].findings)
+
+
+def _error_rate(section: Section) -> str:
+    whole = section.model.sets[WHOLE]
+    if section.has_two_models and whole.old.tokens:
+        return _lead(section)
+    if not whole.now.tokens:
+        return ""
+    old, new = percent(whole.old.rate), percent(whole.new.rate)
+    if whole.improved:
+        return f"Good news: the error rate fell from {old} to {new}."
+    if _rate_failed(section.model):
+        return f"The error rate rose from {old} to {new}."
+    if old != new:
+        return f"The error rate went from {old} to {new}."
+    return f"The error rate is {percent(whole.now.rate)}."
+
+
+def _lead(section: Section) -> str:
+    """Which of two models makes fewer errors, and whether that could be chance."""
+    whole, labels = section.model.sets[WHOLE], section.labels
+    if not whole.rise:
+        return f"{labels.old} and {labels.new} have the same error rate, {percent(whole.new.rate)}."
+    ahead, behind = (labels.new, labels.old) if whole.rise < 0 else (labels.old, labels.new)
+    lower, higher = sorted([whole.old.rate or 0, whole.new.rate or 0])
+    rates = f"{ahead} makes fewer errors than {behind}, {percent(lower)} against {percent(higher)}"
+    # The judge's test is one-sided, and here either model could have come first.
+    p_value = min(1.0, 2 * (whole.p_value if whole.p_value is not None else 1.0))
+    evidence = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+    if p_value > _CHANCE:
+        return f"{rates}, but a lead this small could be chance ({evidence})."
+    return f"{rates}, and that is not chance ({evidence})."
+
+
+def _failing_sets(model: ModelResult, slice_name: Callable[[str], str]) -> str:
+    whole = model.sets[WHOLE]
+    if whole.findings:
+        titles = [_brief(finding) for finding in whole.findings if finding.rule not in _RATE_RULES]
+        return f"Over all clips, {'; '.join(dict.fromkeys(titles))}." if titles else ""
+    failing = [one for one in model.sets.values() if one.findings]
+    if not failing:
+        return ""
+    first = max(failing, key=lambda one: one.new.errors - one.old.errors)
+    others = f" and {plural(len(failing) - 1, 'other')}" if len(failing) > 1 else ""
+    return f"In the slice {slice_name(first.name)}{others}, {first.findings[0].title}."
+
+
+def _brief(finding: Finding) -> str:
+    return f"{finding.title} ({finding.measured}; allowed {finding.allowed})" if finding.limit else finding.title
+
+
+def _failing_clips(section: Section) -> list[str]:
+    model = section.model
+    new, removed = model.kinds.get(Kind.NEW, 0), model.kinds.get(Kind.REMOVED, 0)
+    failing = [clip for clip in model.differing if _reason(clip)]
+    sentences = []
+    if failing:
+        fail = "fails" if len(failing) == 1 else "fail"
+        verb = fail if section.pending else "changed beyond tolerance"
+        sentences.append(f"{len(failing):,} of {plural(len(model.clips), 'clip')} {verb}: {_commonest(failing)}.")
+    if new:
+        yet = ", with no snapshot yet" if section.pending else ""
+        sentences.append(f"{plural(new, 'clip')} {'is' if new == 1 else 'are'} new{yet}.")
+    if removed:
+        sentences.append(f"{plural(removed, 'clip')} {'was' if removed == 1 else 'were'} removed.")
+    return sentences
+
+
+def _reason(clip: ClipResult) -> str:
+    """The first thing that is wrong with a clip, other than that it is new or gone."""
+    return next((finding.title for finding in clip.findings if finding.rule not in (Check.NEW, Check.REMOVED)), "")
+
+
+def _commonest(failing: Sequence[ClipResult]) -> str:
+    reasons = Counter(map(_reason, failing)).most_common()
+    if len(reasons) == 1:
+        return reasons[0][0]
+    named = [f"{title} ({count:,})" for title, count in reasons[:_MOST_REASONS]]
+    others = sum(count for _, count in reasons[_MOST_REASONS:])
+    if others:
+        named.append(f"other reasons ({others:,})")
+    return "; ".join(named)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How the two sides' records differ."""
+
+    title: str
+    changes: list[str]  # those that matter most
+    more: int  # how many others there are
+
+    def __str__(self) -> str:
+        rest = f"; and {plural(self.more, 'other change')}" if self.more else ""
+        return f"{self.title}: {'; '.join(self.changes)}{rest}"
+
+
+def setup_of(model: ModelResult, *, everything: bool = False) -> Setup | None:
+    """A changed setup is called a cause only if a transcript changed too."""
+    if not model.causes:
+        return None
+    drifted = not model.passed and any(clip.old and (clip.change or clip.drifted) for clip in model.differing)
+    ranked = sorted(model.causes, key=_weight)
+    shown = ranked if everything else ranked[:_MOST_SETUP_CHANGES]
+    return Setup("Likely cause" if drifted else "The setup changed", shown, len(ranked) - len(shown))
+
+
+def _weight(change: str) -> int:
+    """The model itself first; last, the options and libraries that only one side has, as after a change of engine."""
+    setting = change.partition(" ")[0]
+    if setting in _WEIGHTIEST_SETTINGS:
+        return _WEIGHTIEST_SETTINGS.index(setting)
+    if NOT_SET in change:
+        return len(_WEIGHTIEST_SETTINGS) + 1
+    return len(_WEIGHTIEST_SETTINGS)

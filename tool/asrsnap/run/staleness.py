@@ -1,0 +1,333 @@
+"""Whether a run still speaks for the checkout. It loads no model and uses no network."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from asrsnap.corpus.tracking import corpus_hash
+from asrsnap.engines.base import Digest, Engine
+from asrsnap.engines.fingerprint import DIGITS, relative_name
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
+from asrsnap.programs import git
+from asrsnap.project import Project
+from asrsnap.records.clip import Clip
+from asrsnap.records.ids import leaves_its_folder
+from asrsnap.records.provenance import Footprint, Provenance, differences, is_installed, joined
+from asrsnap.records.run import Entry, ModelFiles, Run
+from asrsnap.run.cache import Cache, open_cache
+from asrsnap.run.fingerprint import footprint_changes, provenance_of
+from asrsnap.run.inputs import audio_digest, sender
+from asrsnap.settings import parse_yaml
+from asrsnap.wording import printable, quoted
+
+REFRESH = "Run `dvc repro` (or `asrsnap run`)."
+PULL = "Run `dvc pull`."
+
+# What asrsnap, DVC and pytest keep or write, and documents. None of it is taken for an input of a model.
+_NO_INPUT = re.compile(
+    r"(corpus|snapshots|metrics|tests|\.dvc|\.dvc-remote|\.github)/.*|(.*/)?(__snapshots__|__pycache__)/.*"
+    r"|clips\.csv|corpus\.dvc|params\.yaml|dvc\.yaml|dvc\.lock|.*\.(gitignore|gitattributes|md|log|html|xml)"
+)
+
+
+class Problem(NamedTuple):
+    """Why a run cannot speak for a clip."""
+
+    cause: str  # with no full stop
+    hint: str = REFRESH  # what to do about it on the machine that makes the runs
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.hint}"
+
+
+def problems_of(project: Project, run: Run, engine: Engine, clips: Sequence[Clip]) -> dict[str, Problem]:
+    """By id, each of these clips that the run cannot speak for."""
+    with open_cache(project.cache) as cache:
+        changes = model_changes(run, engine, cache)
+        if changes:
+            stale = Problem(f"the run of {run.model} is stale: {'; '.join(changes)}")
+            return {clip.id: stale for clip in clips}
+        return _clip_problems(project, run, engine=engine, clips=clips, cache=cache)
+
+
+def with_other_clips(project: Project, run: Run, engine: Engine, earlier: Run) -> Run:
+    """The run of a slice, with the other clips of an earlier run if that one is still good.
+
+    It is not if the model has changed, or if a clip of the slice shows that it now writes something else.
+    """
+    if run.shard or earlier.shard or run.stopped_early or run.provenance != earlier.provenance:
+        return run
+    with open_cache(project.cache) as cache:
+        if model_changes(earlier, engine, cache):
+            return run
+    if any(
+        _contradicts(entry, earlier.entries[clip]) for clip, entry in run.entries.items() if clip in earlier.entries
+    ):
+        return run
+    if run.elsewhere != earlier.elsewhere or (run.elsewhere and run.corpus != earlier.corpus):
+        return run  # one header cannot vouch for both
+    return replace(run, entries=earlier.entries | run.entries, footprint=joined([earlier.footprint, run.footprint]))
+
+
+def _contradicts(new: Entry, old: Entry) -> bool:
+    """Whether the same input gave another text."""
+    if new.error or old.error or (new.sent, new.audio) != (old.sent, old.audio):
+        return False
+    return new.recognitions[0].transcript.text != old.recognitions[0].transcript.text
+
+
+def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    """What about the model is no longer as it was in the run, in words."""
+    changes = _changes_from_elsewhere(run, engine, cache) if run.elsewhere else _changes_here(run, engine, cache)
+    changes += differences({"revision": run.revision}, {"revision": engine.model.revision})
+    if engine.stamp(cache.digest) not in (None, run.stamp):
+        changes.append(f"{engine.model.source}, or a file that it reads, was edited")
+    return changes
+
+
+def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    try:
+        identity = engine.identify(cache.digest, online=False)
+    except AsrsnapError as error:
+        complaint = str(error).splitlines()[0].rstrip(".")
+        return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
+    changes = run.provenance.changes_to(provenance_of(engine, identity))
+    changes += footprint_changes(run.footprint, engine.root, cache.digest)
+    return changes or _nearby_changes(run.nearby_files, engine, cache)
+
+
+def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list[str]:
+    if not engine.has_unseen_inputs:
+        return []
+    changes = footprint_changes(Footprint(files), engine.root, cache.digest)
+    return [f"{change}, and no `files` option says what the model reads" for change in changes]
+
+
+def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    """The other machine's device and libraries are its own, and its weights need not be on this one."""
+    now = _as_configured(run, engine)
+    changes = footprint_changes(_sources_here(run.footprint, engine), engine.root, cache.digest)
+    try:
+        identity = engine.identify(cache.digest, online=False)
+    except AsrsnapError:
+        identity = None
+    if not identity:
+        changes += file_changes(run.files, engine.root, cache.digest)
+    elif has_unfetched(run.files, engine.root):
+        changes += file_changes(run.files, engine.root, cache.digest) + added_files(run.files, engine)
+    elif run.files.digests or engine.project_files() or now.options.get("variables"):
+        # With none of these, the weights are a hub's, where a branch may have pointed elsewhere for the other machine.
+        now = replace(now, weights=identity.weights)
+    if identity and run.received_with is not None:
+        built_here = {name: identity.libraries[name] for name in identity.in_project}
+        now = replace(now, libraries=now.libraries | built_here)
+    changes = run.provenance.changes_to(now) + changes
+    nearby = {name: digest for name, digest in run.nearby_files.items() if (engine.root / name).exists()}
+    return changes or _nearby_changes(nearby, engine, cache) or _changes_since_received(run, engine, cache)
+
+
+def as_received(project: Project, run: Run, engine: Engine) -> Run:
+    """Another machine's run, with a note of what this machine has now, so that a later change here makes it stale."""
+    with open_cache(project.cache) as cache:
+        return replace(run, elsewhere=True, received_with=_fingerprint_here(run, engine, cache))
+
+
+def _changes_since_received(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    """A part that has become what the run itself had, as pulled weights do, is no change."""
+    if run.received_with is None:
+        return []
+    in_run, now = _parts_of(run.provenance), _fingerprint_here(run, engine, cache)
+    in_run |= {name: digest[:DIGITS] for name, digest in (run.footprint.files | run.nearby_files).items()}
+    same_as_run = {name: value for name, value in now.items() if in_run.get(name) == value}
+    return differences(run.received_with | same_as_run, now)
+
+
+def _fingerprint_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
+    """The parts of the run's fingerprint that this machine has. Without the model, there may be none."""
+    parts: dict[str, str] = {}
+    with suppress(AsrsnapError):
+        parts |= _parts_of(provenance_of(engine, engine.identify(cache.digest, online=False)))
+    for name in [*run.footprint.files, *(run.nearby_files if engine.has_unseen_inputs else ())]:
+        with suppress(OSError):
+            parts[name] = cache.digest(engine.root / name)[:DIGITS]
+    return parts
+
+
+def _parts_of(provenance: Provenance) -> dict[str, str]:
+    parts = {provenance.noun: provenance.weights, "device": provenance.device, **provenance.libraries}
+    return {name: value for name, value in parts.items() if value}
+
+
+def _as_configured(run: Run, engine: Engine) -> Provenance:
+    """The run's provenance, with what params.yaml says now."""
+    model = engine.model
+    return replace(run.provenance, engine=model.engine, source=model.source, options=engine.options.recorded())
+
+
+def _sources_here(footprint: Footprint, engine: Engine) -> Footprint:
+    """The part of another machine's footprint that should be the same here. What it installed need not be."""
+    own = [name for name in footprint.files if not is_installed(name)]
+    sources = [name for name in own if name.endswith(".py") or not leaves_its_folder(name)]
+    return Footprint({name: footprint.files[name] for name in sources if (engine.root / name).exists()})
+
+
+def _clip_problems(
+    project: Project, run: Run, *, engine: Engine, clips: Sequence[Clip], cache: Cache
+) -> dict[str, Problem]:
+    sent_with = sender(engine, project.clips)
+    corpus = str(project.corpus)
+    # With no audio here, corpus.dvc vouches that the other machine was given the same.
+    is_vouched_for = run.elsewhere and run.corpus == corpus_hash(project.root)
+    needs_audio = engine.listens and not is_vouched_for
+
+    def problem_with(clip: Clip) -> Problem | None:
+        entry = run.entries.get(clip.id)
+        if not entry:
+            return Problem(_why_left_out(run))
+        if entry.error:
+            return Problem(f"the run failed on this clip: {entry.error}", "Once that is fixed, run `asrsnap run`.")
+        changes = differences(entry.sent, sent_with(clip))
+        if changes:
+            return Problem(f"the run is stale: {'; '.join(changes)}")
+        audio = audio_digest(corpus, clip, cache)
+        if audio and audio != entry.audio:
+            return Problem(f"the run is stale: audio {quoted(clip.audio)} has changed")
+        if not audio and needs_audio:
+            other_corpus = ", and the run was made with another corpus.dvc" if run.elsewhere else ""
+            return Problem(f"audio {quoted(clip.audio)} is not in corpus/{other_corpus}", PULL)
+        return None
+
+    problems = {clip.id: problem_with(clip) for clip in clips}
+    return {clip: problem for clip, problem in problems.items() if problem}
+
+
+def _why_left_out(run: Run) -> str:
+    if run.stopped_early:
+        return "the run stopped early, before this clip"
+    if run.shard:
+        index, count = run.shard
+        return f"the run was partial (shard {index}/{count} only)"
+    if run.slices:
+        return f"the run was partial ({' and '.join(run.slices)} only)"
+    return "the run is stale: it does not have this clip"
+
+
+def model_files(engine: Engine, cache: Cache) -> ModelFiles:
+    """The model's files as they are now. DVC's hashes are worked out afresh, since a .dvc file may lag behind."""
+    root = engine.root
+    digests = {relative_name(path, root): cache.digest(path)[:DIGITS] for path in engine.project_files()}
+    outputs = [output for output in _dvc_outputs(root, digests) if (root / output).exists()]
+    return ModelFiles(digests, {output: _dvc_hash(root / output, cache) for output in outputs})
+
+
+def nearby_files(root: Path, cache: Cache, *, run_began: float) -> dict[str, str]:
+    """The digests of the project's files that git does not ignore, any of which a function or a program may have read.
+
+    With them the gate sees that a run is out of date even when the model's entry names no files. A file that was
+    written during the run is an output, such as a log, and is left out.
+    """
+    try:
+        listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    except AsrsnapError:
+        return {}  # the project is in no repository
+    digests = {}
+    for name in map(os.fsdecode, listed.split(b"\0")):
+        path = root / name
+        if _NO_INPUT.fullmatch(name) or is_installed(name):
+            continue
+        with suppress(OSError):
+            if path.is_file() and path.stat().st_mtime < run_began:
+                digests[name] = cache.digest(path)[:DIGITS]
+    return digests
+
+
+def has_unfetched(files: ModelFiles, root: Path) -> bool:
+    """Whether some of a run's files are not here, and only such as DVC or a script would fetch."""
+    absent = _absent(files, root)
+    outputs = _dvc_outputs(root, absent)
+    in_git = [name for name in absent if not name.startswith("../") and not outputs.keys() & _with_parents(name)]
+    return bool(absent) and _are_ignored(in_git, root)
+
+
+def file_changes(files: ModelFiles, root: Path, digest: Digest) -> list[str]:
+    """How this checkout differs from a run's files: by content where they are here, and else by what DVC says."""
+    changes = [
+        f"{printable(name)} has changed"
+        for name, then in files.digests.items()
+        if (root / name).is_file() and not digest(root / name).startswith(then)
+    ]
+    for output, pointed_to in _dvc_outputs(root, _absent(files, root)).items():
+        if files.dvc_hashes.get(output) != pointed_to:
+            changes.append(f"{printable(output)} is not pulled, and DVC names another version of it than the run used")
+    return changes
+
+
+def added_files(files: ModelFiles, engine: Engine) -> list[str]:
+    """The model's files in this checkout that a run did not have, in words."""
+    names = {relative_name(path, engine.root) for path in engine.project_files()}
+    return [f"{printable(name)} is new" for name in sorted(names - files.digests.keys())]
+
+
+def _absent(files: ModelFiles, root: Path) -> list[str]:
+    return [name for name in files.digests if not (root / name).is_file()]
+
+
+def _with_parents(name: str) -> set[str]:
+    return {name, *map(str, PurePosixPath(name).parents)}
+
+
+def _are_ignored(names: list[str], root: Path) -> bool:
+    if not names:
+        return True
+    try:
+        ignored = git(root, "check-ignore", "--stdin", "-z", feed=b"\0".join(map(os.fsencode, names)))
+    except AsrsnapError:
+        return False  # git fails when it ignores none
+    return ignored.count(b"\0") == len(names)
+
+
+def _dvc_outputs(root: Path, names: Collection[str]) -> dict[str, str]:
+    """The hash of each DVC output that holds one of these files, as a .dvc file or a dvc.lock gives it."""
+    places = {place for name in names for place in _with_parents(name)}
+    pointers = [root / pointer for place in places for pointer in (f"{place}.dvc", f"{place}/dvc.lock")]
+    outputs: dict[str, str] = {}
+    for pointer in filter(Path.is_file, pointers):
+        outputs |= _outputs_in(pointer, root)
+    return {output: md5 for output, md5 in sorted(outputs.items()) if output in places}
+
+
+def _outputs_in(pointer: Path, root: Path) -> dict[str, str]:
+    place = relative_name(pointer, root)
+    try:
+        document = parse_yaml(read_text(pointer, place), place)
+        stages = document["stages"].values() if "stages" in document else [document]
+        outputs = [output for stage in stages for output in stage.get("outs", ()) if "md5" in output]
+        return {relative_name(pointer.parent / output["path"], root): output["md5"] for output in outputs}
+    except (AsrsnapError, AttributeError, KeyError, TypeError):
+        return {}  # conflicted or damaged, which DVC reports; a run does not depend on it
+
+
+def _dvc_hash(path: Path, cache: Cache) -> str:
+    """What `dvc add` would write for a file or a folder."""
+    if path.is_file():
+        return _md5(path, cache)
+    files = {file.relative_to(path).as_posix(): file for file in path.rglob("*") if file.is_file()}
+    listed = [{"md5": _md5(files[name], cache), "relpath": name} for name in sorted(files)]
+    return hashlib.md5(json.dumps(listed).encode(), usedforsecurity=False).hexdigest() + ".dir"
+
+
+def _md5(path: Path, cache: Cache) -> str:
+    key = f"md5 of {cache.digest(path)}"
+    known = cache.get([key])
+    if not known:
+        with path.open("rb") as file:
+            known[key] = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+        cache.put(known)
+    return known[key]

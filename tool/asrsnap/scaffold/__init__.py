@@ -1,1 +1,0 @@
-"""The files that `asrsnap init` adds to a repository."""

@@ -1,0 +1,232 @@
+"""Reading params.yaml, and the tolerances that one job sets through environment variables."""
+
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.judge.rules.registry import Amount
+from asrsnap.judge.rules.words import Preset
+from asrsnap.judge.tolerances import Policy, Rules, Tolerance
+from asrsnap.records.normalizer import NormalizerName, NormalizerOptions
+from asrsnap.records.validation import Section, validate, validate_if_written
+from asrsnap.wording import printable, quoted, shortened, suggestion
+
+# A name becomes a folder, a DVC stage and a word in a shell command.
+_MODEL_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,78}[A-Za-z0-9_])?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+ENV_PREFIX = "ASRSNAP_TOLERANCE_"
+
+MAX_CHARACTERS = 2_000_000
+MAX_VALUES = 200_000  # with aliases expanded
+MAX_DEPTH = 30
+
+
+def _as_text(value: Any) -> Any:
+    """YAML reads `revision: 3` as a number, which is meant as text."""
+    if isinstance(value, float):
+        raise ValueError("Put it in quotes: as a number, 1.10 is 1.1")
+    return value if isinstance(value, dict | list | None) else str(value)
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Model(Section):
+    """A named entry under `models`. Its engine checks the options."""
+
+    engine: str
+    source: Text = Field(min_length=1)
+    revision: Text | None = None
+    options: Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})] = Field(default_factory=dict)
+
+
+class NormalizerSettings(Section):
+    name: NormalizerName = "default"
+    drop_fillers: bool = False
+    equivalences: list[Annotated[list[str], Field(min_length=2)]] = Field(default_factory=list)
+
+    @property
+    def style(self) -> NormalizerOptions:
+        equivalences = tuple(tuple(group) for group in self.equivalences)
+        return NormalizerOptions(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences)
+
+
+class BenchSettings(Section):
+    worse_by: Amount = 0.1
+    repeats: Annotated[int, Field(ge=7, le=200)] = 12
+    seconds: Annotated[float, Field(ge=0, le=3600)] = 30
+    clips: Count = 12
+    slice: str | None = None
+    loads: list[Count] = Field(default_factory=lambda: [4])
+    limits: dict[str, Amount] = Field(default_factory=dict)
+
+
+class _Models(Section):
+    models: dict[str, Model] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The sections of params.yaml."""
+
+    models: dict[str, Model]
+    normalizer: NormalizerSettings
+    tolerance: Tolerance
+    bench: BenchSettings
+
+    def policy(self, model: str, preset: Preset | None = None) -> Policy:
+        """The tolerances for one model, with those that the environment sets, and a command's own preset."""
+        overrides = from_environment(os.environ)
+        if preset:
+            overrides = overrides.model_copy(update={"preset": preset})
+        return Policy(self.tolerance, model, overrides)
+
+
+def parse_settings(
+    text: str, place: str = "params.yaml", *, for_dvc: bool = False, is_history: bool = False
+) -> Settings:
+    """asrsnap's sections of params.yaml. Its other keys belong to the user's other stages, and are ignored.
+
+    With `for_dvc`, a value that YAML allows and DVC does not is refused under any key: it stops every dvc command.
+    With `is_history` the text is a commit's, which nobody can edit, so a setting that has been removed is passed over.
+    """
+    document = parse_yaml(text, place)
+    if not isinstance(document, dict):
+        raise AsrsnapError(f"{place} has no `models:` section. Run `asrsnap init`.")
+    _check_misspelt_sections([str(key) for key in document], place)
+    _check_values(document, place, for_dvc=for_dvc)
+    models = {"models": document["models"]} if "models" in document else {}
+    normalizer = _in_full(document.get("normalizer"), short_for="name")
+    if isinstance(normalizer, dict) and "version" in normalizer:
+        if not is_history:
+            raise AsrsnapError(f"{place}, normalizer.version: there is only one normalizer now. Delete this line.")
+        del normalizer["version"]
+    tolerance = _in_full(document.get("tolerance"), short_for="preset")
+    settings = Settings(
+        models=validate(_Models, models, place).models,
+        normalizer=validate_if_written(NormalizerSettings, normalizer, place, path=["normalizer"]),
+        tolerance=validate_if_written(Tolerance, tolerance, place, path=["tolerance"]),
+        bench=validate_if_written(BenchSettings, document.get("bench"), place, path=["bench"]),
+    )
+    _check_model_names(settings, place)
+    return settings
+
+
+def _in_full(written: Any, *, short_for: str) -> Any:
+    """A section may be one word: `tolerance: strict` is short for `tolerance: {preset: strict}`."""
+    return {short_for: written} if isinstance(written, str) else written
+
+
+def _values_in(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each key and each value that is no list or mapping, with the dotted key under which it stands."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield ".".join(keys) or str(key), key
+            yield from _values_in(inner, (*keys, str(key)))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _values_in(inner, keys)
+    else:
+        yield ".".join(keys), value
+
+
+def _check_values(document: dict[Any, Any], place: str, *, for_dvc: bool) -> None:
+    """Refuse what no record can hold. NaN differs from itself, so a model with one would never match its run."""
+    for key, value in _values_in(document):
+        if isinstance(value, str) and _SURROGATE.search(value):
+            raise AsrsnapError(
+                f"{place}, {printable(key)}: {quoted(shortened(value, 60))} is not valid Unicode. "
+                "Write the character itself."
+            )
+        if for_dvc and not isinstance(value, str | int | float | None):
+            found = f"found {printable(shortened(str(value), 60))}, which YAML reads as {type(value).__name__}"
+            raise AsrsnapError(f"{place}, {printable(key)}: {found}. DVC cannot take that. Put it in quotes.")
+        if isinstance(value, float) and math.isnan(value) and key.startswith("models."):
+            raise AsrsnapError(f"{place}, {printable(key)}: found NaN. Give a number.")
+
+
+def _check_misspelt_sections(keys: list[str], place: str) -> None:
+    """`tolerances:`, ignored in silence, would be a loosened gate."""
+    for section in ("normalizer", "tolerance"):
+        near = get_close_matches(section, keys, n=1, cutoff=0.85)
+        if near and section not in keys:
+            advice = f"Did you mean {quoted(section)}? If it is yours, add `{section}: {{}}` too."
+            raise AsrsnapError(f"{place}: found {quoted(near[0])}. {advice}")
+
+
+def _check_model_names(settings: Settings, place: str) -> None:
+    spellings: dict[str, str] = {}  # by name in lower case
+    for name in settings.models:
+        if not _MODEL_NAME.fullmatch(name):
+            advice = "using letters, digits, and _ . - between them"
+            raise AsrsnapError(f"{place}, models: rename {quoted(name)}, {advice}.")
+        first = spellings.setdefault(name.lower(), name)
+        if first != name:
+            raise AsrsnapError(f"{place}, models: {first} and {name} differ only by case. Rename one.")
+    unknown = [name for name in settings.tolerance.models if name not in settings.models]
+    if unknown:
+        hint = suggestion(unknown[0], settings.models)
+        raise AsrsnapError(f"{place}, tolerance.models: no model {quoted(unknown[0])}. {hint}")
+
+
+def from_environment(variables: Mapping[str, str]) -> Rules:
+    """The rules that these variables set: ASRSNAP_TOLERANCE_ERROR_RISE=0.02 is `error_rise: 0.02`."""
+    written = {}
+    for name, value in variables.items():
+        is_blank = not value.strip()  # CI systems set a variable to "" when its input is left blank
+        if name.startswith(ENV_PREFIX) and not is_blank:
+            written[name.removeprefix(ENV_PREFIX).lower()] = _parse_value(name, value)
+    return validate_if_written(Rules, written, f"environment, {ENV_PREFIX}*")
+
+
+def _parse_value(name: str, value: str) -> object:
+    try:
+        return parse_yaml(value, name)
+    except AsrsnapError:
+        raise AsrsnapError(f"{name}: {value!r} is not a number, true, false, null or a word.") from None
+
+
+def parse_yaml(text: str, place: str) -> Any:
+    """The document, as YAML 1.2 has it: `no` is a word, and a repeated key is an error."""
+    if len(text) > MAX_CHARACTERS:
+        raise AsrsnapError(f"{place} is over the limit of {MAX_CHARACTERS:,} characters.")
+    too_much = AsrsnapError(f"{place} is over the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels.")
+    try:
+        document = YAML(typ="safe").load(text)
+    except RecursionError:
+        raise too_much from None
+    except (YAMLError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = f", line {mark.line + 1}" if mark else ""
+        problem = "a merge conflict is unresolved" if "\n>>>>>>> " in text else getattr(error, "problem", error)
+        raise AsrsnapError(printable(f"{place}{line}: not valid YAML: {problem}.")) from None
+    if not _is_within_limits(document):
+        raise too_much
+    return document
+
+
+def _is_within_limits(document: Any) -> bool:
+    """A few lines of aliases can stand for billions of values, so the count stops at the limit."""
+    pending = [(document, 0)]
+    seen = 0
+    while pending:
+        value, depth = pending.pop()
+        seen += 1
+        if seen > MAX_VALUES or depth > MAX_DEPTH:
+            return False
+        if isinstance(value, dict):
+            pending += [(inner, depth + 1) for inner in value.values()]
+        elif isinstance(value, list):
+            pending += [(inner, depth + 1) for inner in value]
+    return True

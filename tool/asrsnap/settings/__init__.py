@@ -1,1 +1,0 @@
-"""params.yaml: models, normalizer, tolerances and benchmarks."""

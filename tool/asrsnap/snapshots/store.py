@@ -1,0 +1,170 @@
+"""Reading a model's snapshots from a folder or a git revision, and the one place where they are written."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asrsnap.errors import AsrsnapError
+from asrsnap.programs import list_blobs, read_blobs
+from asrsnap.records.ids import file_stem, id_of_stem
+from asrsnap.records.snapshot import FLOOR, RECORD, Snapshot, SnapshotSet
+from asrsnap.snapshots.format import (
+    UPGRADE,
+    NewerFormat,
+    Unreadable,
+    parse,
+    parse_floor,
+    parse_record,
+    render,
+    render_floor,
+    render_record,
+)
+from asrsnap.wording import printable
+
+if TYPE_CHECKING:
+    from asrsnap.transactions import Transaction
+
+
+SUFFIX = ".snap"
+_SIGN_OF_OURS = b"\nnormalized:"  # Jest and other tools write .snap files too
+
+FileChanges = dict[Path, bytes | None]  # new bytes by path; None deletes the file
+
+
+def parse_set(model: str, files: Iterable[tuple[str, bytes]]) -> SnapshotSet:
+    """The set that these files hold. Each is given as its path within the model's folder, and its bytes."""
+    stored = SnapshotSet()
+    for name, data in files:
+        place = f"snapshots/{model}/{name}"
+        if name == RECORD:
+            stored = replace(stored, provenance=parse_record(data, place))
+        elif name == FLOOR:
+            stored = _with_floor(stored, data, place)
+        else:
+            _add_snapshot(stored, name=name, data=data, place=place)
+    return stored
+
+
+def _is_part_of_a_set(name: str) -> bool:
+    return name.endswith(SUFFIX) or name in (RECORD, FLOOR)
+
+
+def _with_floor(stored: SnapshotSet, data: bytes, place: str) -> SnapshotSet:
+    try:
+        return replace(stored, floor=parse_floor(data, place))
+    except Unreadable as error:
+        return replace(stored, floor_damage=str(error))
+
+
+def _add_snapshot(stored: SnapshotSet, *, name: str, data: bytes, place: str) -> None:
+    clip = id_of_stem(name.removesuffix(SUFFIX))
+    stored.files[clip] = name
+    try:
+        stored.snapshots[clip] = parse(data.decode().removeprefix("\ufeff"))
+    except NewerFormat as error:
+        raise AsrsnapError(f"{place} is of a newer format: {error}. {UPGRADE}") from None
+    except (Unreadable, UnicodeDecodeError) as error:
+        why = str(error) if isinstance(error, Unreadable) else "it is not UTF-8"
+        damaged = stored.unreadable if _SIGN_OF_OURS in data else stored.foreign
+        damaged[clip] = f"{place}, {why}"
+
+
+def model_folders(snapshots: Path) -> list[str]:
+    """The names of the folders under snapshots/."""
+    if not snapshots.is_dir():
+        return []
+    return sorted(path.name for path in snapshots.iterdir() if path.is_dir() and not path.name.startswith("."))
+
+
+def read_folder(folder: Path) -> SnapshotSet:
+    """One model's set. It is empty if there is no such folder."""
+    try:
+        return parse_set(folder.name, _read_files(str(folder)))
+    except OSError as error:
+        raise AsrsnapError(f"{error.filename} cannot be read: {error.strerror}.") from None
+
+
+def _read_files(folder: str) -> Iterator[tuple[str, bytes]]:
+    # Paths are plain strings here: with 100,000 files, pathlib would take longer than the reading.
+    for parent, folder_names, file_names in os.walk(folder, onerror=_raise_unless_missing):
+        subfolder = parent.removeprefix(folder).replace(os.sep, "/")
+        _refuse_links([Path(parent, name) for name in folder_names])
+        for file_name in sorted(file_names):
+            name = f"{subfolder}/{file_name}".removeprefix("/")
+            if _is_part_of_a_set(name):
+                with open(f"{parent}/{file_name}", "rb", buffering=0) as file:  # noqa: PTH123
+                    yield name, file.read()
+
+
+def _raise_unless_missing(error: OSError) -> None:
+    """The snapshots in a folder that was passed over would look new, and an update would replace them unseen."""
+    if not isinstance(error, FileNotFoundError) or os.path.lexists(error.filename):
+        raise error
+
+
+def _refuse_links(folders: list[Path]) -> None:
+    """git keeps only the link, so a review would not see the snapshots behind it, and they may be another model's."""
+    for folder in folders:
+        if folder.is_symlink():
+            raise AsrsnapError(
+                f"{printable(str(folder))} is a link to a folder, which a model's snapshots cannot hold. "
+                "Put the folder itself there."
+            )
+
+
+def read_revision(root: Path, commit: str, model: str = "") -> dict[str, SnapshotSet]:
+    """The sets that a commit holds, by model: every model's, unless one is named."""
+    blobs_by_model: dict[str, dict[str, str]] = {}
+    for path, blob in list_blobs(root, commit, f"snapshots/{model}").items():
+        folder, _, name = path.removeprefix("snapshots/").partition("/")
+        if _is_part_of_a_set(name):
+            blobs_by_model.setdefault(folder, {})[name] = blob
+    sets = {}
+    for folder, blobs in blobs_by_model.items():
+        contents = read_blobs(root, list(blobs.values()))
+        stored = parse_set(folder, zip(blobs, contents, strict=True))
+        if stored:
+            sets[folder] = stored
+    return sets
+
+
+def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> FileChanges:
+    """What turns one set on disk into the other. A file that would read the same is left out."""
+    # Deletions come first: where case is ignored, a renamed clip's new file is also its old one.
+    changes: FileChanges = {folder / old.files[clip]: None for clip in deleted_clips(old, new)}
+    for clip in rewritten_clips(old, new):
+        name = old.files.get(clip) or file_stem(clip) + SUFFIX
+        changes[folder / name] = render(new.snapshots[clip]).encode()
+    if new.provenance != old.provenance:
+        changes[folder / RECORD] = render_record(new.provenance).encode() if new.provenance else None
+    if new.floor != old.floor:
+        changes[folder / FLOOR] = render_floor(new.floor).encode() if new.floor else None
+    return changes
+
+
+def deleted_clips(old: SnapshotSet, new: SnapshotSet) -> list[str]:
+    """The clips that have a file in the old set and none in the new."""
+    had_file = old.snapshots.keys() | old.unreadable.keys()
+    has_file = new.snapshots.keys() | new.unreadable.keys()
+    return sorted(had_file - has_file)
+
+
+def rewritten_clips(old: SnapshotSet, new: SnapshotSet) -> list[str]:
+    """The clips whose file is new, or reads otherwise than it did."""
+    return [clip for clip, snapshot in new.snapshots.items() if not _reads_the_same(old.snapshots.get(clip), snapshot)]
+
+
+def _reads_the_same(old: Snapshot | None, new: Snapshot) -> bool:
+    if old is None:
+        return False
+    # Times are rounded in the file, so two snapshots with the same text may differ in memory and not there.
+    return old is new or (old.transcript.text == new.transcript.text and render(old) == render(new))
+
+
+def write_changes(files: "Transaction", changes: Mapping[Path, bytes | None]) -> None:
+    for path, data in changes.items():
+        if data is None:
+            files.delete(path)
+    files.write_all({path: data for path, data in changes.items() if data is not None})

@@ -1,1 +1,0 @@
-"""Changing many files of a project, all or nothing, whatever stops the program."""
