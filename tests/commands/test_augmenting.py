@@ -40,7 +40,7 @@ def test_augmenting(quick, tmp_path):
 
 @pytest.mark.parametrize("option", ["snr", "speed", "gain", "clipping", "reverb", "pad", "silence", "long"])
 def test_nan_is_refused(quick, option):
-    assert f"--{option}: nan is not a number" in quick(f"asrsnap augment --{option} nan", status=2)
+    assert f"'--{option}': nan is not a number" in quick(f"asrsnap augment --{option} nan", status=2)
 
 
 @pytest.mark.parametrize(

@@ -17,11 +17,11 @@ def add(quick, tmp_path):
     return lambda: import_clips(quick.root, source, ImportOptions(), say=lambda line: None)
 
 
-def saving_meanwhile(project, monkeypatch, row):
+def saving_meanwhile(project, monkeypatch, row, during="dvc"):
     def save(*_):
         project.write("clips.csv", project.read("clips.csv") + row)
 
-    monkeypatch.setattr(corpus_edits, "dvc", save)
+    monkeypatch.setattr(corpus_edits, during, save)
 
 
 def test_an_edit_made_meanwhile_is_kept(quick, add, monkeypatch):
@@ -35,7 +35,7 @@ def test_an_edit_made_meanwhile_is_kept(quick, add, monkeypatch):
 
 
 def test_an_edit_that_takes_a_new_clips_id_wins(quick, add, monkeypatch):
-    saving_meanwhile(quick, monkeypatch, "a,,typed meanwhile\n")
+    saving_meanwhile(quick, monkeypatch, "a,,typed meanwhile\n", during="_refuse_collisions")
     with pytest.raises(AsrsnapError, match='id "a" is used twice'):
         add()
     assert list(quick.rows()) == ["a"] and not contents(quick.root / "corpus")

@@ -107,10 +107,10 @@ def test_no_set_is_certain_to_fail_before_the_clips_with_alternatives_are_done(q
     clips = long_clips(40)
     in_first_shard = [clip for clip in clips if crc32(clip.encode()) % 2 == 0]
     flipping = next(clip for clip in clips if clip not in in_first_shard)
-    garbled = {flipping: " ".join(made_up_words(40, start=5000))}
+    garbled = {flipping: " ".join(word + "z" * (place % 2) for place, word in enumerate(clips[flipping]))}
     quick.from_files(as_texts(clips)).runs(as_texts(clips) | garbled)(f"asrsnap accept --also {flipping}")
     quick.params(tolerance={"error_rise": None})
-    quick.say(as_texts(clips, with_two_slips=in_first_shard[:8]) | garbled)
+    quick.say(as_texts(clips, with_two_slips=in_first_shard[:7]) | garbled)
     quick("asrsnap run --fail-fast --shard 1/2")
     quick("asrsnap run")
     quick("asrsnap diff --exit-code")

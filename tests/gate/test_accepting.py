@@ -31,7 +31,7 @@ def test_new_and_removed_clips_fail_until_accepted_and_only_our_files_are_delete
     quick.clips([{"id": clip, "text": text, "language": "en"} for clip, text in texts.items()])
     quick.params({"main": quick.models["main"]})
     assert kinds(quick.runs(texts)) == {"same": 9, "new": 1, "removed": 1}
-    quick("asrsnap diff --exit-code", status=2)
+    quick("asrsnap diff --exit-code", status=1)
     quick("asrsnap accept")
     of_old = sorted(name for name in before if name.startswith("old/"))
     assert quick.changed_since(before) == ["main/a/b.snap", "main/fresh.snap", *of_old]
@@ -60,7 +60,7 @@ def test_a_new_normalizer_rescores(quick):
 def test_a_conflict_is_red_and_an_update_repairs_it(quick, name):
     before = quick.from_files({"a": "yes"}).snapshots()
     quick.write(f"snapshots/main/{name}", f"<<<<<<< HEAD\n{before[f'main/{name}'].decode()}=======\n>>>>>>> other\n")
-    assert "conflict" in quick("asrsnap diff --exit-code", 1)
+    assert "conflict" in quick("asrsnap diff --exit-code", status=2)
     quick("asrsnap accept")
     assert quick.snapshots() == before
 

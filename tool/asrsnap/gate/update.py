@@ -124,7 +124,7 @@ def plan_update(state: ModelState, choice: Choice) -> Update:
 def _chosen_transcripts(result: ModelResult, choice: Choice) -> set[str]:
     """The clips whose new transcripts the choice asks for."""
     takes_passing = choice.refresh or choice.also
-    chosen = (result.clips[clip] for clip in choice.clips)
+    chosen = (result.clips[clip] for clip in choice.clips if clip in result.clips)
     taken = {clip.id for clip in chosen if clip.new and (clip.drifted or takes_passing)}
     return taken | _clips_of_failed_sets(result, choice.sets)
 
