@@ -1,10 +1,12 @@
-"""What a live model showed while it listened to one clip.
+"""A transcript: what a model wrote for one clip, when and by whom it was said, and how it was made.
 
-Every time is in seconds from the start of the clip's audio, to a hundredth.
+Every time is in seconds from the start of the clip's audio.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
@@ -52,6 +54,34 @@ class Word(NamedTuple):
     end: float
 
 
+class Turn(NamedTuple):
+    """What one person said before another spoke."""
+
+    speaker: str
+    text: str
+
+
+def turns_of(pieces: Iterable[tuple[str | int | None, str]]) -> tuple[Turn, ...] | None:
+    """Words or segments, each with its speaker's label, as turns. None if no piece has a label.
+
+    A piece with no label belongs to whoever spoke last.
+
+    >>> turns_of([(0, "Good"), (None, "morning."), (1, "Hello.")])
+    (Turn(speaker='0', text='Good morning.'), Turn(speaker='1', text='Hello.'))
+    """
+    speaker = ""
+    labelled = []
+    for label, text in pieces:
+        if label not in (None, ""):
+            speaker = str(label)
+        if text.strip():
+            labelled.append(Turn(speaker, text.strip()))
+    if not speaker:
+        return None
+    by_speaker = groupby(labelled, key=lambda piece: piece.speaker)
+    return tuple(Turn(speaker, " ".join(piece.text for piece in same)) for speaker, same in by_speaker)
+
+
 @dataclass(frozen=True, slots=True)
 class Transcript:
     """The evidence: all that a snapshot keeps of a model's output."""
@@ -61,6 +91,7 @@ class Transcript:
     flags: tuple[str, ...] = ()  # what the engine saw and the text may not show: TRUNCATED, LOOP
     words: tuple[Word, ...] | None = None
     live: Timeline | None = None  # None unless the model listened live
+    turns: tuple[Turn, ...] | None = None  # None unless the model says who spoke
 
 
 @dataclass(frozen=True, slots=True)
