@@ -158,3 +158,11 @@ def test_what_is_said_in_an_ignored_segment_is_not_scored(tmp_path, name, saved)
 
 def test_a_text_of_several_lines_between_tabs(texts):
     assert texts('id\ttext\na\t"one\ntwo"\nb\tthree\n') == {"a": "one\ntwo", "b": "three"}
+
+
+def test_a_line_with_segments_needs_no_text_and_keeps_its_speakers(tmp_path):
+    path = tmp_path / "out.jsonl"
+    path.write_text('{"id": "a", "segments": [{"speaker": 0, "text": "Hello."}, {"speaker": 1, "text": "Hi."}]}')
+    transcript = read_transcripts(path, path.name)["a"]
+    assert transcript.text == "Hello. Hi."
+    assert transcript.turns == (("0", "Hello."), ("1", "Hi."))

@@ -18,7 +18,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.languages import reported_language
 from asrsnap.records.ids import canonical
-from asrsnap.records.transcript import TRUNCATED, Transcript, Word
+from asrsnap.records.transcript import TRUNCATED, Transcript, Turn, Word, turns_of
 from asrsnap.wording import quoted
 
 # How sclite, and the corpora made for it, mark a stretch that has no reference.
@@ -63,6 +63,8 @@ class _Recording(str):
 
 def transcript_of(reply: dict[str, Any]) -> Transcript:
     """From `{"text"}`, with `language`, `truncated` and `words` if they are there."""
+    if "text" not in reply and isinstance(reply.get("segments"), list):
+        reply = reply | {"text": " ".join(str(one.get("text", "")).strip() for one in reply["segments"])}
     text = reply.get("text", "nothing")
     if "text" not in reply or not isinstance(text, str):
         raise AsrsnapError(f'"text" should be a string, found {str(text)[:60]}')
@@ -72,7 +74,12 @@ def transcript_of(reply: dict[str, Any]) -> Transcript:
         language=reported_language(str(reply.get("language") or "")),
         flags=(TRUNCATED,) if reply.get("truncated") else (),
         words=_words(reply.get("words")),
+        turns=_turns(reply.get("words")) or _turns(reply.get("segments")),
     )
+
+
+def _turns(pieces: list[dict[str, Any]] | None) -> tuple[Turn, ...] | None:
+    return turns_of((piece.get("speaker"), str(piece.get("word", piece.get("text", "")))) for piece in pieces or ())
 
 
 def read_transcripts(path: Path, place: str, reference_ids: Sequence[str] = ()) -> dict[str, Transcript]:
@@ -235,6 +242,8 @@ def _holds_text(column: str) -> bool:
 
 def _text_column(columns: Collection[str], side: _Side, place: str) -> str:
     """The column to read. Where that is in doubt it is an error, since the wrong one would score as perfect."""
+    if "segments" in columns:
+        columns = {*columns, "text"} if not any(map(_holds_text, columns)) else columns
     if side is _Side.REFERENCE:
         choices = [name for name in (*_REFERENCES, "text", "sentence", *_EITHER) if name in columns][:1]
     else:
