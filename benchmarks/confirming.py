@@ -79,7 +79,9 @@ def prove(subject, clips):
     for start in tqdm(range(0, len(clips), BATCH_SIZE), unit="batch", disable=None):
         some = clips[start : start + BATCH_SIZE]
         # A batch confirms only for a request that expects something. It is then offered one text after another.
-        requests = [Request(clip.id, decode(clip.path)[:WINDOW_SAMPLES], expected=Transcript("")) for clip in some]
+        requests = [
+            Request(clip.id, decode(clip.path)[:WINDOW_SAMPLES], text_to_confirm=Transcript("")) for clip in some
+        ]
         batch = WindowBatch(whisper, requests)
         accepted = _decoded(batch, len(some))
         for kind, snapshot_of in SNAPSHOTS.items():

@@ -70,7 +70,9 @@ def qwen_logits(root, arguments):
     our_sizes, their_sizes = _sizes_of_logits(engine.recognizer.asr), _sizes_of_logits(library)
     loaded = psutil.Process().memory_info().rss
 
-    recognitions = engine.transcribe([Request("a", clip, expected=LONG_TEXT, scored=LONG_TEXT)] * LONG_CLIPS)
+    recognitions = engine.transcribe(
+        [Request("a", clip, text_to_confirm=LONG_TEXT, text_to_score=LONG_TEXT)] * LONG_CLIPS
+    )
     assert all(LONG_TEXT.text in recognition.telemetry.log_probs for recognition in recognitions)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - loaded
     library.transcribe((clip, RATE))  # one clip, since a whole batch would not fit on many machines

@@ -31,7 +31,7 @@ def state_of(rows, environment=None, floor=None, **tolerance):
     return ModelState(
         name="main",
         stored=SnapshotSet(snapshots, provenance=MODEL, floor=floor),
-        new_side=NewSide([row[0] for row in rows], outputs, provenance=MODEL, listens=True),
+        new_side=NewSide([row[0] for row in rows], outputs, provenance=MODEL, takes_audio=True),
         style=NormalizerOptions(),
         policy=Policy(Tolerance(**tolerance), "main", Rules(**environment or {})),
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from asrsnap.engines.base import Engine, Identity
+from asrsnap.engines.base import Engine
 from asrsnap.engines.fingerprint import declared_weights, files_in
 from asrsnap.project import Project
 from asrsnap.records.transcript import Recognition, Transcript
@@ -39,8 +39,8 @@ class Scripted(Engine):
             raise self.error("source", "there is no folder weights/.")
         return files_in(self.root / "weights")
 
-    def identify(self, digest, *, online):
-        return Identity(declared_weights(self, self.project_files(), (), digest))
+    def provenance(self, digest, *, online):
+        return self.provenance_with(declared_weights(self, self.project_files(), (), digest))
 
     def load(self):
         self.loads += 1

@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 
 from asrsnap.engines import registry
-from asrsnap.engines.base import Engine, Identity, ListeningOptions
+from asrsnap.engines.base import Engine, ListeningOptions
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 from judging import made_up_words
 from projects import write_tone
@@ -30,8 +30,8 @@ class Simulated(Engine):
     scores = True
     requests = []  # noqa: RUF012 - of every instance, for a test to count
 
-    def identify(self, digest, *, online):
-        return Identity(digest(self.root / "simulated.json"))
+    def provenance(self, digest, *, online):
+        return self.provenance_with(digest(self.root / "simulated.json"))
 
     def load(self):
         self.setup = json.loads((self.root / "simulated.json").read_text())
@@ -51,11 +51,13 @@ class Simulated(Engine):
         if request.id in self.setup.get("broken", ()):
             words[2] += "y"
         text = " ".join(words)
-        if not request.scored:
+        if not request.text_to_score:
             return Recognition(Transcript(text))
         jitter = np.random.default_rng(zlib.crc32(samples.tobytes())).uniform(0, 0.03, WORDS)
         log_probs = tuple(np.round(-jitter - self.setup.get("doubt", 0) - (self.options.gain < 0.1), 4).tolist())
-        return Recognition(Transcript(text), Telemetry(log_probs={text: log_probs, request.scored.text: log_probs}))
+        return Recognition(
+            Transcript(text), Telemetry(log_probs={text: log_probs, request.text_to_score.text: log_probs})
+        )
 
 
 def reference_of(clip):

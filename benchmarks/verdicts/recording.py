@@ -84,8 +84,8 @@ def _request(clip: SpeechClip, change: Change, accepted: Transcript | None) -> R
     if change.audio:
         samples = change.audio(samples)
     if accepted is None:
-        return Request(clip.id, samples, scored=_NOTHING_ACCEPTED)
-    return Request(clip.id, samples, expected=None if accepted.flags else accepted, scored=accepted)
+        return Request(clip.id, samples, text_to_score=_NOTHING_ACCEPTED)
+    return Request(clip.id, samples, text_to_confirm=None if accepted.flags else accepted, text_to_score=accepted)
 
 
 def _transcribe(engine: Engine, requests: Sequence[Request]) -> Iterator[Line]:
@@ -103,8 +103,8 @@ def _transcribe(engine: Engine, requests: Sequence[Request]) -> Iterator[Line]:
 
 def _line(request: Request, recognition: Recognition, seconds: float) -> Line:
     transcript = recognition.transcript
-    is_baseline = request.scored is _NOTHING_ACCEPTED
-    baseline_text = transcript.text if is_baseline else request.scored.text
+    is_baseline = request.text_to_score is _NOTHING_ACCEPTED
+    baseline_text = transcript.text if is_baseline else request.text_to_score.text
     return {
         "id": request.id,
         "text": transcript.text,

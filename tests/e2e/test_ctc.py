@@ -42,8 +42,8 @@ def test_real_words_and_times(wav2vec2, speech):
 @pytest.mark.hub
 def test_log_probabilities_follow_the_text_and_not_the_frames(wav2vec2, speech):
     right, wrong = "I DID NOT APPROVE THAT PAYMENT", "I DID APPROVE THAT PAYMENT"
-    request = Request("a", decode(speech("bank/refusal")), scored=Transcript(wrong))
-    shifted = replace(request, samples=np.pad(request.samples, (160, 0)), scored=Transcript("not its letters"))
+    request = Request("a", decode(speech("bank/refusal")), text_to_score=Transcript(wrong))
+    shifted = replace(request, samples=np.pad(request.samples, (160, 0)), text_to_score=Transcript("not its letters"))
     values, later = (one.telemetry.log_probs for one in wav2vec2.transcribe([request, shifted]))
     assert len(values[right]) == len(right) + 1 and sum(values[right]) > -3
     assert values[wrong][wrong.index("A")] < -5
@@ -66,7 +66,9 @@ def test_text_and_times_are_the_pipelines(tiny, tmp_path, seconds, chunking):
 @pytest.mark.parametrize("maker", ["make_parakeet", "make_w2v_bert"])
 def test_long_audio_and_times_where_the_pipeline_cannot_tell_a_frames_length(tiny, tmp_path, maker):
     engine = loaded("transformers", getattr(tiny, maker)(tmp_path), timestamps=True)
-    short, long = engine.transcribe([noise(3, scored=Transcript("a b")), noise(45, scored=Transcript("a b"))])
+    short, long = engine.transcribe(
+        [noise(3, text_to_score=Transcript("a b")), noise(45, text_to_score=Transcript("a b"))]
+    )
     assert [word.text for word in long.transcript.words] == long.transcript.text.split()
     assert 44 < long.transcript.words[-1].end <= 45.1
     assert "a b" in short.telemetry.log_probs and long.telemetry.log_probs is None

@@ -73,7 +73,7 @@ def test_it_writes_what_the_library_writes_and_flags_what_that_hides(library, ch
 
 
 def test_a_text_over_the_token_limit_is_truncated_and_never_confirmed(engine_with, audio):
-    request = Request("a", audio["home/stop"], expected=Transcript("Stop the music.", "en"))
+    request = Request("a", audio["home/stop"], text_to_confirm=Transcript("Stop the music.", "en"))
     (cut,) = engine_with(max_new_tokens=7).transcribe([request])
     assert evidence(cut) == ("Stop", "en", ("truncated",))
 
@@ -109,7 +109,9 @@ def test_too_few_samples_fail_their_clip(engine):
 def test_confirming_gives_what_decoding_gives(engine, audio, expected, confirmed):
     stop, no = Request("a", audio["home/stop"]), Request("b", audio["home/no"])
     decoded = engine.transcribe([stop, no])
-    checked = engine.transcribe([replace(stop, expected=expected), replace(no, expected=decoded[1].transcript)])
+    checked = engine.transcribe(
+        [replace(stop, text_to_confirm=expected), replace(no, text_to_confirm=decoded[1].transcript)]
+    )
     assert [(one.transcript, one.telemetry.tokens) for one in checked] == [
         (one.transcript, one.telemetry.tokens) for one in decoded
     ]
@@ -119,8 +121,12 @@ def test_confirming_gives_what_decoding_gives(engine, audio, expected, confirmed
 
 def test_log_probabilities_are_the_same_by_every_path(engine, audio):
     right, wrong = Transcript("Stop the music.", "en"), Transcript("Stop the magic.", "en")
-    request = Request("a", audio["home/stop"], scored=right)
-    others = [replace(request, expected=right), replace(request, language="en"), replace(request, scored=wrong)]
+    request = Request("a", audio["home/stop"], text_to_score=right)
+    others = [
+        replace(request, text_to_confirm=right),
+        replace(request, language="en"),
+        replace(request, text_to_score=wrong),
+    ]
     decoded, confirmed, forced, changed = (one.telemetry.log_probs for one in engine.transcribe([request, *others]))
     values = decoded[right.text]
     assert len(values) == len(right.text) + 1  # a token is a byte here
@@ -144,7 +150,7 @@ def test_a_context_and_a_scored_text_are_given_as_qwens_own_tokens(library, real
     embedding = engine.recognizer.text_model.get_input_embeddings()
     embedded = []
     embedding.register_forward_pre_hook(lambda layer, inputs: embedded.append(inputs[0].flatten().tolist()))
-    request = Request("a", audio["home/no"], language="en", context=HOTWORDS, scored=Transcript(HOTWORDS))
+    request = Request("a", audio["home/no"], language="en", context=HOTWORDS, text_to_score=Transcript(HOTWORDS))
     (recognition,) = engine.transcribe([request])
 
     tokens = qwens_own_tokens(HOTWORDS)
@@ -185,7 +191,7 @@ def test_decoding_makes_logits_for_one_position_of_each_clip(engine_with, audio)
 def test_a_long_text_is_scored_a_few_positions_at_a_time(engine_with, audio, monkeypatch):
     engine = engine_with()
     right, wrong = Transcript("Stop the music.", "en"), Transcript("Stop the magic.", "en")
-    requests = [Request("a", audio["home/stop"], expected=right, scored=text) for text in (right, wrong)]
+    requests = [Request("a", audio["home/stop"], text_to_confirm=right, text_to_score=text) for text in (right, wrong)]
     at_once = engine.transcribe(requests)
 
     few = 5
@@ -213,7 +219,7 @@ def test_word_times_come_from_the_forced_aligner(library, engine_with, audio, tm
     from qwen_asr import Qwen3ForcedAligner
 
     aligner = str(library.make_aligner(tmp_path))
-    request = Request("a", audio["home/stop"], scored=Transcript("Stop the music.", "en"))
+    request = Request("a", audio["home/stop"], text_to_score=Transcript("Stop the music.", "en"))
     (ours,) = engine_with(timestamps=True, aligner=aligner).transcribe([request])
     (theirs,) = Qwen3ForcedAligner.from_pretrained(aligner).align(
         (request.samples, RATE), ours.transcript.text, "English"
@@ -285,4 +291,4 @@ def test_the_real_weights(library, speech):
     transcript = engine.transcribe([request])[0].transcript
     assert score("Take 15 milligrams at night.", transcript.text).mixed.errors == 0
     assert (transcript.language, transcript.flags) == ("en", ())
-    assert engine.transcribe([replace(request, expected=transcript)])[0].telemetry.confirmed
+    assert engine.transcribe([replace(request, text_to_confirm=transcript)])[0].telemetry.confirmed

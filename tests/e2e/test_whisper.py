@@ -60,7 +60,7 @@ def test_confirming_gives_what_decoding_gives(whisper, refusal, sent):
     text = decoded.transcript.text
     wrong_texts = [text[:-1]] if sent else [text[:-1], text.replace("not ", ""), ""]
     expected = [replace(decoded.transcript, text=one) for one in [text, *wrong_texts]]
-    right, *wrong = whisper.transcribe([replace(request, expected=one) for one in expected])
+    right, *wrong = whisper.transcribe([replace(request, text_to_confirm=one) for one in expected])
     assert {(one.transcript, one.telemetry.tokens) for one in [right, *wrong]} == {
         (decoded.transcript, decoded.telemetry.tokens)
     }
@@ -70,7 +70,7 @@ def test_confirming_gives_what_decoding_gives(whisper, refusal, sent):
 
 def test_the_language_is_confirmed_too(whisper, refusal):
     (as_french,) = whisper.transcribe([replace(refusal, language="fr")])
-    (checked,) = whisper.transcribe([replace(refusal, expected=Transcript(as_french.transcript.text, "fr"))])
+    (checked,) = whisper.transcribe([replace(refusal, text_to_confirm=Transcript(as_french.transcript.text, "fr"))])
     assert (checked.transcript.language, checked.telemetry.confirmed) == ("en", False)
 
 
@@ -86,7 +86,10 @@ def test_log_probabilities_are_the_librarys_by_every_path(whisper, pipeline, ref
     theirs = pytest.approx(logits.log_softmax(1)[range(len(reply)), reply].tolist(), abs=0.001)
 
     wrong = replace(transcript, text=transcript.text.replace("not ", ""))
-    requests = [replace(refusal, expected=transcript, scored=transcript), replace(refusal, scored=wrong)]
+    requests = [
+        replace(refusal, text_to_confirm=transcript, text_to_score=transcript),
+        replace(refusal, text_to_score=wrong),
+    ]
     confirmed, changed = (one.telemetry for one in whisper.transcribe(requests))
     assert confirmed.confirmed and confirmed.log_probs == {transcript.text: theirs}
     assert changed.log_probs[transcript.text] == theirs
@@ -101,18 +104,18 @@ def test_a_text_is_scored_as_the_tokens_that_stored_log_probabilities_have(whisp
 
 def test_past_thirty_seconds(whisper, speech, transcript):
     samples = decode(speech("talk/ferry"))
-    (long,) = whisper.transcribe([Request("a", samples, scored=transcript)])
+    (long,) = whisper.transcribe([Request("a", samples, text_to_score=transcript)])
     assert len(samples) > 30 * RATE
     assert "Good morning" in long.transcript.text and "day on the island" in long.transcript.text
     assert not long.transcript.flags and long.telemetry.log_probs is None
 
 
 def test_truncation_beams_and_seeds(folder, refusal, transcript):
-    (cut,) = loaded("transformers", folder, max_new_tokens=3).transcribe([replace(refusal, expected=transcript)])
+    (cut,) = loaded("transformers", folder, max_new_tokens=3).transcribe([replace(refusal, text_to_confirm=transcript)])
     assert cut.transcript.flags == ("truncated",)
 
     beams = loaded("transformers", folder, num_beams=2)
-    (searched,) = beams.transcribe([replace(refusal, scored=transcript)])
+    (searched,) = beams.transcribe([replace(refusal, text_to_score=transcript)])
     assert not beams.confirms and not searched.transcript.flags and transcript.text in searched.telemetry.log_probs
 
     sampling = loaded("transformers", folder, temperature=2.0, max_new_tokens=8)
@@ -143,12 +146,12 @@ def test_a_checkpoints_own_language_and_task_are_obeyed(folder, refusal, tmp_pat
     engine = loaded("transformers", tmp_path, max_new_tokens=20)
     (ours,) = engine.transcribe([refusal])
     assert evidence(ours) == (processor.decode(tokens[0], skip_special_tokens=True).strip(), "", ())
-    assert engine.transcribe([replace(refusal, expected=ours.transcript)])[0].telemetry.confirmed
+    assert engine.transcribe([replace(refusal, text_to_confirm=ours.transcript)])[0].telemetry.confirmed
 
 
 def test_a_checkpoint_with_no_generation_config(folder, refusal, transcript, tmp_path):
     engine = loaded("transformers", linked_copy(folder, tmp_path, without=[GENERATION]))
-    (ours,) = engine.transcribe([replace(refusal, scored=transcript)])
+    (ours,) = engine.transcribe([replace(refusal, text_to_score=transcript)])
     assert (ours.transcript.text, ours.transcript.flags) == (transcript.text, ())
     assert list(ours.telemetry.log_probs) == [transcript.text]
 

@@ -23,7 +23,7 @@ def command(project, source, **options):
 
 
 def identity(project, source, **options):
-    return command(project, source, **options).identify(file_digest, online=False)
+    return command(project, source, **options).provenance(file_digest, online=False)
 
 
 def program(project, name, content="#!/bin/sh\n"):

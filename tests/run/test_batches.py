@@ -20,9 +20,9 @@ def requests(count):
     return [Request(str(number), np.zeros(16, np.float32)) for number in range(count)]
 
 
-def jobs_in(folder, lengths, expected=None):
+def jobs_in(folder, lengths, text_to_confirm=None):
     paths = [write_tone(folder / f"{number}.wav", seconds=seconds) for number, seconds in enumerate(lengths)]
-    return [Job(path.stem, Clip(path.stem, path.name), {}, 0, expected) for path in paths]
+    return [Job(path.stem, Clip(path.stem, path.name), {}, 0, text_to_confirm) for path in paths]
 
 
 def keys(groups):
@@ -59,7 +59,7 @@ def test_one_bad_clip_does_not_fail_its_batch():
 @pytest.mark.parametrize(("decoded", "confirmed"), [("old", 38), ("new", 0)])
 def test_the_audit_drops_a_short_cut_that_lies(tmp_path, decoded, confirmed, in_order):
     def answer(request):
-        if request.expected:
+        if request.text_to_confirm:
             return Recognition(Transcript("old"), Telemetry(confirmed=True))
         return Recognition(Transcript(decoded))
 
@@ -77,16 +77,18 @@ def test_an_audited_clip_is_scored_again_only_if_it_decodes_otherwise(tmp_path, 
     scored = []
 
     def answer(request):
-        text = "old" if request.expected else decoded
+        text = "old" if request.text_to_confirm else decoded
         log_probs = None
-        if request.scored:
+        if request.text_to_score:
             scored.append(request.id)
             log_probs = {"old": (-1.0,), text: (-1.0,)}
-        return Recognition(Transcript(text), Telemetry(confirmed=bool(request.expected), log_probs=log_probs))
+        return Recognition(Transcript(text), Telemetry(confirmed=bool(request.text_to_confirm), log_probs=log_probs))
 
-    jobs = [replace(job, scored=job.expected) for job in jobs_in(tmp_path, [0.01] * 20, Transcript("old"))]
+    jobs = [
+        replace(job, text_to_score=job.text_to_confirm) for job in jobs_in(tmp_path, [0.01] * 20, Transcript("old"))
+    ]
     transcriber = Transcriber(InProcess(Scripted(answer=answer, batch_size=8)), tmp_path, say=print)
     results = [result for batch in transcriber.transcribe(jobs, label="") for result in batch]
     assert len(results) == 20
-    assert all(job.scored and outcome.telemetry.log_probs.keys() == {"old", decoded} for job, outcome in results)
+    assert all(job.text_to_score and outcome.telemetry.log_probs.keys() == {"old", decoded} for job, outcome in results)
     assert len(scored) == passes

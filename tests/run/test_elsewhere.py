@@ -7,10 +7,9 @@ from dataclasses import replace
 import pytest
 
 from asrsnap.engines.registry import make_engine
-from asrsnap.records.provenance import Footprint, Provenance
+from asrsnap.records.provenance import LoadedCode, Provenance
 from asrsnap.records.run import Run
 from asrsnap.run.cache import open_cache
-from asrsnap.run.fingerprint import provenance_of
 from asrsnap.run.staleness import model_changes, model_files
 from asrsnap.settings import Model
 
@@ -43,9 +42,16 @@ def run_of(model, root):
     """The header of a run that is made now, and then taken to another machine."""
     engine = make_engine("main", model, root)
     with open_cache(root / ".asrsnap") as cache:
-        provenance = provenance_of(engine, engine.identify(cache.digest, online=True))
+        provenance = engine.provenance(cache.digest, online=True)
         files = model_files(engine, cache)
-        return Run("main", provenance, {}, stamp=engine.stamp(cache.digest), files=files, elsewhere=True)
+        return Run(
+            "main",
+            provenance,
+            {},
+            source_fingerprint=engine.source_fingerprint(cache.digest),
+            files=files,
+            elsewhere=True,
+        )
 
 
 def changes(run, model, root):
@@ -96,7 +102,7 @@ def test_source_that_the_other_machine_loaded_must_match_but_not_what_it_install
     run = run_of(FUNCTION, checkout.root)
     for name, fits in (("lib/site-packages/a.py", True), ("build/fast.so", False), ("plugins/a.py", False)):
         checkout.write(name, "here")
-        loaded = replace(run, footprint=Footprint({name: "0123456789abcdef"}))
+        loaded = replace(run, loaded_code=LoadedCode({name: "0123456789abcdef"}))
         assert (not changes(loaded, FUNCTION, checkout.root)) == fits
 
 

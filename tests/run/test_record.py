@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.provenance import Footprint, Provenance
+from asrsnap.records.provenance import LoadedCode, Provenance
 from asrsnap.records.run import Entry, ModelFiles, Run
 from asrsnap.records.transcript import (
     Recognition,
@@ -41,7 +41,7 @@ def test_a_run_comes_back_from_its_record(tmp_path):
         "a": Entry({"audio": "a.wav"}, "ff", (recognition_of("one\u2028"), recognition_of("two")), cached=True),
         "b": Entry({}, None, error="no luck"),
     }
-    run = replace(EMPTY, entries=entries, files=ModelFiles({"a": "1"}, {"b": "2"}), footprint=Footprint({"c": "3"}))
+    run = replace(EMPTY, entries=entries, files=ModelFiles({"a": "1"}, {"b": "2"}), loaded_code=LoadedCode({"c": "3"}))
     write_run(tmp_path / "run.jsonl", run)
     assert parse_run((tmp_path / "run.jsonl").read_text("utf-8"), "run.jsonl") == run
 
@@ -72,7 +72,7 @@ def test_shards_merge_and_a_gap_is_refused(quick):
 
 
 def test_shards_that_loaded_other_code_are_refused():
-    shards = [replace(EMPTY, shard=[index, 2], footprint=Footprint({"../words.py": str(index)})) for index in (1, 2)]
+    shards = [replace(EMPTY, shard=[index, 2], loaded_code=LoadedCode({"../words.py": str(index)})) for index in (1, 2)]
     with pytest.raises(AsrsnapError, match=r"They differ in:\n  \.\./words\.py"):
         merge(shards)
 

@@ -119,8 +119,8 @@ def test_a_segment_has_no_file_of_its_own(root, quick):
 
 def scoring(request):
     """It cannot score c2."""
-    can = request.scored and request.id != "c2"
-    return Recognition(Transcript("new"), Telemetry(log_probs={request.scored.text: (-0.5,)} if can else None))
+    can = request.text_to_score and request.id != "c2"
+    return Recognition(Transcript("new"), Telemetry(log_probs={request.text_to_score.text: (-0.5,)} if can else None))
 
 
 def test_a_cached_result_is_redone_once_for_a_transcript_to_score(root):

@@ -8,7 +8,7 @@ import pytest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
 from asrsnap.project import Project
-from asrsnap.records.provenance import Footprint
+from asrsnap.records.provenance import LoadedCode
 from asrsnap.run import fingerprint
 from asrsnap.run.staleness import problems_of
 from projects import write_tone
@@ -85,8 +85,8 @@ def test_weights_behind_a_link_count_and_a_circle_of_links_ends(root, quick):
 
 def test_a_result_holds_only_while_the_code_that_was_loaded_does(root, quick):
     def loading_words(request):
-        footprint = Footprint({"../words.py": file_digest(root.parent / "words.py")[:16]})
-        return replace(by_id(request), footprint=footprint if request.id != "c1" else None)
+        loaded_code = LoadedCode({"../words.py": file_digest(root.parent / "words.py")[:16]})
+        return replace(by_id(request), loaded_code=loaded_code if request.id != "c1" else None)
 
     def run_again():
         engine = Scripted(root, loading_words)
@@ -102,7 +102,7 @@ def test_a_result_holds_only_while_the_code_that_was_loaded_does(root, quick):
 
 
 def test_packages_loaded_in_one_environment_do_not_speak_for_another(root):
-    run = replace(run_with(Scripted(root)), footprint=Footprint(environment="/old/venv"))
+    run = replace(run_with(Scripted(root)), loaded_code=LoadedCode(environment="/old/venv"))
     assert "another Python environment, /old/venv" in causes(run, Scripted(root)).pop()
     assert not causes(replace(run, elsewhere=True), Scripted(root))
 

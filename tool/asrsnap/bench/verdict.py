@@ -21,7 +21,6 @@ from asrsnap.records.bench import BenchResult, FigureResult, Scale, scale_of
 from asrsnap.records.clip import Clip, select
 from asrsnap.records.snapshot import AUDIO_DIGITS
 from asrsnap.run.cache import open_cache
-from asrsnap.run.fingerprint import provenance_of
 from asrsnap.run.inputs import audio_digest
 from asrsnap.settings import Model
 from asrsnap.wording import quoted, suggestion
@@ -108,7 +107,7 @@ def _measure(project: Project, name: str, against: str | None) -> tuple[Baseline
     engines = [make_engine(one, project.settings.models[one], project.root) for one in names]
     clips = workload(project, name)
     with open_cache(project.cache) as cache:
-        provenance = provenance_of(engines[0], engines[0].identify(cache.digest, online=True))
+        provenance = engines[0].provenance(cache.digest, online=True)
         digests = {clip.id: audio_digest(str(project.corpus), clip, cache) or "" for clip in clips}
     measured, *other = measure(project, engines, clips)
     described = hardware(measured.gpu)

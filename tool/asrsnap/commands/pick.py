@@ -61,7 +61,7 @@ def tag_telling_clips(project: Project, count: int, *, afresh: bool) -> Picked:
     seconds = lengths(project, clips)
     pick = pick_clips(clips, count=count, kept=[] if afresh else tagged, seconds=seconds, sets=list(sets.values()))
     retag(project.root, SMOKE, add=pick.added, remove=tagged if afresh else ())
-    listening = {name: stored for name, stored in sets.items() if stored.provenance and stored.provenance.listens}
+    listening = {name: stored for name, stored in sets.items() if stored.provenance and stored.provenance.takes_audio}
     return Picked(
         pick=pick,
         clips=len(clips),

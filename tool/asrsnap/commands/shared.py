@@ -90,5 +90,5 @@ def listening_models(project: "Project", models: tuple[str, ...]) -> list[str]:
 
     project.require_clips()
     names = project.model_names(models)
-    listening = [name for name in names if make_engine(name, project.settings.models[name], project.root).listens]
+    listening = [name for name in names if make_engine(name, project.settings.models[name], project.root).takes_audio]
     return names if models or not listening else listening

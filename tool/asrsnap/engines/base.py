@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
+from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.records.validation import Section, validate
 from asrsnap.settings import Model
@@ -27,6 +28,8 @@ Seconds = Annotated[float, Field(gt=0)]
 # At its default it stays out of the model's record and the cache key, so that an upgrade alone changes neither.
 ADDED = object()
 
+_AUDIO_LIBRARIES = ("asrsnap", "numpy", "soundfile", "soxr", "av")
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -37,8 +40,8 @@ class Request:
     language: str = ""  # forced on the model, if not empty
     context: str = ""
     seed: int = 0
-    expected: Transcript | None = None  # an engine that `confirms` may check this instead of decoding
-    scored: Transcript | None = None  # an engine that `scores` gives the log-probabilities of this and of its own
+    text_to_confirm: Transcript | None = None  # an engine that `confirms` may check this instead of decoding
+    text_to_score: Transcript | None = None  # an engine that `scores` gives log-probabilities for this and its own
     path: Path | None = None  # the corpus file, if it is on this machine and holds exactly these samples
     follows: str = ""  # in a session, the id of the clip before this one, which is also the request before it
 
@@ -63,16 +66,6 @@ class ClipError(Exception):
 
 class NoAnswer(ClipError):
     """The model gave no answer in the time allowed."""
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What decides a model's transcripts, besides its options."""
-
-    weights: str | None  # None if there are none, or they cannot be known
-    device: str | None = None
-    libraries: dict[str, str] = field(default_factory=dict)
-    in_project: frozenset[str] = frozenset()  # the libraries that are programs built inside the project
 
 
 class Options(Section):
@@ -120,7 +113,7 @@ class Engine(ABC):
     options_type: ClassVar[type[Options]] = ListeningOptions
     batch_size = 1  # the most requests in one call of `transcribe`
     session_size = 1  # how many clips it hears one after another, so that each may depend on those before it
-    confirms = False  # it can check `Request.expected` faster than it decodes
+    confirms = False  # it can check `Request.text_to_confirm` faster than it decodes
     scores = False  # it can give log-probabilities
     takes_names = False  # the model sees a clip's id or path, so they are part of the cache key
     takes_all = False  # each call is dear to start, so `transcribe_all` is given every clip of a run
@@ -132,7 +125,7 @@ class Engine(ABC):
         self.options = validate(self.options_type, model.options, "params.yaml", ["models", name, "options"])
 
     @property
-    def listens(self) -> bool:
+    def takes_audio(self) -> bool:
         """Whether it is given audio. An engine that is not answers by clip id, and needs no corpus or cache."""
         return isinstance(self.options, ListeningOptions)
 
@@ -163,10 +156,21 @@ class Engine(ABC):
         return ""
 
     @abstractmethod
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
-        """Which model this is. It must not import a model library, nor use the network unless `online`."""
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
+        """What decides its transcripts now. It must not import a model library, nor use the network unless `online`."""
 
-    def stamp(self, digest: Digest) -> str | None:
+    def provenance_with(
+        self, weights: str | None, *, device: str | None = None, libraries: dict[str, str] | None = None
+    ) -> Provenance:
+        """These, with the model's entry and the audio libraries. `weights` is None if they cannot be known."""
+        libraries = (versions(*_AUDIO_LIBRARIES) if self.takes_audio else {}) | (libraries or {})
+        return Provenance(self.model.engine, self.model.source, weights, device, self.options.recorded(), libraries)
+
+    def own_programs(self) -> list[str]:
+        """The names of those among its libraries that are programs built inside the project."""
+        return []
+
+    def source_fingerprint(self, digest: Digest) -> str | None:
         """A hash of what is in git and decides the transcripts. Unlike weights, it can be checked in any checkout."""
         return None
 

@@ -22,7 +22,6 @@ from asrsnap.engines.base import (
     Digest,
     Engine,
     Failure,
-    Identity,
     ListeningOptions,
     NoAnswer,
     Outcome,
@@ -36,6 +35,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES
 from asrsnap.languages import WHISPER_CODES
 from asrsnap.records.ids import canonical
+from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.settings import Model
 from asrsnap.wording import printable, quoted, shortened
@@ -79,8 +79,11 @@ class CommandEngine(Engine):
             self.batch_size = sys.maxsize
         self._check_placeholders()
 
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
-        return self._line.identity(digest, files=self.options.files, variables=self.options.variables)
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
+        return self._line.provenance(digest, files=self.options.files, variables=self.options.variables)
+
+    def own_programs(self) -> list[str]:
+        return self._line.own_programs()
 
     def project_files(self) -> list[Path]:
         return [*self._line.named_files(), *listed_files(self, self.options.files)]

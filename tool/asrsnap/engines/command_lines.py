@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from asrsnap.engines.base import Digest, Engine, Identity
+from asrsnap.engines.base import Digest, Engine
 from asrsnap.engines.fingerprint import declared_weights, files_at, holds_project, listed_files, short_hash
 from asrsnap.programs import environment
+from asrsnap.records.provenance import Provenance
 from asrsnap.wording import printable, quoted
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -58,18 +59,18 @@ class CommandLine:
             )
         return found
 
-    def identity(self, digest: Digest, *, files: Sequence[str] = (), variables: Sequence[str] = ()) -> Identity:
-        """The fingerprint of the line, with the model's `files` and `variables` options.
+    def provenance(self, digest: Digest, *, files: Sequence[str] = (), variables: Sequence[str] = ()) -> Provenance:
+        """The provenance of the line, with the model's `files` and `variables` options.
 
         An installed program counts as a library and not as weights, since each machine has its own build of it.
         """
         named = [*self.named_files(), *listed_files(self._engine, files)]
-        installed = [path for path in self._programs() if not self._is_own_script(path)]
-        return Identity(
-            weights=declared_weights(self._engine, named, variables, digest),
-            libraries={path.name: _installation(path, digest) for path in installed},
-            in_project=frozenset(path.name for path in installed if self._is_in_project(path)),
-        )
+        weights = declared_weights(self._engine, named, variables, digest)
+        installed = {path.name: _installation(path, digest) for path in self._installed_programs()}
+        return self._engine.provenance_with(weights, libraries=installed)
+
+    def own_programs(self) -> list[str]:
+        return [path.name for path in self._installed_programs() if self._is_in_project(path)]
 
     def named_files(self) -> list[Path]:
         """The files that the words name, alone or after `=`, and the program if it is a script of the project."""
@@ -98,11 +99,11 @@ class CommandLine:
             for found in sorted(glob.glob(pattern, root_dir=self._engine.root)):  # noqa: PTH207 - it may be absolute
                 yield self._engine.root / found
 
-    def _programs(self) -> list[Path]:
+    def _installed_programs(self) -> list[Path]:
         programs = [self.program()]
         if programs[0].name in _WRAPPERS:
             programs += filter(None, (find_program(word, self._engine.root) for word in self.words[1:]))
-        return programs
+        return [path for path in programs if not self._is_own_script(path)]
 
     def _is_in_project(self, program: Path) -> bool:
         return program.is_relative_to(self._engine.root) and not _packages_beside(program)

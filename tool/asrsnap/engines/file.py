@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from asrsnap.corpus.transcripts import read_transcripts
-from asrsnap.engines.base import Digest, Engine, Failure, Identity, Options, Outcome, Request
+from asrsnap.engines.base import Digest, Engine, Failure, Options, Outcome, Request
+from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import quoted
 
@@ -17,12 +18,12 @@ class FileEngine(Engine):
     def _path(self) -> Path:
         return self.root / self.model.source
 
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         if not self._path.is_file():
             raise self.error("source", f"there is no file {quoted(self.model.source)}.")
-        return Identity(weights=None)
+        return self.provenance_with(weights=None)
 
-    def stamp(self, digest: Digest) -> str | None:
+    def source_fingerprint(self, digest: Digest) -> str | None:
         return digest(self._path) if self._path.is_file() else None
 
     def load(self) -> None:

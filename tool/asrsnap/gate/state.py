@@ -171,7 +171,7 @@ def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run:
     problems = {clip: str(problem) for clip, problem in problems_of(project, run, engine, new_side.clips).items()}
     outputs = {clip.id: output_of(run.entries[clip.id]) for clip in new_side.clips if clip.id not in problems}
     provenance = run.provenance if outputs else None
-    return replace(new_side, outputs=outputs, problems=problems, provenance=provenance, listens=engine.listens)
+    return replace(new_side, outputs=outputs, problems=problems, provenance=provenance, takes_audio=engine.takes_audio)
 
 
 def _read_last_run(project: Project, name: str) -> Run:

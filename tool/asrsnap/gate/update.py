@@ -294,7 +294,7 @@ def _floor_notes(update: Update) -> Iterator[str]:
     state, record = update.state, record_command(update.state.name)
     if current_floor(state.stored) and update.after.floor and not current_floor(update.after):
         yield f"{state.name}: the noise floor is now out of date, so the defaults apply. Measure it again: {record}"
-    elif state.new_side.listens and not state.stored:
+    elif state.new_side.takes_audio and not state.stored:
         yield f"{state.name}: for a sharper verdict, measure the model's own noise once: {record}"
 
 

@@ -58,7 +58,7 @@ def _about_the_floor(result: ModelResult, *, old: SnapshotSet, new: NewSide, rul
     floor, record = current_floor(old), record_command(result.name)
     if old.floor and not floor:
         yield f"The noise floor is of an earlier model and so out of date; the defaults apply. Run `{record}`."
-    elif not new.listens or rules.is_no_worse:
+    elif not new.takes_audio or rules.is_no_worse:
         return
     elif not floor:
         if _is_close(result, rules):

@@ -36,7 +36,7 @@ class NewSide:
     problems: Mapping[str, str] = field(default_factory=dict)  # by clip id, why it has no output
     provenance: Provenance | None = None
     left_out: Sequence[Clip] = ()  # in clips.csv, but outside the slices chosen
-    listens: bool = False  # whether it is the run of an engine that is given audio, and so can be nudged
+    takes_audio: bool = False  # whether it is the run of an engine that is given audio, and so can be nudged
     is_damaged: bool = False  # its problem is a file that cannot be read
 
 

@@ -26,7 +26,7 @@ class Provenance:
     libraries: dict[str, str] = field(default_factory=dict)
 
     @property
-    def listens(self) -> bool:
+    def takes_audio(self) -> bool:
         """Whether the engine was given audio. Every engine that is has a seed."""
         return "seed" in self.options
 
@@ -48,7 +48,7 @@ class Provenance:
     def same_weights(self, other: "Provenance") -> bool:
         if self.weights or other.weights:
             return self.weights == other.weights
-        if self.listens or other.listens:
+        if self.takes_audio or other.takes_audio:
             # Unknown weights go by where they are, and by which of its models a server is asked for.
             return self.source == other.source and self.options.get("model") == other.options.get("model")
         return self.engine == other.engine  # a file of transcripts may be renamed
@@ -99,18 +99,20 @@ def _shown(value: str | None) -> str:
 
 
 @dataclass(frozen=True)
-class Footprint:
+class LoadedCode:
+    """The code that a function's process turned out to load, besides what its provenance foresaw."""
+
     files: dict[str, str] = field(default_factory=dict)  # digests, by path
     environment: str = ""  # the folder of asrsnap's own Python environment, if the model ran in it
 
 
-def joined(footprints: Iterable[Footprint]) -> Footprint:
+def joined(loaded_codes: Iterable[LoadedCode]) -> LoadedCode:
     files: dict[str, str] = {}
     environment = ""
-    for footprint in footprints:
-        files |= footprint.files
-        environment = environment or footprint.environment
-    return Footprint(files, environment)
+    for loaded_code in loaded_codes:
+        files |= loaded_code.files
+        environment = environment or loaded_code.environment
+    return LoadedCode(files, environment)
 
 
 def is_installed(path: str) -> bool:

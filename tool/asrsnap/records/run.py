@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from asrsnap.records.provenance import Footprint, Provenance
+from asrsnap.records.provenance import LoadedCode, Provenance
 from asrsnap.records.transcript import Recognition
 
 Sent = dict[str, Any]  # audio, start, end, channel, language and context; only those that are set
@@ -34,14 +34,14 @@ class Run:
     provenance: Provenance
     entries: dict[str, Entry]  # by clip id
     revision: str | None = None  # as params.yaml gave it
-    stamp: str | None = None  # see Engine.stamp
+    source_fingerprint: str | None = None  # see Engine.source_fingerprint
     corpus: str | None = None  # the hash in corpus.dvc
     slices: list[str] = field(default_factory=list)  # of a partial run
     shard: list[int] | None = None  # [index from 1, count]
     elsewhere: bool = False  # made on other machines, whose libraries and files are not this one's
     stopped_early: bool = False  # on purpose, before every clip was done
     files: ModelFiles = field(default_factory=ModelFiles)
-    footprint: Footprint = field(default_factory=Footprint)
+    loaded_code: LoadedCode = field(default_factory=LoadedCode)
     # Of a run that was received: this machine's own libraries, device and files at that moment, by name.
     received_with: dict[str, str] | None = None
     why_uncached: str = ""  # see Engine.why_uncached

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from asrsnap.records.provenance import Footprint
+from asrsnap.records.provenance import LoadedCode
 
 TRUNCATED = "truncated"
 LOOP = "loop"
@@ -119,7 +119,7 @@ class Recognition:
     transcript: Transcript
     telemetry: Telemetry = NO_TELEMETRY
     # The rest tells a run how far to trust it, and is not written with it.
-    footprint: Footprint | None = None  # it holds only while this code is unchanged
+    loaded_code: LoadedCode | None = None  # it holds only while this code is unchanged
     doubt: str = ""  # what is probably wrong, if no clip of the run does better
     remark: str = ""  # what a program that gave no text wrote to standard error
     gave_up: bool = False  # the remark is a report of an error

@@ -69,7 +69,7 @@ class Transcriber:
         by_key = {job.key: job for job in jobs}
         disagreeing = []
         # Confirming has already given the log-probabilities, which would cost another pass.
-        for results in self._batches([replace(job, expected=None, scored=None) for job in jobs]):
+        for results in self._batches([replace(job, text_to_confirm=None, text_to_score=None) for job in jobs]):
             agreeing = []
             for job, decoded in results:
                 first = confirmed[job.key]
@@ -84,7 +84,7 @@ class Transcriber:
         self._trusts_confirming = not disagreeing
 
     def _samples(self, jobs: Sequence[Job]) -> list[list[Job]]:
-        confirmable = [job for job in jobs if job.expected]
+        confirmable = [job for job in jobs if job.text_to_confirm]
         if not self._in_order:
             # Seeded by content, so that the same run audits the same clips and another run others.
             random.Random(min(job.key for job in jobs)).shuffle(confirmable)
@@ -102,7 +102,7 @@ class Transcriber:
 
 
 def _without_expected(jobs: Sequence[Job]) -> list[Job]:
-    return [replace(job, expected=None) if job.expected else job for job in jobs]
+    return [replace(job, text_to_confirm=None) if job.text_to_confirm else job for job in jobs]
 
 
 def _is_confirmed(outcome: Outcome) -> TypeGuard[Recognition]:

@@ -116,8 +116,8 @@ def _request(job: Job, samples: Samples, corpus: Path) -> Request:
         language=job.sent.get("language", ""),
         context=job.sent.get("context", ""),
         seed=job.seed,
-        expected=job.expected,
-        scored=job.scored,
+        text_to_confirm=job.text_to_confirm,
+        text_to_score=job.text_to_score,
         path=corpus / clip.audio if is_whole_file and not job.nudge else None,
         follows=job.before[-1].clip.id if job.before else "",
     )

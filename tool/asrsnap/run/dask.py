@@ -16,8 +16,8 @@ from asrsnap.engines.base import Digest, Engine, Failure, Outcome, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
-from asrsnap.records.provenance import Footprint
-from asrsnap.run.fingerprint import Setup, footprint_changes, setup_of
+from asrsnap.records.provenance import LoadedCode
+from asrsnap.run.fingerprint import Setup, code_changes, setup_of
 from asrsnap.run.jobs import Batch, Result
 from asrsnap.run.workers import Worker, shared_batch_size
 from asrsnap.wording import cause, listing
@@ -39,7 +39,7 @@ class Cluster:
         self._plugin = ModelPlugin(engine)
         self._is_registered = False
         self._setup: Setup | None = None
-        self._changes: list[tuple[Footprint, list[str]]] = []
+        self._changes: list[tuple[LoadedCode, list[str]]] = []
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
@@ -52,13 +52,13 @@ class Cluster:
             self._setup = self._value(self._submit("transcribe", [])).setup
         return self._setup
 
-    def changes_to(self, footprint: Footprint, digest: Digest) -> list[str]:
-        """A worker's answer. It is asked once for each footprint, so as not to wait behind its batches."""
+    def changes_to(self, loaded_code: LoadedCode, digest: Digest) -> list[str]:
+        """A worker's answer. It is asked once for each loaded_code, so as not to wait behind its batches."""
         for known, changes in self._changes:
-            if known == footprint:
+            if known == loaded_code:
                 return changes
-        changes = list(self._value(self._submit("changes_to", footprint)))
-        self._changes.append((footprint, changes))
+        changes = list(self._value(self._submit("changes_to", loaded_code)))
+        self._changes.append((loaded_code, changes))
         return changes
 
     def pool(self) -> Self:
@@ -179,9 +179,9 @@ class ModelPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
         ready = self._thread.submit(self._unpack).result()
         return Reply(ready.setup, self._thread.submit(ready.worker, requests).result())
 
-    def changes_to(self, footprint: Footprint) -> list[str]:
+    def changes_to(self, loaded_code: LoadedCode) -> list[str]:
         self._thread.submit(self._unpack).result()
-        return footprint_changes(footprint, self._root, file_digest)
+        return code_changes(loaded_code, self._root, file_digest)
 
     def _unpack(self) -> _Ready:
         if not self._ready:

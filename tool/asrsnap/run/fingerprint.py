@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from asrsnap.engines.base import Digest, Engine, Identity, versions
+from asrsnap.engines.base import Digest, Engine
 from asrsnap.engines.fingerprint import digest_of_files, portable_name
 from asrsnap.files import file_digest
-from asrsnap.records.provenance import Footprint, Provenance
+from asrsnap.records.provenance import LoadedCode, Provenance
 from asrsnap.wording import plural, printable
 
 PACKAGE = Path(__file__).parents[1]
-
-_AUDIO_LIBRARIES = ("asrsnap", "numpy", "soundfile", "soxr", "av")
 
 _WORK_PER_CHECK = 20  # the time between checks, over the time that one takes
 
@@ -27,20 +25,8 @@ class Setup:
 
 
 def setup_of(engine: Engine, digest: Digest, *, online: bool) -> Setup:
-    provenance = provenance_of(engine, engine.identify(digest, online=online))
-    return Setup(provenance, own_code() if engine.listens else "")
-
-
-def provenance_of(engine: Engine, identity: Identity) -> Provenance:
-    audio_libraries = versions(*_AUDIO_LIBRARIES) if engine.listens else {}
-    return Provenance(
-        engine=engine.model.engine,
-        source=engine.model.source,
-        weights=identity.weights,
-        device=identity.device,
-        options=engine.options.recorded(),
-        libraries=audio_libraries | identity.libraries,
-    )
+    provenance = engine.provenance(digest, online=online)
+    return Setup(provenance, own_code() if engine.takes_audio else "")
 
 
 @cache
@@ -49,11 +35,11 @@ def own_code() -> str:
     return digest_of_files(PACKAGE.rglob("*.py"), PACKAGE, file_digest)
 
 
-def footprint_changes(footprint: Footprint, root: Path, digest: Digest) -> list[str]:
+def code_changes(loaded_code: LoadedCode, root: Path, digest: Digest) -> list[str]:
     """What is no longer as the model's process loaded it, in words."""
-    if footprint.environment and footprint.environment != portable_name(Path(sys.prefix), root):
-        return [f"it ran in another Python environment, {printable(footprint.environment)}"]
-    changed = [name for name, loaded in footprint.files.items() if not _has_digest(root / name, loaded, digest)]
+    if loaded_code.environment and loaded_code.environment != portable_name(Path(sys.prefix), root):
+        return [f"it ran in another Python environment, {printable(loaded_code.environment)}"]
+    changed = [name for name, loaded in loaded_code.files.items() if not _has_digest(root / name, loaded, digest)]
     if len(changed) > 1:
         return [f"{printable(changed[0])} and {plural(len(changed) - 1, 'other file')} have changed"]
     return [f"{printable(name)} has changed" for name in changed]

@@ -17,8 +17,8 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 
 def sender(engine: Engine, clips: Sequence[Clip]) -> Callable[[Clip], Sent]:
     """A function that gives what this engine is sent for any of these clips."""
-    template = engine.listening_options.context if engine.listens else ""
-    language = engine.listening_options.language if engine.listens else None
+    template = engine.listening_options.context if engine.takes_audio else ""
+    language = engine.listening_options.language if engine.takes_audio else None
     _check_columns(template, engine, clips)
     earlier = predecessors(clips, engine.session_size)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from asrsnap.engines.base import Outcome, Request
 from asrsnap.records.clip import Clip
-from asrsnap.records.provenance import Footprint, Provenance
+from asrsnap.records.provenance import LoadedCode, Provenance
 from asrsnap.records.run import Run, Sent
 from asrsnap.records.transcript import Recognition, Transcript, recognition_as_json, recognition_from_json
 from asrsnap.run.cache import Cache
@@ -60,8 +60,8 @@ class Job:
     clip: Clip
     sent: Sent
     seed: int
-    expected: Transcript | None = None
-    scored: Transcript | None = None
+    text_to_confirm: Transcript | None = None
+    text_to_score: Transcript | None = None
     nudge: str | None = None
     before: tuple["Job", ...] = ()  # the earlier jobs of its session, which are sent ahead of it
 
@@ -120,19 +120,19 @@ class Keys:
 
 
 def save(cache: Cache, results: Iterable[Result]) -> None:
-    """Cache the results that are not failures. A footprint is stored once, for all the results that share it."""
+    """Cache the results that are not failures. A loaded_code is stored once, for all the results that share it."""
     values = {}
-    footprint, footprint_key = None, ""
+    loaded_code, footprint_key = None, ""
     for job, outcome in results:
         if not isinstance(outcome, Recognition):
             continue
         fields = recognition_as_json(outcome)
-        if job.scored:
-            fields["asked_to_score"] = job.scored.text
-        if outcome.footprint:
-            if outcome.footprint != footprint:
-                footprint = outcome.footprint
-                written = json.dumps(asdict(footprint), sort_keys=True)
+        if job.text_to_score:
+            fields["asked_to_score"] = job.text_to_score.text
+        if outcome.loaded_code:
+            if outcome.loaded_code != loaded_code:
+                loaded_code = outcome.loaded_code
+                written = json.dumps(asdict(loaded_code), sort_keys=True)
                 footprint_key = _hash(written)
                 values[footprint_key] = written
             fields["footprint_key"] = footprint_key
@@ -141,13 +141,13 @@ def save(cache: Cache, results: Iterable[Result]) -> None:
 
 
 def look_up(
-    cache: Cache, jobs: Mapping[str, Job], *, allow_confirmed: bool, holds: Callable[[Footprint], bool]
+    cache: Cache, jobs: Mapping[str, Job], *, allow_confirmed: bool, holds: Callable[[LoadedCode], bool]
 ) -> list[Result]:
-    """The results of those jobs, given by key, that need not be done again. `holds` vouches for a footprint."""
+    """The results of those jobs, given by key, that need not be done again. `holds` vouches for a loaded_code."""
     found = {key: json.loads(value) for key, value in cache.get(jobs).items()}
     footprint_keys = {fields["footprint_key"] for fields in found.values() if "footprint_key" in fields}
-    footprints = {key: Footprint(**json.loads(value)) for key, value in cache.get(footprint_keys).items()}
-    holding = {key: footprint for key, footprint in footprints.items() if holds(footprint)}
+    loaded_codes = {key: LoadedCode(**json.loads(value)) for key, value in cache.get(footprint_keys).items()}
+    holding = {key: loaded_code for key, loaded_code in loaded_codes.items() if holds(loaded_code)}
     results = []
     for key, fields in found.items():
         if fields["confirmed"] and not allow_confirmed:
@@ -158,16 +158,18 @@ def look_up(
         if "footprint_key" in fields:
             if fields["footprint_key"] not in holding:
                 continue
-            recognition = replace(recognition, footprint=holding[fields["footprint_key"]])
+            recognition = replace(recognition, loaded_code=holding[fields["footprint_key"]])
         results.append(Result(jobs[key], recognition))
     return results
 
 
 def _lacks_score(job: Job, fields: dict[str, Any]) -> bool:
     """Whether log-probabilities are wanted that it was never asked for. Asking twice would give no more."""
-    if not job.scored:
+    if not job.text_to_score:
         return False
-    return job.scored.text not in fields.get("log_probs", ()) and job.scored.text != fields.get("asked_to_score")
+    return job.text_to_score.text not in fields.get("log_probs", ()) and job.text_to_score.text != fields.get(
+        "asked_to_score"
+    )
 
 
 def _hash(text: str) -> str:

@@ -16,7 +16,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.files import write_text
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
-from asrsnap.records.provenance import Footprint, joined
+from asrsnap.records.provenance import LoadedCode, joined
 from asrsnap.records.run import Entry, Run
 from asrsnap.records.transcript import recognition_as_json, recognition_from_json
 from asrsnap.run.checks import checked
@@ -24,7 +24,8 @@ from asrsnap.wording import listing, printable, quoted
 
 FORMAT = 1
 
-_SAME_IN_EVERY_SHARD = ("revision", "stamp", "corpus", "slices")
+_STORED_NAMES = {"source_fingerprint": "stamp", "loaded_code": "footprint"}  # in the header
+_SAME_IN_EVERY_SHARD = ("revision", "source_fingerprint", "corpus", "slices")
 
 
 def run_path(project: Project, model: str) -> Path:
@@ -38,6 +39,7 @@ def write_run(path: Path, run: Run) -> None:
 def render_run(run: Run) -> str:
     header = asdict(replace(run, entries={}))
     del header["entries"]
+    header = {_STORED_NAMES.get(name, name): value for name, value in header.items()}
     encode = json.JSONEncoder(ensure_ascii=False).encode
     lines = [encode({"format": FORMAT, **header, "clips": len(run.entries)})]
     lines += [encode(_row(clip, entry)) for clip, entry in run.entries.items()]
@@ -69,6 +71,7 @@ def parse_run(text: str, place: str) -> Run:
         entries = {row["id"]: _entry(row, place) for row in rows}
         if header["clips"] != len(entries):
             raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `asrsnap run`.")
+        header |= {name: header[stored] for name, stored in _STORED_NAMES.items() if stored in header}
         # Keys that the header lacks take their defaults, and those that a later release added are passed over.
         return replace(_header_type().validate_python(header | {"entries": {}}), entries=entries)
     except (StopIteration, KeyError, TypeError, ValueError):
@@ -109,11 +112,11 @@ def merge(shards: Sequence[Run]) -> Run:
     if len(shards) == 1 and not first.shard:
         return first
     _check_each_once(shards)
-    footprint = joined(run.footprint for run in shards)
+    loaded_code = joined(run.loaded_code for run in shards)
     for run in shards:
         changes = first.provenance.changes_to(run.provenance)
         changes += [name for name in _SAME_IN_EVERY_SHARD if getattr(run, name) != getattr(first, name)]
-        changes += _loaded_otherwise(run.footprint, footprint)
+        changes += _loaded_otherwise(run.loaded_code, loaded_code)
         if changes:
             raise AsrsnapError(f"{first.model}: the shards are not of one run. They differ in:\n{listing(changes)}")
     return replace(
@@ -121,7 +124,7 @@ def merge(shards: Sequence[Run]) -> Run:
         entries={clip: entry for run in shards for clip, entry in run.entries.items()},
         shard=None,
         stopped_early=any(run.stopped_early for run in shards),
-        footprint=footprint,
+        loaded_code=loaded_code,
     )
 
 
@@ -138,6 +141,6 @@ def _check_each_once(shards: Sequence[Run]) -> None:
     raise AsrsnapError(f"{first.model}: {fault} (found {found}). Give each shard once.")
 
 
-def _loaded_otherwise(part: Footprint, whole: Footprint) -> list[str]:
+def _loaded_otherwise(part: LoadedCode, whole: LoadedCode) -> list[str]:
     """The files of which one shard loaded another version than the rest."""
     return [printable(name) for name, digest in part.files.items() if whole.files[name] != digest]

@@ -86,7 +86,7 @@ class Runner:
         self._cache = cache
         self._watch = Watch(engine, site, cache)
         self._provenance = self._watch.setup.provenance
-        self._why_uncached = engine.why_uncached(self._provenance.weights) if engine.listens else ""
+        self._why_uncached = engine.why_uncached(self._provenance.weights) if engine.takes_audio else ""
 
     def run(self, task: Task) -> Run:
         began = time.time()
@@ -96,13 +96,13 @@ class Runner:
             provenance=self._provenance,
             entries=ledger.entries,
             revision=self._engine.model.revision,
-            stamp=self._watch.stamp,
+            source_fingerprint=self._watch.source_fingerprint,
             corpus=corpus_hash(self._project.root),
             elsewhere=self._site.elsewhere,
             files=self._watch.files,
             why_uncached=self._why_uncached,
         )
-        steps = self._listen(task, ledger, doubts) if self._engine.listens else self._read(task, ledger, doubts)
+        steps = self._listen(task, ledger, doubts) if self._engine.takes_audio else self._read(task, ledger, doubts)
         with closing(steps):
             for _ in steps:
                 if ledger.pending and task.stop_when and task.stop_when(so_far):
@@ -118,7 +118,7 @@ class Runner:
             so_far,
             entries={clip.id: ledger.entries[clip.id] for clip in task.clips if clip.id in ledger.entries},
             stopped_early=stopped_early,
-            footprint=joined(self._watch.footprints),
+            loaded_code=joined(self._watch.loaded_codes),
             nearby_files=nearby_files(self._project.root, self._cache, run_began=began) if may_read_any else {},
         )
 
@@ -181,7 +181,9 @@ class Runner:
             for place, seed in enumerate(seeds):
                 before = tuple(jobs[one.id][place] for one in earlier.get(clip.id, ()))
                 key = keys.of(clip, audio=audio or "", sent=sent, seed=seed, before=before)
-                job = Job(key, clip, sent, seed=seed, scored=scored.get(clip.id), nudge=task.nudge, before=before)
+                job = Job(
+                    key, clip, sent, seed=seed, text_to_score=scored.get(clip.id), nudge=task.nudge, before=before
+                )
                 jobs[clip.id].append(job)
         for clip in task.clips:
             given = inputs[clip.id]
@@ -192,7 +194,7 @@ class Runner:
 
         if self._method.confirm and self._engine.confirms:
             expected = task.expected(self._provenance)
-            jobs = [replace(job, expected=expected.get(job.clip.id)) for job in jobs]
+            jobs = [replace(job, text_to_confirm=expected.get(job.clip.id)) for job in jobs]
         in_order = task.stop_when is not None
         transcriber = Transcriber(self._site.pool(), self._project.corpus, say=self._method.say, in_order=in_order)
         return transcriber.transcribe(jobs, label=task.label or self._engine.name)
@@ -207,7 +209,7 @@ class Runner:
     def _watch_footprints(self, results: list[Result]) -> None:
         for _, outcome in results:
             if isinstance(outcome, Recognition):
-                self._watch.add(outcome.footprint)
+                self._watch.add(outcome.loaded_code)
 
     def _save(self, unsaved: list[Result]) -> None:
         """Move results to the cache, once the model is known to be the one that their keys name."""

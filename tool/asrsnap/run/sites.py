@@ -8,9 +8,9 @@ from typing import Protocol
 
 from asrsnap.engines.base import Digest, Engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.records.provenance import Footprint
+from asrsnap.records.provenance import LoadedCode
 from asrsnap.run.cache import Cache
-from asrsnap.run.fingerprint import _WORK_PER_CHECK, Setup, footprint_changes, setup_of
+from asrsnap.run.fingerprint import _WORK_PER_CHECK, Setup, code_changes, setup_of
 from asrsnap.run.jobs import Pool, RunOptions
 from asrsnap.run.staleness import model_files
 from asrsnap.wording import listing, printable
@@ -22,8 +22,8 @@ class Site(Protocol):
     def setup(self, digest: Digest, *, online: bool) -> Setup:
         """What the workers would transcribe with now."""
 
-    def changes_to(self, footprint: Footprint, digest: Digest) -> list[str]:
-        """What of a footprint is otherwise for the workers now."""
+    def changes_to(self, loaded_code: LoadedCode, digest: Digest) -> list[str]:
+        """What of a loaded_code is otherwise for the workers now."""
 
     def pool(self) -> Pool:
         """The workers, which are started when first asked for."""
@@ -42,8 +42,8 @@ class ThisMachine:
     def setup(self, digest: Digest, *, online: bool) -> Setup:
         return setup_of(self._engine, digest, online=online)
 
-    def changes_to(self, footprint: Footprint, digest: Digest) -> list[str]:
-        return footprint_changes(footprint, self._engine.root, digest)
+    def changes_to(self, loaded_code: LoadedCode, digest: Digest) -> list[str]:
+        return code_changes(loaded_code, self._engine.root, digest)
 
     def pool(self) -> Pool:
         from asrsnap.run.workers import InProcess, Processes  # they import numpy, which a cached run does without
@@ -58,7 +58,7 @@ class ThisMachine:
 
 
 def site_for(engine: Engine, method: RunOptions) -> Site:
-    if not method.scheduler or not engine.listens:
+    if not method.scheduler or not engine.takes_audio:
         return ThisMachine(engine, method.workers)
     if not find_spec("distributed"):
         raise AsrsnapError('A cluster needs Dask. Run `pip install "dask[distributed]"`.')
@@ -76,19 +76,19 @@ class Watch:
         self._cache = cache
         self._hashed: set[Path] = set()
         self._next_check = 0.0
-        self.stamp = engine.stamp(self._digest)
+        self.source_fingerprint = engine.source_fingerprint(self._digest)
         self.setup = site.setup(self._digest, online=True)
         self.files = model_files(engine, cache)
-        self.footprints: list[Footprint] = []
+        self.loaded_codes: list[LoadedCode] = []
 
-    def holds(self, footprint: Footprint) -> bool:
+    def holds(self, loaded_code: LoadedCode) -> bool:
         """Whether the code that made a cached result is still as it was."""
-        return not self._site.changes_to(footprint, self._cache.digest)
+        return not self._site.changes_to(loaded_code, self._cache.digest)
 
-    def add(self, footprint: Footprint | None) -> None:
+    def add(self, loaded_code: LoadedCode | None) -> None:
         """Also watch what the model's process has loaded."""
-        if footprint and footprint not in self.footprints:
-            self.footprints.append(footprint)
+        if loaded_code and loaded_code not in self.loaded_codes:
+            self.loaded_codes.append(loaded_code)
 
     @property
     def is_due(self) -> bool:
@@ -120,6 +120,6 @@ class Watch:
         """Such as a new file among the weights, or an upgraded library."""
         now = self._site.setup(self._digest, online=False)
         changes = self.setup.provenance.changes_to(now.provenance)
-        for footprint in self.footprints:
-            changes += self._site.changes_to(footprint, self._cache.digest)
+        for loaded_code in self.loaded_codes:
+            changes += self._site.changes_to(loaded_code, self._cache.digest)
         return list(dict.fromkeys(changes))

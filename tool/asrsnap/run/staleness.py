@@ -19,10 +19,10 @@ from asrsnap.programs import git
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.ids import leaves_its_folder
-from asrsnap.records.provenance import Footprint, Provenance, differences, is_installed, joined
+from asrsnap.records.provenance import LoadedCode, Provenance, differences, is_installed, joined
 from asrsnap.records.run import Entry, ModelFiles, Run
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.fingerprint import footprint_changes, provenance_of
+from asrsnap.run.fingerprint import code_changes
 from asrsnap.run.inputs import audio_digest, sender
 from asrsnap.settings import parse_yaml
 from asrsnap.wording import printable, quoted
@@ -73,7 +73,9 @@ def with_other_clips(project: Project, run: Run, engine: Engine, earlier: Run) -
         return run
     if run.elsewhere != earlier.elsewhere or (run.elsewhere and run.corpus != earlier.corpus):
         return run  # one header cannot vouch for both
-    return replace(run, entries=earlier.entries | run.entries, footprint=joined([earlier.footprint, run.footprint]))
+    return replace(
+        run, entries=earlier.entries | run.entries, loaded_code=joined([earlier.loaded_code, run.loaded_code])
+    )
 
 
 def _contradicts(new: Entry, old: Entry) -> bool:
@@ -87,35 +89,35 @@ def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
     """What about the model is no longer as it was in the run, in words."""
     changes = _changes_from_elsewhere(run, engine, cache) if run.elsewhere else _changes_here(run, engine, cache)
     changes += differences({"revision": run.revision}, {"revision": engine.model.revision})
-    if engine.stamp(cache.digest) not in (None, run.stamp):
+    if engine.source_fingerprint(cache.digest) not in (None, run.source_fingerprint):
         changes.append(f"{engine.model.source}, or a file that it reads, was edited")
     return changes
 
 
 def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
     try:
-        identity = engine.identify(cache.digest, online=False)
+        identity = engine.provenance(cache.digest, online=False)
     except AsrsnapError as error:
         complaint = str(error).splitlines()[0].rstrip(".")
         return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
-    changes = run.provenance.changes_to(provenance_of(engine, identity))
-    changes += footprint_changes(run.footprint, engine.root, cache.digest)
+    changes = run.provenance.changes_to(identity)
+    changes += code_changes(run.loaded_code, engine.root, cache.digest)
     return changes or _nearby_changes(run.nearby_files, engine, cache)
 
 
 def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list[str]:
     if not engine.has_unseen_inputs:
         return []
-    changes = footprint_changes(Footprint(files), engine.root, cache.digest)
+    changes = code_changes(LoadedCode(files), engine.root, cache.digest)
     return [f"{change}, and no `files` option says what the model reads" for change in changes]
 
 
 def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:
     """The other machine's device and libraries are its own, and its weights need not be on this one."""
     now = _as_configured(run, engine)
-    changes = footprint_changes(_sources_here(run.footprint, engine), engine.root, cache.digest)
+    changes = code_changes(_sources_here(run.loaded_code, engine), engine.root, cache.digest)
     try:
-        identity = engine.identify(cache.digest, online=False)
+        identity = engine.provenance(cache.digest, online=False)
     except AsrsnapError:
         identity = None
     if not identity:
@@ -126,7 +128,7 @@ def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]
         # With none of these, the weights are a hub's, where a branch may have pointed elsewhere for the other machine.
         now = replace(now, weights=identity.weights)
     if identity and run.received_with is not None:
-        built_here = {name: identity.libraries[name] for name in identity.in_project}
+        built_here = {name: identity.libraries[name] for name in engine.own_programs()}
         now = replace(now, libraries=now.libraries | built_here)
     changes = run.provenance.changes_to(now) + changes
     nearby = {name: digest for name, digest in run.nearby_files.items() if (engine.root / name).exists()}
@@ -144,7 +146,7 @@ def _changes_since_received(run: Run, engine: Engine, cache: Cache) -> list[str]
     if run.received_with is None:
         return []
     in_run, now = _parts_of(run.provenance), _fingerprint_here(run, engine, cache)
-    in_run |= {name: digest[:DIGITS] for name, digest in (run.footprint.files | run.nearby_files).items()}
+    in_run |= {name: digest[:DIGITS] for name, digest in (run.loaded_code.files | run.nearby_files).items()}
     same_as_run = {name: value for name, value in now.items() if in_run.get(name) == value}
     return differences(run.received_with | same_as_run, now)
 
@@ -153,8 +155,8 @@ def _fingerprint_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
     """The parts of the run's fingerprint that this machine has. Without the model, there may be none."""
     parts: dict[str, str] = {}
     with suppress(AsrsnapError):
-        parts |= _parts_of(provenance_of(engine, engine.identify(cache.digest, online=False)))
-    for name in [*run.footprint.files, *(run.nearby_files if engine.has_unseen_inputs else ())]:
+        parts |= _parts_of(engine.provenance(cache.digest, online=False))
+    for name in [*run.loaded_code.files, *(run.nearby_files if engine.has_unseen_inputs else ())]:
         with suppress(OSError):
             parts[name] = cache.digest(engine.root / name)[:DIGITS]
     return parts
@@ -171,11 +173,11 @@ def _as_configured(run: Run, engine: Engine) -> Provenance:
     return replace(run.provenance, engine=model.engine, source=model.source, options=engine.options.recorded())
 
 
-def _sources_here(footprint: Footprint, engine: Engine) -> Footprint:
-    """The part of another machine's footprint that should be the same here. What it installed need not be."""
-    own = [name for name in footprint.files if not is_installed(name)]
+def _sources_here(loaded_code: LoadedCode, engine: Engine) -> LoadedCode:
+    """The part of another machine's loaded_code that should be the same here. What it installed need not be."""
+    own = [name for name in loaded_code.files if not is_installed(name)]
     sources = [name for name in own if name.endswith(".py") or not leaves_its_folder(name)]
-    return Footprint({name: footprint.files[name] for name in sources if (engine.root / name).exists()})
+    return LoadedCode({name: loaded_code.files[name] for name in sources if (engine.root / name).exists()})
 
 
 def _clip_problems(
@@ -185,7 +187,7 @@ def _clip_problems(
     corpus = str(project.corpus)
     # With no audio here, corpus.dvc vouches that the other machine was given the same.
     is_vouched_for = run.elsewhere and run.corpus == corpus_hash(project.root)
-    needs_audio = engine.listens and not is_vouched_for
+    needs_audio = engine.takes_audio and not is_vouched_for
 
     def problem_with(clip: Clip) -> Problem | None:
         entry = run.entries.get(clip.id)

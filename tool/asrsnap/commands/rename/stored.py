@@ -83,7 +83,7 @@ def carry_run(project: Project, model: str, files: Transaction, new_ids: NewIds)
     keeps the gate red until the model has been run on it.
     """
     engine = make_engine(model, project.settings.models[model], project.root)
-    goes_by_id = not engine.listens or engine.takes_names
+    goes_by_id = not engine.takes_audio or engine.takes_names
     dropped = dict.fromkeys(clip for pair in new_ids.items() for clip in pair if clip)
     path = run_path(project, model)
     try:

@@ -187,7 +187,7 @@ def summary(project: Project, run: Run) -> str:
     fresh = [entry for entry in done if not entry.cached]
     confirmed = sum(entry.recognitions[0].telemetry.confirmed for entry in fresh)
     counts = {
-        "transcribed" if run.provenance.listens else "read": len(fresh) - confirmed,
+        "transcribed" if run.provenance.takes_audio else "read": len(fresh) - confirmed,
         "confirmed against their snapshots": confirmed,
         "from the cache": len(done) - len(fresh),
         "failed": len(run.entries) - len(done),

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
 
-from asrsnap.engines.base import Digest, Engine, Identity, Outcome, Request
+from asrsnap.engines.base import Digest, Engine, Outcome, Request
 from asrsnap.engines.openai.endpoint import Endpoint, origin_of
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition
 from asrsnap.settings import Model
 from asrsnap.wording import cause, quoted
@@ -48,13 +49,16 @@ class ServerEngine(Engine):
         self.session_size = self.options.live.session if self.options.live else 1
         self.batch_size = _ROUNDS_IN_A_BATCH * self.options.concurrency * self.session_size
 
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         """Nothing shows which weights a server has, so it is known by its command line or by a declared revision."""
         if self._launch:
-            return self._launch.identity(digest, files=self.options.files, variables=self.options.variables)
+            return self._launch.provenance(digest, files=self.options.files, variables=self.options.variables)
         if self.model.revision:
-            return Identity(f"{self.options.model or 'server'}@{self.model.revision}")
-        return Identity(None)
+            return self.provenance_with(f"{self.options.model or 'server'}@{self.model.revision}")
+        return self.provenance_with(None)
+
+    def own_programs(self) -> list[str]:
+        return self._launch.own_programs() if self._launch else []
 
     def project_files(self) -> list[Path]:
         from asrsnap.engines.fingerprint import listed_files

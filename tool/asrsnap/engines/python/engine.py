@@ -22,7 +22,6 @@ from asrsnap.engines.base import (
     Digest,
     Engine,
     Failure,
-    Identity,
     ListeningOptions,
     NoAnswer,
     Outcome,
@@ -53,7 +52,7 @@ from asrsnap.engines.python.dependencies import (
 from asrsnap.engines.registry import ENTRY_POINTS
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
-from asrsnap.records.provenance import Footprint, is_installed
+from asrsnap.records.provenance import LoadedCode, Provenance, is_installed
 from asrsnap.records.transcript import Recognition, Telemetry, Timeline
 from asrsnap.scoring.normalizer import MAX_CHARACTERS
 from asrsnap.wording import printable, quoted
@@ -129,7 +128,7 @@ class HostedEngine(Engine):
         try:
             with ExitStack() as cleanup:
                 recognition = self._recognize(self._process, self._message(request, cleanup), request)
-            return replace(recognition, footprint=self._process.footprint(timeout=self.options.timeout))
+            return replace(recognition, loaded_code=self._process.loaded_code(timeout=self.options.timeout))
         except ClipError as error:
             return error.failure()
         except AsrsnapError as error:
@@ -185,14 +184,14 @@ class FunctionEngine(HostedEngine):
     def takes_names(self) -> bool:  # type: ignore[override]
         return may_ask_for_names(self.model.source, self.root)
 
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         weights = declared_weights(self, self.project_files(), self.options.variables, digest)
         if self.options.interpreter:
-            return Identity(weights, libraries=environment_versions(self, self.options.interpreter))
+            return self.provenance_with(weights, libraries=environment_versions(self, self.options.interpreter))
         imported = versions(*distributions_of(self._imports.installed))
-        return Identity(weights, libraries=imported | self.listed_packages())
+        return self.provenance_with(weights, libraries=imported | self.listed_packages())
 
-    def stamp(self, digest: Digest) -> str:
+    def source_fingerprint(self, digest: Digest) -> str:
         return digest_of_files(self._imports.files, self.root, digest)
 
     def project_files(self) -> list[Path]:
@@ -250,13 +249,13 @@ class InstalledEngine(HostedEngine):
     options_type = InstalledOptions
     takes_names = True  # its function may ask for them, which shows only once it is loaded
 
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         package = self._entry_point().dist
         libraries = self.listed_packages() | ({package.name: package.version} if package else {})
         weights = declared_weights(self, self.project_files(), self.options.variables, digest)
         # A source that is no file here could name other weights tomorrow, unless a revision pins it.
         is_known = self.model.revision or self.options.cache or self._source_files()
-        return Identity(weights if is_known else None, libraries=libraries)
+        return self.provenance_with(weights if is_known else None, libraries=libraries)
 
     def project_files(self) -> list[Path]:
         return [*self._source_files(), *listed_files(self, self.options.files)]
@@ -303,11 +302,11 @@ class FunctionProcess:
     """Once it has hung or died it is over, and another must be started."""
 
     def __init__(self, interpreter: Path | None, root: Path, *, foreseen: Collection[Path]) -> None:
-        """`foreseen` are the files that the fingerprint has already, and the footprint can do without."""
+        """`foreseen` are the files that the fingerprint has already, and the loaded_code can do without."""
         self._root = root
         self._foreseen = foreseen
         python = interpreter or Path(sys.executable)
-        self._footprint = Footprint(
+        self._footprint = LoadedCode(
             files={python.as_posix(): file_digest(python)[:DIGITS]},
             environment="" if interpreter else portable_name(Path(sys.prefix), root),
         )
@@ -338,13 +337,13 @@ class FunctionProcess:
             self.close()
             raise
 
-    def footprint(self, *, timeout: float) -> Footprint:
+    def loaded_code(self, *, timeout: float) -> LoadedCode:
         """Its Python, and the code that it has loaded so far which the fingerprint lacks."""
         loaded = self.call("loaded", timeout=timeout)
         paths = {Path(name): changed for name, changed in loaded.items() if Path(name) not in self._foreseen}
         if paths:
             added = {self._name(path): _digest(path, changed) for path, changed in paths.items() if path.is_file()}
-            self._footprint = Footprint(self._footprint.files | added, self._footprint.environment)
+            self._footprint = LoadedCode(self._footprint.files | added, self._footprint.environment)
         return self._footprint
 
     def close(self) -> None:

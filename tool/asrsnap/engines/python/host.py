@@ -27,7 +27,7 @@ _CODE_SUFFIXES = (".py", ".so", ".pyd", ".dylib", ".dll")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # noqa: PTH120
 
 
-class LoadedCode:
+class CodeWatcher:
     """Notes each file of code that this process runs, however it was found: by import, by path or through ctypes."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ class Function:
     """The user's function, with what it is to be given besides the samples."""
 
     def __init__(self, target: dict[str, Any]) -> None:
-        self._loaded = LoadedCode()
+        self._loaded = CodeWatcher()
         self._function = pkgutil.resolve_name(target["function"])
         if "factory_arguments" in target:
             self._function = self._function(target["source"], **target["factory_arguments"])

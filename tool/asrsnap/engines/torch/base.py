@@ -10,11 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
-from asrsnap.engines.base import Digest, Engine, Identity, Outcome, Request, versions
+from asrsnap.engines.base import Digest, Engine, Outcome, Request, versions
 from asrsnap.engines.gpus import visible_gpus
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.torch.options import TorchOptions
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.provenance import Provenance
 from asrsnap.settings import Model
 from asrsnap.wording import cause, plural, quoted
 
@@ -45,12 +46,12 @@ class TorchEngine(Engine):
     @abstractmethod
     def make_recognizer(self, device: str) -> TorchRecognizer: ...
 
-    def identify(self, digest: Digest, *, online: bool) -> Identity:
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         if online:
             self._require_libraries()
         weights = "+".join(checkpoint.identity(digest, online=online) for checkpoint in self.checkpoints)
         device_type = choose_device(self.options.device).partition(":")[0]
-        return Identity(weights, device_type, versions(*self.libraries))
+        return self.provenance_with(weights, device=device_type, libraries=versions(*self.libraries))
 
     def _require_libraries(self) -> None:
         if find_spec(self.needs) and find_spec("torch"):

@@ -53,8 +53,10 @@ class PreparedClips(Protocol):
 
 def recognize(batch: PreparedClips, requests: Sequence[Request]) -> list[Recognition]:
     """A recognition for each request: confirmed if it can be, and otherwise decoded."""
-    expected = {row: _known(row, request.expected) for row, request in enumerate(requests) if request.expected}
-    scored = {row: _known(row, request.scored) for row, request in enumerate(requests) if request.scored}
+    expected = {
+        row: _known(row, request.text_to_confirm) for row, request in enumerate(requests) if request.text_to_confirm
+    }
+    scored = {row: _known(row, request.text_to_score) for row, request in enumerate(requests) if request.text_to_score}
     forced = _force(batch, [*expected.values(), *scored.values()])
 
     recognitions = _confirmed(expected, forced)

@@ -53,9 +53,9 @@ class Ctc:
             return Failure(str(error))
         logits = self._frames.logits(request.samples)
         recognition = Recognition(self._transcript(logits))
-        if not request.scored or len(request.samples) > _CHUNK_SAMPLES:
+        if not request.text_to_score or len(request.samples) > _CHUNK_SAMPLES:
             return recognition
-        texts = [request.scored.text, recognition.transcript.text]
+        texts = [request.text_to_score.text, recognition.transcript.text]
         return with_log_probs(recognition, self._log_probs(logits, texts))
 
     def _transcript(self, logits: torch.Tensor) -> Transcript:

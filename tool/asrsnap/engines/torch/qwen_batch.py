@@ -62,7 +62,7 @@ class QwenBatch:
     @cached_property
     def _prompts(self) -> dict[int, torch.Tensor]:
         """By row, for the clips that have a text to force. Kept, since a clip that changed is forced twice."""
-        rows = [row for row, request in enumerate(self._requests) if request.expected or request.scored]
+        rows = [row for row, request in enumerate(self._requests) if request.text_to_confirm or request.text_to_score]
         return dict(zip(rows, self._qwen.embed_prompts([self._requests[row] for row in rows]), strict=True))
 
     def decode(self, rows: Sequence[int]) -> list[Recognition]:
@@ -139,14 +139,14 @@ class QwenBatch:
 
     def _read(self, plan: _QwenPlan, scores: Sequence[_TokenScore]) -> Forced:
         log_probs: tuple[float, ...] = ()
-        if self._requests[plan.known.row].scored:
+        if self._requests[plan.known.row].text_to_score:
             # Without the heading, a text has the same number of values whether its language was forced or detected.
             log_probs = tuple(score.log_prob for score in scores[len(plan.heading) :])
         return Forced(log_probs, confirmed=self._confirmed(plan, margin=min(score.lead for score in scores)))
 
     def _confirmed(self, plan: _QwenPlan, *, margin: float) -> Recognition | None:
         qwen, request = self._qwen, self._requests[plan.known.row]
-        if not request.expected or qwen.safe_margin is None or len(plan.reply) >= qwen.token_limit:
+        if not request.text_to_confirm or qwen.safe_margin is None or len(plan.reply) >= qwen.token_limit:
             return None
         if margin < qwen.safe_margin:
             return None

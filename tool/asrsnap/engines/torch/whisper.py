@@ -288,7 +288,7 @@ class WindowBatch:
         tokens = [*plan.reply, self._prompts.end]
         logits = self._model.proj_out(states[first : first + len(tokens)])
         # Taken before any token is suppressed, so that all are finite.
-        log_probs = log_probs_of(logits, tokens) if self._requests[plan.known.row].scored else ()
+        log_probs = log_probs_of(logits, tokens) if self._requests[plan.known.row].text_to_score else ()
         confirmed = self._confirmed(plan, logits, first_state=states[0]) if self._can_confirm(plan) else None
         return Forced(log_probs, confirmed)
 
@@ -310,7 +310,7 @@ class WindowBatch:
         """Whether winning at every step would prove that decoding gives this text."""
         request = self._requests[plan.known.row]
         config = self._model.generation_config
-        if not request.expected or not self._options.greedy or self._options.timestamps:
+        if not request.text_to_confirm or not self._options.greedy or self._options.timestamps:
             return False
         if getattr(config, "return_timestamps", False) or not is_plain_greedy(config, _HANDLED_SETTINGS):
             return False
