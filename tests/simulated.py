@@ -23,7 +23,8 @@ class Simulated(Engine):
     """Its weights are simulated.json.
 
     `touchy` clips get their last word wrong unless the audio is exactly as it was, `sampling` ones under odd seeds,
-    and `broken` ones always. `doubt` lowers every log-probability, and so does a gain under 0.1.
+    and `broken` ones always. `emptied` ones have no words under odd seeds.
+    `doubt` lowers every log-probability, and so does a gain under 0.1.
     """
 
     options_type = Options
@@ -50,6 +51,8 @@ class Simulated(Engine):
             words[0] += "y"
         if request.id in self.setup.get("broken", ()):
             words[2] += "y"
+        if request.id in self.setup.get("emptied", ()) and request.seed % 2:
+            words = []
         text = " ".join(words)
         if not request.text_to_score:
             return Recognition(Transcript(text))

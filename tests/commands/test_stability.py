@@ -25,7 +25,7 @@ def test_the_floor_costs_four_runs_once_and_excuses_a_touchy_word(quick, monkeyp
     assert "Let through: a short clip was right and now is not (1 clip)" in quick("pytest")
     assert "under a nudge" in quick("asrsnap diff --all")
     (quick.root / FLOOR).unlink()
-    quick("pytest", 1)
+    quick("pytest", status=1)
 
 
 def test_log_probs_fail_with_no_word_changed_and_an_update_makes_them_green(quick, monkeypatch, tmp_path):
@@ -33,7 +33,7 @@ def test_log_probs_fail_with_no_word_changed_and_an_update_makes_them_green(quic
     before = quick.snapshots()
     set_options(quick, gain=0.05)
     quick("asrsnap run")
-    assert "this is not the model that you accepted" in quick("pytest", 1)
+    assert "this is not the model that you accepted" in quick("pytest", status=1)
 
     from_ci = shutil.move(quick.root / ".asrsnap/runs", tmp_path / "runs")
     quick(["asrsnap", "accept", "--from", from_ci])
@@ -43,17 +43,17 @@ def test_log_probs_fail_with_no_word_changed_and_an_update_makes_them_green(quic
     quick(RECORD)
     set_options(quick)
     quick("asrsnap run")
-    quick("pytest", 1)
+    quick("pytest", status=1)
 
 
 def test_the_floor_belongs_to_the_accepted_model(quick, monkeypatch):
     simulate(quick, monkeypatch)(RECORD)
     floor = quick.read(FLOOR)
     set_options(quick, gain=0.5)
-    assert "accept it first" in quick(RECORD, 2)
+    assert "accept it first" in quick(RECORD, status=2)
     set_weights(quick, doubt=0.5)
     set_options(quick)
-    assert "accept it first" in quick(RECORD, 2)
+    assert "accept it first" in quick(RECORD, status=2)
     quick("asrsnap run")
     assert "the noise floor is now out of date" in quick("asrsnap accept")
     assert "out of date; the defaults apply" in quick("pytest")
@@ -63,9 +63,9 @@ def test_the_floor_belongs_to_the_accepted_model(quick, monkeypatch):
 def test_the_first_accept_suggests_it_and_it_needs_snapshots_and_their_audio(quick, monkeypatch):
     simulate(quick, monkeypatch, count=2)
     shutil.copy(quick.root / "corpus/c1.wav", quick.root / "corpus/c2.wav")
-    assert "c2: the audio is not the snapshot's" in quick(RECORD, 2)
+    assert "c2: the audio is not the snapshot's" in quick(RECORD, status=2)
     shutil.rmtree(quick.root / "snapshots")
-    assert "has no snapshots" in quick(RECORD, 2)
+    assert "has no snapshots" in quick(RECORD, status=2)
     quick("asrsnap run")
     assert RECORD in quick("asrsnap accept")
 
@@ -114,3 +114,25 @@ def test_recording_accepts_those_flips(quick, monkeypatch, runs):
 
 def test_a_file_of_transcripts_has_no_floor(quick):
     assert "audio" in quick.from_files({"a": "yes"})(RECORD, 2)
+
+
+def test_recording_a_slice_keeps_the_other_lines(quick, monkeypatch):
+    simulate(quick, monkeypatch)(RECORD)
+    whole = quick.read(FLOOR)
+    quick("asrsnap pick 2")
+    quick(f"{RECORD} --slice smoke")
+    assert quick.read(FLOOR) == whole
+
+
+def test_a_run_that_came_back_empty_is_not_accepted(quick, monkeypatch):
+    before = simulate(quick, monkeypatch, count=2, emptied=["c1"]).snapshots()
+    assert "Not recorded: 1 clip that a run ruined." in quick(RECORD)
+    assert quick.changed_since(before) == ["main/noise-floor.jsonl"]
+
+
+def test_a_change_that_no_fingerprint_covers_gets_no_floor(quick, monkeypatch):
+    simulate(quick, monkeypatch)
+    shutil.rmtree(quick.root / ".asrsnap")
+    monkeypatch.setattr("simulated.reference_of", lambda clip: "other words altogether")
+    assert "accept it first" in quick(RECORD, status=2)
+    assert not (quick.root / FLOOR).exists()

@@ -45,6 +45,28 @@ def test_numbers_and_negations(language, right, wrong, rules):
     assert rules_broken(f"{LONG} {right}", f"{LONG} {right}", f"{LONG} {wrong}", language) == rules
 
 
+@pytest.mark.parametrize(
+    ("language", "right", "wrong", "rules"),
+    [
+        ("en", "mail pat at example dot com", "mail matt at example dot com", ["details"]),
+        ("en", "see www.example.com/help now", "see www.example.com/health now", ["details"]),
+        ("en", "code k x four now", "code k s four now", ["details"]),
+        ("en", "flight BA249 today", "flight BE249 today", ["details"]),
+        ("en", "a 10-year-old boy", "a 10-year-bold boy", []),
+        ("en", "in May we sail", "in March we sail", ["details"]),
+        ("en", "they march on", "they marched on", []),
+        ("de", "am Montag früh", "am Sonntag früh", ["details"]),
+        ("ru", "в начале июня", "в начале июля", ["details"]),
+        ("ja", "火曜日に", "木曜日に", ["details"]),
+        ("de", "wir gehen heute alle zusammen zum Hafen", "wirgehenheuteallezusammenzumHafen", ["spaces"]),
+        ("de", "zwei hundert drei und zwanzig tausend", "zweihundertdreiundzwanzigtausend", []),
+    ],
+)
+def test_addresses_codes_days_and_spaces(language, right, wrong, rules):
+    around = f"{LONG} {{}} {EACH}".format
+    assert rules_broken(around(right), around(right), around(wrong), language) == rules
+
+
 def test_numbers_fire_only_where_the_snapshot_was_right():
     assert rules_broken(f"{LONG} at nine", f"{LONG} at five", f"{LONG} at ten") == []
     assert rules_broken(f"{LONG} 15 mg", f"{LONG} 15 ml", f"{LONG} 15 mg") == []

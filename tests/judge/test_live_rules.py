@@ -9,7 +9,7 @@ from asrsnap.gate.update import everything, plan_update
 from asrsnap.judge.results import WHOLE
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Transcript
-from judging import EACH, LONG, failed_sets, judged_clip, rules_broken, state_of, suite
+from judging import EACH, LONG, failed_sets, judged_clip, made_up_words, rules_broken, state_of, suite
 
 
 def live(text=LONG, late=lambda seconds: 0, flickers=0, **fields):
@@ -77,6 +77,12 @@ def test_an_earlier_utterance_repeated(reference, is_symptom):
     copy = live("send fifty boxes", repeated="Send fifty boxes.")
     titles = [finding.title for finding in judged_clip(reference, live("the door"), copy).findings]
     assert ("a new symptom: an earlier utterance repeated" in titles) == is_symptom
+
+
+def test_lag_that_starts_late_in_a_long_clip():
+    text = " ".join(made_up_words(300))
+    lagging = live(text, late=lambda seconds: max(0, 0.3 * (seconds - 78)))
+    assert rules_broken(text, live(text), lagging) == ["falls_behind"]
 
 
 def test_delay_rise():

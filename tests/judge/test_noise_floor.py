@@ -150,6 +150,10 @@ def test_log_prob_shift_fails_with_no_word_changed(shift, rules):
     assert set_rules(shifted_by(shift)) == rules
 
 
+def test_log_probs_that_are_nan_cannot_be_judged():
+    assert not shifted_by(float("nan")).result.judged
+
+
 def test_log_prob_shift_can_be_widened_and_gives_single_clips_more_room():
     assert set_rules(shifted_by(0.1, log_prob_shift=6)) == []
     assert set_rules(shifted_by(0.08, clips=2)) == []

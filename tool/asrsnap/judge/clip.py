@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from asrsnap.judge.changes import describe_change
 from asrsnap.judge.live import LiveChange
-from asrsnap.judge.noise_floor import log_prob_shift, nudged_transcripts
+from asrsnap.judge.noise_floor import NAN_PROBLEM, has_nan, log_prob_shift, nudged_transcripts
 from asrsnap.judge.pair import Pair
 from asrsnap.judge.results import Check, ClipResult, Finding, Kind, Side, Waiver
 from asrsnap.judge.rules.registry import RULES, Scope, findings_of
@@ -62,7 +62,9 @@ def judge_clip(
         )
         result = judge_drift(pair, old=old, new=new, also=snapshot.also, runs=output.transcripts, rules=rules)
 
-    if snapshot and noise and result.kind != Kind.AUDIO:
+    if has_nan(new.telemetry, noise):
+        result = replace(result, problem=NAN_PROBLEM)
+    elif snapshot and noise and result.kind != Kind.AUDIO:
         result = replace(result, log_prob_shift=log_prob_shift(snapshot, noise, new.telemetry))
     result = _with_rescoring(result, rescored)
     over_limits = _over_limits(result, context=output.context, normalizer=normalizer, rules=rules)

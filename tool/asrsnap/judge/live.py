@@ -15,6 +15,7 @@ ROUNDING = 0.0051  # snapshots hold hundredths of a second
 _NOTICEABLE_SECONDS = 0.1
 _FEWEST_FOR_A_STALL = 2  # words
 _FEWEST_FOR_A_TREND = 6
+_STRETCH = 12  # words
 
 
 class Wait(NamedTuple):
@@ -27,7 +28,7 @@ class Wait(NamedTuple):
 
 
 class Trend(NamedTuple):
-    """How much later than in the snapshot the words come, in the first third of a clip and in the last."""
+    """How much later than in the snapshot the words come, early in a clip and further on."""
 
     early: float
     late: float
@@ -105,16 +106,26 @@ class LiveChange:
         return max(stalls, key=lambda wait: wait.seconds, default=Wait(0.0, 0.0))
 
     def trend(self) -> Trend:
+        """The clip's first third against its last."""
+        if len(self._lags) < _FEWEST_FOR_A_TREND:
+            return Trend(0.0, 0.0)
+        third = len(self._lags) // 3
+        return Trend(early=median(self._lags[:third]), late=median(self._lags[-third:]))
+
+    def worst_stretch(self) -> Trend:
+        """The clip's first third against the dozen words in a row that are latest, which a third would hide."""
+        starts = range(len(self._lags) - _STRETCH + 1)
+        latest = max((median(self._lags[start : start + _STRETCH]) for start in starts), default=0.0)
+        return Trend(early=self.trend().early, late=latest)
+
+    @cached_property
+    def _lags(self) -> list[float]:
         """A word counts as late only as far as both of its times are.
 
         A correction moves the one, and a word more or less earlier in the text moves the other.
         """
         could_be_later = [word for word in self._times if word.old_shown < self.old.duration]
-        later_by = [min(word.new_guess - word.old_guess, word.new_shown - word.old_shown) for word in could_be_later]
-        if len(later_by) < _FEWEST_FOR_A_TREND:
-            return Trend(0.0, 0.0)
-        third = len(later_by) // 3
-        return Trend(early=median(later_by[:third]), late=median(later_by[-third:]))
+        return [min(word.new_guess - word.old_guess, word.new_shown - word.old_shown) for word in could_be_later]
 
     @cached_property
     def places(self) -> dict[int, int]:

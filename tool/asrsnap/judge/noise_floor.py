@@ -1,11 +1,10 @@
 """The noise floor: what it says of a clip or a set, measuring it, and keeping it in step with the snapshots."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from statistics import fmean
-
-import regex
 
 from asrsnap.judge.changes import scattered_tokens
 from asrsnap.judge.pair import Pair
@@ -15,13 +14,14 @@ from asrsnap.records.snapshot import ClipNoise, Flip, NoiseFloor, Nudged, Snapsh
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 from asrsnap.scoring.align import edits
 from asrsnap.scoring.normalizer import Normalizer
+from asrsnap.scoring.tokens import UNSPACED_SCRIPTS, compiled
 
 CEILING = 0.2  # of a set's tokens; a model that a nudge changes more than this is broken, and its floor excuses nothing
+NAN_PROBLEM = "its log-probabilities are NaN, as when a 16-bit dtype overflows. Try `dtype: float32`."
 _UNSEEN_CHANGES = 3  # tokens; a sample that shows none may still hide this many
 
 _PLACES = 4  # of a stored shift
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-_PIECE = regex.compile(rf"[\w--{_UNSPACED}]+|.", regex.V1 | regex.DOTALL)  # a word, or any one other character
+_PIECE = rf"[\w--{UNSPACED_SCRIPTS}]+|(?s:.)"  # a word, or any one other character
 
 
 def current_floor(stored: SnapshotSet) -> NoiseFloor | None:
@@ -32,11 +32,8 @@ def current_floor(stored: SnapshotSet) -> NoiseFloor | None:
     if not stored.floor or not stored.provenance:
         return None
     measured, accepted = stored.floor.provenance, stored.provenance
-    is_same = measured.same_weights(accepted) and (measured.source, measured.options) == (
-        accepted.source,
-        accepted.options,
-    )
-    return stored.floor if is_same else None
+    has_the_same_setup = (measured.source, measured.options) == (accepted.source, accepted.options)
+    return stored.floor if has_the_same_setup and measured.same_weights(accepted) else None
 
 
 def belongs_to(snapshot: Snapshot, noise: ClipNoise) -> bool:
@@ -58,6 +55,12 @@ def log_prob_shift(snapshot: Snapshot, noise: ClipNoise, telemetry: Telemetry) -
     if not belongs_to(snapshot, noise):
         return None
     return mean_distance(noise.log_probs, log_probs_of(snapshot.transcript, telemetry))
+
+
+def has_nan(telemetry: Telemetry, noise: ClipNoise | None = None) -> bool:
+    """NaN is over no threshold, so it would pass for no change."""
+    lists = [*(telemetry.log_probs or {}).values(), (noise and noise.log_probs) or ()]
+    return any(math.isnan(sum(log_probs)) for log_probs in lists)
 
 
 def log_probs_of(transcript: Transcript, telemetry: Telemetry) -> tuple[float, ...] | None:
@@ -162,7 +165,7 @@ def _in_step(line: ClipNoise, snapshot: Snapshot, telemetry: Telemetry) -> ClipN
 
 
 def _flips(accepted: str, nudged: str) -> tuple[Flip, ...]:
-    old, new = _PIECE.findall(accepted), _PIECE.findall(nudged)
+    old, new = compiled(_PIECE).findall(accepted), compiled(_PIECE).findall(nudged)
     starts = [0, *accumulate(map(len, old))]
     return tuple(
         Flip(

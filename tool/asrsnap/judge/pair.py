@@ -198,6 +198,12 @@ class Pair:
             causes.append(Cause(range(start, stop), join(self.words.removed(edit)), join(self.words.added(edit))))
         return tuple(causes)
 
+    def cause_of_mark(self, mark: str) -> Cause:
+        """Some of the new text as it was written, which need not be a token, at about its place."""
+        before = self.new.text[: max(0, self.new.text.lower().find(mark.lower()))]
+        place = min(len(self.normalizer.tokens(before)), len(self.tokens.old))
+        return Cause(range(place, place), "", mark)
+
     @cached_property
     def _places_of_words(self) -> list[int]:
         """Where each of the old words stands among the old tokens, and where they end."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from operator import eq
 
 import regex
@@ -13,15 +13,30 @@ from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.transcript import LOOP, TRUNCATED, Transcript
 from asrsnap.scoring.measures import reference_tokens, transcript_tokens
 from asrsnap.scoring.normalizer import Normalizer
-from asrsnap.scoring.tokens import Tokens, is_chinese, is_unspaced, simplified
+from asrsnap.scoring.tokens import Tokens, compiled, is_chinese, is_unspaced, simplified
 
 ANOTHER_LANGUAGE = "another language"
 
-_CONTROL_TAG = regex.compile(r"<\|[^<>]{1,40}\|>|</?[A-Za-z_]{1,20}>|<0x[0-9A-F]{2}>")
-_SOUND_TAG = regex.compile(r"\[[^\[\]]{1,40}\]|【[^【】]{1,20}】|\{[^{}]{1,40}\}|[♪♫🎵🎶]+")
-_ASIDE = regex.compile(r"[(（][^()（）]{1,40}[)）]|\*[^*]{1,40}\*")
-_MOST_ASIDES = 50  # that are examined in one transcript, since each takes two alignments
-_PUNCTUATION_LOOP = regex.compile(r"(?:[\p{P}\p{S}]\s*){10,}")
+# Text that is not speech. The normalizer drops most of it, so no count of errors would show it.
+_FROM_SOFTWARE = {
+    "a control tag": r"<\|[^<>]{1,40}\|>|</?[A-Za-z_]{1,20}>|<0x[0-9A-F]{2}>",
+    "a tokenizer's mark": r"@@|▁|(?<=\p{Ll})Ġ|Ġ(?=[^Ġ]{1,15}Ġ)|(?<!\S)##\w|[\w,.]\|\w|\p{L}_\p{L}++_\p{L}++_",
+    "an escaped character": r"\\(?:u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{2}|[nt\"'])|&(?:[A-Za-z]{2,8}|#x?[0-9A-Fa-f]{2,6});",
+    "a wrapping of JSON or code": r"""^\s*(?:[\[{(]\s*[\[{]?\s*|b)["']|```|-->""",
+}
+_FROM_THE_MODEL = {
+    "a tag in brackets": r"\[(?![\"'{])[^\[\]]{1,40}\]|【[^【】]{1,20}】|\{(?![\"'])[^{}]{1,40}\}|[♪♫🎵🎶]+",
+    "a masked word": r"\p{L}*+[*＊]{2,}+\p{L}*+|\p{L}++[*＊]\p{L}++|\p{L}++[#$%_]{2,}+",
+    "an emoji": r"[\p{Extended_Pictographic}\p{Regional_Indicator}--[©®™‼⁉♪♫🎵🎶〰〽]]",
+    "an unknown-token mark (⁇)": r"⁇",
+    "a broken character": r"[\ufffd\x00-\x08\x0e-\x1f]|\p{Ll}\?++\p{Ll}",
+    "a loop of punctuation": r"(?:[\p{P}\p{S}]\s*){10,}",
+}
+# These look like punctuation, so they count only if the transcript is truer without their words.
+_ASIDE = r"[(（][^()（）]{1,40}[)）]|\*[^*]{1,40}\*"
+_LABEL = r"(?:^|(?<=[\n。.?!…]))\s?\w[\w ]{0,29}[:：](?!\d|//)"
+_MOST_ASIDES = 20  # that are examined in one transcript, since each takes two alignments
+
 _STUTTER = regex.compile(r"(\D{1,10}?)\1{11}")
 _LONGEST_LOOP_UNIT = 60  # tokens
 _SHORTEST_LOOP = 10  # tokens
@@ -75,21 +90,21 @@ class SymptomInput:
         return self.normalizer.tokens(self.accepted.text)
 
 
-def _empty(specimen: SymptomInput) -> int:
-    known = specimen.clip.text or specimen.accepted
-    only_fillers = set(specimen.usual).issubset(specimen.normalizer.lexicon.fillers)
-    return not specimen.tokens and not (known and only_fillers)
+def _empty(given: SymptomInput) -> int:
+    known = given.clip.text or given.accepted
+    only_fillers = set(given.usual).issubset(given.normalizer.lexicon.fillers)
+    return not given.tokens and not (known and only_fillers)
 
 
-def _text_on_silence(specimen: SymptomInput) -> int:
-    return bool(specimen.tokens) and is_silence(specimen.clip.text)
+def _text_on_silence(given: SymptomInput) -> int:
+    return bool(given.tokens) and is_silence(given.clip.text)
 
 
-def _loops(specimen: SymptomInput) -> int:
-    in_the_text = _count_loops(specimen.tokens)
+def _loops(given: SymptomInput) -> int:
+    in_the_text = _count_loops(given.tokens)
     if in_the_text:
-        in_the_text -= _count_loops(specimen.reference)
-    return max(in_the_text, LOOP in specimen.transcript.flags)
+        in_the_text -= _count_loops(given.reference)
+    return max(in_the_text, LOOP in given.transcript.flags)
 
 
 def _count_loops(tokens: Tokens) -> int:
@@ -108,121 +123,117 @@ def _count_loops(tokens: Tokens) -> int:
     return stutters + len(regex.findall(rb"\x01+", bytes(looping)))
 
 
-def _punctuation_loops(specimen: SymptomInput) -> int:
-    return len(_PUNCTUATION_LOOP.findall(specimen.text)) - len(_PUNCTUATION_LOOP.findall(specimen.clip.text))
+def _truncation(given: SymptomInput) -> int:
+    return TRUNCATED in given.transcript.flags
 
 
-def _truncation(specimen: SymptomInput) -> int:
-    return TRUNCATED in specimen.transcript.flags
-
-
-def _leaked_context(specimen: SymptomInput) -> int:
-    context = specimen.normalizer.tokens(specimen.context or specimen.clip.context)
+def _leaked_context(given: SymptomInput) -> int:
+    context = given.normalizer.tokens(given.context or given.clip.context)
     if not context:
         return False
     telling = 6 if is_unspaced(context[0]) else 3  # tokens in a row
-    if len(context) < telling and not specimen.clip.text:
+    if len(context) < telling and not given.clip.text:
         return False  # a lone hotword is meant to appear, so only a reference can show that it should not have
     size = min(telling, len(context))
 
     def phrases(tokens: Tokens) -> set[Tokens]:
         return {tokens[at : at + size] for at in range(len(tokens) - size + 1)}
 
-    return bool((phrases(context) & phrases(specimen.tokens)) - phrases(specimen.reference))
+    return bool((phrases(context) & phrases(given.tokens)) - phrases(given.reference))
 
 
-def _repeated_predecessor(specimen: SymptomInput) -> int:
+def _repeated_predecessor(given: SymptomInput) -> int:
     """It opens with an earlier transcript of its session, and mostly not with what was said in this clip."""
-    live = specimen.transcript.live
+    live = given.transcript.live
     if not live or not live.repeated:
         return False
-    repeated = specimen.normalizer.tokens(live.repeated)
-    opening = specimen.usual[: len(repeated)]
-    return Levenshtein.normalized_distance(opening, specimen.normalizer.respell(opening, repeated)) > 0.5
+    repeated = given.normalizer.tokens(live.repeated)
+    opening = given.usual[: len(repeated)]
+    return Levenshtein.normalized_distance(opening, given.normalizer.respell(opening, repeated)) > 0.5
 
 
-def _control_tags(specimen: SymptomInput) -> int:
-    return 0 if is_silence(specimen.text) else _count_unlike_the_reference(_CONTROL_TAG, specimen)
+def _marks(pattern: str, given: SymptomInput) -> list[str]:
+    """What the pattern finds in the transcript, less what the reference has too."""
+    if is_silence(given.text):
+        return []
+    reference = given.clip.text.lower()
+    return [mark for mark in compiled(pattern).findall(given.text) if mark.lower() not in reference]
 
 
-def _sound_tags(specimen: SymptomInput) -> int:
-    """Such as [BLANK_AUDIO] or (music)."""
-    asides = [aside for aside in _ASIDE.findall(specimen.text)[:_MOST_ASIDES] if _is_an_addition(aside, specimen)]
-    return _count_unlike_the_reference(_SOUND_TAG, specimen) + len(asides)
+def _additions(pattern: str, given: SymptomInput) -> list[str]:
+    """The marks whose words were not said, such as "(music)" or "Transcript:"."""
+    marks = list(dict.fromkeys(_marks(pattern, given)))[:_MOST_ASIDES] if given.usual else []
+    return [mark.strip() for mark in marks if _is_an_addition(mark, given)]
 
 
-def _is_an_addition(aside: str, specimen: SymptomInput) -> bool:
-    """Round brackets and stars are also punctuation, so they make a tag only if the text is truer without them."""
-    if aside.lower() in specimen.clip.text.lower():
+def _is_an_addition(mark: str, given: SymptomInput) -> bool:
+    before, _, after = given.text.partition(mark)
+    words = mark.strip("(（)）*:： ")
+    with_it = given.normalizer.tokens(f"{before} {words} {after}")
+    without_it = given.normalizer.tokens(f"{before} {after}")
+    return Levenshtein.distance(given.usual, without_it) < Levenshtein.distance(given.usual, with_it)
+
+
+def _mojibake(given: SymptomInput) -> list[str]:
+    """Words whose UTF-8 was read in another encoding, such as "schÃ¶n"."""
+    if given.text.isascii():
+        return []
+    from ftfy import fix_encoding  # slow to import
+
+    if fix_encoding(given.text) == given.text:
+        return []
+    return [word for word in given.text.split(" ") if fix_encoding(word) != word and word not in given.clip.text]
+
+
+def _another_language(given: SymptomInput) -> int:
+    if not given.tokens or is_silence(given.clip.text):
         return False
-    before, _, after = specimen.text.partition(aside)
-    tokens = specimen.normalizer.tokens
-    with_it = tokens(f"{before} {aside[1:-1]} {after}")
-    without_it = tokens(f"{before} {after}")
-    return Levenshtein.distance(specimen.usual, without_it) < Levenshtein.distance(specimen.usual, with_it)
-
-
-def _count_unlike_the_reference(pattern: regex.Pattern[str], specimen: SymptomInput) -> int:
-    return sum(tag.lower() not in specimen.clip.text.lower() for tag in pattern.findall(specimen.text))
-
-
-def _unknown_marks(specimen: SymptomInput) -> int:
-    return specimen.text.count("⁇")
-
-
-def _broken_characters(specimen: SymptomInput) -> int:
-    return specimen.text.count("\ufffd")
-
-
-def _another_language(specimen: SymptomInput) -> int:
-    if not specimen.tokens or is_silence(specimen.clip.text):
-        return False
-    expected = specimen.clip.language or (specimen.accepted.language if specimen.accepted else "")
-    detected = specimen.transcript.language
+    expected = given.clip.language or (given.accepted.language if given.accepted else "")
+    detected = given.transcript.language
     # Most models have no word for Cantonese but Chinese.
     return bool(expected and detected) and expected != detected and {expected, detected} != {"zh", "yue"}
 
 
-def _another_script(specimen: SymptomInput) -> int:
-    return is_in_another_script(specimen.tokens, usual=specimen.usual, language=specimen.clip.language)
+def _another_script(given: SymptomInput) -> int:
+    return is_in_another_script(given.tokens, usual=given.usual, language=given.clip.language)
 
 
-def _mixed_words(specimen: SymptomInput) -> int:
-    clip = specimen.clip
-    return count_mixed_words(specimen.text, reference=clip.text, usual=specimen.usual, language=clip.language)
+def _mixed_words(given: SymptomInput) -> int:
+    clip = given.clip
+    return count_mixed_words(given.text, reference=clip.text, usual=given.usual, language=clip.language)
 
 
-SYMPTOMS: dict[str, Callable[[SymptomInput], int]] = {
+# Each function gives the marks that it found, or only their number.
+SYMPTOMS: dict[str, Callable[[SymptomInput], list[str] | int]] = {
     "empty": _empty,
     "text on silence": _text_on_silence,
     "a loop": _loops,
-    "a loop of punctuation": _punctuation_loops,
     "truncation": _truncation,
     "leaked context": _leaked_context,
     "an earlier utterance repeated": _repeated_predecessor,
-    "a control tag": _control_tags,
-    "a tag in brackets": _sound_tags,
-    "an unknown-token mark (⁇)": _unknown_marks,
-    "a broken character (U+FFFD)": _broken_characters,
+    **{name: partial(_marks, pattern) for name, pattern in (_FROM_SOFTWARE | _FROM_THE_MODEL).items()},
+    "a note in brackets": partial(_additions, _ASIDE),
+    "a label": partial(_additions, _LABEL),
+    "text in a wrong encoding": _mojibake,
     ANOTHER_LANGUAGE: _another_language,
     "another script": _another_script,
     "a letter of another script inside a word": _mixed_words,
 }
 
-
 # These come from the software around a model. No noise in what it hears brings them on, so nothing excuses them.
-NEVER_BY_CHANCE = frozenset({"a control tag", "an earlier utterance repeated"})
+NEVER_BY_CHANCE = frozenset({*_FROM_SOFTWARE, "text in a wrong encoding", "an earlier utterance repeated"})
 
 
-def count_symptoms(specimen: SymptomInput) -> Counter[str]:
-    """How often the transcript shows each symptom. Those that it does not show are left out."""
-    counts = {name: int(count(specimen)) for name, count in SYMPTOMS.items()}
-    return Counter({name: count for name, count in counts.items() if count > 0})
+def find_symptoms(given: SymptomInput) -> dict[str, list[str]]:
+    """By name, the symptoms that a transcript shows, with the mark of each time. Some leave no mark but ""."""
+    found = {name: find(given) for name, find in SYMPTOMS.items()}
+    marks = {name: some if isinstance(some, list) else [""] * some for name, some in found.items()}
+    return {name: some for name, some in marks.items() if some}
 
 
 def symptoms(transcript: Transcript, clip: Clip, normalizer: Normalizer, context: str = "") -> list[str]:
     """The names of a transcript's symptoms."""
-    return list(count_symptoms(SymptomInput(transcript=transcript, clip=clip, normalizer=normalizer, context=context)))
+    return list(find_symptoms(SymptomInput(transcript=transcript, clip=clip, normalizer=normalizer, context=context)))
 
 
 def is_in_another_script(tokens: Tokens, *, usual: Tokens, language: str) -> bool:

@@ -1,14 +1,18 @@
-"""The tokens that carry the most meaning for their size, numbers and negations, and those that carry none."""
+"""The tokens that carry the most meaning for their size, and the fillers, which carry none."""
 
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.numbers.dates import DATE
 from asrsnap.scoring.numbers.quantities import UNIT, read_quantities, split_ending
 from asrsnap.scoring.numbers.values import find_numerals, value_of
-from asrsnap.scoring.tokens import Phrases, Tokens, as_written
+from asrsnap.scoring.spelling import splitter_for
+from asrsnap.scoring.tokens import BeforeHyphen, Phrases, Tied, Tokens, as_written
+
+_DOMAIN = re.compile("com|org|net|edu|gov|info|app|dev|[a-z]{2}")
 
 
 def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
@@ -33,6 +37,79 @@ def negation_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
     tokens, lists = _bare(tokens), _word_lists(lexicon)
     places = lists.negations.places(tokens) - lists.not_negations.places(tokens)
     return {at: tokens[at] for at in sorted(places)}
+
+
+def detail_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
+    return address_places(tokens, lexicon) | code_places(tokens, lexicon) | day_places(tokens, lexicon)
+
+
+def address_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
+    """The places of e-mail and web addresses, written or spoken: words that signs join, with a domain among them."""
+    dot = lexicon.address_signs["."]
+    if dot not in tokens:
+        return {}
+    signs = {"@", "at", *lexicon.address_signs.values()}
+    kinds = "".join("." if token == dot else "-" if token in signs else "w" for token in tokens)
+    places: list[int] = []
+    for chain in re.finditer(r"w(?:[.-]+w)+", kinds):
+        span = range(*chain.span())
+        after_dots = {tokens[at] for at in span if at > span.start and tokens[at - 1] == dot}
+        has_a_domain = any(map(_DOMAIN.fullmatch, after_dots))
+        if has_a_domain or (after_dots and {"@", "www"} & set(tokens[span.start : span.stop])):
+            places += span
+    return {at: tokens[at] for at in places if tokens[at] not in signs}
+
+
+def code_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
+    """The places of the letters in codes such as "AB-1234-XK" and "k x four". Their digits count as numbers."""
+    numbers = number_places(tokens, lexicon)
+    places: list[int] = []
+    for is_code, group in groupby(range(len(tokens)), lambda at: at in numbers or _may_be_in_a_code(tokens, at)):
+        span = list(group)
+        letters = [at for at in span if at not in numbers]
+        is_written = any(isinstance(tokens[at], Tied) for at in span)
+        if is_code and len(letters) < len(span) and (is_written or any(at + 1 in letters for at in letters)):
+            places += letters
+    return {at: tokens[at] for at in places}
+
+
+def _may_be_in_a_code(tokens: Tokens, at: int) -> bool:
+    """A lone letter, or a few that cling to their neighbour. "Day" in "5-day" is a word."""
+    token, previous = tokens[at], tokens[at - 1] if at else ""
+    if not token.isascii() or not token.isalpha():
+        return False
+    if isinstance(previous, BeforeHyphen):
+        return len(token) <= 2 or not set(token) & set("aeiouy")
+    return len(token) == 1 or (len(token) <= 4 and (isinstance(token, Tied) or isinstance(previous, Tied)))
+
+
+def day_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
+    """The places of months and weekdays. A common word such as "may" needs a sign that it is a date."""
+    tokens, found = _bare(tokens), {}
+    for name in _day_names(lexicon).find(tokens):
+        if name.label in lexicon.homographs:
+            beside = tokens[max(0, name.start - 1) : name.end + 1]
+            if not number_places(beside, lexicon) and beside[0] not in lexicon.before_months:
+                continue
+        found |= dict.fromkeys(range(name.start, name.end), name.label)
+    return found
+
+
+@cache
+def _day_names(lexicon: Lexicon) -> Phrases:
+    """Months and weekdays, as the Unicode CLDR has them. Short forms are words only where a script has no spaces."""
+    from babel import Locale, localedata
+
+    language = lexicon.language or "en"
+    if not localedata.exists(language):
+        return Phrases([])
+    locale, split = Locale.parse(language), splitter_for(lexicon).split
+    names = set()
+    for calendar in (locale.months, locale.days):
+        for context in ("format", "stand-alone"):
+            names |= set(calendar[context]["wide"].values())
+    names |= {name for name in locale.days["format"]["abbreviated"].values() if len(as_written(name)) > 1}
+    return Phrases((split(name), name.lower()) for name in names if split(name))
 
 
 def filler_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:

@@ -79,7 +79,8 @@ class Lexicon:
 
     # Words that a clip must not lose
     not_numbers: Sequence[str] = ()
-    homographs: Sequence[str] = ()  # ordinary words too, so numbers only before a measure or beside a number
+    homographs: Sequence[str] = ()  # ordinary words too, so numbers or months only before a measure or beside a number
+    before_months: Sequence[str] = ()  # after one of these, a homograph such as "may" is a month
     amounts: Sequence[str] = ()  # numbers in all but form: twice
     measures: Sequence[Sequence[str]] = ()  # part of the number before them; each group is one word's forms
     negations: Sequence[str] = ()  # here and in the next, * stands for any letters

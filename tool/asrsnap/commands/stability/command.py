@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 import click
 
 from asrsnap.commands.shared import format_option, here, listening_models, say, slice_option
-from asrsnap.commands.stability.floor import measure_floor, write_floor
+from asrsnap.commands.stability.floor import measure_floor, not_the_accepted_model, write_floor
 from asrsnap.commands.stability.repeats import RepeatResult, accept_flips, repeat, unrepeated
 from asrsnap.judge.noise_floor import FloorSummary, summarize
 from asrsnap.project import Project
@@ -63,10 +63,14 @@ def record_stability(
     """
     clips = select(project.clips, slices)
     measured = measure_floor(project, name, clips=clips, method=RunOptions(say=say))
+    doubtful = [clip for clip in clips if clip.id in measured.differing]
+    flips_by_itself = bool(doubtful and repeat(project, name, clips=doubtful, count=2).stability.flips)
+    if measured.fails_the_gate and not flips_by_itself:
+        # Something that no fingerprint covers has changed, such as a variable or a service.
+        raise not_the_accepted_model(name)
     write_floor(project, name, measured.floor)
     summary = summarize(measured.floor)
-    doubtful = [clip for clip in clips if clip.id in measured.differing]
-    if not runs and not (doubtful and repeat(project, name, clips=doubtful, count=2).stability.flips):
+    if not runs and not flips_by_itself:
         return StabilityReport(unrepeated(name, clips=len(clips)), summary)
     repeats = repeat(project, name, clips=clips, count=runs or DEFAULT_RUNS)
     if repeats.stability.flips:

@@ -11,11 +11,14 @@ from asrsnap.commands.stability.repeats import require_no_failure
 from asrsnap.engines.base import Engine
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.judge.noise_floor import measure_clip
+from asrsnap.gate.state import state_of
+from asrsnap.judge.noise_floor import NAN_PROBLEM, current_floor, has_nan, measure_clip
+from asrsnap.judge.rules.registry import RULES
+from asrsnap.judge.sides import NewSide, Output
 from asrsnap.project import Project
 from asrsnap.records.clip import SMOKE, Clip
 from asrsnap.records.run import Run
-from asrsnap.records.snapshot import FLOOR, NoiseFloor, SnapshotSet
+from asrsnap.records.snapshot import FLOOR, ClipNoise, NoiseFloor, SnapshotSet
 from asrsnap.run.confirming import worth_confirming
 from asrsnap.run.jobs import RunOptions, Task
 from asrsnap.run.runner import open_runner
@@ -35,13 +38,14 @@ _PLAIN = "as it is"
 class Measurement:
     floor: NoiseFloor
     differing: list[str]  # clips whose words were not the snapshot's, even with no nudge
+    fails_the_gate: bool  # with no nudge
 
 
 def measure_floor(project: Project, name: str, *, clips: Sequence[Clip], method: RunOptions) -> Measurement:
     engine = make_engine(name, project.settings.models[name], project.root)
     seed = _seed(engine)
     stored = read_folder(project.snapshots / name)
-    clips = _sample(project, [clip for clip in clips if clip.id in stored.snapshots])
+    asked, clips = clips, _sample(project, [clip for clip in clips if clip.id in stored.snapshots])
     if not stored.provenance or not clips:
         raise AsrsnapError(
             f"The noise floor belongs to an accepted model, and {name} has no snapshots of these clips. "
@@ -53,11 +57,29 @@ def measure_floor(project: Project, name: str, *, clips: Sequence[Clip], method:
         snapshot = stored.snapshots[clip.id]
         normalizer = normalizer_for(project.settings.normalizer.style, clip.language)
         plain = runs[_PLAIN].entries[clip.id].recognitions[0]
+        if has_nan(plain.telemetry):
+            raise AsrsnapError(printable(f"{name} / {clip.id}: {NAN_PROBLEM}"))
         nudged = {nudge: runs[nudge].entries[clip.id].recognitions[0] for nudge in NUDGES}
         lines[clip.id] = measure_clip(clip, snapshot, plain=plain, nudged=nudged, normalizer=normalizer)
         if normalizer.tokens(plain.transcript.text) != normalizer.tokens(snapshot.transcript.text):
             differing.append(clip.id)
-    return Measurement(NoiseFloor(stored.provenance, lines), differing)
+    floor = NoiseFloor(stored.provenance, _other_lines(stored, asked) | lines)
+    return Measurement(floor, differing, _fails_the_gate(project, stored, runs[_PLAIN], clips))
+
+
+def _other_lines(stored: SnapshotSet, asked: Sequence[Clip]) -> dict[str, ClipNoise]:
+    """Recording a slice keeps what is known of the other clips."""
+    earlier = current_floor(stored)
+    others = stored.snapshots.keys() - {clip.id for clip in asked}
+    return {clip: line for clip, line in earlier.clips.items() if clip in others} if earlier else {}
+
+
+def _fails_the_gate(project: Project, stored: SnapshotSet, run: Run, clips: list[Clip]) -> bool:
+    """By its words alone, since a floor is recorded again when its log-probabilities are out of date."""
+    outputs = {clip.id: Output(run.entries[clip.id].recognitions) for clip in clips}
+    new_side = NewSide(clips, outputs, left_out=[clip for clip in project.clips if clip.id not in outputs])
+    result = state_of(project, run.model, replace(stored, floor=None, floor_damage=None), new_side).result
+    return any(finding.rule in RULES and not finding.limit for finding in result.findings)
 
 
 def write_floor(project: Project, name: str, floor: NoiseFloor) -> None:
@@ -104,11 +126,15 @@ def _run_sample(
 def _require_the_accepted_model(run: Run, stored: SnapshotSet) -> None:
     """A new model's own noise must never widen the floor by which it is judged."""
     old, new = stored.provenance, run.provenance
-    if not old or not old.same_weights(new) or not old.decodes_like(new):
-        raise AsrsnapError(
-            f"The noise floor belongs to the accepted model, and {run.model} is not as its snapshots record it. "
-            "Undo the change, or accept it first: asrsnap run && pytest --snapshot-update --asrsnap-refresh"
-        )
+    if not old or old.source != new.source or not old.same_weights(new) or not old.decodes_like(new):
+        raise not_the_accepted_model(run.model)
+
+
+def not_the_accepted_model(name: str) -> AsrsnapError:
+    return AsrsnapError(
+        f"The noise floor belongs to the accepted model, and {name} is not as its snapshots record it. "
+        "Undo the change, or accept it first: asrsnap run && pytest --snapshot-update --asrsnap-refresh"
+    )
 
 
 def _require_the_accepted_audio(run: Run, stored: SnapshotSet) -> None:

@@ -11,7 +11,9 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import ModelState, state_of
 from asrsnap.gate.update import Choice, plan_update, write_updates
 from asrsnap.judge.model import judge_model
+from asrsnap.judge.pair import Pair
 from asrsnap.judge.results import WHOLE, Kind, ModelResult
+from asrsnap.judge.rules.registry import Scope, findings_of
 from asrsnap.judge.sides import NewSide, Output, take_snapshot
 from asrsnap.judge.tolerances import Policy, Rules
 from asrsnap.project import Project
@@ -26,6 +28,7 @@ from asrsnap.snapshots.store import read_folder
 from asrsnap.wording import plural, printable
 
 _HEADROOM = 1.5  # a few repeats have not seen the worst one
+_RUINS = frozenset({"symptoms", "rewritten", "dropped_run", "added_run"})  # rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,11 +147,25 @@ def accept_flips(project: Project, repeats: Repeats) -> list[str]:
     """Accept each flip beside its snapshot's transcript. Returns the lines that tell the user what was done."""
     name, flips = repeats.stability.model, repeats.stability.flips
     state = state_of(project, name, read_folder(project.snapshots / name), repeats.new_side)
-    chosen = [clip for clip, texts in flips.items() if _has_the_snapshots_words(state, clip, list(texts))]
+    agreeing = [clip for clip, texts in flips.items() if _has_the_snapshots_words(state, clip, list(texts))]
+    chosen = [clip for clip in agreeing if not _has_a_ruined_run(state, clip)]
     lines = write_updates(project, [plan_update(state, Choice(chosen, also=True))])
-    if len(chosen) < len(flips):
-        lines.append(f"Not recorded: {plural(len(flips) - len(chosen), 'clip')} whose snapshot no run agreed with.")
+    if len(agreeing) < len(flips):
+        lines.append(f"Not recorded: {plural(len(flips) - len(agreeing), 'clip')} whose snapshot no run agreed with.")
+    if len(chosen) < len(agreeing):
+        lines.append(f"Not recorded: {plural(len(agreeing) - len(chosen), 'clip')} that a run ruined.")
     return lines
+
+
+def _has_a_ruined_run(state: ModelState, clip_id: str) -> bool:
+    """A run that came back empty, looped or lost a passage shows a fault, which no later model may have for free."""
+    clip, accepted = state.result.clips[clip_id].clip, state.stored.snapshots[clip_id].transcript
+    normalizer = normalizer_for(state.style, clip.language)
+    for transcript in state.new_side.outputs[clip_id].transcripts:
+        pair = Pair(clip=clip, old=accepted, new=transcript, normalizer=normalizer)
+        if any(finding.rule in _RUINS for finding in findings_of(Scope.CLIP, pair, Rules())):
+            return True
+    return False
 
 
 def _output(clip: Clip, runs: Sequence[Run]) -> Output:

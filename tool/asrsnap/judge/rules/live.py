@@ -15,6 +15,7 @@ from asrsnap.wording import percent, plural
 
 # One clip is a single measurement, so times taken by the clock get this many seconds on top of each setting.
 CLOCK_ALLOWANCE = 0.25
+_ONE_STRETCH = 2.5  # times `falls_behind`, since a few words vary more than a third of a clip does
 
 
 @clip_rule("live timings are gone", always=True)
@@ -40,16 +41,16 @@ def stall(pair: Pair, longest: Amount = 1.0) -> Iterator[Finding]:
 
 @clip_rule("the text falls further behind as it goes")
 def falls_behind(pair: Pair, most: Amount = 0.4) -> Iterator[Finding]:
-    """The words come later and later as the clip goes on."""
+    """The words come later and later as the clip goes on, or a stretch of them comes much later than the rest."""
     if not pair.live:
         return
-    trend = pair.live.trend()
-    allowed = _allowed(most, pair.live)
-    if trend.growth > allowed + ROUNDING:
-        yield Finding(
-            measured=f"{trend.early:+.1f} s in the first third and {trend.late:+.1f} s in the last",
-            allowed=f"a growth of {allowed:g} s",
-        )
+    trends = [("in the last", pair.live.trend(), most), ("further on", pair.live.worst_stretch(), _ONE_STRETCH * most)]
+    for where, trend, seconds in trends:
+        allowed = _allowed(seconds, pair.live)
+        if trend.growth > allowed + ROUNDING:
+            measured = f"{trend.early:+.1f} s in the first third and {trend.late:+.1f} s {where}"
+            yield Finding(measured=measured, allowed=f"a growth of {allowed:g} s")
+            return
 
 
 def _allowed(seconds: float, change: LiveChange) -> float:

@@ -13,12 +13,19 @@ from rapidfuzz.distance import Levenshtein
 from asrsnap.judge.pair import Alignment, Pair, growth
 from asrsnap.judge.results import Finding
 from asrsnap.judge.rules.registry import Count, Fraction, WordFinder, clip_rule
-from asrsnap.judge.symptoms import ANOTHER_LANGUAGE, NEVER_BY_CHANCE, SymptomInput, count_symptoms
+from asrsnap.judge.symptoms import ANOTHER_LANGUAGE, NEVER_BY_CHANCE, SymptomInput, find_symptoms
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import Edit, matches
-from asrsnap.scoring.critical import negation_places, number_places
+from asrsnap.scoring.critical import (
+    address_places,
+    code_places,
+    day_places,
+    detail_places,
+    negation_places,
+    number_places,
+)
 from asrsnap.scoring.measures import keyword_places
-from asrsnap.scoring.tokens import Tokens
+from asrsnap.scoring.tokens import UNSPACED_SCRIPTS, Tokens, compiled
 from asrsnap.wording import percent, plural
 
 Preset = Literal["default", "strict", "no-worse"]
@@ -29,6 +36,8 @@ _LONGEST_DOUBLED = 30  # tokens
 # With no reference to show that the old words were right, it must be surer.
 _UNLIKE = 0.5
 _UNLIKE_WITH_NO_REFERENCE = 0.7
+_MISSPELLED = 0.2  # the share of letters that may differ in what is still the same passage
+_SPACED_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}'’--{UNSPACED_SCRIPTS}]+"
 _WORD_OR_MARK = regex.compile(r"\p{Han}|[\w--\p{Han}]+(?:['’.,:][\w--\p{Han}]+)*|\S", regex.V1)
 _PUNCTUATION = regex.compile(r"[\p{P}--[%&#@]]", regex.V1)
 
@@ -39,21 +48,24 @@ def symptoms(pair: Pair) -> Iterator[Finding]:
     new = _symptoms_of(pair, pair.new)
     if not pair.tokens.changed:
         # A label that flips over the very same words is for `min_language_accuracy` to judge.
-        del new[ANOTHER_LANGUAGE]
-    if not new:
-        return
-    for name, count in (new - _symptoms_of(pair, pair.old)).items():
-        yield Finding(
-            f"a new symptom: {name}",
-            measured=f"{count} new",
-            allowed="0",
-            causes=pair.causes(sorted(pair.words.runs, key=_size)[-count:]),
-            excusable=name not in NEVER_BY_CHANCE,
-        )
+        new.pop(ANOTHER_LANGUAGE, None)
+    old = _symptoms_of(pair, pair.old) if new else {}
+    for name, marks in new.items():
+        count = len(marks) - len(old.get(name, ()))
+        if count > 0:
+            new_marks = [mark for mark in Counter(marks) - Counter(old.get(name, ())) if mark]
+            largest_runs = sorted(pair.words.runs, key=_size)[-count:]
+            yield Finding(
+                f"a new symptom: {name}",
+                measured=f"{count} new",
+                allowed="0",
+                causes=tuple(map(pair.cause_of_mark, new_marks)) or pair.causes(largest_runs),
+                excusable=name not in NEVER_BY_CHANCE,
+            )
 
 
-def _symptoms_of(pair: Pair, transcript: Transcript) -> Counter[str]:
-    return count_symptoms(
+def _symptoms_of(pair: Pair, transcript: Transcript) -> dict[str, list[str]]:
+    return find_symptoms(
         SymptomInput(
             transcript=transcript, clip=pair.clip, normalizer=pair.normalizer, context=pair.context, accepted=pair.old
         )
@@ -81,10 +93,19 @@ def negations(pair: Pair) -> Iterator[Finding]:
     yield from _spoiled(pair, edits, negation_places)
 
 
-def _spoiled(pair: Pair, edits: Iterable[Edit], find: WordFinder) -> Iterator[Finding]:
+@clip_rule("an address, a code or a date changed", excusable=True, words=detail_places)
+def details(pair: Pair) -> Iterator[Finding]:
+    """A part of an e-mail or web address or of a code, a month or a weekday was right and has changed."""
+    edits = [edit for edit in pair.words.edits if not pair.words.only_moves_spaces(edit)]
+    yield from _spoiled(pair, edits, address_places, title="an e-mail or web address changed")
+    yield from _spoiled(pair, edits, code_places, title="a code changed")
+    yield from _spoiled(pair, edits, day_places, title="a month or a weekday changed")
+
+
+def _spoiled(pair: Pair, edits: Iterable[Edit], find: WordFinder, title: str = "") -> Iterator[Finding]:
     spoiling = [edit for edit in edits if _spoils(pair, edit, find)]
     if spoiling:
-        yield Finding(measured=plural(len(spoiling), "change"), allowed="0", causes=pair.causes(spoiling))
+        yield Finding(title, measured=plural(len(spoiling), "change"), allowed="0", causes=pair.causes(spoiling))
 
 
 def _spoils(pair: Pair, edit: Edit, find: WordFinder) -> bool:
@@ -244,6 +265,41 @@ def doubled(pair: Pair, fewest: Count = 2) -> Iterator[Finding]:
     yield from _longest(pair, {run: size for run, size in grown.items() if size >= fewest}, fewest)
 
 
+@clip_rule("spaces were lost or added", excusable=True)
+def spaces(pair: Pair, fewest: Count = 5) -> Iterator[Finding]:
+    """A passage has the same letters, but its words ran together or fell to pieces.
+
+    It reads the text as written, since in many languages the normalizer lets any two words be joined.
+    """
+    old, new = (tuple(compiled(_SPACED_WORD).findall(side.text.lower())) for side in (pair.old, pair.new))
+    if abs(len(new) - len(old)) < min(fewest, len(old) - 1):
+        return
+    said = len(compiled(_SPACED_WORD).findall(pair.clip.text)) if pair.clip.text else len(old)
+    if abs(len(new) - said) <= abs(len(old) - said):
+        return
+    written = Alignment(None, old, new)
+    for run in written.runs:
+        is_all_one_word = len(new) == 1 and len(old) >= fewest - 1
+        if (abs(growth(run)) >= fewest or is_all_one_word) and _only_spacing_differs(pair, written, run):
+            before, after = " ".join(written.removed(run)), " ".join(written.added(run))
+            yield Finding(
+                "spaces were lost" if growth(run) < 0 else "words are in pieces",
+                measured=plural(abs(growth(run)), "space"),
+                allowed=str(fewest - 1),
+                causes=(pair.cause_of_mark(after)._replace(old=before),),
+            )
+            return
+
+
+def _only_spacing_differs(pair: Pair, written: Alignment, run: Edit) -> bool:
+    """A word that is spelled out, or a number, may be written apart or together."""
+    fewer, more = sorted([written.removed(run), written.added(run)], key=len)
+    if Levenshtein.normalized_distance("".join(fewer), "".join(more)) > _MISSPELLED:
+        return False
+    is_spelled_out = len(fewer) <= 2 and max(map(len, more)) == 1
+    return not is_spelled_out and 2 * len(number_places(more, pair.normalizer.lexicon)) < len(more)
+
+
 def _longest(pair: Pair, sizes: dict[Edit, int], fewest: int, title: str = "") -> Iterator[Finding]:
     """One finding for all of these runs, which gives the size of the longest."""
     if sizes:
@@ -252,7 +308,7 @@ def _longest(pair: Pair, sizes: dict[Edit, int], fewest: int, title: str = "") -
 
 
 def _loses(words: Alignment, edit: Edit, tokens: int) -> bool:
-    return -growth(edit) >= tokens and words.errors_added(edit) > tokens // 2
+    return -growth(edit) >= tokens and not words.only_moves_spaces(edit) and words.errors_added(edit) > tokens // 2
 
 
 def _gains(words: Alignment, edit: Edit, tokens: int) -> bool:
