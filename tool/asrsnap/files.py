@@ -23,9 +23,10 @@ _SYNCS_AT_ONCE = 16
 
 
 def find_root(start: Path) -> Path | None:
-    """The root of the project that holds this folder: the nearest folder with a clips.csv."""
+    """The project that holds this folder: the nearest folder with a clips.csv, or DVC's pointer to one."""
     start = start.resolve()
-    return next((folder for folder in (start, *start.parents) if (folder / "clips.csv").is_file()), None)
+    candidates = (folder / name for folder in (start, *start.parents) for name in ("clips.csv", "clips.csv.dvc"))
+    return next((path.parent for path in candidates if path.is_file()), None)
 
 
 def state_folder(root: Path) -> Path:

@@ -1,6 +1,5 @@
-"""Running git, DVC and other programs to their end, and reading what git holds."""
+"""Running git, DVC and other programs to their end."""
 
-import io
 import os
 import subprocess
 import sys
@@ -60,47 +59,16 @@ def find_commit(root: Path, revision: str) -> str | None:
         return None
 
 
-def list_blobs(root: Path, commit: str, *paths: str) -> dict[str, str]:
-    """The blob id of each file under these paths, by its path from `root`."""
-    blobs = {}
-    for entry in _entries(git(root, "ls-tree", "-r", "-z", commit, "--", *paths)):
-        about, _, path = entry.partition("\t")
-        _, kind, blob = about.split()
-        if kind == "blob":
-            blobs[path] = blob
-    return blobs
-
-
-def read_blobs(root: Path, blobs: Sequence[str]) -> list[bytes]:
-    """Their contents, in the same order, from one call of git."""
-    request = "".join(f"{blob}\n" for blob in blobs).encode()
-    reply = io.BytesIO(git(root, "cat-file", "--batch", "--buffer", feed=request))
-    contents = []
-    for blob in blobs:
-        size = reply.readline().split()[-1]
-        if not size.isdigit():
-            raise AsrsnapError(f"git does not have the object {blob}. Fetch the history first.")
-        contents.append(reply.read(int(size)))
-        reply.readline()
-    return contents
-
-
-def read_files(root: Path, commit: str, *paths: str) -> dict[str, bytes]:
-    """The files under these paths, by path from `root`."""
-    blobs = list_blobs(root, commit, *paths)
-    return dict(zip(blobs, read_blobs(root, list(blobs.values())), strict=True))
-
-
 def ignored(root: Path, *paths: str) -> list[str]:
     """The files under these paths that `git add` would leave out; none outside a repository."""
     if not in_repository(root):
         return []
     try:
-        return _entries(git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *paths))
+        return git_entries(root, "ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *paths)
     except AsrsnapError:
         return []
 
 
-def _entries(output: bytes) -> list[str]:
-    """The entries of a listing made with -z."""
-    return [entry for entry in output.decode(errors="replace").split("\0") if entry]
+def git_entries(root: Path, *words: str) -> list[str]:
+    """The entries of a listing that git makes with -z."""
+    return [entry for entry in git(root, *words).decode(errors="replace").split("\0") if entry]

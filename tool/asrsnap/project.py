@@ -9,6 +9,7 @@ from pathlib import Path
 from asrsnap.corpus.manifest import as_on_disk, clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import JOURNAL_FOLDER, find_root, read_text, state_folder
+from asrsnap.private import require_current
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.settings import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
@@ -30,8 +31,10 @@ class Project:
     def manifest(self) -> Path:
         return self.root / "clips.csv"
 
-    @property
+    @cached_property
     def snapshots(self) -> Path:
+        """The only way to the folder, so that nothing is ever judged against snapshots that were not pulled."""
+        require_current(self.root)
         return self.root / "snapshots"
 
     @cached_property
@@ -50,6 +53,7 @@ class Project:
 
     @cached_property
     def clips(self) -> list[Clip]:
+        _ = self.snapshots  # which checks a private project's clips.csv too
         clips = clips_of(parse_manifest(read_text(self.manifest, "clips.csv")))
         return [
             clip if clip.audio.isascii() else replace(clip, audio=as_on_disk(self.corpus, clip.audio)) for clip in clips

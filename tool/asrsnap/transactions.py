@@ -11,12 +11,14 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from asrsnap import private
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import JOURNAL_FOLDER, behind_link, file_digest, partial_path, state_folder, sync, write_replacement
 from asrsnap.records.ids import leaves_its_folder
@@ -168,10 +170,10 @@ def move_file(source: Path, target: Path) -> None:
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
-        partial = partial_path(target)
-        shutil.copy2(source, partial, follow_symlinks=False)
-        sync([partial])
-        partial.replace(target)
+        copy = partial_path(target)
+        shutil.copy2(source, copy, follow_symlinks=False)
+        sync([copy])
+        copy.replace(target)
         source.unlink()
 
 
@@ -182,7 +184,9 @@ class Transaction:
         self._journal = journal
         self._numbers = count()
         self._changed_folders: set[Path] = set()
-        self._last_step: tuple[Callable[[], object], Path] | None = None
+        self._last_steps: dict[Path, Callable[[], object]] = {}
+        self._held_by_dvc = private.held_by_dvc(journal.root)
+        self._has_checked = False
 
     def write(self, path: Path, data: bytes) -> None:
         """A file that is there keeps its mode, and a link stays one: its target is written."""
@@ -190,6 +194,7 @@ class Transaction:
 
     def write_all(self, contents: Mapping[Path, bytes]) -> None:
         """Much quicker than one `write` after another, each of which waits for the disk."""
+        self._track(*contents)
         staged = {path: self._spare_path() for path in contents}
         for path, data in contents.items():
             with _naming(path):
@@ -205,6 +210,7 @@ class Transaction:
 
     def move(self, source: Path, path: Path) -> None:
         """Rename a file. It never replaces another."""
+        self._track(source, path)
         if source.is_symlink() and not source.readlink().is_absolute() and source.parent != path.parent:
             raise OSError(errno.EINVAL, "it is a link, which would lead nowhere from another folder", str(source))
         if os.path.lexists(path):
@@ -216,19 +222,31 @@ class Transaction:
 
     def delete(self, path: Path) -> None:
         """Delete a file, if it is there."""
+        self._track(path)
         if os.path.lexists(path):
             self._set_aside(path)
 
     def finish_with(self, program: Callable[[], object], *, writes: Path) -> None:
         """Once all else is done, run another program that writes this small file."""
-        self._last_step = program, writes
+        self._last_steps[writes] = program
 
     def finish(self) -> None:
-        """Wait until every change is on the disk, and take the last step."""
+        """Wait until every change is on the disk, and take the last steps."""
         sync(self._changed_folders)
-        if self._last_step:
-            self._run(*self._last_step)
+        for path, program in self._last_steps.items():
+            self._run(program, path)
         self._journal.remove_emptied_folders()
+
+    def _track(self, *paths: Path) -> None:
+        """In a private project, clips.csv and the snapshots change only if they are current, and DVC then gets them."""
+        root = self._journal.root
+        for name in self._held_by_dvc:
+            if any(path.is_relative_to(root / name) for path in paths):
+                if not self._has_checked:
+                    private.require_current(root)
+                    private.make_writable(root)
+                    self._has_checked = True
+                self.finish_with(partial(private.record, root, name), writes=root / f"{name}.dvc")
 
     def _run(self, program: Callable[[], object], path: Path) -> None:
         earlier = None

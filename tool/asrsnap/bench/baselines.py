@@ -15,8 +15,8 @@ from pydantic import TypeAdapter
 from asrsnap.cores import usable_cores
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import parse_stored_json
-from asrsnap.programs import list_blobs, read_blobs
 from asrsnap.records.provenance import Provenance
+from asrsnap.revisions import list_blobs, read_blobs
 
 FORMAT = 1
 _PATH = re.compile(r"snapshots/(?P<model>[^/]+)/bench\.(?P<machine>[^/]+)\.json")

@@ -14,7 +14,7 @@ from asrsnap.bench.baselines import DamagedBaseline, parse_baseline
 from asrsnap.commands.shared import emit, format_option, here, output_option
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.sides import Source
-from asrsnap.programs import find_commit, git, list_blobs, read_blobs, read_files
+from asrsnap.programs import find_commit, git
 from asrsnap.project import Project
 from asrsnap.records.bench import scale_of
 from asrsnap.records.clip import slices_of
@@ -23,6 +23,7 @@ from asrsnap.records.ids import file_stem, id_of_stem
 from asrsnap.report.html.charts import LineChart, line_chart
 from asrsnap.report.html.page import render_page
 from asrsnap.report.layout import indented, table
+from asrsnap.revisions import list_blobs, log_paths, read_blobs, read_files
 from asrsnap.snapshots.store import SUFFIX, parse_set
 from asrsnap.wording import as_json_line, percent, plural, printable, quoted
 
@@ -172,7 +173,7 @@ def _commits(project: Project, path: str, most: int) -> list[Commit]:
     if not find_commit(project.root, "HEAD"):
         return []
     options = ["--first-parent", "--reverse", f"--max-count={most}", "-z", "--format=%H %as %s"]
-    log = git(project.root, "log", *options, "--", f":(literal){path}").decode(errors="replace")
+    log = git(project.root, "log", *options, "--", *log_paths(path)).decode(errors="replace")
     return [Commit(*entry.split(" ", 2)) for entry in log.split("\0") if entry]
 
 

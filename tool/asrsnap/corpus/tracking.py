@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode, read_text
-from asrsnap.programs import dvc, find_commit, git, list_blobs, read_files
+from asrsnap.programs import dvc, find_commit, git
+from asrsnap.revisions import cached_blobs, hash_of_blob, list_blobs, read_files
 from asrsnap.settings import parse_yaml
 from asrsnap.wording import listing, printable
 
@@ -105,21 +106,14 @@ def restorable(root: Path, names: Collection[str]) -> set[str]:
 
 
 def _in_dvc_cache(root: Path, commit: str, names: set[str]) -> set[str]:
-    """The remote is not asked. DVC keeps each file, and the folder's list of them, under its MD5."""
+    """The remote is not asked."""
     pointer = read_files(root, commit, "corpus.dvc").get("corpus.dvc", b"")
     folder_hash = _entry_in(decode(pointer, "corpus.dvc")).get("md5")
     if not names or not folder_hash:
         return set()
-    cache = Path(os.fsdecode(dvc(root, "cache", "dir").strip()), "files", "md5")
-
-    def cached(md5: str) -> Path:
-        return cache / md5[:2] / md5[2:]
-
-    if not cached(folder_hash).is_file():
-        return set()
-    committed = {f"corpus/{file['relpath']}": file["md5"] for file in json.loads(cached(folder_hash).read_bytes())}
-    candidates = (name for name in names if name in committed and cached(committed[name]).is_file())
-    return {name for name in candidates if _md5(root / name) == committed[name] == _md5(cached(committed[name]))}
+    cached = cached_blobs(root, "corpus", folder_hash) or {}
+    copies = {name: cached[name] for name in names if name in cached and Path(cached[name]).is_file()}
+    return {name for name, copy in copies.items() if _md5(root / name) == hash_of_blob(copy) == _md5(Path(copy))}
 
 
 def _md5(path: Path) -> str:

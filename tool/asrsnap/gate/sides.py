@@ -13,13 +13,14 @@ from asrsnap.files import decode
 from asrsnap.gate.ci_runs import read_runs
 from asrsnap.gate.state import output_of, run_new_side
 from asrsnap.judge.sides import NewSide, Output, take_snapshot
-from asrsnap.programs import find_commit, read_files
+from asrsnap.programs import find_commit
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, select
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.transcript import Recognition
+from asrsnap.revisions import read_files
 from asrsnap.settings import parse_yaml
 from asrsnap.snapshots.store import model_folders, read_folder, read_revision
 from asrsnap.wording import printable, quoted

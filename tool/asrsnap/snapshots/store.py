@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.programs import list_blobs, read_blobs
 from asrsnap.records.ids import file_stem, id_of_stem
 from asrsnap.records.snapshot import FLOOR, RECORD, Snapshot, SnapshotSet
+from asrsnap.revisions import list_blobs, read_blobs
 from asrsnap.snapshots.format import (
     UPGRADE,
     NewerFormat,
