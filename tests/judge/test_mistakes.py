@@ -4,15 +4,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.judge.mistakes import MissedKeyword, Mistake, Origin, ScoredClip, find_mistakes
+from asrsnap.judge.sides import score_side
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.scoring.measures import measure
+from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.normalizer import normalizer_for
 
 
 def scored(clip, transcript):
     normalizer = normalizer_for(NormalizerOptions(), clip.language)
-    return ScoredClip(clip, transcript, measure(clip.text, transcript, normalizer).mixed, normalizer)
+    side = score_side(clip, Transcript(transcript), normalizer)
+    return ScoredClip(clip, side, side.counts, normalizer)
 
 
 def mistakes_of(references, language="en", **transcripts_by_model):

@@ -22,7 +22,7 @@ def test_silence_has_no_rate():
 
 def test_keywords_are_found_in_any_spelling():
     assert score("vitamin b twelve", "vitamin B12", keywords=["B12"]).keywords.rate == 1
-    assert score("the n h s and the NHS", "the NHS", keywords=["the", "", "absent"]).keywords == Share(1, 3)
+    assert score("the n h s and the NHS", "the NHS", keywords=["the", "", "absent"]).keywords == Share(count=1, of=2)
 
 
 @pytest.mark.parametrize(

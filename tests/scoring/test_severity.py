@@ -1,13 +1,15 @@
 import pytest
 
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.scoring.measures import comparable_tokens
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.metrics import Attempt
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.severity import severity
 
 
 def severity_of(reference, transcript, language):
-    return severity(*comparable_tokens(reference, transcript, normalizer_for(NormalizerOptions(), language)), language)
+    attempt = Attempt(reference, Transcript(transcript), normalizer_for(NormalizerOptions(), language))
+    return severity(attempt.wanted, attempt.written, language)
 
 
 @pytest.mark.parametrize(

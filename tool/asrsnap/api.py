@@ -6,7 +6,9 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
 from asrsnap.records.counts import Counts
 from asrsnap.records.normalizer import NORMALIZER_NAMES, NormalizerName, NormalizerOptions
+from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.measures import Score, measure
+from asrsnap.scoring.metrics import Attempt
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import quoted, shortened, suggestion
@@ -43,7 +45,8 @@ def score(
         drop_fillers=drop_fillers,
         equivalences=tuple(_phrases("each group of equivalences", group) for group in equivalences),
     )
-    return measure(reference, transcript, _normalizer(options, language), _phrases("keywords", keywords))
+    own_keywords = _phrases("keywords", keywords)
+    return measure(Attempt(reference, Transcript(transcript), _normalizer(options, language), own_keywords))
 
 
 def _require_text(name: str, value: object) -> None:

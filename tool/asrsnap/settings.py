@@ -56,11 +56,6 @@ class NormalizerSettings(Section):
     drop_fillers: bool = False
     equivalences: list[Annotated[list[str], Field(min_length=2)]] = Field(default_factory=list)
 
-    @property
-    def style(self) -> NormalizerOptions:
-        equivalences = tuple(tuple(group) for group in self.equivalences)
-        return NormalizerOptions(name=self.name, drop_fillers=self.drop_fillers, equivalences=equivalences)
-
 
 class BenchSettings(Section):
     worse_by: Amount = 0.1
@@ -81,7 +76,7 @@ class Settings:
     """The sections of params.yaml."""
 
     models: dict[str, Model]
-    normalizer: NormalizerSettings
+    style: NormalizerOptions
     tolerance: Tolerance
     bench: BenchSettings
 
@@ -112,10 +107,11 @@ def parse_settings(
         if not is_history:
             raise AsrsnapError(f"{place}, normalizer.version: there is only one normalizer now. Delete this line.")
         del normalizer["version"]
+    chosen = validate_if_written(NormalizerSettings, normalizer, place, path=["normalizer"])
     tolerance = _in_full(document.get("tolerance"), short_for="preset")
     settings = Settings(
         models=validate(_Models, models, place).models,
-        normalizer=validate_if_written(NormalizerSettings, normalizer, place, path=["normalizer"]),
+        style=NormalizerOptions(chosen.name, chosen.drop_fillers, tuple(map(tuple, chosen.equivalences))),
         tolerance=validate_if_written(Tolerance, tolerance, place, path=["tolerance"]),
         bench=validate_if_written(BenchSettings, document.get("bench"), place, path=["bench"]),
     )

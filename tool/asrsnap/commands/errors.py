@@ -49,7 +49,7 @@ def errors(models: tuple[str, ...], slices: tuple[str, ...], most: int, form: st
 def project_mistakes(project: Project, models: Sequence[str] = (), slices: Sequence[str] = ()) -> Mistakes:
     """From each model's run if that is fresh and whole, and otherwise from its snapshots."""
     project.require_clips()
-    style = project.settings.normalizer.style
+    style = project.settings.style
     results = {name: load_state(project, name, slices).result for name in project.model_names(models)}
     origins = {name: Origin.SNAPSHOTS if result.problems else Origin.RUN for name, result in results.items()}
     clips = {
@@ -119,6 +119,7 @@ def _model_as_json(model: ModelMistakes) -> dict[str, Any]:
         "from": model.origin,
         "clips": model.whole.clips,
         "total": counts_as_json(model.whole.counts),
+        **model.metrics.as_json(),
         "confusions": [vars(mistake) for mistake in model.confusions],
         "losses": [vars(mistake) for mistake in model.losses],
         "insertions": [vars(mistake) for mistake in model.insertions],

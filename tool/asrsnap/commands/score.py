@@ -1,8 +1,8 @@
 """`asrsnap score`: a file of references and a file of transcripts, with no project."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,26 +14,15 @@ from asrsnap.corpus.transcripts import read_references, read_transcripts
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.ci_runs import read_runs
 from asrsnap.languages import is_language, language_code
-from asrsnap.records.counts import Counts, Share, counts_as_json
+from asrsnap.records.counts import Counts, counts_as_json
 from asrsnap.records.normalizer import EDITION, NORMALIZER_NAMES, NormalizerName, NormalizerOptions
 from asrsnap.records.run import Run
-from asrsnap.records.transcript import Transcript
+from asrsnap.records.transcript import Transcript, Turn
 from asrsnap.report.layout import table
-from asrsnap.scoring.align import occurrences
-from asrsnap.scoring.measures import (
-    NO_KEYWORDS,
-    ClipFigures,
-    FileScores,
-    Score,
-    clip_figures,
-    comparable_tokens,
-    keyword_recall,
-    measure_tokens,
-    total_score,
-)
-from asrsnap.scoring.normalizer import Normalizer, normalizer_for
+from asrsnap.scoring.measures import Score, measure, total_score
+from asrsnap.scoring.metrics import Attempt, measure_all
+from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.severity import severity
-from asrsnap.scoring.tokens import Tokens
 from asrsnap.wording import listing, plural, printable, quoted, suggestion
 
 _CLIPS_PER_PART = 2500
@@ -75,103 +64,74 @@ def score(
         drop_fillers=drop_fillers,
         equivalences=tuple(tuple(group.split("=")) for group in same),
     )
-    scores = score_files(
-        reference, transcript, style=style, language=language_code(language), keywords=keywords, model=model
-    )
+    references = load_references(reference)
+    transcripts = load_transcripts(transcript, model, needed=list(references))
+    scores = score_system(references, transcripts, style=style, language=language_code(language), keywords=keywords)
     if scores.unknown_languages:
         names = listing([quoted(name) for name in scores.unknown_languages])
         say(f"note: a language is unknown, so its clips' number words and contractions count as errors:\n{names}")
     emit(as_json(scores) if form == "json" else as_terminal(scores))
 
 
-class _Part(NamedTuple):
-    """Some clips' texts, in columns: lists of strings reach another process far faster than records do."""
-
-    clips: list[str]
-    references: list[str]
-    transcripts: list[str]
-    languages: list[str]
+ClipFigures = dict[str, int | float | None]  # one clip's counts, rate and severity, by their names in JSON
 
 
-class _PartScores(NamedTuple):
+class SystemScores(NamedTuple):
+    normalizer: str
     whole: Score
     clips: dict[str, ClipFigures]
+    unscored: list[str]  # ids with no reference
+    unknown_languages: list[str]  # that references were said to be in
 
 
-def score_files(
-    reference_path: Path,
-    transcript_path: Path,
+# A clip's id, its reference and language, and its transcript's text, language and turns. A plain tuple reaches another
+# process far faster than a record does.
+_Row = tuple[str, str, str, str, str, tuple[Turn, ...] | None]
+
+
+def score_system(
+    references: Mapping[str, Transcript],
+    transcripts: Mapping[str, Transcript],
     *,
     style: NormalizerOptions,
-    language: str,
-    keywords: Sequence[str],
-    model: str | None,
-) -> FileScores:
-    """The scores of the transcripts, joined to the references by id.
-
-    A reference's own language counts unless one is given for all. A keyword counts where a reference has it.
-    """
-    references = load_references(reference_path)
-    transcripts = load_transcripts(transcript_path, model, needed=list(references))
-    parts = list(_parts(references, transcripts, language))
+    language: str = "",
+    keywords: tuple[str, ...] = (),
+) -> SystemScores:
+    """One system's scores, joined to the references by id. A reference's own language counts unless one is given."""
+    rows: list[_Row] = []
+    for clip, reference in references.items():
+        heard = transcripts[clip]
+        rows.append((clip, reference.text, language or reference.language, heard.text, heard.language, heard.turns))
+    parts = [rows[start : start + _CLIPS_PER_PART] for start in range(0, len(rows), _CLIPS_PER_PART)]
     score_part = partial(_score_part, style=style, keywords=keywords)
     scored = map_on_cores(score_part, parts, most_cores=len(parts) // _PARTS_WORTH_A_PROCESS)
 
     with_empty_reference = [clip for clip, reference in references.items() if not reference.text.strip()]
-    languages = {one for part in parts for one in part.languages}
-    return FileScores(
+    languages = {language or reference.language for reference in references.values()}
+    return SystemScores(
         normalizer=style.name,
-        whole=total_score([part.whole for part in scored]),
-        clips={clip: figures for part in scored for clip, figures in part.clips.items()},
-        language=_language_accuracy(references, transcripts, language),
+        whole=total_score([whole for whole, _ in scored]),
+        clips={clip: figures for _, clips in scored for clip, figures in clips.items()},
         unscored=with_empty_reference + [clip for clip in transcripts if clip not in references],
         unknown_languages=sorted(one for one in languages if not is_language(one)),
     )
 
 
-def _parts(
-    references: Mapping[str, Transcript], transcripts: Mapping[str, Transcript], language: str
-) -> Iterator[_Part]:
-    every_clip = list(references)
-    for start in range(0, len(every_clip), _CLIPS_PER_PART):
-        clips = every_clip[start : start + _CLIPS_PER_PART]
-        yield _Part(
-            clips=clips,
-            references=[references[clip].text for clip in clips],
-            transcripts=[transcripts[clip].text for clip in clips],
-            languages=[language or references[clip].language for clip in clips],
-        )
-
-
-def _score_part(part: _Part, *, style: NormalizerOptions, keywords: Sequence[str]) -> _PartScores:
-    normalizers = {language: normalizer_for(style, language) for language in set(part.languages)}
+def _score_part(
+    rows: list[_Row], *, style: NormalizerOptions, keywords: tuple[str, ...]
+) -> tuple[Score, dict[str, ClipFigures]]:
+    normalizer_of = cache(partial(normalizer_for, style))
     scores, clips = [], {}
-    for clip, reference, transcript, language in zip(*part, strict=True):
-        if not reference.strip():
-            clips[clip] = clip_figures(Counts(), severity=0.0)
-            continue
-        normalizer = normalizers[language]
-        wanted, written = comparable_tokens(reference, transcript, normalizer)
-        recall = _recall_of_own_keywords(keywords, wanted, written, normalizer) if keywords else NO_KEYWORDS
-        score = measure_tokens(wanted, written, recall)
+    for clip, reference, language, text, detected, turns in rows:
+        transcript, normalizer = Transcript(text, detected, turns=turns), normalizer_of(language)
+        if reference.strip():
+            attempt = Attempt(reference, transcript, normalizer, keywords)
+            score, harm = measure(attempt), severity(attempt.wanted, attempt.written, normalizer.lexicon.language)
+        else:
+            score, harm = Score(metrics=measure_all(Attempt("", transcript, normalizer))), 0.0
         scores.append(score)
-        clips[clip] = clip_figures(score.mixed, severity=severity(wanted, written, normalizer.lexicon.language))
-    return _PartScores(total_score(scores), clips)
-
-
-def _recall_of_own_keywords(
-    keywords: Sequence[str], reference: Tokens, transcript: Tokens, normalizer: Normalizer
-) -> Share:
-    in_reference = [keyword for keyword in keywords if occurrences(normalizer.tokens(keyword), reference)]
-    return keyword_recall(reference, transcript, in_reference, normalizer)
-
-
-def _language_accuracy(
-    references: Mapping[str, Transcript], transcripts: Mapping[str, Transcript], language: str
-) -> Share:
-    pairs = ((language or reference.language, transcripts[clip].language) for clip, reference in references.items())
-    are_right = [spoken == detected for spoken, detected in pairs if spoken and detected]
-    return Share(sum(are_right), len(are_right))
+        clips[clip] = counts_as_json(score.mixed) | {"severity": round(harm, 2)}
+    return total_score(scores), clips
 
 
 def load_references(path: Path) -> dict[str, Transcript]:
@@ -212,7 +172,6 @@ def _holds_runs(path: Path) -> bool:
 
 
 def _one_run(path: Path, model: str | None, *, fix: str) -> Run:
-
     runs = read_runs([path])
     if model and model not in runs:
         raise AsrsnapError(f"{path} has no run of {quoted(model)}. {suggestion(model, runs)}")
@@ -231,14 +190,13 @@ def _transcripts_of(run: Run, path: Path) -> dict[str, Transcript]:
     return {clip: entry.recognitions[0].transcript for clip, entry in run.entries.items()}
 
 
-def as_json(scores: FileScores) -> str:
+def as_json(scores: SystemScores) -> str:
     whole = scores.whole
     document = {
         **counts_as_json(whole.mixed),
         "words": counts_as_json(whole.words),
         "characters": counts_as_json(whole.characters),
-        "keyword_recall": whole.keywords.rate,
-        "language_accuracy": scores.language.rate,
+        **whole.metrics.as_json(),
         "normalizer": {"name": scores.normalizer, "version": EDITION},
         "unscored": scores.unscored,
         "clips": scores.clips,
@@ -246,7 +204,7 @@ def as_json(scores: FileScores) -> str:
     return json.dumps(document, ensure_ascii=False) + "\n"
 
 
-def as_terminal(scores: FileScores) -> str:
+def as_terminal(scores: SystemScores) -> str:
     whole = scores.whole
     rows = [
         ["", "rate", "errors", "of", "sub", "del", "ins"],
@@ -254,14 +212,12 @@ def as_terminal(scores: FileScores) -> str:
         _counts_row("word error rate", whole.words),
         _counts_row("character error rate", whole.characters),
     ]
-    if whole.keywords.of:
-        rows.append(_share_row("keyword recall", whole.keywords))
-    if scores.language.of:
-        rows.append(_share_row("language accuracy", scores.language))
+    for one in whole.metrics.figures():
+        rows.append([one.metric.title, f"{one.share.rate:.2%}", f"{one.errors:,}", f"{one.share.of:,}", "", "", ""])
     return "\n".join([_heading(scores), *table(rows)]) + "\n"
 
 
-def _heading(scores: FileScores) -> str:
+def _heading(scores: SystemScores) -> str:
     heading = f"{plural(len(scores.clips), 'clip')}, normalizer {scores.normalizer}"
     if scores.unscored:
         heading += f"; {len(scores.unscored):,} with no reference not scored"
@@ -272,7 +228,3 @@ def _counts_row(name: str, counts: Counts) -> list[str]:
     rate = "n/a" if counts.rate is None else f"{counts.rate:.2%}"
     numbers = (counts.errors, counts.tokens, counts.substitutions, counts.deletions, counts.insertions)
     return [name, rate, *(f"{number:,}" for number in numbers)]
-
-
-def _share_row(name: str, share: Share) -> list[str]:
-    return [name, f"{share.rate:.2%}", f"{share.of - share.right:,}", f"{share.of:,}", "", "", ""]

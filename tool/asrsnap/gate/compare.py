@@ -89,7 +89,7 @@ def _between(
     """Two sides, judged under the new side's normalizer and tolerances."""
     params = new.text("params.yaml")
     settings = parse_settings(params, new.place("params.yaml"), is_history=True) if params else project.settings
-    style = settings.normalizer.style
+    style = settings.style
     results = {}
     for pair in _pairs(project, old=old, new=new, wanted=models):
         results[pair.name] = ModelState(

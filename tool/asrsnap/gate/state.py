@@ -81,9 +81,7 @@ class ModelState:
 def state_of(project: Project, name: str, stored: SnapshotSet, new_side: NewSide) -> ModelState:
     """These two sides, under the project's normalizer and tolerances."""
     settings = project.settings
-    return ModelState(
-        name=name, stored=stored, new_side=new_side, style=settings.normalizer.style, policy=settings.policy(name)
-    )
+    return ModelState(name=name, stored=stored, new_side=new_side, style=settings.style, policy=settings.policy(name))
 
 
 def load_state(project: Project, name: str, slices: Sequence[str] | None = (), run: Run | None = None) -> ModelState:

@@ -34,7 +34,7 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
     unreferenced = [clip for clip in whole.members if clip.is_paired and clip.change and not clip.clip.text]
     if rules.is_no_worse and unreferenced:
         yield f"The words changed in {plural(len(unreferenced), 'clip')} with no reference, which may well be worse."
-    if not whole.changed.right or whole.rise is None:
+    if not whole.changed.count or whole.rise is None:
         return
     span = whole.interval
     if span and span.low > 0:

@@ -226,7 +226,7 @@ def as_known_failure(result: ClipResult, reason: str, normalizer: Normalizer) ->
     if not new:
         return result
     has_errors = new.counts is not None and new.counts.errors > 0
-    misses_a_keyword = new.keywords.right < new.keywords.of
+    misses_a_keyword = new.metrics["keyword_recall"].rate not in (None, 1)
     has_symptoms = bool(symptoms(new.transcript, result.clip, normalizer))
     return replace(result, starts_to_pass=not (has_errors or misses_a_keyword or has_symptoms))
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from asrsnap.judge.results import Kind, ModelResult
+from asrsnap.judge.results import Kind, ModelResult, Side
 from asrsnap.records.clip import Clip
-from asrsnap.records.counts import Counts, Share, total
+from asrsnap.records.counts import Counts, total
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.align import edits
-from asrsnap.scoring.measures import keyword_recall, reference_tokens, transcript_tokens
+from asrsnap.scoring.metrics import Attempt, Shares, total_shares
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
@@ -63,6 +63,7 @@ class Group:
 class ModelMistakes:
     origin: Origin | None  # None in a report, which names its own sides
     whole: Group
+    metrics: Shares
     confusions: list[Mistake]  # this and the next three have the commonest first
     losses: list[Mistake]
     insertions: list[Mistake]
@@ -103,7 +104,7 @@ class ScoredClip:
     """A clip that has a reference, with one model's transcript of it."""
 
     clip: Clip
-    text: str  # the transcript, as written
+    side: Side
     counts: Counts
     normalizer: Normalizer
 
@@ -112,12 +113,8 @@ class ScoredClip:
         return self.clip.id
 
     @cached_property
-    def reference(self) -> Tokens:
-        return reference_tokens(self.clip.text, self.normalizer)
-
-    @cached_property
-    def transcript(self) -> Tokens:
-        return self.normalizer.respell(self.reference, transcript_tokens(self.text, self.normalizer, self.clip.text))
+    def attempt(self) -> Attempt:
+        return Attempt(self.clip.text, self.side.transcript, self.normalizer, self.clip.keywords)
 
     @cached_property
     def slips(self) -> list[Slip]:
@@ -125,21 +122,16 @@ class ScoredClip:
         if not self.counts.errors:
             return []
         slips = []
-        for edit in edits(self.reference, self.transcript):
-            lost = self.reference[edit.old.start : edit.old.stop]
-            written = self.transcript[edit.new.start : edit.new.stop]
+        reference, transcript = self.attempt.wanted, self.attempt.written
+        for edit in edits(reference, transcript):
+            lost = reference[edit.old.start : edit.old.stop]
+            written = transcript[edit.new.start : edit.new.stop]
             if _is_word_for_word(lost, written):
                 for at, word, other in zip(edit.old, lost, written, strict=True):
                     slips.append(Slip(range(at, at + 1), word, other))
             else:
                 slips.append(Slip(edit.old, join(lost), join(written)))
         return slips
-
-    def keyword_recalls(self) -> dict[str, Share]:
-        return {
-            keyword: keyword_recall(self.reference, self.transcript, [keyword], self.normalizer)
-            for keyword in self.clip.keywords
-        }
 
 
 def _is_word_for_word(lost: Tokens, written: Tokens) -> bool:
@@ -154,8 +146,7 @@ def scored_clips(model: ModelResult, style: NormalizerOptions, *, from_old_side:
         side = result.old if from_old_side else result.new
         if side and side.counts and result.kind != Kind.REMOVED:
             normalizer = normalizer_for(style, result.clip.language)
-            clip = ScoredClip(clip=result.clip, text=side.transcript.text, counts=side.counts, normalizer=normalizer)
-            scored.append(clip)
+            scored.append(ScoredClip(result.clip, side, side.counts, normalizer))
     return scored
 
 
@@ -169,6 +160,7 @@ def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> Model
     return ModelMistakes(
         origin=origin,
         whole=_group("all clips", clips),
+        metrics=total_shares(clip.side.metrics for clip in clips),
         confusions=[mistake for mistake in mistakes if mistake.reference and mistake.transcript],
         losses=[mistake for mistake in mistakes if not mistake.transcript],
         insertions=[mistake for mistake in mistakes if not mistake.reference],
@@ -199,9 +191,9 @@ def _missed_keywords(clips: Iterable[ScoredClip]) -> list[MissedKeyword]:
     expected: dict[str, int] = defaultdict(int)
     misses: dict[str, list[str]] = defaultdict(list)
     for clip in clips:
-        for keyword, recall in clip.keyword_recalls().items():
-            expected[keyword] += recall.of
-            misses[keyword] += [clip.id] * (recall.of - recall.right)
+        for one in clip.attempt.keywords if "keyword_recall" in clip.side.metrics else ():
+            expected[one.keyword] += one.said
+            misses[one.keyword] += [clip.id] * (one.said - one.right)
     missed = [
         MissedKeyword(keyword=keyword, missed=len(ids), expected=expected[keyword], clips=list(dict.fromkeys(ids)))
         for keyword, ids in misses.items()
@@ -284,8 +276,8 @@ def _doubts(by_model: Mapping[str, ScoredClip]) -> Iterator[DoubtfulReference]:
                 clip=clip.id,
                 reference=slip.reference,
                 transcript=slip.transcript,
-                before=join(clip.reference[max(0, slip.place.start - _AROUND) : slip.place.start]),
-                after=join(clip.reference[slip.place.stop : slip.place.stop + _AROUND]),
+                before=join(clip.attempt.wanted[max(0, slip.place.start - _AROUND) : slip.place.start]),
+                after=join(clip.attempt.wanted[slip.place.stop : slip.place.stop + _AROUND]),
                 models=models,
             )
 

@@ -9,7 +9,7 @@ from asrsnap.judge.cautions import cautions, record_command
 from asrsnap.judge.changes import passage_lengths
 from asrsnap.judge.clip import as_known_failure, excused, judge_clip
 from asrsnap.judge.noise_floor import current_floor
-from asrsnap.judge.results import NO_SHARE, WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult
+from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult
 from asrsnap.judge.rules.limits import NOTHING_TO_MEASURE
 from asrsnap.judge.rules.registry import Evidence, Scope, findings_of, rules_of
 from asrsnap.judge.scatter import let_through
@@ -20,6 +20,7 @@ from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.counts import Share, total
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import FLOOR, RECORD, ClipNoise, NoiseFloor, SnapshotSet
+from asrsnap.scoring.metrics import total_shares
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.stored import outdated_scores
 from asrsnap.wording import plural
@@ -161,8 +162,9 @@ def measure_set(name: str, members: list[ClipResult]) -> SetResult:
         old=total(clip.old.counts for clip in paired if clip.old and clip.old.counts),
         new=total(clip.new.counts for clip in paired if clip.new and clip.new.counts),
         now=total(side.counts for side in current if side.counts),
-        keywords=sum((side.keywords for side in current if side.keywords.of), NO_SHARE),
-        language=sum((side.language for side in current if side.language.of), NO_SHARE),
+        metrics=total_shares(side.metrics for side in current),
+        old_metrics=total_shares(clip.old.metrics for clip in paired if clip.old),
+        new_metrics=total_shares(clip.new.metrics for clip in paired if clip.new),
         changed=Share(changed_tokens, sum(clip.old.length for clip in paired if clip.old)),
         interval=interval(passages),
         p_value=_p_value(passages),

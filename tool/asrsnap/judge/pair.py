@@ -13,8 +13,7 @@ from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.align import Edit, edits, matches
 from asrsnap.scoring.critical import filler_places
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.measures import reference_tokens, transcript_tokens
-from asrsnap.scoring.normalizer import Normalizer
+from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens
 from asrsnap.scoring.tokens import Tokens, join
 
 _COINCIDENCE = 2  # matching tokens inside a run of changes; a common word finds a twin by accident

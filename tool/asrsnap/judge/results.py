@@ -14,11 +14,11 @@ from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
 from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
+from asrsnap.scoring.metrics import Shares
 from asrsnap.scoring.severity import severity
 from asrsnap.scoring.tokens import Tokens
 
 FRAGILE_MARGIN = 0.02  # logits; a lead this thin can be lost to other hardware
-NO_SHARE = Share()
 
 WHOLE = "all clips"  # the name of the set that every clip is in
 
@@ -88,8 +88,7 @@ class Side:
     counts: Counts | None  # None with no reference
     tokens: Tokens  # in the reference's spelling
     misheard: int = 0  # the places where it has other words for the reference's, and not just more or fewer
-    keywords: Share = NO_SHARE
-    language: Share = NO_SHARE
+    metrics: Shares = field(default_factory=Shares)
     telemetry: Telemetry = NO_TELEMETRY
 
     @property
@@ -189,8 +188,9 @@ class SetResult:
     old: Counts
     new: Counts
     now: Counts  # every clip on the new side
-    keywords: Share
-    language: Share
+    metrics: Shares  # of every clip on the new side
+    old_metrics: Shares
+    new_metrics: Shares
     changed: Share  # tokens
     interval: Interval | None = None  # 95%, of the change in error rate
     p_value: float | None = None

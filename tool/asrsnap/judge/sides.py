@@ -3,16 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from asrsnap.judge.results import NO_SHARE, Check, Finding, Side
+from asrsnap.judge.results import Check, Finding, Side
 from asrsnap.records.clip import Clip
-from asrsnap.records.counts import Counts, Share
+from asrsnap.records.counts import Counts
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import AUDIO_DIGITS, Snapshot
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.scoring.align import count, edits
-from asrsnap.scoring.measures import keyword_recall, reference_tokens, transcript_tokens
-from asrsnap.scoring.normalizer import Normalizer, normalizer_for
+from asrsnap.scoring.metrics import Attempt, measure_all
+from asrsnap.scoring.normalizer import Normalizer, normalizer_for, transcript_tokens
 from asrsnap.scoring.tokens import join
 
 
@@ -41,23 +41,12 @@ class NewSide:
 
 
 def score_side(clip: Clip, transcript: Transcript, normalizer: Normalizer) -> Side:
-    reference = reference_tokens(clip.text, normalizer)
-    tokens = normalizer.respell(reference, transcript_tokens(transcript.text, normalizer, reference=clip.text))
-    language = NO_SHARE
-    if transcript.language and clip.language:
-        language = Share(int(transcript.language == clip.language), 1)
-    counts = count(reference, tokens) if clip.text else None
+    attempt = Attempt(clip.text, transcript, normalizer, clip.keywords)
+    counts = count(attempt.wanted, attempt.written) if clip.text else None
     misheard = counts.substitutions if counts else 0
     if misheard > 1:
-        misheard = sum(bool(edit.old and edit.new) for edit in edits(reference, tokens))
-    return Side(
-        transcript=transcript,
-        counts=counts,
-        misheard=misheard,
-        tokens=tokens,
-        keywords=keyword_recall(reference, tokens, clip.keywords, normalizer),
-        language=language,
-    )
+        misheard = sum(bool(edit.old and edit.new) for edit in edits(attempt.wanted, attempt.written))
+    return Side(transcript, counts, attempt.written, misheard=misheard, metrics=measure_all(attempt))
 
 
 def rescoring(clip: Clip, snapshot: Snapshot, today: Side, normalizer: Normalizer) -> Finding | None:

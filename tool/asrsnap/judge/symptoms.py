@@ -11,8 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.transcript import LOOP, TRUNCATED, Transcript
-from asrsnap.scoring.measures import reference_tokens, transcript_tokens
-from asrsnap.scoring.normalizer import Normalizer
+from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens
 from asrsnap.scoring.tokens import Tokens, compiled, is_chinese, is_unspaced, simplified
 
 ANOTHER_LANGUAGE = "another language"

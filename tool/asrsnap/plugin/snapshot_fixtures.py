@@ -96,7 +96,7 @@ class TranscriptSnapshot:
         limits = tuple(finding for finding in alone.findings if finding.limit)
         if limits:
             pytest.fail(self._explain(replace(alone, findings=limits)), pytrace=False)
-        new = render(take_snapshot(clip, transcript, None, self._settings.normalizer.style)).encode()
+        new = render(take_snapshot(clip, transcript, None, self._settings.style)).encode()
         check_snapshot(self._assertion, name=name, new=new, objection=partial(self._objection, clip, transcript))
 
     def _objection(self, clip: Clip, transcript: Transcript, stored: bytes) -> str | None:
@@ -106,7 +106,7 @@ class TranscriptSnapshot:
             return f"The snapshot cannot be read: {error}."
         except NewerFormat as error:  # raising is what stops syrupy from replacing the file
             raise AsrsnapError(f"The snapshot is of a newer format: {error}. Upgrade asrsnap.") from None
-        outdated = outdated_scores({clip.id: snapshot}, self._settings.normalizer.style)
+        outdated = outdated_scores({clip.id: snapshot}, self._settings.style)
         result = self._judge(clip, transcript, outdated.get(clip.id, snapshot))
         return None if result.passed else self._explain(result)
 
@@ -116,7 +116,7 @@ class TranscriptSnapshot:
             clip,
             snapshot=snapshot,
             output=Output((Recognition(transcript),)),
-            normalizer=normalizer_for(self._settings.normalizer.style, clip.language),
+            normalizer=normalizer_for(self._settings.style, clip.language),
             rules=self._settings.policy("").for_clip("", clip.slices),
         )
 

@@ -52,16 +52,17 @@ def counts_as_json(counts: Counts) -> dict[str, int | float | None]:
 
 @dataclass(frozen=True, slots=True)
 class Share:
-    """So many right out of so many: keywords found, or languages detected."""
+    """So many out of so many, such as keywords found or tokens changed."""
 
-    right: int = 0
+    count: int = 0
     of: int = 0
 
     @property
     def rate(self) -> float | None:
-        return self.right / self.of if self.of else None
+        return self.count / self.of if self.of else None
 
     def __add__(self, other: "Share") -> "Share":
-        if not other.of:  # as for most clips, so this saves making a record
-            return self
-        return Share(self.right + other.right, self.of + other.of)
+        return Share(self.count + other.count, self.of + other.of)
+
+
+NO_SHARE = Share()

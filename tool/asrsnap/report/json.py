@@ -52,8 +52,7 @@ def _set(result: SetResult) -> Json:
         "old": counts_as_json(result.old),
         "new": counts_as_json(result.new),
         "changed_tokens": result.changed.rate,
-        "keyword_recall": result.keywords.rate,
-        "language_accuracy": result.language.rate,
+        **result.metrics.as_json(),
         "findings": [_finding(finding) for finding in result.findings],
     }
 

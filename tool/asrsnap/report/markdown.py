@@ -100,7 +100,7 @@ def _verdict(section: Section, limits: Limits) -> Iterator[str]:
     model = section.model
     first_reason, *reasons = verdict(section, slice_name=partial(limits.slice_name, model))
     yield f"- {_ICONS[model_tone(model)]} {code(section.title)}: {sentence(first_reason)}"
-    yield from (f"  - {sentence(reason)}" for reason in reasons)
+    yield from (f"  - {sentence(reason)}" for reason in (*reasons, *phrases.metrics_lines(model)))
     setup = setup_of(model)
     if setup:
         changes = ", ".join(code(limits.setup_change(change)) for change in setup.changes)
@@ -197,7 +197,7 @@ def _listed_clips(model: ModelResult, excused: Sequence[ClipResult], limits: Lim
 
 def _slices(section: Section, limits: Limits) -> Iterator[str]:
     sets = phrases.by_interest(section.model)
-    if not any(one.changed.right or one.findings for one in sets):
+    if not any(one.changed.count or one.findings for one in sets):
         return
     opened = 1 if section.model.passed else limits.at_most(_OPEN_SLICES)
     yield from _table(section, sets[:opened], limits)

@@ -35,6 +35,7 @@ def overview(model: ModelMistakes) -> str:
 def model_tables(model: ModelMistakes, most: int) -> list[Table]:
     """Those that have anything to say, each with at most `most` rows."""
     tables = [
+        _metrics_table(model),
         _mistakes_table("Commonest confusions", model.confusions, most),
         _mistakes_table("Commonest losses", model.losses, most),
         _mistakes_table("Commonest insertions", model.insertions, most),
@@ -76,6 +77,14 @@ def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> Table
         number_columns=(0,),
         clips=[mistake.clips for mistake in shown],
     )
+
+
+def _metrics_table(model: ModelMistakes) -> Table:
+    rows = [
+        [one.metric.title, percent(one.share.rate), f"{one.errors:,}", f"{one.share.of:,}"]
+        for one in model.metrics.figures()
+    ]
+    return Table(title="Other metrics", header=["metric", "rate", "errors", "of"], rows=rows, number_columns=(1, 2, 3))
 
 
 def _keywords_table(model: ModelMistakes, most: int) -> Table:

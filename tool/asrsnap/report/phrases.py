@@ -140,6 +140,22 @@ def new_rate(result: SetResult) -> float | None:
     return result.new.rate if result.old.tokens else result.now.rate
 
 
+def metric_figures(result: SetResult) -> dict[str, str]:
+    """By its title, each metric that has something to show: "90.0%", or "95.0% → 90.0%" if it moved."""
+    figures = {}
+    for metric, now in result.metrics.figures():
+        old, new = result.old_metrics[metric.name].rate, result.new_metrics[metric.name].rate
+        has_moved = old is not None and new is not None and percent(old) != percent(new)
+        figures[metric.title] = f"{percent(old)} → {percent(new)}" if has_moved else percent(now.rate)
+    return figures
+
+
+def metrics_lines(model: ModelResult) -> list[str]:
+    """One line with those figures of the whole set, or none."""
+    figures = [f"{title} {figure}" for title, figure in metric_figures(model.sets[WHOLE]).items()]
+    return [f"Other metrics: {'; '.join(figures)}."] if figures else []
+
+
 def set_outcome(result: SetResult) -> str:
     if result.findings:
         return "; ".join(dict.fromkeys(finding.title for finding in result.findings))
@@ -174,7 +190,7 @@ def clips_behind(result: SetResult, finding: Finding) -> list[ClipResult]:
 
 def _has_a_mistake(side: Side) -> bool:
     has_errors = bool(side.counts and side.counts.errors)
-    return has_errors or any(share.right < share.of for share in (side.keywords, side.language))
+    return has_errors or any(one.errors for one in side.metrics.figures() if not one.metric.counts_errors)
 
 
 class Swap(NamedTuple):

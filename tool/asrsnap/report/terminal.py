@@ -132,6 +132,8 @@ def model_summary(model: ModelResult, *, pending: bool) -> list[str]:
 def summary_lines(section: Section, *, suggest_refresh: bool, everything: bool = False) -> list[str]:
     model = section.model
     first_reason, *remarks = verdict(section)
+    if model.differing or everything:
+        remarks += phrases.metrics_lines(model)
     if len(model.kinds) > 1:
         remarks.append(phrases.tally(model))
     setup = setup_of(model, everything=everything)

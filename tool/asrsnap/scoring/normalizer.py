@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.clip import is_silence
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.lexicon import Lexicon, lexicon_for
 from asrsnap.scoring.respell import Respeller
@@ -43,6 +44,7 @@ class Normalizer:
 
     def __init__(self, options: NormalizerOptions, language: str) -> None:
         self._options = options
+        self.language = language
         self.lexicon = lexicon_for(language)
         self.drops_tags = options.name == "default"
         self._fillers = Phrases.of(self.lexicon.fillers) if options.drop_fillers else None
@@ -80,6 +82,20 @@ class Normalizer:
 @lru_cache(maxsize=256)
 def normalizer_for(options: NormalizerOptions, language: str) -> Normalizer:
     return Normalizer(options, language)
+
+
+def reference_tokens(reference: str, normalizer: Normalizer) -> Tokens:
+    """The tokens that were said. Tags such as `[noise]` are not among them."""
+    if is_silence(reference):
+        return ()
+    return normalizer.tokens(without_tags(reference) if normalizer.drops_tags else reference)
+
+
+def transcript_tokens(transcript: str, normalizer: Normalizer, reference: str = "") -> Tokens:
+    """The tokens that a model wrote. A tag counts as words, unless the reference has the same tag."""
+    if is_silence(transcript):
+        return ()
+    return normalizer.tokens(without_tags_of(reference, transcript) if normalizer.drops_tags else transcript)
 
 
 def _equal_phrases(lexicon: Lexicon) -> list[Sequence[str]]:

@@ -11,8 +11,8 @@ from operator import attrgetter
 from asrsnap.records.normalizer import EDITION, NormalizerOptions
 from asrsnap.records.snapshot import Snapshot
 from asrsnap.scoring.align import count
-from asrsnap.scoring.measures import comparable_tokens, transcript_tokens
-from asrsnap.scoring.normalizer import normalizer_for
+from asrsnap.scoring.metrics import Attempt
+from asrsnap.scoring.normalizer import normalizer_for, transcript_tokens
 from asrsnap.scoring.tokens import join
 
 Line = Callable[[Snapshot], object]  # picks what is compared
@@ -74,8 +74,9 @@ def _has_a_phrase(snapshot: Snapshot, phrases: tuple[str, ...], options: Normali
 def _scored(snapshot: Snapshot, options: NormalizerOptions) -> Snapshot:
     normalizer = normalizer_for(options, snapshot.language)
     reference, text = snapshot.reference, snapshot.transcript.text
+    attempt = Attempt(reference, snapshot.transcript, normalizer)
     return replace(
         snapshot,
         normalized=join(transcript_tokens(text, normalizer, reference)),
-        counts=count(*comparable_tokens(reference, text, normalizer)) if reference else None,
+        counts=count(attempt.wanted, attempt.written) if reference else None,
     )

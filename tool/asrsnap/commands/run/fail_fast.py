@@ -37,7 +37,7 @@ class FailFast:
         self.sets: list[SetResult] = []
         self._project = project
         self._stored = read_folder(project.snapshots / name)
-        self._style = project.settings.normalizer.style
+        self._style = project.settings.style
         self._policy = project.settings.policy(name)
         self._chosen = chosen_clips(project, slices)
         self._outputs: dict[str, Output] = {}

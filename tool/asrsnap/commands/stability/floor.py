@@ -55,7 +55,7 @@ def measure_floor(project: Project, name: str, *, clips: Sequence[Clip], method:
     lines, differing = {}, []
     for clip in clips:
         snapshot = stored.snapshots[clip.id]
-        normalizer = normalizer_for(project.settings.normalizer.style, clip.language)
+        normalizer = normalizer_for(project.settings.style, clip.language)
         plain = runs[_PLAIN].entries[clip.id].recognitions[0]
         if has_nan(plain.telemetry):
             raise AsrsnapError(printable(f"{name} / {clip.id}: {NAN_PROBLEM}"))

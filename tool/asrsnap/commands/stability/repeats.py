@@ -133,7 +133,7 @@ def repeat(project: Project, name: str, *, clips: Sequence[Clip], count: int) ->
     outputs = {clip.id: _output(clip, runs) for clip in clips}
     left_out = [clip for clip in project.clips if clip.id not in outputs]
     new_side = NewSide(clips, outputs, provenance=runs[0].provenance, left_out=left_out)
-    style, policy = project.settings.normalizer.style, project.settings.policy(name)
+    style, policy = project.settings.style, project.settings.policy(name)
     return Repeats(judge_repeats(name, new_side, seeds=seeds, style=style, policy=policy), new_side)
 
 

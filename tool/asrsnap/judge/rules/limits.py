@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from asrsnap.judge.results import NO_SHARE, Finding, Side
+from asrsnap.judge.results import Finding, Side
 from asrsnap.judge.rules.registry import Fraction, limit
-from asrsnap.records.counts import Share, total
+from asrsnap.records.counts import NO_SHARE, total
 from asrsnap.wording import percent
 
 NOTHING_TO_MEASURE = "nothing to measure"
@@ -22,15 +22,16 @@ def max_error_rate(sides: Sequence[Side], most: Fraction) -> Iterator[Finding]:
 
 @limit("keyword recall is under its limit")
 def min_keyword_recall(sides: Sequence[Side], least: Fraction) -> Iterator[Finding]:
-    yield from _at_least(sum((side.keywords for side in sides), NO_SHARE), least)
+    yield from _at_least(sides, "keyword_recall", least)
 
 
 @limit("language accuracy is under its limit")
 def min_language_accuracy(sides: Sequence[Side], least: Fraction) -> Iterator[Finding]:
-    yield from _at_least(sum((side.language for side in sides), NO_SHARE), least)
+    yield from _at_least(sides, "language_accuracy", least)
 
 
-def _at_least(share: Share, least: float) -> Iterator[Finding]:
+def _at_least(sides: Sequence[Side], metric: str, least: float) -> Iterator[Finding]:
+    share = sum((side.metrics[metric] for side in sides), NO_SHARE)
     if share.rate is None or share.rate < least:
         measured = percent(share.rate) if share.of else NOTHING_TO_MEASURE
         yield Finding(measured=measured, allowed=f"{percent(least)} or more")

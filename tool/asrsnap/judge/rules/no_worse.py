@@ -62,7 +62,7 @@ def _highest_rise(measured: SetResult) -> float:
 def _is_mostly_unreferenced(evidence: Evidence) -> bool:
     """The interval knows nothing of a clip with no reference, so it cannot vouch for many changes there."""
     unreferenced = sum(clip.change.tokens for clip in evidence.changed if clip.change and not clip.clip.text)
-    return 2 * unreferenced > evidence.measured.changed.right
+    return 2 * unreferenced > evidence.measured.changed.count
 
 
 def _what_would_decide(evidence: Evidence, margin: float) -> str:

@@ -171,7 +171,7 @@ def changed_tokens(evidence: Evidence, share: Fraction = 0.045) -> Iterator[Find
     allowance = allowance_of(evidence, share)
     if allowance.used <= 1:
         return
-    changed, tokens = evidence.measured.changed.right, max(evidence.measured.changed.of, 1)
+    changed, tokens = evidence.measured.changed.count, max(evidence.measured.changed.of, 1)
     seen = sum(clip.change.seen for clip in evidence.changed if clip.change) / _scattered(evidence)
     floor_may_excuse = "changed_tokens" not in evidence.written and changed <= CEILING * tokens
     is_excusable = floor_may_excuse and allowance.used * (1 - seen) <= 1
@@ -189,7 +189,7 @@ def allowance_of(evidence: Evidence, share: float) -> Allowance:
     if not evidence.changed:
         return Allowance(0, "")
     if "changed_tokens" in evidence.binding:
-        return _of_tokens(evidence, evidence.measured.changed.right, most=share * evidence.measured.changed.of)
+        return _of_tokens(evidence, evidence.measured.changed.count, most=share * evidence.measured.changed.of)
     if "changed_tokens" in evidence.written:
         return _by_share(evidence, share)
     allowance = _by_errors(evidence) or _by_share(evidence, share)
@@ -236,7 +236,7 @@ def _by_share(evidence: Evidence, share: float) -> Allowance:
     tokens = evidence.measured.changed.of
     steady = _STEADY_TOKENS if evidence.is_whole else _STEADY_TOKENS_IN_A_SLICE
     most = max(share * max(tokens, math.sqrt(tokens * steady)), _FEWEST_CHANGED - 1) if share else 0
-    return _of_tokens(evidence, evidence.measured.changed.right, most=most)
+    return _of_tokens(evidence, evidence.measured.changed.count, most=most)
 
 
 def _of_tokens(evidence: Evidence, changed: int, *, most: float, basis: str = "") -> Allowance:

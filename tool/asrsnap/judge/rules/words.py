@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-import regex
 from rapidfuzz.distance import Levenshtein
 
 from asrsnap.judge.pair import Alignment, Pair, growth
@@ -15,7 +14,7 @@ from asrsnap.judge.results import Finding
 from asrsnap.judge.rules.registry import Count, Fraction, WordFinder, clip_rule
 from asrsnap.judge.symptoms import ANOTHER_LANGUAGE, NEVER_BY_CHANCE, SymptomInput, find_symptoms
 from asrsnap.records.transcript import Transcript
-from asrsnap.scoring.align import Edit, matches
+from asrsnap.scoring.align import Edit
 from asrsnap.scoring.critical import (
     address_places,
     code_places,
@@ -24,7 +23,6 @@ from asrsnap.scoring.critical import (
     negation_places,
     number_places,
 )
-from asrsnap.scoring.measures import keyword_places
 from asrsnap.scoring.tokens import UNSPACED_SCRIPTS, Tokens, compiled
 from asrsnap.wording import percent, plural
 
@@ -38,8 +36,6 @@ _UNLIKE = 0.5
 _UNLIKE_WITH_NO_REFERENCE = 0.7
 _MISSPELLED = 0.2  # the share of letters that may differ in what is still the same passage
 _SPACED_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}'’--{UNSPACED_SCRIPTS}]+"
-_WORD_OR_MARK = regex.compile(r"\p{Han}|[\w--\p{Han}]+(?:['’.,:][\w--\p{Han}]+)*|\S", regex.V1)
-_PUNCTUATION = regex.compile(r"[\p{P}--[%&#@]]", regex.V1)
 
 
 @clip_rule("a new symptom")
@@ -142,49 +138,6 @@ def _found_within(pair: Pair, tokens: Tokens, span: range, find: WordFinder) -> 
     start = max(0, span.start - _AROUND)
     found = find(tokens[start : span.stop + _AROUND], pair.normalizer.lexicon)
     return {place: found[place - start] for place in span if place - start in found}
-
-
-@clip_rule("a keyword changed")
-def keywords(pair: Pair) -> Iterator[Finding]:
-    """One of the clip's own keywords was lost, or appeared where it was not said, or was regained."""
-    if not pair.tokens.changed:
-        return
-    harms = {keyword: _keyword_harm(pair, keyword) for keyword in pair.clip.keywords}
-    spoiled = [keyword for keyword, harm in harms.items() if harm > 0]
-    regained = [keyword for keyword, harm in harms.items() if harm < 0]
-    if spoiled:
-        causes = pair.causes(_edits_of_keywords(pair, spoiled))
-        yield Finding(measured=plural(len(spoiled), "change"), allowed="0", causes=causes)
-    elif regained:
-        causes = pair.causes(_edits_of_keywords(pair, regained))
-        yield Finding("a keyword was regained, which is good news", good_news=True, causes=causes)
-
-
-def _places_of(pair: Pair, keyword: str, text: Tokens) -> list[range]:
-    return keyword_places(pair.normalizer.tokens(keyword), text, pair.normalizer)
-
-
-def _keyword_harm(pair: Pair, keyword: str) -> int:
-    """How much further the keyword's count now is from the reference's. It is negative for a repair.
-
-    A repair in one place does not make up for a loss in another.
-    """
-    tokens = pair.tokens
-    wanted, old, new = (_places_of(pair, keyword, text) for text in (tokens.reference or (), tokens.old, tokens.new))
-    if not wanted:
-        return abs(len(new) - len(old))  # nothing shows which side is right, so any change counts
-    lost = sum(all(map(tokens.was_right, place)) and any(map(tokens.is_lost, place)) for place in old)
-    if lost and len(wanted) > 1 and len(new) < len(wanted):
-        return lost
-    return abs(len(new) - len(wanted)) - abs(len(old) - len(wanted))
-
-
-def _edits_of_keywords(pair: Pair, some_keywords: list[str]) -> list[Edit]:
-    def places_in(text: Tokens) -> set[int]:
-        return {at for keyword in some_keywords for place in _places_of(pair, keyword, text) for at in place}
-
-    in_old, in_new = places_in(pair.words.old), places_in(pair.words.new)
-    return [edit for edit in pair.words.edits if in_old.intersection(edit.old) or in_new.intersection(edit.new)]
 
 
 @clip_rule("the words changed (strict)", always=True)
@@ -347,17 +300,3 @@ def _longest_doubling(words: Alignment, run: Edit) -> int:
             if new[start : start + size] == new[start + size : start + 2 * size]:
                 return size
     return 0
-
-
-@clip_rule("punctuation or case changed")
-def formatting(pair: Pair, wanted: bool = False) -> Iterator[Finding]:
-    old, new = _WORD_OR_MARK.findall(pair.old.text), _WORD_OR_MARK.findall(pair.new.text)
-    matched = matches([piece.lower() for piece in old], [piece.lower() for piece in new])
-    case_changed = any(old[old_place] != new[new_place] for old_place, new_place in matched.items())
-    marks_changed = _has_other_marks(old, set(matched)) or _has_other_marks(new, set(matched.values()))
-    if case_changed or marks_changed:
-        yield Finding(measured="changed", allowed="no change")
-
-
-def _has_other_marks(pieces: list[str], matched: set[int]) -> bool:
-    return any(_PUNCTUATION.fullmatch(piece) for place, piece in enumerate(pieces) if place not in matched)

@@ -94,11 +94,11 @@ def gather_extras(project: Project, comparison: Comparison, *, audio_bytes: int)
     mistakes = new_side_mistakes(project, comparison)
     doubted = {doubt.clip for doubt in mistakes.doubtful_references}
     sounds = gather_sounds(project, comparison, audio_bytes, doubted)
-    return PageExtras(sounds, mistakes, project.settings.normalizer.style)
+    return PageExtras(sounds, mistakes, project.settings.style)
 
 
 def new_side_mistakes(project: Project, comparison: Comparison) -> Mistakes:
     """For the HTML report: the mistakes of each model on the new side of a comparison."""
-    style = project.settings.normalizer.style
+    style = project.settings.style
     clips = {name: scored_clips(model, style) for name, model in comparison.models.items()}
     return find_mistakes(clips, origins={})

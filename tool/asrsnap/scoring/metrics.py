@@ -1,0 +1,117 @@
+"""The metrics besides the error rate. Each is one function, which its decorator gives a title and makes known.
+
+    @metric("language accuracy")
+    def language_accuracy(attempt: Attempt) -> Share | None: ...
+
+The function's name is the metric's key in JSON. It gives one clip's share, and shares add up to a set's. `score`, the
+metrics files, `errors`, `history` and the reports show every metric that has counted something. A function is called
+for each transcript, so one with nothing to count should return None at once.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from asrsnap.records.counts import NO_SHARE, Share
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.keywords import count_keywords
+from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens
+
+
+class Attempt:
+    """A transcript beside its reference: all that a metric is given."""
+
+    def __init__(
+        self, reference: str, transcript: Transcript, normalizer: Normalizer, own_keywords: tuple[str, ...] = ()
+    ) -> None:
+        self.reference = reference  # empty if there is none
+        self.transcript = transcript
+        self.normalizer = normalizer
+        self.wanted = reference_tokens(reference, normalizer)
+        self.written = normalizer.respell(self.wanted, transcript_tokens(transcript.text, normalizer, reference))
+        wanted = self.wanted if reference else None
+        self.keywords = count_keywords(wanted, self.written, own_keywords, normalizer)
+
+
+Measure = Callable[[Attempt], Share | None]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    measure: Measure
+    counts_errors: bool  # otherwise it counts what is right, and higher is better
+
+
+METRICS: dict[str, Metric] = {}  # by name, in the order in which they are shown
+
+
+def metric(title: str, *, counts_errors: bool = False) -> Callable[[Measure], Measure]:
+    def register(measure: Measure) -> Measure:
+        METRICS[measure.__name__] = Metric(measure.__name__, title, measure, counts_errors)
+        return measure
+
+    return register
+
+
+@metric("keyword recall")
+def keyword_recall(attempt: Attempt) -> Share | None:
+    """Of the times that a keyword was said, those when it was written."""
+    if not attempt.keywords:
+        return None
+    return Share(sum(one.right for one in attempt.keywords), sum(one.said for one in attempt.keywords))
+
+
+@metric("language accuracy")
+def language_accuracy(attempt: Attempt) -> Share | None:
+    """Of the clips whose language is both known and detected, those where the two agree."""
+    spoken, detected = attempt.normalizer.language, attempt.transcript.language
+    return Share(int(spoken == detected), 1) if spoken and detected else None
+
+
+class Figure(NamedTuple):
+    metric: Metric
+    share: Share
+
+    @property
+    def errors(self) -> int:
+        return self.share.count if self.metric.counts_errors else self.share.of - self.share.count
+
+
+class Shares(dict[str, Share]):
+    """By a metric's name, what it counted in one clip or in many. One that counted nothing has no entry."""
+
+    __slots__ = ()
+
+    def __missing__(self, name: str) -> Share:
+        return NO_SHARE
+
+    def figures(self) -> list[Figure]:
+        """The metrics that have something to show."""
+        return [Figure(one, self[name]) for name, one in METRICS.items() if name in self]
+
+    def as_json(self) -> dict[str, object]:
+        """An accuracy is a rate or null. An error rate comes with its counts, if it has any."""
+        keys: dict[str, object] = {name: self[name].rate for name, one in METRICS.items() if not one.counts_errors}
+        for one, share in self.figures():
+            if one.counts_errors:
+                keys[one.name] = {"errors": share.count, "tokens": share.of, "rate": round(share.count / share.of, 6)}
+        return keys
+
+
+def measure_all(attempt: Attempt) -> Shares:
+    shares = Shares()
+    for name, one in METRICS.items():
+        share = one.measure(attempt)
+        if share and share.of:
+            shares[name] = share
+    return shares
+
+
+def total_shares(many: Iterable[Shares]) -> Shares:
+    total = Shares()
+    for shares in filter(None, many):
+        for name, share in shares.items():
+            total[name] += share
+    return total
