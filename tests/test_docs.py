@@ -11,11 +11,18 @@ import pytest
 
 import asrsnap
 from asrsnap.commands import COMMANDS, commands
+from asrsnap.commands.add.listing import Source
 from asrsnap.engines.registry import BUILT_IN, make_engine
+from asrsnap.judge.pair import Pair
 from asrsnap.judge.tolerances import ClipRules, Rules
+from asrsnap.records.clip import Clip
+from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.settings import BenchSettings, NormalizerSettings, parse_settings
 
 ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "tool/asrsnap"
 PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 ALL_TEXT = "".join(PAGES.values())
 SOME_MODEL = "models: {main: {engine: file, source: a}}\n"
@@ -77,6 +84,48 @@ def test_every_setting_is_documented():
 def test_every_command_is_documented():
     names = [name for name in COMMANDS if not commands.get_command(None, name).hidden]
     assert [name for name in names if f"asrsnap {name}" not in ALL_TEXT] == []
+
+
+def example_with(name, monkeypatch):
+    """What the developers' example that defines this name gives for it. A rule stays unknown to other tests."""
+    monkeypatch.setattr("asrsnap.judge.rules.registry.RULES", {})
+    (block,) = [block for block in blocks("python") if re.search(rf"(?m)^(def|class) {name}\(", block)]
+    defined = {"__name__": "example"}
+    exec(block, defined)
+    return defined[name]
+
+
+def test_the_example_rule_fires_on_a_lost_word(monkeypatch):
+    politeness = example_with("politeness", monkeypatch)
+    said = "please close the door"
+    normalizer = normalizer_for(NormalizerOptions(), "en")
+    pair = Pair(clip=Clip("a", text=said), old=Transcript(said), new=Transcript("close the door"), normalizer=normalizer)
+    assert [finding.measured for finding in politeness(pair)] == ["1 word"]
+
+
+def test_the_example_engine_names_a_missing_model(monkeypatch, tmp_path):
+    model = parse_settings(SOME_MODEL).models["main"]
+    engine = example_with("SphinxEngine", monkeypatch)("main", model, tmp_path)
+    with pytest.raises(asrsnap.AsrsnapError, match="no such folder"):
+        engine.identify(str, online=False)
+
+
+def test_the_example_importer_reads_its_layout(monkeypatch, tmp_path):
+    (tmp_path / "PROMPTS").write_text("a hello there\n")
+    listing = example_with("read_prompts", monkeypatch)(Source.at(tmp_path))
+    assert [(item.id, item.cells) for item in listing.items] == [("a", {"text": "hello there"})]
+
+
+def test_the_files_that_the_developers_page_names_exist():
+    paths = re.findall(r"`([\w.]+/[\w./]*)`", PAGES[ROOT / "docs/development.md"])
+    files = [path for path in paths if path.endswith("/") or Path(path).suffix]
+    assert [path for path in files if not (ROOT / path).exists() and not (PACKAGE / path).exists()] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    sources = [path for suffix in ("py", "yml", "yaml", "html") for path in PACKAGE.rglob(f"*.{suffix}")]
+    named = {page for path in sources for page in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))}
+    assert sorted(page for page in named if not (ROOT / page).exists()) == []
 
 
 def test_links_lead_somewhere():

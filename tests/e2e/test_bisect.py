@@ -1,4 +1,4 @@
-"""The script for `git bisect run`, as docs/gate.md gives it."""
+"""The script for `git bisect run`, as docs/review.md gives it."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/gate.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/review.md").read_text("utf-8")
 SCRIPT = re.search(r"```sh\n(#!/bin/sh\n.*?)```", PAGE, re.DOTALL)[1]
 RIGHT, WRONG = "send fifty boxes", "send fifteen boxes"
 

@@ -1,4 +1,4 @@
-"""The recipes in the docs, run as they are written there, on real recognizers."""
+"""The recipes in docs/models.md, run as they are written there, on real recognizers."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from filelock import FileLock
 from asrsnap import score
 from projects import sh
 
-RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text("utf-8")
+RECIPES = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
 CLIPS = {"pharmacy/dose-1": "Take 15 milligrams at night.", "pharmacy/food": "Don't take it without food."}
 PORT = Path(sys.prefix) / "faster-whisper-1.2.1"  # built once, and kept with the environment that runs the tests
 
