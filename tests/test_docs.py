@@ -99,7 +99,9 @@ def test_the_example_rule_fires_on_a_lost_word(monkeypatch):
     politeness = example_with("politeness", monkeypatch)
     said = "please close the door"
     normalizer = normalizer_for(NormalizerOptions(), "en")
-    pair = Pair(clip=Clip("a", text=said), old=Transcript(said), new=Transcript("close the door"), normalizer=normalizer)
+    pair = Pair(
+        clip=Clip("a", text=said), old=Transcript(said), new=Transcript("close the door"), normalizer=normalizer
+    )
     assert [finding.measured for finding in politeness(pair)] == ["1 word"]
 
 

@@ -1,4 +1,4 @@
-"""Fixtures for users' own tests. docs/python.md describes them."""
+"""Fixtures for users' own tests. docs/reference.md describes them."""
 
 from collections.abc import Iterator
 from contextlib import closing

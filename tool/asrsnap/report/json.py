@@ -1,4 +1,4 @@
-"""For programs. docs/formats.md lists the keys, which are only ever added to."""
+"""For programs. docs/reference.md lists the keys, which are only ever added to."""
 
 from dataclasses import asdict
 from typing import Any

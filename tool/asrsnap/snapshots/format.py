@@ -1,4 +1,4 @@
-"""The formats of a .snap file, of model.json and of noise-floor.jsonl. docs/formats.md describes them."""
+"""The formats of a .snap file, of model.json and of noise-floor.jsonl. docs/reference.md describes them."""
 
 import json
 import math
