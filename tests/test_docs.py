@@ -109,7 +109,7 @@ def test_the_example_engine_names_a_missing_model(monkeypatch, tmp_path):
     model = parse_settings(SOME_MODEL).models["main"]
     engine = example_with("SphinxEngine", monkeypatch)("main", model, tmp_path)
     with pytest.raises(asrsnap.AsrsnapError, match="no such folder"):
-        engine.identify(str, online=False)
+        engine.provenance(str, online=False)
 
 
 def test_the_example_importer_reads_its_layout(monkeypatch, tmp_path):
