@@ -14,7 +14,8 @@ import soundfile
 import in_process
 
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-ENV = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "ASRSNAP_"))} | {
+NOT_INHERITED = ("PYTEST_", "ASRSNAP_", "GITHUB_", "CI_JOB_URL", "BUILD_URL")  # a comment links to the job that made it
+ENV = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)} | {
     "PATH": PATH,
     "DVC_NO_ANALYTICS": "1",
     "PYTHONUTF8": "1",

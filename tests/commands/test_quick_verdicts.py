@@ -47,7 +47,7 @@ def test_fail_fast_stops_once_no_scatter_could_explain_it_and_keeps_what_was_don
     assert "certain to fail" in output
     done = len(take_requests())
     assert done <= 12
-    quick("pytest", 1)
+    quick("pytest", status=2)
     assert f"{done} of 20" in quick("asrsnap diff", 2)
     quick("asrsnap run")
     assert len(take_requests()) == 20 - done

@@ -45,7 +45,7 @@ def test_a_renamed_clip_keeps_its_snapshots_in_every_model(suite):
 
 def test_a_file_of_transcripts_must_follow_before_the_gate_is_green(suite):
     assert "change the id there first" in suite("asrsnap rename a z")
-    assert "does not have this clip" in suite("pytest", 1)
+    assert "does not have this clip" in suite("pytest", status=2)
     suite.runs({"z": "yes", "b": "no", "c": "stop"})
     suite("pytest")
 

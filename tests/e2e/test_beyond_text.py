@@ -7,7 +7,7 @@ def test_a_model_that_samples_is_run_several_times(quick):
         quick.hears([["no"] * wrong + ["yes"] * (10 - wrong)])
         quick("asrsnap run")
         output = quick("pytest", status)
-    assert "7 of 10; allowed 8 or more" in output
+    assert "7 of 10, where the gate allows 8 or more" in output
 
 
 def test_word_times_from_a_file(quick):
@@ -26,4 +26,4 @@ def test_word_times_from_a_file(quick):
     )
     quick.say(spoken(0.2))
     quick("asrsnap run")
-    assert "words are steadily late (shift: +0.20 s; allowed 0.1 s)" in quick("pytest", 1)
+    assert "words are steadily late: +0.20 s, where the gate allows 0.1 s" in quick("pytest", 1)

@@ -62,10 +62,10 @@ def test_stopped_at_any_write_an_update_is_all_or_nothing(quick, command, most, 
 def test_a_run_goes_stale_with_its_options_and_its_audio(quick):
     before = quick.listening(["one", "two"]).accept().snapshots()
     quick.params({"main": quick.models["main"] | {"options": {"files": ["words.json"], "seed": 4}}})
-    assert "stale: seed 0 -> 4. Run `dvc repro`" in quick("pytest --snapshot-update", 1)
+    assert "stale: seed 0 -> 4. Run `dvc repro`" in quick("pytest --snapshot-update", status=2)
     quick("asrsnap run")
     write_tone(quick.root / "corpus/c1.wav", 1, seconds=0.5)
-    assert 'audio "c1.wav" has changed' in quick("pytest", 1)
+    assert 'audio "c1.wav" has changed' in quick("pytest", status=2)
     assert quick.snapshots() == before
     quick("asrsnap run")
     assert "the audio changed" in quick("pytest", 1)

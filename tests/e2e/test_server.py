@@ -47,7 +47,7 @@ def test_a_launched_server_runs_only_when_there_is_work_and_is_stopped(quick):
     assert "1 from the cache" in quick("asrsnap run")
     quick("pytest")
     quick.write("weights.txt", "no")
-    assert "stale" in quick("pytest", 1)
+    assert "stale" in quick("pytest", status=2)
     quick("asrsnap run")
     assert quick.record()["c1"]["text"] == "no"
     starts = quick.read("starts.log").split()

@@ -121,7 +121,7 @@ def test_other_weights_are_not_accepted_from_a_run_with_a_hole(quick):
     before = quick.from_files({"a": "yes", "b": "go home"}).record_weights("earlier").snapshots()
     quick.say({"a": "no"})
     quick("asrsnap run", 2)
-    assert "Not accepted: the weights" in quick("pytest --snapshot-update", 1)
+    assert "Not accepted: the weights" in quick("pytest --snapshot-update", status=2)
     assert quick.snapshots() == before
 
 

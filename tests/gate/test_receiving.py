@@ -50,7 +50,7 @@ def test_an_installed_program_may_differ_from_cis_until_it_changes_here(quick, t
     quick("asrsnap accept --from artifact")
     quick("pytest")
     build(program, like="false")
-    assert "is stale: recognize" in quick("pytest", status=1)
+    assert "is stale: recognize" in quick("pytest", status=2)
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
@@ -74,5 +74,5 @@ def test_a_file_that_the_program_may_read_makes_a_received_run_stale(quick_repo)
     run_in_ci(quick_repo, "./build/recognize")
     quick_repo("asrsnap accept --from artifact")
     quick_repo.write("words.txt", "never")
-    assert "words.txt has changed" in quick_repo("pytest", status=1)
+    assert "words.txt has changed" in quick_repo("pytest", status=2)
     assert "words.txt has changed" in quick_repo("asrsnap accept --from artifact", status=2)

@@ -74,7 +74,7 @@ def test_a_pass_says_what_it_cannot_tell():
 
     assert cautions(100, 0) == ""
     assert cautions(100, 1) == ""
-    assert cautions(100, 8).startswith("The error rate rose, though within tolerance (+0.4 points")
+    assert cautions(100, 8).startswith("The error rate rose by 0.4 points. That is within tolerance")
     assert cautions(10, 1).startswith("The suite is too small to tell")
     assert cautions(1, 1).startswith("One clip is too few")
 

@@ -26,7 +26,7 @@ def result_of(project):
 def test_a_failure_reads_like_a_review_comment(quick):
     quick.from_files({"dose-3": "take 15 mg at night"}).say({"dose-3": "take 50 mg at night"})
     assert terminal.clip_failure("main", result_of(quick).clips["dose-3"]).splitlines() == [
-        "main / dose-3: a number changed; a short clip was right and now is not",
+        "main / dose-3: a number changed",
         "  reference  take 15 mg at night",
         "  snapshot   take 15 mg at night",
         "  now        take 50 mg at night",
@@ -68,9 +68,9 @@ def test_of_a_changed_setup_the_few_changes_that_matter_are_shown(quick):
     options = {f"added_{n}": n for n in range(13)}
     old = Provenance("python", "model:hear", "a" * 40, options={"dtype": "float32"})
     new = Provenance("transformers", "openai/whisper-base", "b" * 40, options=options | {"dtype": "bfloat16"})
-    model = replace(result_of(quick.from_files({"a": "yes"})), causes=old.changes_to(new))
+    model = replace(result_of(quick.from_files({"a": "yes"})), causes=old.setup_changes(new))
     setup = setup_of(model)
-    assert [change.split()[0] for change in setup.changes] == ["engine", "source", "weights", "dtype"]
+    assert [change.subject for change in setup.changes] == ["engine", "source", "weights", "dtype"]
     assert str(setup).endswith("bbbbbbbbbbbb; dtype float32 -> bfloat16; and 13 other changes")
     assert len(setup_of(model, everything=True).changes) == 17
 
@@ -151,7 +151,7 @@ def test_a_limit_leads_to_its_clips_and_offers_no_update(quick):
     quick("asrsnap accept --refresh")
     quick.params(tolerance={"max_error_rate": 0.01, "clips": {"b": {"max_error_rate": 0.01}}})
     output, page = quick("asrsnap diff"), quick("asrsnap diff --format html")
-    assert "main: Over all clips, the error rate is over its limit (2.4%; allowed 1.0%)." in output
+    assert "main: Over all clips, the error rate is over its limit (2.4%, where the gate allows 1.0%)." in output
     assert "worst clips: b\n" in output and "Accept with" not in output
     assert "No update clears a limit" in page and "fails: over a limit" in page and "accept it all" not in page
 

@@ -63,7 +63,7 @@ def test_shards_merge_and_a_gap_is_refused(quick):
     for index in (1, 2):
         quick(f"asrsnap run --shard {index}/2")
         shutil.copytree(quick.root / ".asrsnap/runs", quick.root / f"shards/{index}")
-    assert "shard 2/2 only" in quick("pytest", 1)
+    assert "shard 2/2 only" in quick("pytest", status=2)
     assert "shard 1 of 2 is missing" in quick("asrsnap merge shards/2", 2)
     assert "the runs overlap" in quick("asrsnap merge shards shards/2", 2)
     quick("asrsnap merge shards")

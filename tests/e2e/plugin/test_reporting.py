@@ -39,14 +39,14 @@ def test_an_update_that_succeeds_says_what_it_wrote_and_never_fail(quick):
     assert "no snapshot was written" in quick("pytest --snapshot-update")
 
 
-def test_a_missing_or_stale_run_is_an_error_said_once(quick):
+def test_a_missing_or_stale_run_is_an_error_said_once_and_never_has_the_status_of_drift(quick):
     before = quick.from_files({"a": "one", "b": "two", "c": "three"}).snapshots()
     quick.say({"a": "won", "b": "two", "c": "three"})
-    output = quick("pytest --snapshot-update", 1)
+    output = quick("pytest --snapshot-update", status=2)
     assert "is stale" in output and "Run `dvc repro`" in output
     assert "1 error, 4 not judged" in output
     (quick.root / ".asrsnap/runs/main.jsonl").unlink()
-    assert "There is no run of main" in quick("pytest --asrsnap-clip=main/b", 1)
+    assert "There is no run of main" in quick("pytest --asrsnap-clip=main/b", status=2)
     assert quick.snapshots() == before
 
 

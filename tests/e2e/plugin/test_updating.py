@@ -17,7 +17,7 @@ def test_only_a_whole_clean_update_deletes(quick):
 def test_a_renamed_model_keeps_its_snapshots_until_the_new_name_has_a_whole_run(quick):
     before = quick.from_files({"a": "yes"}).snapshots()
     quick.params({"big": quick.models["main"]})
-    quick("pytest --snapshot-update", 1)
+    quick("pytest --snapshot-update", status=2)
     quick("asrsnap run")
     quick("pytest --snapshot-update -k main", 1)
     assert quick.snapshots() == before
@@ -48,7 +48,7 @@ def test_a_partial_run_says_so_and_prunes_nothing(quick):
     )
     (quick.root / ".asrsnap/runs/main.jsonl").unlink()
     assert "A partial run" in quick("asrsnap run --slice smoke")
-    assert "the run was partial" in quick("pytest --asrsnap-clip=main/b", 1)
+    assert "the run was partial" in quick("pytest --asrsnap-clip=main/b", status=2)
     assert "Partial: only 1 of 2" in quick("pytest --asrsnap-slice smoke --snapshot-update", 1)
     quick("asrsnap accept")
     assert quick.snapshots() == before

@@ -178,7 +178,7 @@ def _of_saved_run(run: Run, manifest: Sequence[Clip]) -> NewSide:
         [listed.get(clip_id) or Clip(clip_id) for clip_id in run.entries],
         outputs={clip_id: output_of(entry) for clip_id, entry in run.entries.items() if not entry.error},
         problems={clip_id: f"the run failed on this clip: {why}." for clip_id, why in run.failures.items()},
-        provenance=run.provenance,
+        provenance=run.record,
         left_out=[clip for clip in manifest if clip.id not in run.entries] if run.slices or run.stopped_early else (),
     )
 

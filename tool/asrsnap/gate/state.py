@@ -168,7 +168,7 @@ def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run:
     new_side = chosen_clips(project, run.slices if slices is None else slices)
     problems = {clip: str(problem) for clip, problem in problems_of(project, run, engine, new_side.clips).items()}
     outputs = {clip.id: output_of(run.entries[clip.id]) for clip in new_side.clips if clip.id not in problems}
-    provenance = run.provenance if outputs else None
+    provenance = run.record if outputs else None
     return replace(new_side, outputs=outputs, problems=problems, provenance=provenance, takes_audio=engine.takes_audio)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import ModelState
-from asrsnap.judge.cautions import record_command
+from asrsnap.judge.cautions import coverage, record_command
 from asrsnap.judge.noise_floor import current_floor, with_floor_in_step
 from asrsnap.judge.results import WHOLE, ClipResult, Kind, ModelResult, SetResult
 from asrsnap.judge.sides import take_snapshot
@@ -255,8 +255,10 @@ def _tally(update: Update, written: list[str]) -> str:
     if not update.taken or whole.now.rate is None:
         return line
     if whole.old.errors == whole.new.errors:
-        return f"{line} The run's error rate is {percent(whole.now.rate)}."
-    return f"{line} The run's error rate is {percent(whole.new.rate)}, and it was {percent(whole.old.rate)}."
+        rate = whole.new.rate if whole.old.tokens else whole.now.rate
+        return f"{line} The run's error rate is {percent(rate)}{coverage(whole)}."
+    rates = f"{percent(whole.new.rate)}, and it was {percent(whole.old.rate)}"
+    return f"{line} The run's error rate is {rates}{coverage(whole)}."
 
 
 def _weights_notes(update: Update) -> Iterator[str]:

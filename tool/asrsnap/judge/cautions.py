@@ -1,18 +1,21 @@
 """Cautions: what a reader should know beside the verdict, though it decides nothing."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
 from asrsnap.judge.noise_floor import current_floor
-from asrsnap.judge.results import WHOLE, Kind, ModelResult
+from asrsnap.judge.results import WHOLE, Kind, ModelResult, SetResult
 from asrsnap.judge.rules.registry import Evidence
 from asrsnap.judge.rules.sets import allowance_of
 from asrsnap.judge.sides import NewSide
+from asrsnap.judge.statistics import Interval
 from asrsnap.judge.tolerances import Rules
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.wording import plural, points
+from asrsnap.wording import plural
 
 _CLOSE = (2 / 3, 3 / 2)  # of the allowance for changed tokens
+_MOST_NARROWING = 100  # times, for an interval that no number of clips would bring under a margin of zero
 _FEW_FAILING_CLIPS = 0.02  # of all; so few, in a set that passes, may well be the model's noise
 
 
@@ -27,6 +30,16 @@ def record_command(model: str) -> str:
     return f"asrsnap stability {model} --record"  # a model's name never needs quoting
 
 
+def coverage(result: SetResult) -> str:
+    """What must follow a set's error rate, if it is not that of all its clips."""
+    total = len(result.members)
+    if result.rated == total:
+        return ""
+    with_references = sum(bool(clip.clip.text) for clip in result.members)
+    which = "with a reference" if result.rated == with_references else "that could be scored and compared"
+    return f", in the {result.rated:,} of {plural(total, 'clip')} {which}"
+
+
 def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
     whole = result.sets[WHOLE]
     if whole.members and all(clip.excuse for clip in whole.members):
@@ -38,12 +51,21 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
         return
     span = whole.interval
     if span and span.low > 0:
-        figures = f"{points(whole.rise)} points; 95% interval {points(span.low)} to {points(span.high)}"
-        yield f"The error rate rose, though within tolerance ({figures})."
+        yield f"The error rate rose by {100 * whole.rise:.1f} points. That is within tolerance, but it is not chance."
     elif not span:
         yield "One clip is too few to tell whether the error rate rose."
     elif rules.error_rise is not None and span.high > rules.error_rise:
-        yield f"The suite is too small to tell: the error rate may have risen by up to {100 * span.high:.1f} points."
+        at_worst = f"the error rate may have risen by up to {100 * span.high:.1f} points"
+        more = _clips_that_would_tell(whole.rated, rise=whole.rise, span=span, margin=rules.error_rise)
+        yield f"The suite is too small to tell: {at_worst}. About {plural(more, 'more clip')} like these would tell."
+
+
+def _clips_that_would_tell(clips: int, *, rise: float, span: Interval, margin: float) -> int:
+    """How many more would put the interval under the margin, or over zero. It narrows with the root of their number."""
+    under_the_margin = (span.high - rise) / (margin - rise) if rise < margin else math.inf
+    over_zero = (rise - span.low) / rise if rise > 0 else math.inf
+    more = clips * (min(under_the_margin, over_zero, _MOST_NARROWING) ** 2 - 1)
+    return max(1, round(float(f"{more:.2g}")))
 
 
 def _about_waived_clips(result: ModelResult) -> Iterator[str]:

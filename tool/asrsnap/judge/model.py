@@ -47,7 +47,7 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOpti
     for gone in sorted((old.snapshots.keys() | old.unreadable.keys()) - listed):
         clips[gone] = _removed_clip(gone, old, style)
 
-    causes = old.provenance.changes_to(new.provenance) if old.provenance and new.provenance else []
+    causes = old.provenance.setup_changes(new.provenance) if old.provenance and new.provenance else []
     result = ModelResult(name=name, clips=clips, sets=sets, causes=causes)
     remarks = cautions(result, old=old, new=new, rules=policy.whole)
     if outdated:

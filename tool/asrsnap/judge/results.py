@@ -13,6 +13,7 @@ from asrsnap.judge.statistics import Interval
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
+from asrsnap.records.provenance import SetupChange
 from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
 from asrsnap.scoring.metrics import Shares
 from asrsnap.scoring.severity import severity
@@ -51,7 +52,7 @@ class Finding:
     good_news: bool = False  # a gain, which an update locks in
     excusable: bool = False  # the rest of the run may excuse it
     detail: str = ""  # may quote speech
-    causes: tuple[Cause, ...] = ()  # of a clip's finding
+    causes: tuple[Cause, ...] = ()  # the words that fired it; those of a set's finding have no place
     clips: tuple[str, ...] = ()  # the ids behind a set's finding; accepting it accepts them
 
 
@@ -75,8 +76,8 @@ class Waiver(StrEnum):
     """Why a rule that fired does not fail its clip."""
 
     EXCUSE = "params.yaml excuses this clip"
-    NOISE_FLOOR = "the accepted model makes this very change too, under a nudge that nobody could hear"
-    SCATTER = "small changes are scattered over this run, and such a one is no commoner than they would make it"
+    NOISE_FLOOR = "the accepted model makes this very change too when its audio is altered too slightly to hear"
+    SCATTER = "small changes are scattered all over this run, and by chance a few land on words that matter"
     NO_WORSE = "under no-worse, such errors count only if they have become more common"
 
 
@@ -206,6 +207,12 @@ class SetResult:
         """The change in error rate."""
         return (self.new.errors - self.old.errors) / self.old.tokens if self.old.tokens else None
 
+    @cached_property
+    def rated(self) -> int:
+        """The number of clips that `old` and `new` cover; or that `now` does, if none is on both sides."""
+        scored = [clip for clip in self.members if clip.new and clip.new.counts and not clip.excuse]
+        return sum(clip.is_paired for clip in scored) if self.old.tokens else len(scored)
+
     @property
     def improved(self) -> bool:
         return any(finding.rule == "error_fall" for finding in self.findings)
@@ -216,7 +223,7 @@ class ModelResult:
     name: str
     clips: dict[str, ClipResult]
     sets: dict[str, SetResult]  # WHOLE first
-    causes: list[str] = field(default_factory=list)  # how the two sides' records differ
+    causes: list[SetupChange] = field(default_factory=list)  # how the two sides' records differ
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # what the verdict does not show; they quote no speech
     is_partial: bool = False  # some of the clips were left out, as in a run of one slice

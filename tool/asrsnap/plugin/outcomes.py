@@ -23,6 +23,7 @@ class Outcomes:
         self._first_with: dict[str, str] = {}  # by problem, the node id of the first test that had it
         self._lines: list[str] = []
         self._gate_is_uncollected = False
+        self._could_not_judge = False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
@@ -40,6 +41,7 @@ class Outcomes:
         tag = getattr(report, "asrsnap_tag", None)
         if tag and not report.skipped:  # an expected failure counts as skipped
             self._ran.setdefault(tag["root"], set()).add(GateKey(*tag["key"]))
+            self._could_not_judge |= bool(tag["problem"])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
@@ -63,6 +65,8 @@ class Outcomes:
                 from asrsnap.plugin.update import finish
 
                 self._lines += finish(session, Path(root), ran)
+            if self._could_not_judge and session.exitstatus == pytest.ExitCode.TESTS_FAILED:
+                session.exitstatus = pytest.ExitCode.INTERRUPTED  # 2, as from every command; 1 means drift
             if self._root and session.exitstatus in _LOOKS_FINE and expects_whole_gate(self._config, self._root):
                 self._require_whole_gate(session, self._root)
         except pytest.UsageError as error:

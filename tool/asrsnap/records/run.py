@@ -1,10 +1,12 @@
 """A run: what one model wrote for each clip, and what it was given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from asrsnap.records.provenance import LoadedCode, Provenance
 from asrsnap.records.transcript import Recognition
+
+_MOST_RECORDED_FILES = 500  # a longer list would drown the review of the model's record
 
 Sent = dict[str, Any]  # audio, start, end, channel, language and context; only those that are set
 
@@ -46,6 +48,12 @@ class Run:
     received_with: dict[str, str] | None = None
     why_uncached: str = ""  # see Engine.why_uncached
     nearby_files: dict[str, str] = field(default_factory=dict)  # digests of what a model with unseen inputs may read
+
+    @property
+    def record(self) -> Provenance:
+        """The provenance as the snapshots keep it, with a digest of each of the model's files."""
+        digests = self.files.digests
+        return replace(self.provenance, files=digests if len(digests) <= _MOST_RECORDED_FILES else {})
 
     @property
     def failures(self) -> dict[str, str]:

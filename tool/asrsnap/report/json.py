@@ -39,7 +39,9 @@ def _models(comparison: Comparison) -> Json:
 
 def _model(model: ModelResult) -> Json:
     return {
-        **_fields(model, "passed", "verdict", "kinds", "causes", "notes", "cautions"),
+        **_fields(model, "passed", "verdict", "kinds", "notes", "cautions"),
+        "causes": [str(change) for change in model.causes],
+        "let_through": [clip.id for clip in model.let_through],
         "sets": {name: _set(one) for name, one in model.sets.items()},
         "clips": {name: _clip(clip) for name, clip in model.clips.items()},
     }
@@ -49,6 +51,7 @@ def _set(result: SetResult) -> Json:
     return {
         **_fields(result, "passed", "interval", "p_value", "problem"),
         "clips": len(result.members),
+        "rated_clips": result.rated,
         "old": counts_as_json(result.old),
         "new": counts_as_json(result.new),
         "changed_tokens": result.changed.rate,
@@ -62,15 +65,21 @@ def _clip(clip: ClipResult) -> Json:
         **_fields(clip, "passed", "kind", "fragile", "excuse", "problem", "known_failure", "starts_to_pass"),
         "severity": round(clip.severity, 3),
         "findings": [_finding(finding) for finding in clip.findings],
-        "waived": [_finding(finding) for finding in clip.waived],
+        "waived": [_finding(finding, let_through=clip.is_let_through) for finding in clip.waived],
         "waiver": clip.waiver.name.lower() if clip.waiver else None,
+        "let_through": clip.is_let_through,
+        "why_waived": clip.waiver.value if clip.waiver else None,
         "old": _side(clip.old) if clip.old else None,
         "new": _side(clip.new) if clip.new else None,
     }
 
 
-def _finding(finding: Finding) -> Json:
-    return _fields(finding, "rule", "title", "measured", "allowed", "limit", "good_news", "detail", "clips")
+def _finding(finding: Finding, *, let_through: bool = False) -> Json:
+    return {
+        **_fields(finding, "rule", "title", "measured", "allowed", "limit", "good_news", "detail", "clips"),
+        "causes": [{"old": cause.old, "new": cause.new} for cause in finding.causes],
+        "let_through": let_through,
+    }
 
 
 def _side(side: Side) -> Json:

@@ -1,15 +1,18 @@
 """A pull request's comment: the verdicts first, and then as much detail as fits."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
+from urllib.parse import quote
 
 from asrsnap.judge.results import WHOLE, ClipResult, Comparison, GateEdit, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
+from asrsnap.records.provenance import SetupChange
 from asrsnap.report import markup, phrases
-from asrsnap.report.layout import Room, Stretch, excerpt, stretches
+from asrsnap.report.layout import Excerpt, Room, Stretch, excerpts, stretches
 from asrsnap.report.markup import code, sentence
 from asrsnap.report.summary import (
     Labels,
@@ -29,8 +32,6 @@ from asrsnap.wording import percent, plural
 MAX_BYTES = 64_000  # GitHub refuses a comment of over 65,536 characters
 MARKER = "<!-- asrsnap -->"  # lets a workflow find its own comment
 
-# A setting that cannot hold a prompt, and so a name; or a change from one number or version to another.
-_SAFE_SETUP_CHANGE = re.compile(r"(engine|weights|code|device|dtype|attention|language|backend) |\S+ \d\S* -> \d\S*$")
 _NAMES_A_CLIP_OR_SLICE = re.compile(r"\b(clips|slices)\.")
 
 _ICONS = {Tone.GOOD: "✅", Tone.NEWS: "🔎", Tone.UNPROVEN: "❔", Tone.BAD: "❌", Tone.UNKNOWN: "⚠️"}
@@ -38,13 +39,23 @@ _LIST_LENGTHS = (400, 200, 100, 50, 25, 12, 6, 3, 1)
 _LOOSENING_TOPICS = ("tolerance", "excuse", "known failure")  # of edits; their lists are the last to be cut
 _FEW_EDITS = 10
 _MOST_MATRIX_ROWS = 40
+_ROOM = Room(context=6, run=12, whole=80)
+_OPEN_CLIPS = 5  # the others are folded away
+_OPEN_SLICES = 8
+_MOST_PROBLEMS = 5
+_MOST_LISTED = 20  # known failures, excused clips, and those let through that need not all be listed
+_MOST_PATTERNS = 5
+_MOST_SWAPS = 10
+_MOST_NAMED = 3  # clips behind a finding
 
 
 def render(comparison: Comparison, *, counts_only: bool = False) -> str:
-    """Lists are cut shorter until the comment fits, so the verdicts always survive."""
+    """Lists are cut shorter until the comment fits. The verdicts always survive, and what was let through goes last."""
     sections = worst_first(sections_of(comparison))
-    for most in _LIST_LENGTHS:
-        text = markup.document(_comment(comparison, sections, Limits(most, counts_only)))
+    attempts = [Limits(most, counts_only) for most in _LIST_LENGTHS]
+    attempts += [Limits(1, counts_only, most_let_through=most) for most in (800, *_LIST_LENGTHS)]
+    for limits in attempts:
+        text = markup.document(_comment(comparison, sections, limits))
         if len(text.encode()) <= MAX_BYTES:
             return text
     ending = "\n\n*Left out: the remaining models. The HTML report has them all.*\n"
@@ -57,6 +68,7 @@ def render(comparison: Comparison, *, counts_only: bool = False) -> str:
 class Limits:
     most: int  # items in any one list
     counts_only: bool  # no transcript, reference, clip id or label's value
+    most_let_through: int | None = None  # of the clips with a changed number or negation
 
     def at_most(self, usual: int) -> int:
         return min(usual, self.most)
@@ -67,11 +79,8 @@ class Limits:
             return name
         return f"{name.partition('=')[0]}-{list(model.sets).index(name)}"
 
-    def setup_change(self, change: str) -> str:
-        """With counts only, a setting whose value may be private is only named."""
-        if self.counts_only and not _SAFE_SETUP_CHANGE.match(change):
-            return change.split()[0]
-        return change
+    def setup_change(self, change: SetupChange) -> str:
+        return change.subject if self.counts_only and change.may_be_private else str(change)
 
     def may_show(self, edit: GateEdit) -> bool:
         return not self.counts_only or (edit.topic == "tolerance" and not _NAMES_A_CLIP_OR_SLICE.search(edit.subject))
@@ -85,15 +94,44 @@ def _comment(comparison: Comparison, sections: list[Section], limits: Limits) ->
         yield from _verdict(section, limits)
     yield from (f"- {sentence(note)}" for note in comparison.notes)
     if phrases.anything_to_accept(sections):
-        yield from ["", f"If this is intended, accept it all with {code(phrases.ACCEPT_ALL)}."]
+        yield from _what_to_do(limits)
+    elif _ci_job():
+        yield from ["", _where_the_report_is()]
     yield from _edits(comparison, limits)
     for section in sections:
-        yield from details(section, limits)
+        yield from _details(section, limits)
     yield from _matrix(comparison, limits)
     for bench in comparison.benches:
         yield from _bench(bench)
     if limits.counts_only:
         yield from ["", "*Counts only: transcripts, references, clip ids and labels' values are left out.*"]
+
+
+def _what_to_do(limits: Limits) -> Iterator[str]:
+    """For a teammate who has a fresh clone, and may have neither the audio nor the model."""
+    yield from ["", "**What to do**", ""]
+    yield f"- **Look.** {_where_the_report_is()}"
+    yield "- **Reproduce it.** Check out this branch, and run `dvc pull`, `dvc repro` and `pytest`."
+    yield f"- **If it is intended,** then run {code(phrases.ACCEPT_ALL)} and commit the snapshots."
+    if not limits.counts_only:  # such a project does not upload its run
+        run = os.environ.get("GITHUB_RUN_ID", "")
+        fetch = f"run `gh run download {run} --name asrsnap --dir ../ci-run`"
+        fetch = fetch if run.isdecimal() else "save the run that CI uploaded as `../ci-run`"
+        yield f"- **To accept without the model or the audio,** {fetch}, and run `asrsnap accept --from ../ci-run`."
+
+
+def _where_the_report_is() -> str:
+    if _ci_job():
+        return f"The full report is `report.html`, among [the files of this CI run]({quote(_ci_job(), safe=':/%')})."
+    return "The full report is `.asrsnap/report.html`, which `dvc repro` writes."
+
+
+def _ci_job() -> str:
+    """The page of the job that is making this comment, under GitHub Actions, GitLab or Jenkins."""
+    server, repository, run = (os.environ.get(f"GITHUB_{part}") for part in ("SERVER_URL", "REPOSITORY", "RUN_ID"))
+    if server and repository and run:
+        return f"{server}/{repository}/actions/runs/{run}"
+    return os.environ.get("CI_JOB_URL") or os.environ.get("BUILD_URL", "")
 
 
 def _verdict(section: Section, limits: Limits) -> Iterator[str]:
@@ -160,17 +198,7 @@ def _bench(bench: BenchResult) -> Iterator[str]:
     yield from markup.table(["Figure", sentence(bench.against), "Now", "Change", ""], rows, range(1, 4))
 
 
-_ROOM = Room(context=6, run=12, whole=80)
-_OPEN_CLIPS = 5  # the others are folded away
-_OPEN_SLICES = 8
-_MOST_PROBLEMS = 5
-_MOST_LISTED = 20  # known failures, and excused clips
-_MOST_PATTERNS = 5
-_MOST_SWAPS = 10
-_MOST_NAMED = 3  # clips behind a finding
-
-
-def details(section: Section, limits: Limits) -> Iterator[str]:
+def _details(section: Section, limits: Limits) -> Iterator[str]:
     model = section.model
     excused = [clip for clip in model.clips.values() if clip.excuse]
     if model.passed and not (model.differing or excused or model.known_failures):
@@ -178,11 +206,13 @@ def details(section: Section, limits: Limits) -> Iterator[str]:
     yield from ["", f"### {code(section.title)}", "", f"{phrases.tally(model).capitalize()}.", ""]
     if not limits.counts_only:
         yield from _listed_clips(model, excused, limits)
+        yield from _let_through(model, limits)
     yield from _slices(section, limits)
     if not limits.counts_only:
         yield from _set_findings(model, limits)
         yield from _swaps(model, limits)
         yield from _clips(section, limits)
+        yield from _figures(model, limits)
 
 
 def _listed_clips(model: ModelResult, excused: Sequence[ClipResult], limits: Limits) -> Iterator[str]:
@@ -193,6 +223,16 @@ def _listed_clips(model: ModelResult, excused: Sequence[ClipResult], limits: Lim
     yield from left_out(len(model.known_failures) - most, "known failure")
     yield from (f"- Excused: {code(clip.id)}, {code(clip.excuse or '')}" for clip in excused[:most])
     yield from left_out(len(excused) - most, "excuse")
+
+
+def _let_through(model: ModelResult, limits: Limits) -> Iterator[str]:
+    weighty, others = phrases.let_through(model)
+    shown = weighty[: limits.most_let_through] + others[: limits.at_most(_MOST_LISTED)]
+    for waiver in dict.fromkeys(clip.waiver for clip in shown if clip.waiver):
+        yield from ["", f"**Let through**, since {waiver.value}:", ""]
+        for clip in (clip for clip in shown if clip.waiver == waiver):
+            yield f"- {code(clip.id, 100)}: {phrases.waived_words(clip, code)}"
+    yield from left_out(len(weighty) + len(others) - len(shown), "let-through clip")
 
 
 def _slices(section: Section, limits: Limits) -> Iterator[str]:
@@ -209,24 +249,25 @@ def _slices(section: Section, limits: Limits) -> Iterator[str]:
 
 def _table(section: Section, sets: Sequence[SetResult], limits: Limits) -> list[str]:
     rates = [f"Errors, {sentence(label)}" for label in section.labels]
-    header = ["Slice", "Clips", *rates, "Change (points)", "95% interval", "Tokens changed", "Verdict"]
+    header = ["Slice", "Clips", *rates, "Change (points)", "Tokens changed", "Verdict"]
     rows = []
     for one in sets:
         name = "**all clips**" if one.name == WHOLE else code(limits.slice_name(section.model, one.name), 60)
-        rows.append([name, *astuple(phrases.set_figures(one)), sentence(phrases.set_outcome(one))])
-    return markup.table(header, rows, range(1, 7))
+        row, outcome = phrases.set_figures(one), sentence(phrases.set_outcome(one))
+        rows.append([name, row.clips, row.old, row.new, row.change, row.changed_tokens, outcome])
+    return markup.table(header, rows, range(1, 6))
 
 
 def _set_findings(model: ModelResult, limits: Limits) -> Iterator[str]:
     """The whole set's findings, and those of a slice that name a pattern, each with its clips."""
     findings = [(one, finding) for one in phrases.by_interest(model) for finding in one.findings]
-    told = {"", *(finding.detail for finding in model.sets[WHOLE].findings)}
-    shown = [(one, finding) for one, finding in findings if one.name == WHOLE or finding.detail not in told]
+    told = {(), *(finding.causes for finding in model.sets[WHOLE].findings)}
+    shown = [(one, finding) for one, finding in findings if one.name == WHOLE or finding.causes not in told]
     yield ""
     for one, finding in shown[: limits.at_most(_MOST_PATTERNS)]:
-        yield f"- {code(one.name, 60)}: {sentence(finding.title)}"
-        if finding.measured or finding.detail:
-            yield f"  - {code(phrases.evidence(finding), 400)}"
+        yield f"- {code(one.name, 60)}: {sentence(phrases.explain(replace(finding, detail='')))}"
+        if finding.causes:
+            yield f"  - {phrases.changed_words(finding, code)}"
         behind = _worst_first(phrases.clips_behind(one, finding), model)
         if behind:
             rest = f" and {len(behind) - _MOST_NAMED:,} more" if len(behind) > _MOST_NAMED else ""
@@ -250,7 +291,7 @@ def _clips(section: Section, limits: Limits) -> Iterator[str]:
     model, labels = section.model, section.labels
     opened = model.notable[: limits.at_most(_OPEN_CLIPS)]
     if model.passed:
-        opened = list(takewhile(lambda clip: clip.change, opened))
+        opened = list(takewhile(lambda clip: clip.change or clip.is_let_through, opened))
     if opened:
         title = "Tolerated changes" if model.passed else "Worst clips"
         yield from ["", f"**{title}** (~~{sentence(labels.old)}~~, **{sentence(labels.new)}**)", ""]
@@ -264,31 +305,51 @@ def _clips(section: Section, limits: Limits) -> Iterator[str]:
 
 
 def _clip(clip: ClipResult, labels: Labels) -> Iterator[str]:
-    why = f": {sentence(phrases.reasons(clip))}" if clip.findings or clip.waived else ""
+    findings, shown = phrases.main_findings(clip), excerpts(clip, _ROOM)
+    why = f": {sentence(phrases.reasons(clip))}" if findings else ""
     yield f"- {code(clip.id, 100)} *{clip.kind}*{why}"
-    if clip.change:
-        columns = excerpt(clip.change.columns, _ROOM)
-        yield f"  - {' '.join(map(_stretch, stretches(columns)))}"
-        if clip.clip.text:
-            yield f"  - reference: {code(join([column.reference for column in columns if column.reference]), 400)}"
-    else:
+    for finding in findings:
+        if phrases.says_more_than_its_title(finding):
+            yield f"  - {sentence(phrases.explain(finding))}"
+        elif finding.causes and (len(findings) > 1 or not (shown and shown[0].is_all_causes)):
+            yield f"  - {sentence(finding.title)}: {phrases.changed_words(finding, code)}"
+    for excerpt in shown:
+        yield from (f"  - {line}" for line in _marked(excerpt, clip))
+    if not shown:
         if clip.clip.text:
             yield f"  - reference: {code(clip.clip.text)}"
-        for label, side in ((labels.old, clip.old), (labels.new, clip.new)):
+        for label, side in zip(labels, (clip.old, clip.new), strict=True):
             if side:
                 yield f"  - {sentence(label)}: {code(side.transcript.text)}"
     yield from (f"  - {sentence(remark)}" for remark in phrases.clip_remarks(clip))
 
 
-def _stretch(stretch: Stretch) -> str:
-    if not stretch.differs:
-        return code(stretch.old)
-    parts = []
-    if stretch.old:
-        parts.append(f"~~{code(stretch.old)}~~")
-    if stretch.new:
-        parts.append(f"**{code(stretch.new)}**")
-    return " ".join(parts)
+def _marked(excerpt: Excerpt, clip: ClipResult) -> Iterator[str]:
+    if excerpt.as_written:
+        yield "".join(_stretch(stretch, gap="") for stretch in stretches(excerpt.columns, "".join))
+    else:
+        yield " ".join(_stretch(stretch, gap=" ") for stretch in stretches(excerpt.columns))
+        if clip.clip.text:
+            yield f"reference: {code(join([column.reference for column in excerpt.columns if column.reference]), 400)}"
+    if excerpt.hidden:
+        yield phrases.more_changes(excerpt.hidden)
+
+
+def _stretch(stretch: Stretch, *, gap: str) -> str:
+    differs, old, new = stretch
+    if differs:
+        return gap.join(mark + code(text) + mark for mark, text in (("~~", old), ("**", new)) if text)
+    if old.isspace():
+        return " "
+    # A code span drops the spaces at its ends.
+    return " " * old[0].isspace() + code(old) + " " * old[-1].isspace()
+
+
+def _figures(model: ModelResult, limits: Limits) -> list[str]:
+    sets = [one for one in phrases.by_interest(model) if one.name == WHOLE or one.findings]
+    shown = sets[: limits.at_most(_OPEN_SLICES)]
+    lines = [f"- {code(one.name, 60)}: {code(line, 400)}" for one in shown for line in phrases.figures(one)]
+    return markup.folded("Rules and statistics", lines) if lines else []
 
 
 def left_out(count: int, noun: str) -> list[str]:

@@ -1,55 +1,132 @@
 """The phrases about a finding, a clip, a set and a speed check that every format shares, as plain text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from asrsnap.judge.pair import Cause
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
+from asrsnap.judge.rules.registry import RULES
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
-from asrsnap.report.summary import Section
-from asrsnap.wording import command, percent, plural, points
+from asrsnap.report.summary import CHANCE, Section
+from asrsnap.wording import command, percent, plural, points, quoted, shortened
 
 ACCEPT_ALL = "pytest --snapshot-update"
 NO_UPDATE_HELPS = "No update clears a limit: fix the model, or change the limit in params.yaml."
 
-_MOST_TITLES = 3
-
+_MOST_TITLES = 2
+_MOST_CAUSES = 5
+_FEW_TOKENS = 2
+_LONGEST_CAUSE = 60  # characters
+_NOTICEABLE_RISE = 0.01  # of the error rate, in a set that passes
 _SAME = 0.005  # a smaller change would be written as 0%
+
+Quote = Callable[[str], str]  # how a format sets speech apart
 
 
 def explain(finding: Finding) -> str:
-    """A finding in full."""
-    title = f"{finding.title}: {finding.detail}" if finding.detail else finding.title
-    return f"{title} ({measurement(finding)})" if finding.measured else title
-
-
-def measurement(finding: Finding) -> str:
-    """The rule, and what was measured against what."""
-    if finding.rule in (Check.AUDIO, Check.RESCORED):
-        return f"now {finding.measured}; was {finding.allowed}"
-    allowed = f"; allowed {finding.allowed}" if finding.allowed else ""
-    return f"{finding.rule}: {finding.measured}{allowed}"
+    """A finding as a sentence for people."""
+    return f"{finding.title}: {evidence(finding)}" if evidence(finding) else finding.title
 
 
 def evidence(finding: Finding) -> str:
     """All of a finding but its title, for a line under a heading that has the title."""
-    if finding.detail and finding.measured:
-        return f"{finding.detail} ({measurement(finding)})"
-    return measurement(finding) if finding.measured else finding.detail
+    if finding.rule in (Check.AUDIO, Check.RESCORED):
+        return f"now {finding.measured}; was {finding.allowed}"
+    measured = f"{finding.detail} {finding.measured}".strip()
+    return f"{measured}, where the gate allows {finding.allowed}" if finding.allowed else measured
 
 
 def says_more_than_its_title(finding: Finding) -> bool:
-    """False for a rule that allows nothing: that a number changed gains little from a count of one."""
-    has_threshold = bool(finding.measured) and not finding.allowed.startswith(("0 in", "no change"))
-    return bool(finding.detail) or (has_threshold and finding.allowed != "0")
+    """Whether a clip's finding needs its measurement. Where words fired it, the words say it better."""
+    return not finding.causes and bool(finding.measured or finding.detail)
+
+
+def figures(result: ClipResult | SetResult) -> list[str]:
+    """For a detail view: each rule by the name that params.yaml knows it by, and a set's statistics."""
+    findings = [*result.findings, *result.waived] if isinstance(result, ClipResult) else result.findings
+    lines = [f"{finding.rule}: {evidence(finding) or finding.title}" for finding in findings]
+    if isinstance(result, SetResult) and result.interval and result.p_value is not None and result.rise:
+        change = f"{points(result.rise)} points; 95% interval {set_figures(result).interval}"
+        lines.append(f"change of the error rate: {change}; p = {result.p_value:.2g}, one-sided")
+    return lines
+
+
+def changed_words(finding: Finding, quote: Quote = quoted, most: int | None = _MOST_CAUSES) -> str:
+    """The very words that fired a rule, such as `"15" became "50"`. With `most` of None, all of them."""
+
+    def told(cause: Cause) -> str:
+        old, new = (quote(shortened(words, _LONGEST_CAUSE)) for words in (cause.old, cause.new))
+        if not cause.old:
+            return f"{new} was added"
+        return f"{old} became {new}" if cause.new else f"{old} was lost"
+
+    shown = [told(cause) for cause in finding.causes[:most]]
+    rest = len(finding.causes) - len(shown)
+    return ", ".join(shown) + (f", and {rest:,} more" if rest else "")
+
+
+def main_findings(clip: ClipResult) -> list[Finding]:
+    """One finding for each thing that went wrong. A loop breaks five rules, and the first of them says it all.
+
+    A finding about single words is always kept, and does not speak for a longer edit that those words are in.
+    """
+    main: list[Finding] = []
+    told: set[int] = set()
+    for finding in (*clip.findings, *clip.waived):
+        is_about_words = guards_meaning(finding) or finding.rule == "keywords"
+        is_elsewhere = not finding.causes or any(told.isdisjoint(_reach(cause)) for cause in finding.causes)
+        is_what_binds = not finding.excusable and all(earlier.excusable for earlier in main)
+        if is_about_words or is_elsewhere or is_what_binds:
+            main.append(finding)
+            told.update(*(_reach(cause) for cause in finding.causes if _is_short(cause) or not is_about_words))
+    return main
+
+
+def _reach(cause: Cause) -> range:
+    """Its place, which is not empty even where words were only added."""
+    return range(cause.place.start, cause.place.stop + 1)
+
+
+def _is_short(cause: Cause) -> bool:
+    return max(len(cause.place), len(cause.new.split())) <= _FEW_TOKENS
+
+
+def guards_meaning(finding: Finding) -> bool:
+    """Whether its rule guards one kind of word, such as numbers, on which the sense hangs. No list cuts those."""
+    return finding.rule in RULES and RULES[finding.rule].words is not None
 
 
 def reasons(clip: ClipResult) -> str:
     """Why a clip is listed, in a few words."""
-    titles = list(dict.fromkeys(finding.title for finding in clip.findings or clip.waived))
+    main = [finding for finding in main_findings(clip) if finding in clip.findings or not clip.findings]
+    titles = list(dict.fromkeys(finding.title for finding in main))
     if len(titles) > _MOST_TITLES:
         titles[_MOST_TITLES:] = [f"and {len(titles) - _MOST_TITLES} more"]
     return "; ".join(titles) or str(clip.kind)
+
+
+def more_changes(count: int) -> str:
+    return f"{plural(count, 'more change')} in this clip {'is' if count == 1 else 'are'} not shown"
+
+
+def waived_words(clip: ClipResult, quote: Quote = quoted) -> str:
+    """What was let through in a clip, on one line. However long the clip, every changed number is on it."""
+    told = []
+    for finding in main_findings(clip):
+        words = changed_words(finding, quote, most=None if guards_meaning(finding) else _MOST_CAUSES)
+        if finding in clip.waived:
+            told.append(f"{finding.title} ({words})" if words else finding.title)
+    return "; ".join(told)
+
+
+def let_through(model: ModelResult) -> tuple[list[ClipResult], list[ClipResult]]:
+    """The clips that were let through: those that every report lists in full, and the others."""
+    weighty: list[ClipResult] = []
+    others: list[ClipResult] = []
+    for clip in model.let_through:
+        (weighty if any(map(guards_meaning, clip.waived)) else others).append(clip)
+    return weighty, others
 
 
 def clip_remarks(clip: ClipResult) -> list[str]:
@@ -58,7 +135,7 @@ def clip_remarks(clip: ClipResult) -> list[str]:
     if clip.excuse:
         remarks.append(f"excused: {clip.excuse}")
     elif clip.waived and clip.waiver:
-        remarks.append(f"it passes: {clip.waiver.value}")
+        remarks.append(f"let through, since {clip.waiver.value}")
     if clip.known_failure:
         remarks.append(f"{known_failure_status(clip)}: {clip.known_failure}")
     if clip.fragile and clip.new:
@@ -84,16 +161,15 @@ def known_failures(model: ModelResult) -> list[ClipResult]:
 def problems(model: ModelResult) -> list[str]:
     """Why clips could not be judged, or else why sets could not. A set has the problem of any of its clips."""
     if model.problems:
-        return [f"{_which(clips)}: {why}" for why, clips in model.problems.items()]
+        which = {
+            why: clips[0] if len(clips) == 1 else plural(len(clips), "clip") for why, clips in model.problems.items()
+        }
+        return [f"{clips}: {why}" for why, clips in which.items()]
     first_set_with: dict[str, str] = {}
     for one in model.sets.values():
         if one.problem:
             first_set_with.setdefault(one.problem, one.name)
     return [f"{name}: {why}" for why, name in first_set_with.items()]
-
-
-def _which(clips: list[str]) -> str:
-    return clips[0] if len(clips) == 1 else plural(len(clips), "clip")
 
 
 def tally(model: ModelResult) -> str:
@@ -119,7 +195,7 @@ def set_figures(result: SetResult) -> SetFigures:
     if result.interval and any(result.interval):
         interval = f"{points(result.interval[0])} to {points(result.interval[1])}"
     return SetFigures(
-        clips=_clips_judged(result),
+        clips=_clips_covered(result),
         old=percent(result.old.rate),
         new=percent(new_rate(result)),
         change=change,
@@ -128,11 +204,11 @@ def set_figures(result: SetResult) -> SetFigures:
     )
 
 
-def _clips_judged(result: SetResult) -> str:
+def _clips_covered(result: SetResult) -> str:
     """Such as "46", or "2 of 46" where the figures rest on only some of the set."""
     total = len(result.members)
-    judged = sum(not clip.problem for clip in result.members)
-    return f"{total:,}" if judged == total else f"{judged:,} of {total:,}"
+    covered = result.rated or sum(not clip.problem for clip in result.members)
+    return f"{total:,}" if covered == total else f"{covered:,} of {total:,}"
 
 
 def new_rate(result: SetResult) -> float | None:
@@ -157,17 +233,26 @@ def metrics_lines(model: ModelResult) -> list[str]:
 
 
 def set_outcome(result: SetResult) -> str:
+    """A set that got clearly worse is never said just to pass."""
     if result.findings:
         return "; ".join(dict.fromkeys(finding.title for finding in result.findings))
-    return "not judged" if result.problem else "passes"
+    if result.problem:
+        return "not judged"
+    if (result.rise or 0) < _NOTICEABLE_RISE:
+        return "passes"
+    is_beyond_chance = result.p_value is not None and result.p_value <= CHANCE
+    return "worse, but within tolerance" if is_beyond_chance else "worse, but too few clips show it"
 
 
 def by_interest(model: ModelResult) -> list[SetResult]:
-    """The whole set; then the slices that fail, and those that moved most."""
+    """The whole set; then the slices that fail; and of either kind the worst first, and then those that gained most."""
+
+    def rank(one: SetResult) -> tuple[bool, bool, float, int]:
+        rise = one.rise or 0
+        return one.passed, rise <= 0, -abs(rise), -len(one.members)
+
     whole = model.sets[WHOLE]
-    slices = [one for one in model.sets.values() if _says_something_new(one, whole)]
-    slices.sort(key=lambda one: (one.passed, -abs(one.new.errors - one.old.errors), -len(one.members)))
-    return [whole, *slices]
+    return [whole, *sorted((one for one in model.sets.values() if _says_something_new(one, whole)), key=rank)]
 
 
 def _says_something_new(one: SetResult, whole: SetResult) -> bool:

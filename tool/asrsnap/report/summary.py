@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from asrsnap.judge.cautions import coverage
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Comparison, Finding, Kind, ModelResult, SetResult, Verdict
-from asrsnap.records.provenance import NOT_SET
+from asrsnap.records.provenance import SetupChange
 from asrsnap.wording import percent, plural
 
 _BETWEEN_MODELS = " -> "  # in the name of a result that compares one model with another
 
 _RATE_RULES = ("error_rise", "error_fall")
 _MOST_REASONS = 2
-_CHANCE = 0.05  # a lead of one model over another that is likelier than this may be luck
+CHANCE = 0.05  # a difference that is likelier than this may be luck
 
 _MOST_SETUP_CHANGES = 4
-_WEIGHTIEST_SETTINGS = ("engine", "source", "weights", "code", "device")
 
 
 class Labels(NamedTuple):
@@ -171,12 +171,24 @@ def verdict(section: Section, slice_name: Callable[[str], str] = str) -> list[st
         what = "The whole set" if WHOLE in unjudged_sets else plural(len(unjudged_sets), "slice")
         return [f"{what} could not be judged.", *_failing_clips(section)]
     if model.passed:
-        return [f"{_tolerated(section)} {_error_rate(section)}".rstrip()]
+        lines = [f"{_tolerated(section)} {_error_rate(section)}".rstrip(), _worse_and_better(model)]
+        return [line for line in lines if line]
     failures = [_failing_sets(model, slice_name), *_failing_clips(section)]
     rate = _error_rate(section)
     rate_is_the_news = section.has_two_models or _rate_failed(model)
     lines = [rate, *failures] if rate_is_the_news else [*failures, rate]
-    return [line for line in lines if line]
+    return [line for line in (*lines, _worse_and_better(model)) if line]
+
+
+def _worse_and_better(model: ModelResult) -> str:
+    """A rate that holds still may hide many clips that moved each way."""
+    added = [clip.errors_added for clip in model.differing if clip.is_paired]
+    worse, better = sum(errors > 0 for errors in added), sum(errors < 0 for errors in added)
+    if worse + better < 2:
+        return ""
+    if not worse:
+        return f"{better:,} clips got better, and none got worse."
+    return f"{plural(worse, 'clip')} got worse, and {format(better, ',') if better else 'none'} got better."
 
 
 def _tolerated(section: Section) -> str:
@@ -205,30 +217,28 @@ def _error_rate(section: Section) -> str:
         return _lead(section)
     if not whole.now.tokens:
         return ""
-    old, new = percent(whole.old.rate), percent(whole.new.rate)
+    old, new = percent(whole.old.rate), percent(whole.new.rate if whole.old.tokens else whole.now.rate)
     if whole.improved:
-        return f"Good news: the error rate fell from {old} to {new}."
+        return f"Good news: the error rate fell from {old} to {new}{coverage(whole)}."
     if _rate_failed(section.model):
-        return f"The error rate rose from {old} to {new}."
-    if old != new:
-        return f"The error rate went from {old} to {new}."
-    return f"The error rate is {percent(whole.now.rate)}."
+        return f"The error rate rose from {old} to {new}{coverage(whole)}."
+    if whole.old.tokens and old != new:
+        return f"The error rate went from {old} to {new}{coverage(whole)}."
+    return f"The error rate is {new}{coverage(whole)}."
 
 
 def _lead(section: Section) -> str:
     """Which of two models makes fewer errors, and whether that could be chance."""
     whole, labels = section.model.sets[WHOLE], section.labels
     if not whole.rise:
-        return f"{labels.old} and {labels.new} have the same error rate, {percent(whole.new.rate)}."
+        return f"{labels.old} and {labels.new} have the same error rate, {percent(whole.new.rate)}{coverage(whole)}."
     ahead, behind = (labels.new, labels.old) if whole.rise < 0 else (labels.old, labels.new)
     lower, higher = sorted([whole.old.rate or 0, whole.new.rate or 0])
-    rates = f"{ahead} makes fewer errors than {behind}, {percent(lower)} against {percent(higher)}"
+    rates = f"{ahead} makes fewer errors than {behind}, {percent(lower)} against {percent(higher)}{coverage(whole)}"
     # The judge's test is one-sided, and here either model could have come first.
-    p_value = min(1.0, 2 * (whole.p_value if whole.p_value is not None else 1.0))
-    evidence = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
-    if p_value > _CHANCE:
-        return f"{rates}, but a lead this small could be chance ({evidence})."
-    return f"{rates}, and that is not chance ({evidence})."
+    if whole.p_value is None or 2 * whole.p_value > CHANCE:
+        return f"{rates}, but a lead this small could be chance."
+    return f"{rates}, and that is not chance."
 
 
 def _failing_sets(model: ModelResult, slice_name: Callable[[str], str]) -> str:
@@ -245,18 +255,25 @@ def _failing_sets(model: ModelResult, slice_name: Callable[[str], str]) -> str:
 
 
 def _brief(finding: Finding) -> str:
-    return f"{finding.title} ({finding.measured}; allowed {finding.allowed})" if finding.limit else finding.title
+    return (
+        f"{finding.title} ({finding.measured}, where the gate allows {finding.allowed})"
+        if finding.limit
+        else finding.title
+    )
 
 
 def _failing_clips(section: Section) -> list[str]:
     model = section.model
     new, removed = model.kinds.get(Kind.NEW, 0), model.kinds.get(Kind.REMOVED, 0)
     failing = [clip for clip in model.differing if _reason(clip)]
+    better = [clip for clip in failing if clip.kind == Kind.IMPROVED]
+    others = [clip for clip in failing if clip.kind != Kind.IMPROVED]
     sentences = []
-    if failing:
-        fail = "fails" if len(failing) == 1 else "fail"
-        verb = fail if section.pending else "changed beyond tolerance"
-        sentences.append(f"{len(failing):,} of {plural(len(model.clips), 'clip')} {verb}: {_commonest(failing)}.")
+    for clips, although in ((others, ""), (better, "got better, but ")):
+        if clips:
+            fail = "fails" if len(clips) == 1 else "fail"
+            verb = although + (fail if section.pending else "changed beyond tolerance")
+            sentences.append(f"{len(clips):,} of {plural(len(model.clips), 'clip')} {verb}: {_commonest(clips)}.")
     if new:
         yet = ", with no snapshot yet" if section.pending else ""
         sentences.append(f"{plural(new, 'clip')} {'is' if new == 1 else 'are'} new{yet}.")
@@ -286,12 +303,12 @@ class Setup:
     """How the two sides' records differ."""
 
     title: str
-    changes: list[str]  # those that matter most
+    changes: list[SetupChange]  # those that matter most
     more: int  # how many others there are
 
     def __str__(self) -> str:
         rest = f"; and {plural(self.more, 'other change')}" if self.more else ""
-        return f"{self.title}: {'; '.join(self.changes)}{rest}"
+        return f"{self.title}: {'; '.join(map(str, self.changes))}{rest}"
 
 
 def setup_of(model: ModelResult, *, everything: bool = False) -> Setup | None:
@@ -299,16 +316,5 @@ def setup_of(model: ModelResult, *, everything: bool = False) -> Setup | None:
     if not model.causes:
         return None
     drifted = not model.passed and any(clip.old and (clip.change or clip.drifted) for clip in model.differing)
-    ranked = sorted(model.causes, key=_weight)
-    shown = ranked if everything else ranked[:_MOST_SETUP_CHANGES]
-    return Setup("Likely cause" if drifted else "The setup changed", shown, len(ranked) - len(shown))
-
-
-def _weight(change: str) -> int:
-    """The model itself first; last, the options and libraries that only one side has, as after a change of engine."""
-    setting = change.partition(" ")[0]
-    if setting in _WEIGHTIEST_SETTINGS:
-        return _WEIGHTIEST_SETTINGS.index(setting)
-    if NOT_SET in change:
-        return len(_WEIGHTIEST_SETTINGS) + 1
-    return len(_WEIGHTIEST_SETTINGS)
+    shown = model.causes if everything else model.causes[:_MOST_SETUP_CHANGES]
+    return Setup("Likely cause" if drifted else "The setup changed", shown, len(model.causes) - len(shown))

@@ -1,13 +1,14 @@
 """For a terminal: a failure that reads like a review comment, a model's summary, and a whole comparison."""
 
-from dataclasses import astuple
+import sys
 
 from click import style
 
-from asrsnap.judge.results import WHOLE, ClipResult, Comparison, Kind, ModelResult, SetResult
+from asrsnap.judge.cautions import coverage
+from asrsnap.judge.results import WHOLE, ClipResult, Comparison, Finding, Kind, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.report import phrases
-from asrsnap.report.layout import Room, aligned, excerpt, indented, table
+from asrsnap.report.layout import Excerpt, Room, aligned, excerpts, indented, table
 from asrsnap.report.summary import (
     SNAPSHOT_AND_RUN,
     Labels,
@@ -26,6 +27,7 @@ from asrsnap.wording import listing, percent, plural, printable, quoted, shorten
 # Without --all:
 _MOST_CLIPS = 10
 _MOST_TOLERATED = 3  # clips of a model that passes
+_MOST_LET_THROUGH = 10  # besides those with a changed number or negation, which are all listed
 _MOST_SLICES = 8
 _MOST_FAILING_SETS = 3
 _MOST_SWAPS = 5
@@ -37,59 +39,78 @@ Block = list[str]  # lines with an empty one before them
 
 _COLOURS = {Tone.GOOD: "green", Tone.NEWS: "yellow", Tone.UNPROVEN: "yellow", Tone.BAD: "red", Tone.UNKNOWN: "red"}
 _ROOM = Room(context=6, run=8, whole=48)
+_ROOM_FOR_ALL = _ROOM._replace(whole=sys.maxsize)
 _LONGEST_TEXT = 300
-_MOST_EXPLAINED = 3  # findings of one clip
 _MOST_EXAMPLES = 3  # clips of one set
 
 
-def clip_lines(model: str, clip: ClipResult, labels: Labels = SNAPSHOT_AND_RUN) -> list[str]:
-    """A heading that says why the clip is listed, its texts, and whatever else there is to know."""
-    findings = [*clip.findings, *clip.waived]
-    explained = [finding for finding in findings if phrases.says_more_than_its_title(finding)]
-    reasons = phrases.reasons(clip)
-    if len(findings) == 1 and explained:
-        reasons = phrases.explain(explained.pop())
+def clip_lines(
+    model: str,
+    clip: ClipResult,
+    labels: Labels = SNAPSHOT_AND_RUN,
+    *,
+    of_set: Finding | None = None,
+    everything: bool = False,
+) -> list[str]:
+    """A heading that says why the clip is listed, the words behind that, its texts, and whatever else there is."""
+    findings = phrases.main_findings(clip)
+    shown = excerpts(clip, _ROOM_FOR_ALL if everything else _ROOM, of_set, every_change=everything)
+    reasons, explained = phrases.reasons(clip), []
+    if len(findings) == 1 and phrases.says_more_than_its_title(findings[0]):
+        reasons = phrases.explain(findings[0])
+    elif len(findings) > 1 or not (shown and shown[0].is_all_causes):
+        explained = [_with_words(one) for one in findings if one.causes or phrases.says_more_than_its_title(one)]
     if clip.kind == Kind.IMPROVED and not clip.good_news:
         reasons = f"fewer errors, but {reasons}"
-    remarks = [*map(phrases.evidence, explained[:_MOST_EXPLAINED]), *phrases.clip_remarks(clip)]
+    texts = [line for one in shown for line in _marked(one, clip, labels)] or _unmarked(clip, labels)
+    remarks = phrases.clip_remarks(clip) + (phrases.figures(clip) if everything else [])
     if clip.kind == Kind.AUDIO:
         remarks.append("If you did not change it, run `dvc pull` and `dvc repro` instead of accepting.")
-    return [printable(f"{model} / {clip.id}: {reasons}"), *indented([*_texts(clip, labels), *map(printable, remarks)])]
+    return [printable(f"{model} / {clip.id}: {reasons}"), *indented(map(printable, [*explained, *texts, *remarks]))]
 
 
-def _texts(clip: ClipResult, labels: Labels) -> list[str]:
-    """Aligned if the words changed, and otherwise as they were written."""
-    old_label, new_label = labels
-    if clip.change:
-        fields = {"reference": "reference", "old": old_label, "new": new_label}
-        if not clip.clip.text:
-            del fields["reference"]
-        return aligned(excerpt(clip.change.columns, _ROOM), fields)
+def _with_words(finding: Finding) -> str:
+    return f"{finding.title}: {phrases.changed_words(finding)}" if finding.causes else phrases.explain(finding)
+
+
+def _marked(excerpt: Excerpt, clip: ClipResult, labels: Labels) -> list[str]:
+    with_reference = {"reference": "reference"} if clip.clip.text and not excerpt.as_written else {}
+    lines = aligned(excerpt.columns, with_reference | labels._asdict(), as_written=excerpt.as_written)
+    return [*lines, f"{phrases.more_changes(excerpt.hidden)}: see `asrsnap diff --all`"] if excerpt.hidden else lines
+
+
+def _unmarked(clip: ClipResult, labels: Labels) -> list[str]:
+    """For a clip that has only one side, or the same text on both."""
     texts = [("reference", clip.clip.text)] if clip.clip.text else []
-    texts += [(label, side.transcript.text) for label, side in ((old_label, clip.old), (new_label, clip.new)) if side]
+    texts += [(label, side.transcript.text) for label, side in zip(labels, (clip.old, clip.new), strict=True) if side]
     return table([[label, quoted(shortened(text, _LONGEST_TEXT))] for label, text in texts], text_columns=(0, 1))
 
 
-def set_lines(model: str, result: SetResult, *, with_examples: bool = True) -> list[str]:
-    """A failing set's findings, and the clips behind the first."""
+def set_lines(model: str, result: SetResult, *, with_examples: bool = True, everything: bool = False) -> list[str]:
+    """A failing set's findings, and the clips behind the most telling of them."""
     heading = f"{model} / {result.name} ({plural(len(result.members), 'clip')}): {phrases.set_outcome(result)}"
-    body = [phrases.evidence(finding) for finding in result.findings if finding.measured or finding.detail]
+    body = (
+        phrases.figures(result) if everything else list(map(phrases.explain, filter(phrases.evidence, result.findings)))
+    )
+    if result.rated and coverage(result):
+        body.append(f"errors are counted{coverage(result).removeprefix(',')}")
     if result.improved:
         worse = sum(clip.errors_added > 0 for clip in result.members if not clip.excuse)
         body.append(f"Accept it to lock in the gain. {plural(worse, 'clip')} got worse.")
     lines = [printable(heading), *indented(map(printable, body))]
     if result.improved:
         return lines
-    behind = sorted(phrases.clips_behind(result, result.findings[0]), key=lambda clip: clip.rank)
-    return lines + indented(_examples(model, behind) if with_examples else _names(behind))
+    finding = max(result.findings, key=lambda one: bool(one.causes))
+    behind = sorted(phrases.clips_behind(result, finding), key=lambda clip: clip.rank)
+    return lines + indented(_examples(model, behind, finding) if with_examples else _names(behind))
 
 
-def _examples(model: str, clips: list[ClipResult]) -> list[str]:
+def _examples(model: str, clips: list[ClipResult], finding: Finding) -> list[str]:
     """A clip that fails by itself has a failure of its own, so these are the worst of those that do not."""
     examples = [clip for clip in clips if clip.passed][:_MOST_EXAMPLES]
     if not examples:
         return _names(clips)
-    lines = [line for clip in examples for line in clip_lines(model, clip)]
+    lines = [line for clip in examples for line in clip_lines(model, clip, of_set=finding)]
     if len(clips) > len(examples):
         lines.append(f"and {len(clips) - len(examples):,} more: see `asrsnap diff --all`")
     return lines
@@ -141,12 +162,20 @@ def summary_lines(section: Section, *, suggest_refresh: bool, everything: bool =
         remarks.append(str(setup))
     if setup and suggest_refresh and model.passed and not model.notes:
         remarks.append("It passes under this setup. To record that: pytest --snapshot-update --asrsnap-refresh")
-    remarks += [*model.cautions, *model.notes]
+    remarks += [*model.cautions, *_let_through(model, everything), *model.notes]
     fragile = sum(clip.fragile for clip in model.clips.values())
     if fragile:
         remarks.append(f"{plural(fragile, 'fragile clip')}: a near tie that other hardware may tip")
     heading = style(printable(f"{section.title}: {first_reason}"), fg=_COLOURS[model_tone(model)], bold=True)
     return [heading, *indented(map(printable, remarks)), *_listed_clips(model, everything=everything)]
+
+
+def _let_through(model: ModelResult, everything: bool) -> list[str]:
+    weighty, others = phrases.let_through(model)
+    shown = weighty + (others if everything else others[:_MOST_LET_THROUGH])
+    lines = [f"let through in {clip.id}: {phrases.waived_words(clip)}" for clip in shown]
+    rest = len(weighty) + len(others) - len(shown)
+    return [*lines, f"let through in {plural(rest, 'more clip')}: see `asrsnap diff --all`"] if rest else lines
 
 
 def _listed_clips(model: ModelResult, *, everything: bool) -> list[str]:
@@ -192,9 +221,10 @@ def _section(section: Section, everything: bool) -> list[Block]:
         indented(_slices(section, everything)),
         indented(_swaps(model)),
     ]
-    blocks += [set_lines(model.name, one, with_examples=False) for one in _shown_sets(model, everything)]
+    for one in _shown_sets(model, everything):
+        blocks.append(set_lines(model.name, one, with_examples=False, everything=everything))
     shown = _shown_clips(model, everything)
-    blocks += [clip_lines(model.name, clip, section.labels) for clip in shown]
+    blocks += [clip_lines(model.name, clip, section.labels, everything=everything) for clip in shown]
     if len(shown) < len(model.notable):
         blocks.append([f"  and {plural(len(model.notable) - len(shown), 'more clip')} with a difference (--all)"])
     return blocks
@@ -214,7 +244,7 @@ def _shown_clips(model: ModelResult, everything: bool) -> list[ClipResult]:
     if everything:
         return model.notable
     if model.passed:
-        return [clip for clip in model.notable if clip.change][:_MOST_TOLERATED]
+        return [clip for clip in model.notable if clip.change or clip.is_let_through][:_MOST_TOLERATED]
     return model.notable[:_MOST_CLIPS]
 
 
@@ -223,10 +253,22 @@ def _slices(section: Section, everything: bool) -> Block:
         return []
     sets = phrases.by_interest(section.model)
     shown = sets if everything else sets[:_MOST_SLICES]
-    rows = [["error rate of", "clips", *section.labels, "change", "95% interval", "tokens changed", ""]]
+    rows = [
+        [
+            "error rate of",
+            "clips",
+            *section.labels,
+            "change",
+            "95% interval" if everything else "",
+            "tokens changed",
+            "",
+        ]
+    ]
     for one in shown:
-        rules = "; ".join(dict.fromkeys(finding.rule for finding in one.findings))
-        rows.append([shortened(one.name, _LONGEST_NAME), *astuple(phrases.set_figures(one)), rules])
+        row = phrases.set_figures(one)
+        interval, outcome = row.interval if everything else "", "fails" if one.findings else phrases.set_outcome(one)
+        name = shortened(one.name, _LONGEST_NAME)
+        rows.append([name, row.clips, row.old, row.new, row.change, interval, row.changed_tokens, outcome])
     return table(rows, text_columns=(0, 7)) + _more_slices(len(sets) - len(shown))
 
 

@@ -254,6 +254,8 @@ def _parts(line: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
 
 def render_record(provenance: Provenance) -> str:
     record = {"format": FORMAT, **asdict(provenance)}
+    if not provenance.files:
+        del record["files"]
     return json.dumps(record, indent=2, sort_keys=True, ensure_ascii=False) + "\n"
 
 

@@ -21,7 +21,7 @@ def no_worse(evidence: Evidence, margin: float) -> Iterator[Finding]:
     measured = evidence.measured
     if not evidence.changed:
         return
-    allowed = f"an interval under +{100 * margin:g} points"
+    allowed = f"a rise that is surely under {100 * margin:g} points"
     is_worse = measured.interval is not None and measured.interval.low > margin
     if evidence.inside_no_worse:
         is_worse = is_worse and measured.p_value is not None and measured.p_value <= evidence.level
@@ -39,13 +39,8 @@ def no_worse(evidence: Evidence, margin: float) -> Iterator[Finding]:
 
 
 def describe_rise(measured: SetResult) -> str:
-    """Such as "4.0% -> 5.2% (+1.2 points; 95% interval +0.6 to +1.9; p = 0.002)"."""
-    figures = [f"{points(measured.rise or 0)} points"]
-    if measured.interval:
-        figures.append(f"95% interval {points(measured.interval.low)} to {points(measured.interval.high)}")
-    if measured.p_value is not None:
-        figures.append(f"p = {measured.p_value:.2g}")
-    return f"{percent(measured.old.rate)} -> {percent(measured.new.rate)} ({'; '.join(figures)})"
+    """Such as "from 4.0% to 5.2% (+1.2 points)". The set itself has the interval and the p-value."""
+    return f"from {percent(measured.old.rate)} to {percent(measured.new.rate)} ({points(measured.rise or 0)} points)"
 
 
 def _passages(evidence: Evidence) -> int:

@@ -3,7 +3,8 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from statistics import fmean
 from typing import Annotated, NamedTuple
 
@@ -11,6 +12,7 @@ from pydantic import Field
 
 from asrsnap.judge.changes import Fault, Pattern, passage_lengths
 from asrsnap.judge.noise_floor import CEILING, changed_share, nudge_shift
+from asrsnap.judge.pair import Cause
 from asrsnap.judge.results import Finding
 from asrsnap.judge.rules.no_worse import describe_rise, no_worse
 from asrsnap.judge.rules.registry import Amount, Evidence, Fraction, set_rule
@@ -81,7 +83,7 @@ def _unless_by_chance(evidence: Evidence, setting: str, most: float) -> Iterator
     if not binds and evidence.significance is not None:
         if measured.p_value is None or measured.p_value > evidence.level:
             return
-        allowed += f", or any amount with p over {evidence.level:.2g}"
+        allowed += ", or as much as chance explains"
     fell = setting == "error_fall"
     yield Finding(measured=describe_rise(measured), allowed=allowed, good_news=fell, clips=evidence.changed_ids)
 
@@ -116,7 +118,7 @@ def repeated_fault(evidence: Evidence, fewest: Annotated[int, Field(ge=5)] = 5) 
             faults.append(pattern)
     faults.sort(key=lambda pattern: (-tested[pattern].made, pattern.fault.value, pattern.old, pattern.new))
     for pattern in faults[:_MOST_NAMED]:
-        yield _fault_finding(pattern, tested[pattern])
+        yield replace(_fault_finding(pattern, tested[pattern]), causes=_words_of(pattern, tested[pattern], evidence))
 
 
 def _tallies(evidence: Evidence) -> dict[Pattern, _Tally]:
@@ -149,11 +151,24 @@ def _fault_finding(pattern: Pattern, tally: _Tally) -> Finding:
         title, detail = "the same word is swapped again and again", f"{old} becomes {new}"
     return Finding(
         title,
-        measured=f"{plural(tally.made, 'time')}, and {tally.repaired:,} the other way",
-        allowed="what chance explains",
+        measured=f"{plural(tally.made, 'time')}, against {tally.repaired:,} the other way",
+        allowed="as many as chance explains",
         detail=detail,
         clips=tuple(dict.fromkeys(tally.made_in)),
     )
+
+
+def _words_of(pattern: Pattern, tally: _Tally, evidence: Evidence) -> tuple[Cause, ...]:
+    """The word itself, or else the different words that the clips with this fault lost or doubled."""
+    swaps = [(pattern.old, pattern.new)] if pattern.fault == Fault.WORD else []
+    ids = set(tally.made_in)
+    for change in (clip.change for clip in evidence.changed if clip.change and clip.id in ids):
+        if pattern.fault == Fault.DOUBLED:
+            twice = {one.new for one, two in pairwise(change.columns) if one.new == two.new and one.old != two.old}
+            swaps += [(old, new) for old, new in change.swaps if new in twice and not old]
+        elif pattern.fault != Fault.WORD:
+            swaps.append(change.swaps[0 if pattern.fault == Fault.START_CUT else -1])
+    return tuple(Cause(range(0), old, new) for old, new in dict.fromkeys(swaps))
 
 
 class Allowance(NamedTuple):
@@ -215,7 +230,7 @@ def _by_errors(evidence: Evidence) -> Allowance | None:
     places = sum(len(clip.change.swaps) for clip in evidence.changed if clip.change)
     used = min(places / most, _scattered(evidence) / _FEWEST_CHANGED)
     errors = percent(evidence.measured.old.rate)
-    return Allowance(used, f"changes in {int(most):,} places and not {places:,}, for a model with {errors} errors")
+    return Allowance(used, f"a model with {errors} errors to change in {int(most):,} places, and not in {places:,}")
 
 
 def _by_floor(evidence: Evidence) -> Allowance:
@@ -276,7 +291,7 @@ def log_prob_shift(evidence: Evidence, most: Amount = 1.5) -> Iterator[Finding]:
 
 def _log_prob_finding(*, times: float, where: str, most: float, clips: list[str]) -> Finding:
     return Finding(
-        measured=f"log-probabilities moved {times:.1f} times as far as under a nudge, {where}",
+        measured=f"its confidence in the accepted words moved {times:.1f} times as far as noise moves it, {where}",
         allowed=f"{most:g} times",
         clips=tuple(dict.fromkeys(clips)),
     )

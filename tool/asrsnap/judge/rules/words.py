@@ -144,7 +144,7 @@ def _found_within(pair: Pair, tokens: Tokens, span: range, find: WordFinder) -> 
 def preset(pair: Pair, *, preset: Preset = "default") -> Iterator[Finding]:
     """Under `preset: strict`, any token changed."""
     if preset == "strict" and pair.tokens.changed:
-        yield Finding(measured=plural(pair.tokens.changed, "token"), allowed="0")
+        yield Finding(measured=plural(pair.tokens.changed, "token"), allowed="0", causes=pair.causes(pair.words.edits))
 
 
 @clip_rule("a short clip was right and now is not", excusable=True)
