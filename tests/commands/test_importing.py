@@ -128,3 +128,41 @@ def test_a_name_that_is_not_unicode_is_refused(quick, tmp_path, folder, name):
     (tmp_path / folder).mkdir()
     (tmp_path / "a.wav").rename(tmp_path / folder / name)
     assert "is not valid Unicode" in quick(["asrsnap", "add", tmp_path / folder], status=2)
+
+
+def test_subtitles_can_be_one_clip_with_voice_tags(quick, tmp_path):
+    cues = "1\n00:00:00,000 --> 00:00:00,100\nANN: Go.\n\n2\n00:00:00,100 --> 00:00:00,200\nNow.\nBO: Why?\n"
+    lay_out(tmp_path / "data", {"talk.wav": None, "talk.srt": cues})
+    quick("asrsnap add ../data/talk.srt --whole")
+    assert quick.rows()["talk"]["text"] == "<v ANN>Go. Now. <v BO>Why?"
+
+
+@pytest.mark.parametrize("path", ["", "../data/hyp.tsv", "../data/hyp.jsonl", "../data/saved"])
+def test_a_project_without_audio_gets_clips_and_references(quick, tmp_path, path):
+    quick.write("params.yaml", "models: {main: {engine: file, source: out.tsv}}")
+    quick.write("clips.csv", "id,text\nb,\n")
+    files = {
+        "ref.txt": "a yes\nb no\n",
+        "hyp.tsv": "a\tyet\nb\tnow\n",
+        "hyp.jsonl": '{"id": "a", "text": "yet"}\n{"id": "b", "text": "now"}\n',
+        "saved/a.txt": "yet",
+        "saved/b.wav.json": '{"text": "now"}',
+    }
+    lay_out(tmp_path / "data", files)
+    quick(f"asrsnap add {path} --text ../data/ref.txt")
+    assert {clip: row["text"] for clip, row in quick.rows().items()} == {"a": "yes", "b": "no"}
+
+
+def test_no_clip_without_audio_is_added_for_a_model_that_listens(quick, tmp_path):
+    quick.write("params.yaml", "models: {main: {engine: python, source: 'mine:hear'}}")
+    quick.write("clips.csv", "id,audio,text\nb,b.wav,\n")
+    lay_out(tmp_path / "data", {"ref.txt": "a yes\nb no\n"})
+    assert "(a): it has no audio" in quick("asrsnap add --text ../data/ref.txt")
+    assert {clip: row["text"] for clip, row in quick.rows().items()} == {"b": "no"}
+
+
+def test_a_row_of_totals_stays_below_the_new_clips(quick, tmp_path):
+    quick.write("clips.csv", "id,audio\nTotal,0\n")
+    lay_out(tmp_path / "data", {"a.wav": None})
+    quick("asrsnap add ../data")
+    assert quick.read("clips.csv") == "id,audio\na,data/a.wav\nTotal,0\n"

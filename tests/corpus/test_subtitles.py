@@ -3,6 +3,7 @@
 import pytest
 
 from asrsnap.corpus.subtitles import parse_cues, parse_subtitles
+from asrsnap.corpus.transcripts import parse_output
 from asrsnap.errors import AsrsnapError
 
 
@@ -57,3 +58,29 @@ def test_captions_that_roll_up_give_each_line_once():
 def test_a_line_that_was_said_twice_is_kept():
     assert texts(srt("No.", "No.")) == ["No.", "No."]
     assert texts(srt("Go?", "Yes.", "Yes.\nNow.", "Why?", "Rain.")) == ["Go?", "Yes.", "Yes. Now.", "Why?", "Rain."]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        srt("<v Ann>Go.", "Now. <v.loud Bo>Why?</v>"),
+        srt("ANN: Go.\nNow.", "BO: Why?"),
+        srt("Ann Lee:\nGo.", "Now.\n- Dr. Bo: Why?"),
+        srt("[SPEAKER_00]: Go. Now.", "[SPEAKER_01]: Why?"),
+        "[00:00:00.000 --> 00:00:01.000]  (speaker 0) Go. Now.\n[00:00:01.000 --> 00:00:02.000]  (speaker 1) Why?\n",
+        "Speaker 1: Go.\nSpeaker 1: Now.\nSpeaker 2: Why?\n",
+    ],
+)
+def test_labels_become_turns_and_leave_the_text(saved):
+    transcript = parse_output(saved, "the output")
+    assert transcript.text == "Go. Now. Why?"
+    assert [turn.text for turn in transcript.turns] == ["Go. Now.", "Why?"]
+
+
+@pytest.mark.parametrize("said", [("Note: go at 9:30.", "Yes."), ("He said: go.", "She said: no."), ("NOTE: GO.",)])
+def test_a_colon_in_speech_is_no_label(said):
+    assert texts(srt(*said)) == list(said)
+
+
+def test_webvtt_without_cues_is_silence():
+    assert texts("WEBVTT\nKind: captions\n\nNOTE no speech\n") == []

@@ -88,7 +88,6 @@ def test_one_file_can_be_both_sides(tmp_path):
         ("id,text,pred_text_normalized\na,said,wrote\n", 'may be in "text" or "pred_text_normalized"'),
         ("id,text,hyp,pred\na,said,wrote,wrote\n", 'may be in "hyp" or "pred"'),
         ('{"id": "a", "text": "x", "pred_text": "y"}\n{"id": "b", "text": "x"}', 'line 2: "pred_text" should be'),
-        ("Send the boxes.\nLock the barn.\n", "no line seems to start with an id"),
         ("u1,send the boxes\n", "needs a header row"),
         ("u1\tsend\nu2 lock the barn\n", "line 2: expected an id, one tab and the text"),
         ("u1 send\nu1 lock\n", 'line 2: id "u1" is there twice'),
@@ -166,3 +165,50 @@ def test_a_line_with_segments_needs_no_text_and_keeps_its_speakers(tmp_path):
     transcript = read_transcripts(path, path.name)["a"]
     assert transcript.text == "Hello. Hi."
     assert transcript.turns == (("0", "Hello."), ("1", "Hi."))
+
+
+@pytest.mark.parametrize(
+    "prose",
+    ["Send the boxes.\nI locked the barn.", "25 boxes came", "Yes, go", "Well-known facts", "今天3点开会", "I see"],
+)
+def test_prose_is_one_transcript_with_its_first_word(texts, prose):
+    assert texts(prose, "talk.txt") == {"talk": prose}
+
+
+@pytest.mark.parametrize("saved", ["fold the cap", '{\n "text": "fold the cap"\n}'])
+def test_prose_is_scored_against_one_recording(tmp_path, saved):
+    (tmp_path / "ref.txt").write_text("Fold the map.\n")
+    (tmp_path / "hyp.txt").write_text(saved)
+    assert json.loads(call(tmp_path, "asrsnap score ref.txt hyp.txt --format json"))["errors"] == 1
+
+
+def test_a_line_that_reports_an_error_is_no_transcript(texts):
+    with pytest.raises(AsrsnapError, match="line 1 reported: busy"):
+        texts('{"id": "a", "text": "", "error": "busy"}')
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "id,text\na,yes\nTotal,1\n",
+        "id,text\na,yes\n,\nTOTAL:,=COUNTA(B2:B2)\n",
+        "a\tyes\nTotal\t1 \n",
+        "```csv\nid,text\na,yes\n```\n",
+        "```\na\tyes\n```",
+        '```json\n{"id": "a", "text": "yes"}\n```\n',
+        "| id | text |\n|---|---|\n| a | yes |\n",
+    ],
+)
+def test_what_surrounds_a_table_is_no_clip(texts, saved):
+    assert texts(saved) == {"a": "yes"}
+
+
+def test_a_clip_may_be_named_total(texts):
+    assert texts("id,text\nTotal,the total is 5\n") == {"Total": "the total is 5"}
+
+
+def test_stm_and_ctm_keep_speakers_and_times(tmp_path):
+    (tmp_path / "a.stm").write_text("a 1 bo 2 3 no\na 1 ann 0 1 yes\n")
+    (tmp_path / "a.ctm").write_text("a A 0.1 0.2 yes\na B 0.5 0.2 no\n")
+    assert read_references(tmp_path / "a.stm", "a.stm")["a"].turns == (("ann", "yes"), ("bo", "no"))
+    assert read_transcripts(tmp_path / "a.ctm", "a.ctm")["a"].words == (("yes", 0.1, 0.3), ("no", 0.5, 0.7))

@@ -117,6 +117,12 @@ def test_whisper_cli_is_given_the_codes_that_it_knows(quick, name, codes):
     assert results(quick) == codes.split()
 
 
+def test_subtitles_that_a_program_prints_are_read(quick):
+    with_program(quick, 1, "{audio}", r"print('WEBVTT\n\n00:00.000 --> 00:01.000\n<v Ann>Salt &amp; pepper')")
+    quick("asrsnap run")
+    assert results(quick) == ["Salt & pepper"]
+
+
 def test_json_output_and_the_original_file(quick):
     words = "[{'word': 'a', 'start': 0, 'end': 0.1}]"
     code = f"name = os.path.basename(sys.argv[1])\nanswer = {{'text': name, 'language': 'English', 'words': {words}}}\n"

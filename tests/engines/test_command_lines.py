@@ -112,7 +112,6 @@ def test_a_program_behind_a_wrapper_counts(quick):
         ("python {manifest} {language}", {}, "{language} cannot go with {manifest}"),
         ("env sh -ec 'hear {audio} {context}'", {}, "sh would run a clip's context as code"),
         ("python . {audio}", {}, "names a folder that holds the project"),
-        ("python {audio}", {"timestamps": True}, "plain text has no word times"),
         ("python {audio}", {"files": ["gone/"]}, 'nothing matches "gone/"'),
     ],
 )

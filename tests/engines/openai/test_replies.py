@@ -160,3 +160,9 @@ def test_another_servers_lines_are_not_run_together():
 def test_a_redirect_that_is_not_safe_is_refused(location):
     with pytest.raises(ServerFault, match="bad redirect"):
         redirect_target("https://asr.example.com/v1", location)
+
+
+def test_a_diarized_reply_keeps_its_speakers_whole_or_streamed():
+    segments = [{"type": "transcript.text.segment", "speaker": who, "text": text} for who, text in ("A1", "B2")]
+    for answer in (ok({"text": "1 2", "segments": segments}), events(*segments, done("1 2"))):
+        assert read(answer).transcript.turns == (("A", "1"), ("B", "2"))

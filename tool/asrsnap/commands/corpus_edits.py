@@ -68,12 +68,12 @@ class CorpusEdit:
         """Whether this part of a file in corpus/ was a clip already, under any id."""
         return (self.store.name_of(source), clip.part) in self._earlier_parts
 
-    def add(self, clip: Clip, source: Path | bytes) -> None:
-        """`clip.audio` is the name wished for its audio."""
+    def add(self, clip: Clip, source: Path | bytes | None) -> None:
+        """`clip.audio` is the name wished for its audio, if it has any."""
         for column, cell in cells_of(clip).items():
             require_unicode(cell, f"its {column}")
             require_unicode(column, "the column")
-        stored = replace(clip, audio=self.store.put(source, clip.audio))
+        stored = clip if source is None else replace(clip, audio=self.store.put(source, clip.audio))
         self._clips[clip.id.casefold()] = stored
         self.result.added.append(stored)
 
@@ -91,7 +91,7 @@ def editing(root: Path) -> Iterator[CorpusEdit]:
         _refuse_collisions(edit.clips)
         used = {f"corpus/{clip.audio}" for clip in edit.clips}
         lacks_used_audio = bool(result.present) and not used.isdisjoint(untracked)
-        if result.uses_dvc and (result.added or lacks_used_audio):
+        if result.uses_dvc and (any(clip.audio for clip in result.added) or lacks_used_audio):
             track_corpus(root, files)
             result.strays = [name for name in untracked if name not in used and is_audio_name(name)]
         if result.added or result.completed:

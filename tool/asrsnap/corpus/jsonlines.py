@@ -11,16 +11,21 @@ from asrsnap.wording import quoted, shortened
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def is_json(text: str) -> bool:
+    """Whether it opens as JSON does. Speech may open with a bracket too, as in `[noise] yes`."""
+    return "".join(text[:1000].split()).startswith(('{"', "{}", "[{", "[]", "{'", '["', "[["))
+
+
 def parse_objects(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line's number. A JSON array of objects is read too, and numbered by item."""
     if text.lstrip().startswith("["):
-        for number, item in enumerate(_parse(text, place, first_line=1), 1):
+        for number, item in enumerate(parse_json(text, place), 1):
             yield number, _as_object(item, place, number)
         return
     # Not splitlines(), because U+2028 may stand inside a JSON string.
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
-            yield number, _as_object(_parse(line, place, first_line=number), place, number)
+            yield number, _as_object(parse_json(line, place, first_line=number), place, number)
 
 
 def require_unicode(text: str, what: str) -> None:
@@ -32,7 +37,7 @@ def require_unicode(text: str, what: str) -> None:
         raise AsrsnapError(f"{what} {quoted(shortened(text, 80))} is not valid Unicode. Write it as UTF-8")
 
 
-def _parse(text: str, place: str, *, first_line: int) -> Any:
+def parse_json(text: str, place: str, *, first_line: int = 1) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -23,6 +23,11 @@ _Quoting = Literal[0, 1, 2, 3]  # one of the csv.QUOTE_ constants
 
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(,\d{3})+\b")
 _QUOTED_CELL = re.compile(r'"[^"]*"')
+_FENCE = r"(?:```|~~~)[\w`~]*"  # of Markdown
+_TOTAL = r"""[\s,;|"*]*+(?:Grand [Tt]otal|Total|(?:GRAND )?TOTAL)s?(?![^\s,;|:"*])"""
+_FIGURES = r"""(?:[\d\s,;|:"*.%]|clips|rows|files|=\w+\([\w:$]*\))*+"""
+_FOOTER = re.compile(rf"\s*+{_FENCE}\s*|{_TOTAL}{_FIGURES}|[\s,;|]*")
+_RULE = re.compile(r":?-{3,}:?")  # each cell under the header of a Markdown table
 
 
 class Row(NamedTuple):
@@ -48,6 +53,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     delimiter: str = ","
     title: str = ""  # whatever stood above the header
+    footer: str = ""  # a row of totals or a closing fence
 
 
 def column_name(written: str) -> str:
@@ -57,6 +63,24 @@ def column_name(written: str) -> str:
 def split_lines(text: str) -> list[str]:
     """Lines that end in a newline, whichever ending they had. Unlike splitlines(), it leaves U+2028 alone."""
     return io.StringIO(text, newline=None).readlines()
+
+
+def split_footer(lines: list[str]) -> tuple[list[str], str]:
+    """The lines of a table or a list, and what follows them: a spreadsheet's row of totals, or a closing fence.
+
+    Such a row opens with "Total" and has nothing else but figures, so a clip with that id and a text is still a clip.
+    """
+    end = len(lines)
+    while end and _FOOTER.fullmatch(lines[end - 1]) and lines[end - 1].count('"') % 2 == 0:
+        end -= 1
+    footer = "".join(lines[end:])
+    return lines[:end], footer if footer.strip(",;| \t\n") else ""
+
+
+def unfenced(text: str) -> str:
+    """A text that was pasted with a Markdown fence around it, without that. Its lines keep their numbers."""
+    found = re.fullmatch(rf"(\s*+){_FENCE}(.*\n){_FENCE}\s*", text, re.DOTALL)
+    return found[1] + found[2] if found else text
 
 
 def find_header(lines: Sequence[str], *, needs: Collection[str], knows: Collection[str]) -> Header | None:
@@ -82,7 +106,7 @@ def parse_table(
     """
     literal_quotes = literal_quotes and not _QUOTED_LINES.search(text)
     _refuse_conflict(text, place)
-    lines = split_lines(text)
+    lines, footer = split_footer(split_lines(text))
     header = find_header(lines, needs=needs, knows=knows)
     if header is None:
         raise AsrsnapError(f"{place}: no header row. It needs one of the columns {', '.join(needs)}.")
@@ -96,7 +120,7 @@ def parse_table(
         if len(rows) > MAX_ROWS:
             raise AsrsnapError(f"{place} is over the limit of {MAX_ROWS:,} rows.")
     named = [name for name in columns if name]
-    return Table(named, rows, delimiter=header.delimiter, title="".join(lines[: header.index]))
+    return Table(named, rows, delimiter=header.delimiter, title="".join(lines[: header.index]), footer=footer)
 
 
 def render_table(table: Table) -> str:
@@ -107,7 +131,7 @@ def render_table(table: Table) -> str:
         if record.count("\n") > 1 and _swallowed_row(split_lines(record), table.columns, table.delimiter):
             record = _render_row(cells, table.delimiter, quote_all=True)
         lines.append(record)
-    return "".join(lines)
+    return "".join(lines) + table.footer
 
 
 def _render_row(cells: list[str], delimiter: str, *, quote_all: bool = False) -> str:
@@ -164,7 +188,7 @@ def _records(lines: list[str], header: Header, place: str, *, literal_quotes: bo
             if end - start > 1:
                 _refuse_swallowed(lines[start:end], header, f"{place}, line {start + 1}")
             cells = [_cell(written, literal_quotes) for written in record]
-            if any(cells):
+            if any(cells) and not (start == first and all(map(_RULE.fullmatch, filter(None, cells)))):
                 yield start + 1, cells
             start = end
     except csv.Error:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from asrsnap.corpus.table import split_lines
+from asrsnap.corpus.table import split_footer, split_lines
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted, shortened
 
@@ -15,6 +15,9 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _DELIMITED = re.compile(r"(?P<id>[^\s,;|]+)(?P<delimiter>[,;|])\s*(?P<text>.*)")
 _BARRED = re.compile(r"(?:[^\s,;|]+|[^|\t]+\.\w{2,4})\s*\|")  # a name with spaces is known by its suffix
 _CODE = re.compile(r"[\w.:-]*[\d_][\w.:-]*|[A-Z]{1,2}|[a-z]{2}-[A-Za-z]{2}|en|zh|ja|ko|yue|de|fr|es", re.ASCII)
+_ROW = re.compile(r"[\w./-]+[,;|]\S|[\w./-]*[\d_][\w./-]*[,;|]", re.ASCII)  # `a,yes` or `u1,`, and not `Yes,`
+_SURE_ID = re.compile(r"_|^[\w./-]*(?:[a-z]-?\d|\w/\w|\d-\d+-|\.wav$)|^0\d+$", re.ASCII)
+_LIKELY_ID = re.compile(r"^[!-~]*(?:[\d/-]|\w\.\w)|^[^I]$|[/-].*\d$", re.ASCII)
 _SENTENCE_END = tuple(".?!。？！")
 _MOST_CELLS = 20
 _ALIKE_PERCENT = 60
@@ -38,21 +41,23 @@ def filled_lines(lines: Sequence[str]) -> list[Line]:
     return [Line(number, line.rstrip("\n")) for number, line in enumerate(lines, 1) if line.strip()]
 
 
-def parse_list(text: str, place: str) -> list[Listed]:
-    """Texts by id, for scoring: TRN, tab-separated or Kaldi's. No audio can show an id to be wrong, so it is strict."""
-    lines = filled_lines(split_lines(text))
+def parse_list(text: str, place: str) -> list[Listed] | None:
+    """Texts by id, for scoring: TRN, tab-separated or Kaldi's. None for prose, whose lines have no ids."""
+    lines = filled_lines(split_footer(split_lines(text))[0])
     if _is_trn(lines, place):
         return list(_parse_trn(lines, place))
     if any("\t" in line.text for line in lines):
         return [_split_at_tab(line, place) for line in lines]
-    entries = parse_keyed(text)
-    _require_ids(entries, place)
-    return entries
+    entries = [_split_at_space(line) for line in lines]
+    if entries and all(_ROW.match(entry.id) for entry in entries):
+        raise AsrsnapError(f"{place}, line {lines[0].number}: put a tab or a space after each id. {_NEEDS_A_HEADER}")
+    return entries if _is_named_as_kaldi(place) or _are_ids([entry.id for entry in entries]) else None
 
 
 def parse_named(text: str, place: str) -> list[Listed]:
     """Texts by the names of audio files. These must match the audio, so comments and any separator can be taken."""
-    lines = [line for line in filled_lines(split_lines(text)) if not line.text.lstrip().startswith((";", "#"))]
+    lines = filled_lines(split_footer(split_lines(text))[0])
+    lines = [line for line in lines if not line.text.lstrip().startswith((";", "#"))]
     if _is_trn(lines, place.removesuffix(".gz")):
         return list(_parse_trn(lines, place))
     if lines and _BARRED.match(lines[0].text.strip()):
@@ -158,16 +163,11 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if _is_quoted(cell) else cell
 
 
-def _require_ids(entries: list[Listed], place: str) -> None:
-    """The first word of a bare sentence, or of a row with commas, would pass for an id."""
-    ids = [entry.id for entry in entries]
-    are_rows = all(re.search(r"[,;|]", clip) for clip in ids)
-    are_words = not any(re.search(r"[\d_/-]|\w\.\w", clip) or len(clip) == 1 for clip in ids)
-    if entries and (are_rows or (are_words and not _is_named_as_kaldi(place))):
-        raise AsrsnapError(
-            f"{place}, line {entries[0].line}: expected an id and then the text, but no line seems to start with an "
-            f"id. Put a tab after each id. {_NEEDS_A_HEADER}"
-        )
+def _are_ids(words: list[str]) -> bool:
+    """Whether the lines' first words are ids. Prose may open with "I" or "25", so one such word proves nothing."""
+    sure = sum(bool(_SURE_ID.search(word)) for word in words)
+    likely = sum(bool(_LIKELY_ID.search(word)) for word in words) if len(words) > 1 else 0
+    return bool(words) and (sure >= len(words) / 3 or likely > len(words) / 2)
 
 
 def _is_named_as_kaldi(place: str) -> bool:

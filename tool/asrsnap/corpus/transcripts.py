@@ -1,32 +1,40 @@
-"""Reading transcripts that were made elsewhere, and their references: a file of them, or one reply."""
+"""Transcripts that were made elsewhere, and their references: a file of many, or a folder with a file for each."""
 
-import math
+import os
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from enum import Enum, auto
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from asrsnap.audio.suffixes import without_audio_suffix
-from asrsnap.corpus.jsonlines import parse_objects, require_unicode
-from asrsnap.corpus.subtitles import Cue, parse_cues
-from asrsnap.corpus.table import Header, column_name, find_header, parse_table, split_lines
+from asrsnap.corpus.jsonlines import is_json, parse_json, parse_objects, require_unicode
+from asrsnap.corpus.services import ReportedError, transcript_of
+from asrsnap.corpus.subtitles import (
+    IGNORED,
+    SUBTITLE_SUFFIXES,
+    Cue,
+    parse_cues,
+    transcript_of_cues,
+    transcript_of_plain,
+)
+from asrsnap.corpus.table import MAX_ROWS, column_name, find_header, parse_table, split_lines, unfenced
 from asrsnap.corpus.text_lists import parse_list
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
-from asrsnap.languages import reported_language
-from asrsnap.records.ids import canonical
-from asrsnap.records.transcript import TRUNCATED, Transcript, Turn, Word, turns_of
-from asrsnap.wording import quoted
+from asrsnap.records.ids import canonical, id_of_stem
+from asrsnap.records.transcript import Transcript
+from asrsnap.wording import printable, quoted
 
-# How sclite, and the corpora made for it, mark a stretch that has no reference.
-IGNORED = re.compile(r"ignore_time_segment_in_scoring", re.IGNORECASE)
-
+# What a folder may have for a clip. Of several files, the one that can tell the most comes first.
+_OUTPUT_SUFFIXES = (".json", ".ctm", ".stm", ".vtt", ".srt", ".txt")
 _KNOWN_COLUMNS = ("id", "text", "language")
+_OWN_FIELDS = (*_KNOWN_COLUMNS, "audio_filepath", "offset", "words", "segments", "truncated", "error")
 
 _Rows = dict[int, dict[str, Any]]  # each row's fields, by the number of its line
+Saved = dict[str, Transcript | AsrsnapError]  # by id; an error stands for a clip that has no transcript
 
 # One file often holds both sides, so the names of its columns say which is which.
 _REFERENCES = ("reference", "ref", "ref_text", "reference_text", "ground_truth", "target_text")
@@ -42,15 +50,10 @@ _TEXT_WORDS = {"text", "txt", "str", "sentence", *_EITHER}
 _FILLER_WORDS = {*_TEXT_WORDS, "model", "result", "raw"}
 
 
-class _Side(Enum):
-    REFERENCE = auto()
-    TRANSCRIPT = auto()
-
-
 class _Recording(str):
-    """The id of a text with times. It keeps what is needed to pair another file with it."""
+    """The id of a whole recording. It keeps what is needed to pair another file with it."""
 
-    is_named = True  # subtitles name no recording, so their file's name stands in
+    is_named = False  # subtitles, prose and a service's reply name none, so their file's name stands in
     ignored: Sequence[Cue] = ()
     scored: Sequence[Cue] = ()
 
@@ -61,47 +64,22 @@ class _Recording(str):
         return is_ignored and not any(segment.start <= middle < segment.end for segment in self.scored)
 
 
-def transcript_of(reply: dict[str, Any]) -> Transcript:
-    """From `{"text"}`, with `language`, `truncated` and `words` if they are there."""
-    if "text" not in reply and isinstance(reply.get("segments"), list):
-        reply = reply | {"text": " ".join(str(one.get("text", "")).strip() for one in reply["segments"])}
-    text = reply.get("text", "nothing")
-    if "text" not in reply or not isinstance(text, str):
-        raise AsrsnapError(f'"text" should be a string, found {str(text)[:60]}')
-    require_unicode(text, "the text")
-    return Transcript(
-        text=text,
-        language=reported_language(str(reply.get("language") or "")),
-        flags=(TRUNCATED,) if reply.get("truncated") else (),
-        words=_words(reply.get("words")),
-        turns=_turns(reply.get("words")) or _turns(reply.get("segments")),
-    )
-
-
-def _turns(pieces: list[dict[str, Any]] | None) -> tuple[Turn, ...] | None:
-    return turns_of((piece.get("speaker"), str(piece.get("word", piece.get("text", "")))) for piece in pieces or ())
-
-
 def read_transcripts(path: Path, place: str, reference_ids: Sequence[str] = ()) -> dict[str, Transcript]:
-    """By id. A prediction column, such as `pred_text`, is taken before `text`.
+    """By id, from a file or a folder. `place` is how a message refers to it.
 
-    Given the ids from `read_references`, what was said at a time that the references ignore is left out. And
-    `ref.srt` and `hyp.srt` get one id, since each is of one recording, whatever it is called.
+    Given the ids from `read_references`, a folder's other files are left alone, and what was said at a time that the
+    references ignore is left out. And `ref.txt` and `hyp.srt` get one id, since each is of one recording.
     """
-    transcripts = _read(path, place, _Side.TRANSCRIPT, reference_ids)
-    if len(transcripts) == len(reference_ids) == 1 and not all(map(_is_named, [*transcripts, *reference_ids])):
-        return dict(zip(reference_ids, transcripts.values(), strict=True))
-    return transcripts
-
-
-def _is_named(clip: str) -> bool:
-    return not isinstance(clip, _Recording) or clip.is_named
+    saved = read_saved(path, place, reference_ids)
+    if len(saved) == len(reference_ids) == 1 and not all(map(_is_named, [*saved, *reference_ids])):
+        saved = dict(zip(reference_ids, saved.values(), strict=True))
+    return _without_errors(saved)
 
 
 def read_references(path: Path, place: str) -> dict[str, Transcript]:
     """By id, from the same kinds of file. A prediction column is never taken. Ignored segments are left out."""
     references = {}
-    for clip, reference in _read(path, place, _Side.REFERENCE).items():
+    for clip, reference in _without_errors(read_saved(path, place, are_references=True)).items():
         text, marks = IGNORED.subn("", reference.text)
         has_a_mark = marks or (isinstance(clip, _Recording) and clip.ignored)
         if text.strip() or not has_a_mark:
@@ -109,50 +87,162 @@ def read_references(path: Path, place: str) -> dict[str, Transcript]:
     return references
 
 
-def _read(path: Path, place: str, side: _Side, reference_ids: Sequence[str] = ()) -> dict[str, Transcript]:
-    text = read_text(path, place)
-    cues = None if _is_json(text) else parse_cues(text, place)
-    if cues is not None:
-        return _by_recording(cues, canonical(path.stem), reference_ids)
-    rows = _rows(text, place)
-    if not rows:
-        return {}
-    column = _text_column(_columns(rows), side, place)
-    transcripts: dict[str, Transcript] = {}
-    for line, fields in rows.items():
+def _is_named(clip: str) -> bool:
+    return not isinstance(clip, _Recording) or clip.is_named
+
+
+def _without_errors(saved: Saved) -> dict[str, Transcript]:
+    errors = [one for one in saved.values() if isinstance(one, AsrsnapError)]
+    if errors:
+        raise AsrsnapError(f"{errors[0]}" + (f" ({len(errors) - 1:,} more have an error.)" if errors[1:] else ""))
+    return {clip: one for clip, one in saved.items() if isinstance(one, Transcript)}
+
+
+def read_saved(path: Path, place: str, ids: Sequence[str] = (), *, are_references: bool = False) -> Saved:
+    """Like `read_transcripts`, for a caller that lets one clip fail and goes on with the others."""
+    if path.is_dir():
+        files = files_by_id(path)
+        wanted = filter(files.__contains__, ids) if ids else _ids_in(files, path, place)
+        return {clip: read_clip(files[clip], path, place) for clip in wanted}
+    text = unfenced(read_text(path, place))
+    rows = None
+    if not is_json(text):
+        cues = parse_cues(text, place)
+        if cues is not None:
+            return _by_recording(cues, canonical(path.stem), ids)
+        rows = _rows_of_table(text, place)
+    elif not _is_one_reply(text):
+        rows = _with_column_names(dict(parse_objects(text, place)))
+    if rows is not None:
+        return _by_id(rows, place, are_references)
+    if not text.strip() and not (len(ids) == 1 and not _is_named(ids[0])):
+        return {}  # an empty file is silence only beside another text of one recording
+    return {_Recording(canonical(path.stem)): parse_output(text, place)}
+
+
+def parse_output(text: str, place: str) -> Transcript:
+    """What a service or a program gave for one clip: JSON, subtitles, CTM, STM or plain text."""
+    is_saved_json = place.lower().endswith(".json")
+    if not is_saved_json and not is_json(text):
+        cues = parse_cues(text, place)
+        if cues and len({cue.recording for cue in cues}) > 1:
+            raise AsrsnapError(f"{place} holds several recordings. Keep one in each file, or name the file itself.")
+        return transcript_of_plain(text) if cues is None else transcript_of_cues(cues)
+    reply = parse_json(text, place)
+    if is_saved_json and reply == {}:
+        return Transcript("")  # Google's first API, for no speech
+    try:
+        return transcript_of(reply if isinstance(reply, dict) else {"segments": reply})
+    except AsrsnapError as error:
+        raise _at(place, error) from None
+
+
+def _at(place: str, error: AsrsnapError) -> AsrsnapError:
+    return AsrsnapError(f"{place}{' ' if isinstance(error, ReportedError) else ': '}{str(error).rstrip('.')}.")
+
+
+def _is_one_reply(text: str) -> bool:
+    """Whether it is one JSON object that names no clip. AssemblyAI's `id` is that of its job."""
+    with suppress(AsrsnapError):
+        reply = parse_json(text, "") if text.lstrip().startswith("{") else {"id": ""}
+        return "acoustic_model" in reply or {"id", "audio_filepath"}.isdisjoint(map(column_name, reply))
+    return text.lstrip().partition("\n")[0].strip() == "{"
+
+
+def output_files(folder: Path) -> list[Path]:
+    """The files below a folder that may hold a transcript. Hidden ones, audio and logs are passed over."""
+    files = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        leads_back_up = any(above.resolve() == real for above in Path(parent).parents)
+        folders[:] = [name for name in folders if not leads_back_up and not name.startswith((".", "__MACOSX"))]
+        if not leads_back_up:
+            files += [
+                Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(_OUTPUT_SUFFIXES)
+            ]
+        if len(files) > MAX_ROWS:
+            raise AsrsnapError(f"{printable(str(folder))} is over the limit of {MAX_ROWS:,} files.")
+    return sorted(files)
+
+
+def files_by_id(folder: Path) -> dict[str, list[Path]]:
+    """Each id that a folder can answer for, with its files. A file of exactly that name goes before any other."""
+    exact: dict[str, list[Path]] = {}
+    loose: dict[str, list[Path]] = {}
+    for path in output_files(folder):
+        name = _name_of(path, folder)
+        exact.setdefault(name, []).append(path)
+        # a.wav.json is for `a`, a%3Ab.txt for `a:b`, and talk.en.srt for `talk`.
+        is_subtitles = path.suffix.lower() in SUBTITLE_SUFFIXES
+        bare = without_audio_suffix(re.sub(r"\.[a-z]{2}(-[A-Z]\w+)?$", "", name) if is_subtitles else name)
+        for clip in {bare, id_of_stem(bare)} - {name}:
+            loose.setdefault(clip, []).append(path)
+    for clip, paths in loose.items():
+        rivals = [path for path in paths if without_audio_suffix(_name_of(path, folder)) == clip]
+        exact[clip] = exact[clip] + rivals if clip in exact else paths
+    return exact
+
+
+def _name_of(path: Path, folder: Path) -> str:
+    return canonical(path.relative_to(folder).with_suffix("").as_posix())
+
+
+def _ids_in(files: dict[str, list[Path]], folder: Path, place: str) -> list[str]:
+    """Where no ids are given, each file's name is one, without any suffix of audio."""
+    ids = (without_audio_suffix(_name_of(path, folder)) for paths in files.values() for path in paths)
+    found = sorted({clip for clip in ids if clip in files and clip.upper() != "README"})
+    if not found:
+        raise AsrsnapError(f"{place} has no file of a transcript. Their names end in {', '.join(_OUTPUT_SUFFIXES)}.")
+    return found
+
+
+def read_clip(files: list[Path], folder: Path, place: str) -> Transcript | AsrsnapError:
+    """Whisper saves one transcript in several formats. Files that differ are an error, since one may be out of date."""
+    read = {}
+    for path in sorted(files, key=lambda path: _OUTPUT_SUFFIXES.index(path.suffix.lower())):
+        name = printable(Path(place, path.relative_to(folder)).as_posix())
         try:
-            clip = _id_of(fields)
-            require_unicode(clip, "id")
-            if clip in transcripts:
-                raise AsrsnapError(f"id {quoted(clip)} is there twice. Remove one")
-            if column != "text":
-                if not isinstance(fields.get(column), str):
-                    raise AsrsnapError(f"{quoted(column)} should be a string, found {fields.get(column, 'nothing')}")
-                fields = fields | {"text": fields[column]}
-            transcripts[clip] = transcript_of(fields)
+            read[name] = parse_output(read_text(path, name), name)
         except AsrsnapError as error:
-            raise AsrsnapError(f"{place}, line {line}: {error}.") from None
-    return transcripts
+            return error
+    (first, transcript), *others = read.items()
+    for name, other in others:
+        if "".join(other.text.split()) != "".join(transcript.text.split()):
+            return AsrsnapError(f"{first} and {name} are for one clip, and their texts differ. Remove one.")
+    return replace(transcript, text=transcript.text.strip())
 
 
-def _by_recording(cues: list[Cue], file_name: str, reference_ids: Sequence[str]) -> dict[str, Transcript]:
-    """Each recording's cues, joined in the order of time, since two systems seldom cut speech at the same places."""
+def _by_recording(cues: list[Cue], file_name: str, reference_ids: Sequence[str]) -> Saved:
     groups: dict[str, list[Cue]] = {} if cues else {"": []}
-    for cue in sorted(cues, key=lambda cue: (cue.recording, cue.start)):
+    for cue in sorted(cues, key=lambda cue: cue.recording):
         groups.setdefault(canonical(cue.recording), []).append(cue)
     references = {str(clip): clip for clip in reference_ids if isinstance(clip, _Recording)}
     if len(reference_ids) == 1 and references:
         references[""] = references[reference_ids[0]]
-    transcripts: dict[str, Transcript] = {}
+    transcripts: Saved = {}
     for name, group in groups.items():
         recording = _Recording(name or file_name)
         recording.is_named = bool(name)
         recording.ignored = [cue for cue in group if IGNORED.fullmatch(cue.text)]
         recording.scored = [cue for cue in group if cue.text and not IGNORED.fullmatch(cue.text)]
         reference = references.get(name) or references.get(recording)
-        kept = [cue.text for cue in recording.scored if not (reference and reference.ignores(cue))]
-        transcripts[recording] = Transcript(" ".join(kept))
+        transcripts[recording] = transcript_of_cues(
+            [cue for cue in group if not (reference and reference.ignores(cue))]
+        )
     return transcripts
+
+
+def _rows_of_table(text: str, place: str) -> _Rows | None:
+    """The rows of a table or a list. None for prose."""
+    header = find_header(split_lines(text), needs=("id",), knows=_KNOWN_COLUMNS)
+    if not header or not any(map(_holds_text, header.columns)):
+        entries = parse_list(text, place)
+        return None if entries is None else {one.line: {"id": one.id, "text": one.text} for one in entries}
+    # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
+    table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
+    empty = {name: "" for name in table.columns if _holds_text(name)}
+    kept = ("id", "language", *empty)
+    return {row.line: empty | {name: row.cells[name] for name in kept if name in row.cells} for row in table.rows}
 
 
 def _columns(rows: _Rows) -> list[str]:
@@ -160,35 +250,35 @@ def _columns(rows: _Rows) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(rows.values())))
 
 
-def _rows(text: str, place: str) -> _Rows:
-    if _is_json(text):
-        return _with_column_names(dict(parse_objects(text, place)))
-    lines = split_lines(text)
-    header = find_header(lines, needs=("id",), knows=_KNOWN_COLUMNS)
-    if header and any(map(_holds_text, header.columns)):
-        return _table_rows(text, header, place)
-    return {one.line: {"id": one.id, "text": one.text} for one in parse_list(text, place)}
-
-
-def _is_json(text: str) -> bool:
-    """A line of TRN may open with a bracket too, as in `[noise] yes (u1)`."""
-    return "".join(text[:1000].split()).startswith(('{"', "{}", "[{", "[]", "{'", '["', "[["))
-
-
 def _with_column_names(rows: _Rows) -> _Rows:
+    """Only the fields that asrsnap reads as columns, since a service's own keys have their case."""
     names = {key: column_name(key) for key in _columns(rows)}
-    if all(key == name for key, name in names.items()):
+    renamed = {key: name for key, name in names.items() if key != name and (name in _OWN_FIELDS or _holds_text(name))}
+    if not renamed:
         return rows
-    return {line: {names[key]: value for key, value in fields.items()} for line, fields in rows.items()}
+    return {line: {renamed.get(key, key): value for key, value in row.items()} for line, row in rows.items()}
 
 
-def _table_rows(text: str, header: Header, place: str) -> _Rows:
-    # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
-    table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
-    wanted = [name for name in table.columns if _holds_text(name) or name == "language"]
-    return {
-        row.line: {"id": row.cells.get("id")} | {name: row.cells.get(name, "") for name in wanted} for row in table.rows
-    }
+def _by_id(rows: _Rows, place: str, are_references: bool) -> Saved:
+    column = _text_column(rows, place, are_references) if rows else "text"
+    saved: Saved = {}
+    for line, fields in rows.items():
+        try:
+            clip = _id_of(fields)
+            require_unicode(clip, "id")
+            if clip in saved:
+                raise AsrsnapError(f"id {quoted(clip)} is there twice. Remove one")
+            if column != "text":
+                if not isinstance(fields.get(column), str) and not fields.get("error"):
+                    raise AsrsnapError(f"{quoted(column)} should be a string, found {fields.get(column, 'nothing')}")
+                fields = fields | {"text": fields.get(column)}
+            # A file of both sides has the recognizer's error beside a reference that is sound.
+            saved[clip] = transcript_of(fields | {"error": None} if are_references else fields)
+        except ReportedError as error:
+            saved[clip] = _at(f"{place}, line {line}", error)
+        except AsrsnapError as error:
+            raise _at(f"{place}, line {line}", error) from None
+    return saved
 
 
 def _id_of(fields: dict[str, Any]) -> str:
@@ -199,24 +289,6 @@ def _id_of(fields: dict[str, Any]) -> str:
         raise AsrsnapError('there is no "id"')
     name = canonical(without_audio_suffix(fields["audio_filepath"]))
     return f"{name}@{fields['offset']}" if fields.get("offset") else name
-
-
-def _words(entries: Any) -> tuple[Word, ...] | None:
-    if entries is None:
-        return None
-    try:
-        return tuple(map(_word, entries))
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-        raise AsrsnapError('"words" should be a list of {"word", "start", "end"}, in seconds') from None
-
-
-def _word(entry: dict[str, Any]) -> Word:
-    text = entry["word"] if "word" in entry else entry["text"]
-    word = Word(str(text).strip(), float(entry["start"]), float(entry["end"]))
-    require_unicode(word.text, "the word")
-    if not math.isfinite(word.start + word.end):
-        raise ValueError(word)
-    return word
 
 
 def is_prediction(column: str) -> bool:
@@ -240,11 +312,11 @@ def _holds_text(column: str) -> bool:
     return is_well_known or is_prediction(column) or _may_be_prediction(column)
 
 
-def _text_column(columns: Collection[str], side: _Side, place: str) -> str:
+def _text_column(rows: _Rows, place: str, are_references: bool) -> str:
     """The column to read. Where that is in doubt it is an error, since the wrong one would score as perfect."""
-    if "segments" in columns:
-        columns = {*columns, "text"} if not any(map(_holds_text, columns)) else columns
-    if side is _Side.REFERENCE:
+    first = next(iter(rows.values()))
+    columns = [name for name in _columns(rows) if not isinstance(first.get(name), list | dict)]
+    if are_references:
         choices = [name for name in (*_REFERENCES, "text", "sentence", *_EITHER) if name in columns][:1]
     else:
         choices = _transcript_columns(columns)
@@ -253,9 +325,9 @@ def _text_column(columns: Collection[str], side: _Side, place: str) -> str:
         raise AsrsnapError(
             f'{place}: the transcripts may be in {names}. Name theirs "pred_text", and no other like it.'
         )
-    if not choices:
-        raise AsrsnapError(f'{place}: there is no "text" with the {side.name.lower()}s.')
-    return choices[0]
+    if not choices and any(map(_holds_text, columns)) and "segments" not in first:
+        raise AsrsnapError(f'{place}: there is no "text" with the {"references" if are_references else "transcripts"}.')
+    return choices[0] if choices else "text"
 
 
 def _transcript_columns(columns: Collection[str]) -> list[str]:

@@ -11,12 +11,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from asrsnap.corpus.jsonlines import parse_objects
-from asrsnap.corpus.transcripts import transcript_of
+from asrsnap.corpus.jsonlines import is_json, parse_objects
+from asrsnap.corpus.services import ReportedError, transcript_of
+from asrsnap.corpus.transcripts import parse_output
 from asrsnap.engines.base import (
     ClipError,
     Digest,
@@ -28,7 +29,7 @@ from asrsnap.engines.base import (
     Request,
     Seconds,
 )
-from asrsnap.engines.children import Child, Tail, audio_file
+from asrsnap.engines.children import Child, Tail, audio_file, scratch_folder
 from asrsnap.engines.command_lines import CommandLine
 from asrsnap.engines.fingerprint import listed_files
 from asrsnap.errors import AsrsnapError
@@ -40,10 +41,6 @@ from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.settings import Model
 from asrsnap.wording import printable, quoted, shortened
 
-if TYPE_CHECKING:
-    pass
-
-
 MAX_CLIP_OUTPUT_BYTES = 64 * 2**20
 _NO_TEXT = "the program printed no transcript for any clip. Check its arguments: some programs exit 0 on a bad one"
 
@@ -54,7 +51,7 @@ _VARIABLES = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
 
 
 class CommandOptions(ListeningOptions):
-    output: Literal["text", "json"] = "text"  # with {audio}; a manifest's answers are always JSON Lines
+    output: Literal["text", "json"] = "text"  # with `json`, anything else that it prints for {audio} is an error
     audio: Literal["wav", "original"] = "wav"
     files: list[str] = Field(default_factory=list)  # files, folders or globs that the program reads
     variables: list[str] = Field(default_factory=list)  # of the environment, that the program reads
@@ -65,8 +62,6 @@ class CommandOptions(ListeningOptions):
 
 
 class CommandEngine(Engine):
-    """Running a program needs numpy and psutil, which are imported late: the gate only asks who the model is."""
-
     options_type = CommandOptions
     options: CommandOptions
 
@@ -98,8 +93,6 @@ class CommandEngine(Engine):
         return [self._transcribe_one(request) for request in requests]
 
     def transcribe_all(self, requests: Iterable[Request]) -> Iterator[tuple[str, Outcome]]:
-        from asrsnap.engines.children import scratch_folder
-
         with scratch_folder(self.root) as folder:
             manifest = folder / "manifest.jsonl"
             seeds = write_manifest(manifest, requests, original=self.options.audio == "original")
@@ -114,8 +107,6 @@ class CommandEngine(Engine):
                     raise AsrsnapError(f"{self.name}: {error}. None of its answers is kept.") from None
 
     def _transcribe_one(self, request: Request) -> Outcome:
-        from asrsnap.engines.children import audio_file, scratch_folder
-
         with scratch_folder(self.root) as folder:
             values = {
                 "audio": str(audio_file(request, folder / "clip.wav", original=self.options.audio == "original")),
@@ -128,9 +119,17 @@ class CommandEngine(Engine):
                     text = program.text().strip()
                 except ClipError as error:
                     return error.failure()
-                if self.options.output == "json":
-                    return self._outcome_of_json(text, program)
-                return Recognition(Transcript(text)) if text else program.silence(_NO_TEXT)
+                if self.options.output == "json" and not is_json(text):
+                    complaint = f"the program printed {quoted(shortened(text, 80))}, not a JSON object"
+                    return Failure(program.with_errors(complaint))
+                try:
+                    return (
+                        self._recognition(parse_output(text, "the program's output"))
+                        if text
+                        else program.silence(_NO_TEXT)
+                    )
+                except AsrsnapError as error:
+                    return Failure(program.with_errors(printable(str(error)).rstrip(".")))
 
     def _language(self, code: str) -> str:
         """whisper.cpp has codes of its own. For one that it does not know, or none, it prints nothing and exits 0."""
@@ -139,29 +138,21 @@ class CommandEngine(Engine):
         return code
 
     def _start(self, values: dict[str, str], *, max_bytes: int) -> "Program":
-
         words = self._line.filled(values)
         try:
             return Program(words, self.root, timeout=self.options.timeout, max_bytes=max_bytes)
         except OSError as error:
             raise self.error("source", f"{quoted(self._line.words[0])} did not start: {error.strerror}.") from None
 
-    def _outcome_of_json(self, text: str, program: "Program") -> Outcome:
-        try:
-            answer = json.loads(text)
-        except (ValueError, RecursionError):
-            answer = None
-        if not isinstance(answer, dict):
-            return Failure(program.with_errors(f"the program printed {quoted(shortened(text, 80))}, not a JSON object"))
-        return self._outcome_of(answer)
-
     def _outcome_of(self, answer: dict[str, Any]) -> Outcome:
-        if answer.get("error"):
-            return Failure(f"the program reported: {printable(shortened(str(answer['error']), 400))}")
         try:
-            transcript = transcript_of(answer)
+            return self._recognition(transcript_of(answer))
+        except ReportedError as error:
+            return Failure(f"the program {error}")
         except AsrsnapError as error:
             return Failure(f"in what the program printed, {printable(str(error))}")
+
+    def _recognition(self, transcript: Transcript) -> Recognition:
         if not self.options.timestamps:
             transcript = replace(transcript, words=None)
         return Recognition(transcript, doubt="" if transcript.text.strip() else _NO_TEXT)
@@ -172,8 +163,6 @@ class CommandEngine(Engine):
             raise self.error("source", f"{{{per_clip[0]}}} cannot go with {{manifest}}, which has it for each clip.")
         if not self.takes_all and "audio" not in per_clip:
             raise self.error("source", "the program is given no audio. Put {audio} or {manifest} among its arguments.")
-        if self.options.timestamps and not self.takes_all and self.options.output == "text":
-            raise self.error("options.timestamps", "plain text has no word times. Set `output: json`.")
 
 
 def write_manifest(path: Path, requests: Iterable[Request], *, original: bool) -> dict[str, int]:

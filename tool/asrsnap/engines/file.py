@@ -1,11 +1,13 @@
-"""The `file` engine: transcripts that were made elsewhere, looked up by clip id."""
+"""The `file` engine: transcripts that were made elsewhere, in a file or a folder, looked up by clip id."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from asrsnap.corpus.transcripts import read_transcripts
+from asrsnap.corpus.transcripts import files_by_id, output_files, read_clip, read_saved
 from asrsnap.engines.base import Digest, Engine, Failure, Options, Outcome, Request
+from asrsnap.engines.fingerprint import digest_of_files, holds_project
+from asrsnap.errors import AsrsnapError
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import quoted
@@ -19,23 +21,30 @@ class FileEngine(Engine):
         return self.root / self.model.source
 
     def provenance(self, digest: Digest, *, online: bool) -> Provenance:
-        if not self._path.is_file():
-            raise self.error("source", f"there is no file {quoted(self.model.source)}.")
+        if not self._path.is_file() and not self._path.is_dir():
+            raise self.error("source", f"there is no file or folder {quoted(self.model.source)}.")
+        if holds_project(self._path, self.root):
+            raise self.error("source", "this folder holds the project. Give the transcripts a folder of their own.")
         return self.provenance_with(weights=None)
 
     def source_fingerprint(self, digest: Digest) -> str | None:
+        if self._path.is_dir():
+            return digest_of_files(output_files(self._path), self._path, digest)
         return digest(self._path) if self._path.is_file() else None
 
     def load(self) -> None:
-        self._transcripts = read_transcripts(self._path, self.model.source)
+        is_folder = self._path.is_dir()
+        self._files = files_by_id(self._path) if is_folder else {}
+        self._saved = {} if is_folder else read_saved(self._path, self.model.source)
 
     def transcribe(self, requests: Sequence[Request]) -> Sequence[Outcome]:
         return [self._look_up(request.id) for request in requests]
 
     def _look_up(self, clip: str) -> Outcome:
-        transcript = self._transcripts.get(clip)
+        files = self._files.get(clip)
+        transcript = read_clip(files, self._path, self.model.source) if files else self._saved.get(clip)
+        if isinstance(transcript, AsrsnapError):
+            return Failure(str(transcript).rstrip("."))
         if transcript is None:
             return Failure(f"{self.model.source} has no transcript with this id. Add one, or remove the clip")
-        if transcript.words is not None and not self.options.timestamps:
-            transcript = replace(transcript, words=None)
-        return Recognition(transcript)
+        return Recognition(transcript if self.options.timestamps else replace(transcript, words=None))

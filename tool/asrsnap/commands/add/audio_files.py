@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asrsnap.audio.samples import RATE, estimate_seconds
 from asrsnap.audio.suffixes import AUDIO_SUFFIXES, is_audio_name
-from asrsnap.commands.add.listing import Found, Listing, Source, clips_of_cues
+from asrsnap.commands.add.listing import Found, Listing, NoAudioListed, Source, clips_of_cues
 from asrsnap.corpus.subtitles import SUBTITLE_SUFFIXES, parse_subtitles
 from asrsnap.corpus.table import split_lines
 from asrsnap.errors import AsrsnapError
@@ -37,7 +37,7 @@ def read_audio_files(source: Source) -> Listing:
         name = copies[0].with_suffix("").relative_to(source.folder).as_posix()
         audio, *others = sorted(copies, key=lambda path: AUDIO_SUFFIXES.index(path.suffix.lower()))
         try:
-            items += _clips_of(name, audio, texts.get(stem, []))
+            items += _clips_of(name, audio, texts.get(stem, []), whole=source.whole)
         except AsrsnapError as error:
             items.append(Found(name, None, problem=str(error)))
         items += [
@@ -53,7 +53,7 @@ def _with_its_companions(path: Path) -> list[Path]:
         return [path, *(text for text in beside if _is_text(text) and _stem_of(path) in _stems_of(text))]
     audio = [other for other in beside if is_audio_name(other) and _stem_of(other) in _stems_of(path)]
     if not audio:
-        raise AsrsnapError(f"{path} has no audio file of the same name beside it.")
+        raise NoAudioListed(f"{path} has no audio file of the same name beside it.")
     return [*audio, path]
 
 
@@ -87,7 +87,7 @@ def _texts_by_recording(files: list[Path], recordings: dict[Path, list[Path]]) -
     return texts
 
 
-def _clips_of(name: str, audio: Path, texts: list[Path]) -> list[Found]:
+def _clips_of(name: str, audio: Path, texts: list[Path], *, whole: bool) -> list[Found]:
     if not texts:
         return [Found(name, audio)]
     if not _is_subtitles(texts[0]):
@@ -97,7 +97,7 @@ def _clips_of(name: str, audio: Path, texts: list[Path]) -> list[Found]:
     cues = parse_subtitles(read_text(texts[0]), texts[0].name)
     if not cues:
         raise AsrsnapError(f"{texts[0].name} has no cues")
-    return clips_of_cues(Found(name, audio), cues)
+    return clips_of_cues(Found(name, audio), cues, whole=whole)
 
 
 def _notes(texts: dict[Path, list[Path]]) -> list[str]:

@@ -1,7 +1,7 @@
 """`asrsnap add`: from what a layout lists to clips in the corpus."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -15,8 +15,8 @@ from asrsnap.audio.decoders import AudioError, open_stream
 from asrsnap.audio.samples import cut_parts, decode
 from asrsnap.audio.suffixes import suffix_for, without_audio_suffix
 from asrsnap.commands.add.layouts import read_layout
-from asrsnap.commands.add.listing import Found, Source
-from asrsnap.commands.add.references import cut_into_cues, read_cues, with_listed_references
+from asrsnap.commands.add.listing import Found, Listing, NoAudioListed, Source
+from asrsnap.commands.add.references import cut_into_cues, named_in, read_cues, with_listed_references
 from asrsnap.commands.corpus_edits import (
     Additions,
     CorpusEdit,
@@ -29,10 +29,12 @@ from asrsnap.commands.corpus_edits import (
 from asrsnap.commands.shared import EXISTING, FILE, here, say, seed_option, tag_option
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import cells_of, clip_of, items_of, parse_channel, without_empty
+from asrsnap.corpus.subtitles import IGNORED
 from asrsnap.corpus.table import Row, column_name
-from asrsnap.corpus.transcripts import IGNORED
+from asrsnap.corpus.transcripts import read_saved
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
+from asrsnap.project import Project
 from asrsnap.records.clip import Clip, Part
 from asrsnap.records.ids import canonical
 from asrsnap.scoring.tokens import UNSPACED_SCRIPTS
@@ -43,24 +45,28 @@ _SPACED = rf"[\w--[{UNSPACED_SCRIPTS}\p{{Hangul}}]]"
 
 
 @click.command()
-@click.argument("path", type=EXISTING)
+@click.argument("path", type=EXISTING, required=False)
 @click.option("--language", default="", help="The language of every clip.")
 @tag_option
 @click.option("--keyword", "keywords", multiple=True, help="A word that must not be lost, for the clips that say it.")
 @click.option("--prefix", default="", help="Put in front of every id, such as calls/.")
 @click.option("--channel", default="", help="0, 1, ..., left or right. By default they are mixed.")
 @click.option("--text", type=FILE, help="A list of references, each after its audio's name or path.")
+@click.option("--whole", is_flag=True, help="Make one clip of a recording with subtitles or STM, not one of each cue.")
 @click.option("--text-column", help="The column of a table that holds the references.")
 @click.option("--sample", type=click.IntRange(1), help="Take only this many, at random.")
 @click.option("--balance", metavar="COLUMN", help="Spread the sample evenly over this column's values.")
 @seed_option
-def add(path: Path, **options: Any) -> None:
+def add(path: Path | None, **options: Any) -> None:
     """Import audio and references.
 
     PATH is audio (perhaps with .txt, .lab, .srt or .vtt files), a CSV, TSV, JSON Lines or Parquet table, or a
     corpus laid out as NeMo, Kaldi, Common Voice, audiofolder, LibriSpeech, LJSpeech, TIMIT or Lhotse.
-    """
 
+    In a project without audio, give --text alone, or with the transcripts as PATH.
+    """
+    if not path and not options["text"]:
+        raise click.UsageError("Give a PATH to import, or references with --text.")
     if options["balance"] and not options["sample"]:
         raise click.UsageError("--balance goes with --sample.")
     print_additions(import_clips(here().root, path, ImportOptions(**options), say))
@@ -74,6 +80,7 @@ class ImportOptions:
     channel: str = ""
     prefix: str = ""
     text: Path | None = None  # a list of references
+    whole: bool = False
     text_column: str | None = None
     sample: int | None = None
     balance: str | None = None
@@ -101,15 +108,19 @@ def _says(reference: str, keyword: str) -> bool:
     return regex.search(edge + words + edge, reference, regex.IGNORECASE | regex.V1) is not None
 
 
-def import_clips(root: Path, path: Path, options: ImportOptions, say: Callable[[str], None]) -> Additions:
+def import_clips(root: Path, path: Path | None, options: ImportOptions, say: Callable[[str], None]) -> Additions:
     language_code(options.language)
     parse_channel(options.channel)
     cues = read_cues(options.text) if options.text else None
-    source = Source.at(path, options.text_column, has_timed_references=cues is not None)
-    listing = read_layout(source)
+    source = Source.at(path or root, options.text_column, has_timed_references=cues is not None, whole=options.whole)
+    if options.text and not path:
+        listing = _without_audio("references", named_in(options.text, cues), root)
+    else:
+        listing = _read_source(source, options, root)
     items = listing.items
     if options.text and cues is not None:
-        items = cut_into_cues(items, cues, options.text)
+        whole = options.whole or not any(item.audio for item in items)
+        items = cut_into_cues(items, cues, options.text, whole=whole)
     elif options.text:
         items = with_listed_references(items, options.text)
     for line in [f"Found {plural(len(items), 'clip')} ({listing.layout}).", *listing.notes]:
@@ -127,6 +138,30 @@ def import_clips(root: Path, path: Path, options: ImportOptions, say: Callable[[
         if edit.result.added and not any(keyword in clip.keywords for clip in edit.result.added):
             say(f"No new clip's reference has the keyword {quoted(keyword)}, so none was given it.")
     return edit.result
+
+
+def _read_source(source: Source, options: ImportOptions, root: Path) -> Listing:
+    """With references, and in a project without audio, a source that has none is taken for transcripts."""
+    may_be_transcripts = options.text is not None and not _needs_audio(root)
+    try:
+        listing = read_layout(source)
+        if listing.items or not may_be_transcripts:
+            return listing
+    except NoAudioListed:
+        if not may_be_transcripts:
+            raise
+    return _without_audio("transcripts", read_saved(source.path, str(source.path)), root)
+
+
+def _needs_audio(root: Path) -> bool:
+    return any(model.engine != "file" for model in Project(root).settings.models.values())
+
+
+def _without_audio(layout: str, ids: Iterable[str], root: Path) -> Listing:
+    """Where a model listens, these can only give references to the clips that are there."""
+    known = {clip.id for clip in Project(root).clips}
+    problem = "it has no audio, and a model needs it; give the audio as PATH" if _needs_audio(root) else ""
+    return Listing(layout, [Found(clip, None, problem="" if clip in known else problem) for clip in ids])
 
 
 class _Importer:
@@ -150,16 +185,18 @@ class _Importer:
             self._edit.skip(item.id, str(error).rstrip("."))
 
     def _take(self, item: Found) -> None:
-        if item.audio is None:
+        if item.problem:
             raise AsrsnapError(item.problem)
         if IGNORED.search(item.cells.get("text", "")):
             raise AsrsnapError("its reference says that it is not to be scored")
         require_unicode(item.id, "its name")
         clip = clip_for(item, self._options)
-        source = item.audio if isinstance(item.audio, Path) else item.audio()
+        source = item.audio() if callable(item.audio) else item.audio
         existing = self._edit.existing(clip.id)
         if existing:
             _complete(self._edit, existing, clip, source)
+        elif source is None:
+            self._edit.add(clip, None)
         elif isinstance(source, Path) and self._edit.was_a_clip(source, clip):
             self._edit.result.present += 1
         else:
@@ -201,10 +238,11 @@ def _errors_in(recording: Path, parts: set[Part]) -> dict[Part, AudioError]:
         return dict.fromkeys(parts, error)
 
 
-def _complete(edit: CorpusEdit, existing: Clip, clip: Clip, source: Path | bytes) -> None:
+def _complete(edit: CorpusEdit, existing: Clip, clip: Clip, source: Path | bytes | None) -> None:
     """For a clip that is added again, only its empty cells are filled in."""
-    is_same_part = (existing.id, existing.part) == (clip.id, clip.part)
-    if not is_same_part or not has_same_bytes(edit.corpus / existing.audio, source):
+    is_same_part = existing.part == clip.part
+    is_same_audio = source is None or (is_same_part and has_same_bytes(edit.corpus / existing.audio, source))
+    if existing.id != clip.id or not is_same_audio:
         raise AsrsnapError("another clip has this id; give a --prefix to keep both")
     edit.result.present += 1
     known = cells_of(existing)

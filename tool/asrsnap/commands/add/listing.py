@@ -6,17 +6,22 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from asrsnap.corpus.manifest import as_on_disk
-from asrsnap.corpus.subtitles import Cue
+from asrsnap.corpus.subtitles import Cue, transcript_of_cues
+from asrsnap.corpus.table import unfenced
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
 
 _AUDIO_FOLDERS = ("clips", "wavs", "audio", "audios", "corpus")
 _LEVELS_ABOVE = 3
+
+
+class NoAudioListed(AsrsnapError):
+    """A file that was named is neither audio nor a list of it. It may hold transcripts."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,13 @@ class Source:
     path: Path
     text_column: str | None = None
     has_timed_references: bool = False  # given apart, so subtitles beside the audio are not wanted
+    whole: bool = False  # a recording with subtitles is one clip
 
     @classmethod
-    def at(cls, path: Path, text_column: str | None = None, *, has_timed_references: bool = False) -> "Source":
+    def at(cls, path: Path, text_column: str | None = None, **options: bool) -> "Source":
         # A file may be a link into a store with meaningless names, so only its folder is resolved.
         resolved = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-        return cls(resolved, text_column, has_timed_references)
+        return cls(resolved, text_column, **options)
 
     @cached_property
     def is_folder(self) -> bool:
@@ -62,7 +68,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Found:
-    """One clip of a layout. Without audio it cannot be imported, and `problem` says why."""
+    """One clip of a layout. If it cannot be imported, `problem` says why."""
 
     id: str
     audio: Path | Callable[[], bytes] | None  # a function for audio that lies inside another file
@@ -79,7 +85,7 @@ class Listing:
 
 def read_maybe_gzipped(path: Path) -> str:
     if path.suffix.lower() != ".gz":
-        return read_text(path)
+        return unfenced(read_text(path))
     try:
         with gzip.open(path) as file:
             data = file.read(MAX_TEXT_BYTES + 1)
@@ -90,8 +96,10 @@ def read_maybe_gzipped(path: Path) -> str:
     return decode(data, str(path))
 
 
-def clips_of_cues(recording: Found, cues: list[Cue]) -> list[Found]:
-    """A clip for each cue, named after the recording and its start, so that adding a cue renames no other."""
+def clips_of_cues(recording: Found, cues: list[Cue], *, whole: bool) -> list[Found]:
+    """One clip, or one for each cue. That is named after its start, so that adding a cue renames no other."""
+    if whole:
+        return [replace(recording, cells=recording.cells | {"text": _with_voice_tags(cues)})]
     channels = sorted({cue.channel for cue in cues})
     items = []
     uses: Counter[str] = Counter()
@@ -99,11 +107,21 @@ def clips_of_cues(recording: Found, cues: list[Cue]) -> list[Found]:
         start, end = f"{cue.start:.10g}", f"{cue.end:.10g}"
         uses[start] += 1
         name = f"{recording.id}@{start}" if uses[start] == 1 else f"{recording.id}@{start}-{uses[start]}"
-        cells = {"text": cue.text, "start": start, "end": end, "speaker": cue.speaker}
+        speaker, *others = {line.speaker for line in cue.lines}
+        cells = {"text": cue.text, "start": start, "end": end, "speaker": speaker}
+        if others:
+            cells |= {"text": _with_voice_tags([cue]), "speaker": ""}
         if len(channels) > 1:  # STM calls the sides of a telephone call A and B, or 1 and 2
             cells["channel"] = str(channels.index(cue.channel))
         items.append(Found(name, recording.audio, recording.cells | cells))
     return items
+
+
+def _with_voice_tags(cues: list[Cue]) -> str:
+    """The cues as a reference, with `<v NAME>` wherever the speaker changes."""
+    transcript = transcript_of_cues(cues)
+    turns = [f"<v {re.sub('[<>]', '', who)}>{text}" if who else text for who, text in transcript.turns or ()]
+    return " ".join(turns) or transcript.text
 
 
 def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> Found:

@@ -1,6 +1,5 @@
 """`add --text`: a list of references, or cues, matched to the audio by id, by path or by bare name."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 from asrsnap.audio.suffixes import without_audio_suffix
 from asrsnap.commands.add.columns import ALIASES, KNOWN_COLUMNS, cells_of_record
 from asrsnap.commands.add.listing import Found, clips_of_cues, read_maybe_gzipped
-from asrsnap.corpus.jsonlines import parse_objects
+from asrsnap.corpus.jsonlines import is_json, parse_objects
 from asrsnap.corpus.manifest import without_empty
 from asrsnap.corpus.subtitles import Cue, parse_cues
 from asrsnap.corpus.table import find_header, parse_table, split_lines
@@ -37,13 +36,13 @@ def with_listed_references(items: Sequence[Found], path: Path) -> list[Found]:
 def read_cues(path: Path) -> list[Cue] | None:
     """None for a list that has no times."""
     cues = parse_cues(read_maybe_gzipped(path), str(path))
-    if cues and cues[0].recording and not cues[0].speaker:
+    if cues and cues[0].is_word:
         raise AsrsnapError(f"{path} is CTM, which times single words. Give the references as STM or as a list.")
     return cues
 
 
-def cut_into_cues(items: Sequence[Found], cues: list[Cue], path: Path) -> list[Found]:
-    """A clip for each cue. STM names its recordings, and subtitles do not."""
+def cut_into_cues(items: Sequence[Found], cues: list[Cue], path: Path, *, whole: bool) -> list[Found]:
+    """The clips that the cues make of the items. STM names its recordings, and subtitles do not."""
     own_name = _recording_named_like(path, items)
     by_recording: dict[str, list[Cue]] = {}
     for cue in cues:
@@ -53,7 +52,7 @@ def cut_into_cues(items: Sequence[Found], cues: list[Cue], path: Path) -> list[F
     for item, name in _with_names(items, by_recording, path):
         if name and (item.cells.get("start") or item.cells.get("end")):
             raise AsrsnapError(f"{path} has times, and {quoted(item.id)} is a segment already. Name the audio itself.")
-        clips += clips_of_cues(item, by_recording[name]) if name and item.audio else [item]
+        clips += clips_of_cues(item, by_recording[name], whole=whole) if name and not item.problem else [item]
     return clips
 
 
@@ -65,13 +64,19 @@ def _recording_named_like(subtitles: Path, items: Sequence[Found]) -> str:
     return stem if any(_match(items, [stem])) else Path(stem).stem
 
 
+def named_in(path: Path, cues: list[Cue] | None) -> list[str]:
+    """The ids that a file of references gives by itself."""
+    names = read_reference_list(path) if cues is None else [cue.recording or path.stem for cue in cues]
+    return list(dict.fromkeys(canonical(without_audio_suffix(name)) for name in names))
+
+
 def read_reference_list(path: Path) -> dict[str, Listed]:
     """By the name that the list gives."""
     return {canonical(entry.id): entry for entry in _entries(read_maybe_gzipped(path), str(path))}
 
 
 def _entries(text: str, place: str) -> list[Listed]:
-    if re.match(r"\s*(\[\s*)?\{", text):
+    if is_json(text):
         records = parse_objects(text, place)
         return [_entry_of(line, cells_of_record(record, f"{place}, line {line}"), place) for line, record in records]
     header = find_header(split_lines(text), needs=ALIASES["text"], knows=KNOWN_COLUMNS)

@@ -14,7 +14,7 @@ from asrsnap.audio.decoders import AudioError
 from asrsnap.audio.samples import encode
 from asrsnap.audio.suffixes import AUDIO_SUFFIXES, is_audio_name, without_audio_suffix
 from asrsnap.commands.add.columns import ALIASES, KNOWN_COLUMNS, Cells, cells_of_record, clips_in_rows, read_columns
-from asrsnap.commands.add.listing import Found, Listing, Source, locate, read_maybe_gzipped
+from asrsnap.commands.add.listing import Found, Listing, NoAudioListed, Source, locate, read_maybe_gzipped
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.subtitles import SUBTITLE_SUFFIXES
 from asrsnap.corpus.table import MAX_ROWS, column_name, find_header, parse_table, split_lines
@@ -89,15 +89,17 @@ def _parse_rows(text: str, path: Path) -> list[Cells]:
         records = parse_objects(text, str(path))
         return _with_audio([cells_of_record(record, f"{path}, line {line}") for line, record in records], path)
     header = find_header(split_lines(text), needs=ALIASES["audio"], knows=KNOWN_COLUMNS)
+    if header is None:
+        raise NoAudioListed(f"{path}: no header row. It needs one of the columns {', '.join(ALIASES['audio'])}.")
     # Common Voice does not quote its cells, so a quotation mark in a sentence is just that.
-    is_common_voice = header is not None and header.is_plain_tsv and "client_id" in header.columns
+    is_common_voice = header.is_plain_tsv and "client_id" in header.columns
     table = parse_table(text, str(path), needs=ALIASES["audio"], knows=KNOWN_COLUMNS, literal_quotes=is_common_voice)
     return [dict.fromkeys(table.columns, "") | row.cells for row in table.rows]
 
 
 def _with_audio(rows: list[Cells], path: Path) -> list[Cells]:
     if not any(column in row for row in rows for column in ALIASES["audio"]):
-        raise AsrsnapError(f"{path}: no entry has audio. It needs one of the keys {', '.join(ALIASES['audio'])}.")
+        raise NoAudioListed(f"{path}: no entry has audio. It needs one of the keys {', '.join(ALIASES['audio'])}.")
     return rows
 
 

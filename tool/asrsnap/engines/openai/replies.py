@@ -5,16 +5,17 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from http import HTTPStatus
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from asrsnap.corpus.transcripts import transcript_of
+from asrsnap.corpus.services import transcript_of
 from asrsnap.engines.openai.endpoint import origin_of
 from asrsnap.errors import AsrsnapError
+from asrsnap.languages import reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry
 from asrsnap.scoring.tokens import is_unspaced
 
@@ -118,16 +119,24 @@ class ServerReply:
     flags: tuple[str, ...] = ()
     tells_ending: bool = False  # it had a `finish_reason`
     words: list[Message] | None = None
+    segments: list[Message] = field(default_factory=list)  # they may have speakers, or the words
+    keeps_times: bool = False
     tokens: int | None = None
     first_text_seconds: float | None = None
 
     def recognition(self, seconds: float = 0) -> Recognition:
-        text, language = without_prefixes(self.text)
         with expecting_a_transcript():
-            transcript = transcript_of({"text": text, "language": language or self.language, "words": self.words})
-        flags = tuple(dict.fromkeys(self.flags))
+            transcript = transcript_of({"text": self.text, "words": self.words, "segments": self.segments})
+        text, language = without_prefixes(transcript.text)
+        transcript = replace(
+            transcript,
+            text=text,
+            language=reported_language(language or self.language),
+            flags=tuple(dict.fromkeys(self.flags)),
+            words=transcript.words if self.keeps_times else None,
+        )
         telemetry = Telemetry(seconds=seconds, tokens=self.tokens, first_text_seconds=self.first_text_seconds)
-        return Recognition(replace(transcript, flags=flags), telemetry)
+        return Recognition(transcript, telemetry)
 
     def read_ending(self, message: Message) -> None:
         """Take in what a message says beside the text: why it ended, how many tokens it took, and its language."""
@@ -188,8 +197,8 @@ def read_reply(lines: Sequence[Arrival], *, timestamps: bool) -> ServerReply:
     with expecting_a_transcript():
         if any(line.text.startswith("data:") for line in lines):
             return _read_stream(lines)
-        message = _unwrapped(parse_message("\n".join(line.text for line in lines)))
-        reply = ServerReply(words=_timed_words(message) if timestamps else None)
+        message = parse_message("\n".join(line.text for line in lines))
+        reply = ServerReply(words=message.get("words"), segments=message.get("segments") or [], keeps_times=timestamps)
         reply.read_ending(message)
         if "choices" in message:
             choice = message["choices"][0]
@@ -208,37 +217,6 @@ def _check_not_refused(answer: Message) -> None:
         raise ServerFault(f"unfinished reply: the model refused: {answer['refusal']}")
 
 
-def _unwrapped(message: Message) -> Message:
-    """The reply as one segment, if it is whisper.cpp's: that ends each with a newline, even in the middle of a word."""
-    segments = message.get("segments")
-    if not segments or message.get("text") != "".join(f"{segment.get('text')}\n" for segment in segments):
-        return message
-    tokens = [token for segment in segments for token in segment.get("words") or ()]
-    return message | {"text": "".join(segment["text"] for segment in segments), "segments": [{"words": tokens or None}]}
-
-
-def _timed_words(message: Message) -> list[Message] | None:
-    """The word times, which whisper.cpp and others put inside `segments`."""
-    timed_segments = [segment for segment in message.get("segments") or () if segment.get("words") is not None]
-    if message.get("words") or not timed_segments:
-        return message.get("words")
-    return [word for segment in timed_segments for word in _whole_words(segment["words"])]
-
-
-def _whole_words(pieces: list[Message]) -> list[Message]:
-    """Words from whisper.cpp's tokens, where only the first token of a word starts with a space."""
-    if not any(piece.get("word", "").startswith(" ") for piece in pieces):
-        return pieces
-    words: list[Message] = []
-    for piece in pieces:
-        opening = piece["word"][:1]
-        if words and opening != " " and not is_unspaced(opening):
-            words[-1] = words[-1] | {"word": words[-1]["word"] + piece["word"], "end": piece["end"]}
-        else:
-            words.append(piece)
-    return words
-
-
 def _read_stream(lines: Sequence[Arrival]) -> ServerReply:
     """Server-sent events. OpenAI sends `transcript.text.*`; vLLM sends chat chunks on both routes."""
     reply = ServerReply()
@@ -252,6 +230,8 @@ def _read_stream(lines: Sequence[Arrival]) -> ServerReply:
         reply.read_ending(message)
         if message.get("type") == "transcript.text.delta":
             deltas.append(Arrival(seconds, text_in(message, "delta")))
+        elif message.get("type") == "transcript.text.segment":
+            reply.segments.append(message)
         elif message.get("type") == "transcript.text.done":
             deltas.append(Arrival(seconds, ""))
             reply.text = text_in(message, "text")

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import ConfigDict, Field, field_validator
 
 from asrsnap.audio.samples import RATE
-from asrsnap.corpus.transcripts import transcript_of
+from asrsnap.corpus.services import transcript_of
 from asrsnap.engines.base import (
     ADDED,
     ClipError,
