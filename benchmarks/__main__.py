@@ -25,6 +25,7 @@ if __name__ == "__main__":
     parser.add_argument("--batch", type=int, action="append", help="a batch size to try for a model's library")
     parser.add_argument("--repeats", type=int, default=3, help="of a model's run; the median counts")
     parser.add_argument("--cpu-time", action="store_true", help="time a model by CPU time, on a busy machine")
+    parser.add_argument("--seconds", type=float, default=30, help="of laps, in each trial of the speed gate")
     arguments = parser.parse_args()
     for name in arguments.only or NAMES:
         with tempfile.TemporaryDirectory() as folder:

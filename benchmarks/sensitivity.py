@@ -1,4 +1,4 @@
-"""How often the speed gate passes an unchanged model, and how often it fails one that does 30% more work.
+"""How often the speed gate is right, wrong or unproven, for an unchanged model and for one that does 30% more work.
 
 Each trial starts new processes for three models and times them in turns. The unchanged model and the slower one are
 each judged against the first, as with --against. They are also judged against the first model's figures from each of
@@ -7,19 +7,22 @@ the other trials, as against a baseline, so that the result does not hang on the
 
 import json
 import os
+from collections import Counter
 from itertools import permutations
 from typing import NamedTuple
 
 from benchmarks.common import report
 from benchmarks.scale import project_with_audio
 
-from asrsnap.bench.timing import measure
-from asrsnap.bench.verdict import Figures, judge_figures, workload
+from asrsnap.bench.rule import judge_figures, machine_drift
+from asrsnap.bench.timing import Measurements, measure
+from asrsnap.bench.verdict import workload
 from asrsnap.engines.registry import make_engine
 from asrsnap.project import Project
+from asrsnap.records.bench import BenchResult
 
 TRIALS = 20
-TARGET = 19 / 20
+MOST_WRONG = 1 / 20
 STEPS = {"accepted": 10, "unchanged": 10, "slower": 13}
 # Real arithmetic and not a sleep, so that they feel the machine's noise as a model would.
 MODELS = """
@@ -36,46 +39,47 @@ def python_loop(samples, steps, **_):
 
 
 class Trial(NamedTuple):
-    accepted: Figures
-    unchanged: Figures
-    slower: Figures
+    accepted: Measurements
+    unchanged: Measurements
+    slower: Measurements
 
 
-def sensitivity(root, _):
+def sensitivity(root, arguments):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would spin through the next model's turn
     for function in ("matrix_products", "python_loop"):
-        project = three_models(root / function, function)
-        trials = [trial(project) for _ in range(TRIALS)]
-        against_baselines = [new._replace(accepted=old.accepted) for old, new in permutations(trials, 2)]
-        report_verdicts(f"{function} against another model", project, trials, paired=True)
-        report_verdicts(f"{function} against a baseline", project, against_baselines, paired=False)
+        project = three_models(root / function, function, seconds=arguments.seconds)
+        report_trials(function, project, [trial(project) for _ in range(TRIALS)])
 
 
-def three_models(root, function):
+def three_models(root, function, *, seconds):
     project_with_audio(root, 2, 1)
     (root / "model.py").write_text(MODELS)
     models = {
         name: {"engine": "python", "source": f"model:{function}", "options": {"arguments": {"steps": steps}}}
         for name, steps in STEPS.items()
     }
-    (root / "params.yaml").write_text(json.dumps({"models": models}))
+    (root / "params.yaml").write_text(json.dumps({"models": models, "bench": {"seconds": seconds}}))
     return Project(root)
 
 
 def trial(project):
     engines = [make_engine(name, project.settings.models[name], project.root) for name in Trial._fields]
-    measurements = measure(project, engines, workload(project, "accepted"))
-    return Trial(*(measured.figures for measured in measurements))
+    return Trial(*measure(project, engines, workload(project, "accepted")))
 
 
-def report_verdicts(title, project, trials, *, paired):
-    """The gate's verdicts, over every figure and with the default settings."""
+def report_trials(function, project, trials):
+    against_baselines = [new._replace(accepted=old.accepted) for old, new in permutations(trials, 2)]
+    for way, judged in (("in turns", trials), ("against a baseline", against_baselines)):
+        for model, right, wrong in (("unchanged", "pass", "fail"), ("slower", "fail", "pass")):
+            verdicts = Counter(verdict(project, one, model, in_turns=judged is trials) for one in judged)
+            detail = f"of {len(judged)}: {verdicts[right]} right, {verdicts['unproven']} unproven"
+            title = f"bench of {function} {way}, {model} model, share of wrong verdicts"
+            report(title, verdicts[wrong] / len(judged), f"{detail}, {verdicts[wrong]} wrong", most=MOST_WRONG)
 
-    def fails(new, old):
-        figures = judge_figures(new, old, allowed=project.settings.bench.worse_by, limits={}, paired=paired)
-        return any(figure.failure for figure in figures)
 
-    passed = sum(not fails(one.unchanged, one.accepted) for one in trials)
-    caught = sum(fails(one.slower, one.accepted) for one in trials)
-    for what, count in (("unchanged passed", passed), ("30% slower caught", caught)):
-        report(f"bench of {title}, {what}", count / len(trials), f"{count} of {len(trials)}", least=TARGET)
+def verdict(project, trial, model, *, in_turns):
+    """The gate's, over every figure."""
+    new, old = getattr(trial, model), trial.accepted
+    drift = None if in_turns else machine_drift(new.yardstick, old.yardstick)
+    figures = judge_figures(new.figures, old.figures, allowed=project.settings.bench.worse_by, limits={}, drift=drift)
+    return BenchResult(model, machine="", against="", figures=figures, errors={}).verdict

@@ -31,7 +31,9 @@ def test_a_function_keeps_up_with_what_it_could_serve_in_turns():
 def test_a_lap_of_a_live_server_has_both_figures():
     with live_server("openai", lambda chunks, connection: ("yes" for _ in chunks)) as server:
         model = Model(engine="openai", source=server.url, options={"live": True, "concurrency": 2})
-        subject = Subject("main", model, Path(), requests=[CLIP], levels=[])
-        figures = subject.lap().figures
+        subject = Subject("main", model, Path(), project=Path(), requests=[CLIP], levels=[])
+        figures = subject.lap()[0]
         subject.close()
-    assert figures["final_text"] > 0 and figures["streams"] in (1, 2) and all(map(scale_of, figures))
+    assert figures["final_text"] > 0
+    assert figures["streams"] in (1, 2)
+    assert all(map(scale_of, figures))

@@ -1,6 +1,9 @@
 """`asrsnap bench`, with real timed processes."""
 
 import json
+from collections import Counter
+
+from asrsnap.bench.revision import checked_out
 
 
 def test_bench_from_baseline_to_reports(quick_repo):
@@ -11,12 +14,14 @@ def test_bench_from_baseline_to_reports(quick_repo):
     project.commit()
     baseline = json.loads(project.read("snapshots/main/bench.desk.json"))
     assert {"load_time", "latency_p95", "real_time_factor", "host_memory"} < baseline["figures"].keys()
-    assert len(baseline["figures"]["latency_median"]) == 7 and len(baseline["figures"]["load_time"]) == 3
-    assert baseline["hardware"]["cpu"] and baseline["provenance"]["libraries"]
+    assert len(baseline["figures"]["latency_median"]) == 7
+    assert len(baseline["figures"]["load_time"]) == 3
+    assert baseline["hardware"]["cpu"]
+    assert baseline["provenance"]["libraries"]
     impossible = baseline | {"figures": {"real_time_factor": [1e-9] * 7}}
     project.write("snapshots/main/bench.desk.json", json.dumps(impossible))
     project("pytest", ASRSNAP_MACHINE="desk")
-    assert "main on desk: worse" in project("pytest -m asrsnap_bench", 1, ASRSNAP_MACHINE="desk")
+    assert "main on desk: worse" in project("pytest -m asrsnap_bench", status=1, ASRSNAP_MACHINE="desk")
     assert all("Speed of" in project(f"asrsnap diff --format {form}") for form in ("markdown", "html"))
     assert "real_time_factor" in project("asrsnap history")
 
@@ -30,7 +35,33 @@ def test_two_programs_in_turns(quick):
     )
     result = json.loads(quick("asrsnap bench --against other --format json"))["models"]["main"]
     figures = {figure["name"]: figure for figure in result["figures"]}
-    assert result["passed"] and figures["latency_median"]["baseline"] and figures["throughput"]["now"]
+    assert result["passed"]
+    assert figures["latency_median"]["baseline"]
+    assert figures["throughput"]["now"]
+
+
+def test_a_revision_runs_its_own_code_even_where_that_is_installed_as_editable(quick_repo):
+    project = quick_repo.listening(["yes"])
+    project.params(bench={"repeats": 7, "seconds": 0, "worse_by": 1000})
+    log = project.root.parent / "versions.log"
+    project.write("model.py", "from speech import hear\n")
+    source = "def hear(samples, **_):\n    print({!r}, file=open({!r}, 'a'))\n    return 'yes'\n"
+    project.write("src/speech.py", source.format("old", str(log)))
+    project.commit()
+    project.write("src/speech.py", source.format("new", str(log)))
+    assert "no slower or larger" in project("asrsnap bench --against HEAD", PYTHONPATH=str(project.root / "src"))
+    assert Counter(log.read_text().split()) == {"old": 7 + 3, "new": 7 + 3}
+
+
+def test_a_revision_gets_the_weights_that_dvc_held_then(project):
+    project.write("weights/w.txt", "old")
+    project("dvc add weights")
+    project.commit()
+    project.write("weights/w.txt", "new")
+    project("dvc add weights")
+    with checked_out(project.root, "HEAD", label="HEAD") as checkout:
+        assert (checkout.root / "weights/w.txt").read_text() == "old"
+    assert project.read("weights/w.txt") == "new"
 
 
 def test_a_quick_model_laps_until_its_seconds_have_passed(quick):

@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -21,7 +21,6 @@ from asrsnap.revisions import list_blobs, read_blobs
 FORMAT = 1
 _PATH = re.compile(r"snapshots/(?P<model>[^/]+)/bench\.(?P<machine>[^/]+)\.json")
 _LIST_OF_NUMBERS = re.compile(r"\[\n[\d\s.,e+-]+\]")
-
 _LONGEST_KIND = 150  # characters; it becomes part of a file's name
 
 
@@ -35,6 +34,7 @@ class Baseline:
     workload: dict[str, str]  # the digest of each timed clip's audio, by id
     figures: dict[str, list[float]]  # every repeat of each figure
     errors: dict[str, int]  # failed requests, by kind
+    yardstick: list[float] = field(default_factory=list)  # seconds for a fixed task, after each repeat
 
 
 Baselines = dict[tuple[str, str], Baseline]  # by model and kind of machine
@@ -42,10 +42,6 @@ Baselines = dict[tuple[str, str], Baseline]  # by model and kind of machine
 
 class DamagedBaseline(AsrsnapError):
     """A baseline that cannot be read. Unlike one of a newer format, an update may replace it."""
-
-
-def baseline_path(snapshots: Path, model: str, machine: str) -> Path:
-    return snapshots / model / f"bench.{machine}.json"
 
 
 def render_baseline(baseline: Baseline) -> str:
@@ -82,12 +78,8 @@ def baselines_at(root: Path, commit: str) -> Baselines:
 
 
 def _parse_all(files: dict[str, bytes]) -> Baselines:
-    baselines = {}
-    for path in sorted(files):
-        named = _PATH.fullmatch(path)
-        if named:
-            baselines[named["model"], named["machine"]] = parse_baseline(files[path], path)
-    return baselines
+    names = filter(None, map(_PATH.fullmatch, sorted(files)))
+    return {(name["model"], name["machine"]): parse_baseline(files[name[0]], name[0]) for name in names}
 
 
 def hardware(gpu: str) -> dict[str, str]:

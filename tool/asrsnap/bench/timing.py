@@ -1,18 +1,23 @@
 """Timing models in turns, each in a process of its own, so that nothing else's imports, memory or threads count."""
 
-import sys
+import random
+import threading
 import time
+import zlib
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from statistics import median
+from statistics import fmean, median
 from typing import Any
 
+import psutil
 from tqdm import tqdm
 
-from asrsnap.bench.subject import Lap, Load, PeakMemory, Subject, load_of
+from asrsnap.bench.subject import Subject, is_server
+from asrsnap.cores import usable_cores
 from asrsnap.engines.base import Engine, Failure, Request
 from asrsnap.engines.children import ProcessDied
 from asrsnap.errors import AsrsnapError
@@ -24,7 +29,9 @@ from asrsnap.run.inputs import sender
 from asrsnap.run.jobs import Job
 
 PROCESSES = 3  # for each model: some noise is fixed for the life of a process, and load time comes once from each
+_MEMORY_SAMPLE_SECONDS = 0.05
 _MB = 2**20
+_YARDSTICK_TEXT = random.Random(0).randbytes(2**18).hex().encode()  # stored baselines were timed beside this very text
 
 
 @dataclass
@@ -34,6 +41,7 @@ class Measurements:
     figures: dict[str, list[float]] = field(default_factory=dict)  # every repeat of each
     errors: Counter[str] = field(default_factory=Counter)
     gpu: str = ""
+    yardstick: list[float] = field(default_factory=list)  # after each repeat
 
     def add(self, name: str, value: float) -> None:
         self.figures.setdefault(name, []).append(float(f"{value:.5g}"))
@@ -43,31 +51,38 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
     """Each engine's measurements on these clips. They take turns, so that a busy spell slows them all alike."""
     settings = project.settings.bench
     requests = [_requests(project, engine, clips) for engine in engines]
-    results = [Measurements() for _ in engines]
-    has_server = any(load_of(engine) is Load.CONCURRENT for engine in engines)
-    seconds_each = 0 if has_server else settings.seconds / settings.repeats  # a server's requests may cost money
-    with tqdm(total=settings.repeats, desc=engines[0].name, unit="repeat", disable=not sys.stderr.isatty()) as bar:
+    yardstick: list[float] = []
+    results = [Measurements(yardstick=yardstick) for _ in engines]
+    # A server's requests may cost money, so it does one lap for each repeat.
+    seconds_each = 0 if any(map(is_server, engines)) else settings.seconds / settings.repeats
+    with tqdm(total=settings.repeats, desc=engines[0].name, unit="repeat", disable=None) as bar:
         for process in range(PROCESSES):
             with ExitStack() as cleanup:
-                stopwatches = []
-                for engine, workload, into in zip(engines, requests, results, strict=True):
-                    stopwatch = Stopwatch(engine, workload, levels=settings.loads, into=into)
-                    stopwatches.append(cleanup.enter_context(closing(stopwatch)))
-                repeats = len(range(process, settings.repeats, PROCESSES))
-                _time_in_turns(stopwatches, repeats=repeats, seconds_each=seconds_each, bar=bar)
+                stopwatches = [
+                    cleanup.enter_context(closing(Stopwatch(project, *subject)))
+                    for subject in zip(engines, requests, results, strict=True)
+                ]
+                for stopwatch in stopwatches:
+                    stopwatch.call("start")  # so that no process is still starting while another loads
+                for stopwatch in stopwatches:
+                    stopwatch.load_and_warm_up()
+                for _ in range(process, settings.repeats, PROCESSES):
+                    _repeat(stopwatches, seconds_each)
+                    yardstick.append(round(_time_yardstick(), 5))
+                    bar.update()
+                for stopwatch in stopwatches:
+                    stopwatch.note_memory()
     return results
 
 
-def _time_in_turns(stopwatches: list["Stopwatch"], *, repeats: int, seconds_each: float, bar: "tqdm[Any]") -> None:
-    for stopwatch in stopwatches:
-        stopwatch.await_start()
-    for stopwatch in stopwatches:
-        stopwatch.load_and_warm_up()
-    for _ in range(repeats):
-        _repeat(stopwatches, seconds_each)
-        bar.update()
-    for stopwatch in stopwatches:
-        stopwatch.note_memory()
+def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:
+    seed = engine.listening_options.seed
+    sent_with = sender(engine, project.clips)
+    batch = load([Job("", clip, sent_with(clip), seed=seed) for clip in clips], project.corpus)
+    for _, outcome in batch.undecodable:
+        if isinstance(outcome, Failure):
+            raise AsrsnapError(f"{outcome.reason}. If the corpus is not here yet, run `dvc pull`.")
+    return batch.requests
 
 
 def _repeat(stopwatches: list["Stopwatch"], seconds: float) -> None:
@@ -83,46 +98,51 @@ def _repeat(stopwatches: list["Stopwatch"], seconds: float) -> None:
         stopwatch.end_repeat()
 
 
-def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:
-    seed = engine.listening_options.seed
-    sent_with = sender(engine, project.clips)
-    batch = load([Job("", clip, sent_with(clip), seed=seed) for clip in clips], project.corpus)
-    for _, outcome in batch.undecodable:
-        if isinstance(outcome, Failure):
-            raise AsrsnapError(f"{outcome.reason}. If the corpus is not here yet, run `dvc pull`.")
-    return batch.requests
+def _time_yardstick() -> float:
+    """The seconds that a fixed task takes on every core at once. It changes only when the machine does."""
+
+    def seconds(_: int) -> float:
+        started = time.perf_counter()
+        zlib.compress(_YARDSTICK_TEXT)  # it runs outside the interpreter's lock
+        return time.perf_counter() - started
+
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        return fmean(threads.map(seconds, range(usable_cores())))
 
 
 class Stopwatch:
     """One process with one model. What it measures goes into `into`."""
 
-    def __init__(self, engine: Engine, requests: list[Request], *, levels: Sequence[int], into: Measurements) -> None:
-        self._name = engine.name
+    def __init__(self, project: Project, engine: Engine, requests: list[Request], into: Measurements) -> None:
+        self._engine = engine
         self._into = into
         self._laps: dict[str, list[float]] = {}  # each figure's values in the repeat that is under way
-        self._is_client = load_of(engine) is Load.CONCURRENT  # its load time and memory say nothing of the server
-        self._subject = Hosted(
-            partial(Subject, engine.name, engine.model, engine.root, requests=requests, levels=levels)
-        )
-        self._memory = PeakMemory(self._subject.pid)
+        subject = partial(Subject, engine.name, engine.model, engine.root, project=project.root)
+        self._subject = Hosted(partial(subject, requests=requests, levels=project.settings.bench.loads))
+        self._processes = [psutil.Process(self._subject.pid)]  # and its descendants, once they have been looked for
+        self._peak_bytes = 0
 
-    def await_start(self) -> None:
-        self._call("start")
+    def call(self, method: str) -> Any:
+        try:
+            return self._subject.call(method)
+        except ProcessDied as death:
+            name = self._engine.name
+            raise AsrsnapError(f"{name}: the process being timed died ({death}). Is memory short?") from None
 
     def load_and_warm_up(self) -> None:
-        with self._memory.sampling(find_descendants=False):
-            seconds = self._call("load")
-        if not self._is_client:
+        with self._sampling_memory():
+            seconds = self.call("load")
+        if not is_server(self._engine):  # a client's load time and memory say nothing of the server
             self._into.add("load_time", seconds)
-        with self._memory.sampling(find_descendants=True):
-            self._call("lap")
+        with self._sampling_memory(find_descendants=True):
+            self.call("lap")
 
     def lap(self) -> None:
-        with self._memory.sampling(find_descendants=False):
-            lap: Lap = self._call("lap")
-        for name, value in lap.figures.items():
+        with self._sampling_memory():
+            figures, errors = self.call("lap")
+        for name, value in figures.items():
             self._laps.setdefault(name, []).append(value)
-        self._into.errors += lap.errors
+        self._into.errors += errors
 
     def end_repeat(self) -> None:
         # The best lap would be steadier, but would pass a model that is quick only now and then.
@@ -131,18 +151,40 @@ class Stopwatch:
         self._laps = {}
 
     def note_memory(self) -> None:
-        gpu = self._call("gpu")
+        gpu = self.call("gpu")
         if gpu:
             self._into.gpu, peak_bytes = gpu
             self._into.add("gpu_memory", peak_bytes / _MB)
-        if not self._is_client:
-            self._into.add("host_memory", self._memory.bytes / _MB)
+        if not is_server(self._engine):
+            self._into.add("host_memory", self._peak_bytes / _MB)
 
     def close(self) -> None:
         self._subject.close()
 
-    def _call(self, method: str) -> Any:
+    @contextmanager
+    def _sampling_memory(self, *, find_descendants: bool = False) -> Iterator[None]:
+        """Take samples during the block. Looking for new descendants takes time, and would disturb a timed one."""
+        is_done = threading.Event()
+
+        def sample_until_done() -> None:
+            while not is_done.wait(_MEMORY_SAMPLE_SECONDS):
+                self._sample_memory(find_descendants)
+
+        sampler = threading.Thread(target=sample_until_done, daemon=True)
+        sampler.start()
         try:
-            return self._subject.call(method)
-        except ProcessDied as death:
-            raise AsrsnapError(f"{self._name}: the process being timed died ({death}). Is memory short?") from None
+            yield
+        finally:
+            is_done.set()
+            sampler.join()
+        self._sample_memory(find_descendants)
+
+    def _sample_memory(self, find_descendants: bool) -> None:
+        if find_descendants:
+            with suppress(psutil.Error):
+                self._processes[1:] = self._processes[0].children(recursive=True)
+        held = 0
+        for process in self._processes:
+            with suppress(psutil.Error):
+                held += process.memory_info().rss
+        self._peak_bytes = max(self._peak_bytes, held)

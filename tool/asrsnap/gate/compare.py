@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from asrsnap.bench.verdict import judge_figures, last_results
+from asrsnap.bench.rule import judge_figures, machine_drift
+from asrsnap.bench.verdict import last_results
 from asrsnap.corpus.manifest import cells_of
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, as_new_side, as_old_side, parse_side, parse_sides
@@ -173,7 +174,8 @@ def _baseline_changes(old: Source, new: Source, settings: Settings) -> Iterator[
         if then == now:
             continue
         comparable = then.figures if then and then.workload == now.workload else {}
-        figures = judge_figures(now.figures, comparable, allowed=settings.bench.worse_by, limits={})
+        drift = machine_drift(now.yardstick, then.yardstick if then else [])
+        figures = judge_figures(now.figures, comparable, allowed=settings.bench.worse_by, limits={}, drift=drift)
         against = "old baseline" if comparable else ""
         yield BenchResult(model=model, machine=machine, against=against, figures=figures, errors=now.errors)
 

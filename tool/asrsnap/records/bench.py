@@ -9,6 +9,7 @@ class Scale(NamedTuple):
     unit: str
     higher_is_better: bool = False
     noise: float = 0.0  # a difference this small means nothing, however large a share it is
+    is_timed: bool = True  # so a busy machine moves it
 
 
 SCALES = {
@@ -21,9 +22,9 @@ SCALES = {
     "first_text": Scale("s", noise=0.002),
     "final_text": Scale("s", noise=0.02),
     "streams": Scale("", higher_is_better=True),
-    "host_memory": Scale("MB", noise=50),
-    "gpu_memory": Scale("MB", noise=20),
-    "success_rate": Scale("", higher_is_better=True),
+    "host_memory": Scale("MB", noise=50, is_timed=False),
+    "gpu_memory": Scale("MB", noise=20, is_timed=False),
+    "success_rate": Scale("", higher_is_better=True, is_timed=False),
 }
 
 
@@ -40,6 +41,7 @@ class FigureResult:
     worse_by: float | None = None  # 0.3: takes 1.3 times as long, or gives 1/1.3 as much
     p_value: float | None = None
     failure: str = ""
+    is_unproven: bool = False  # the timings cannot tell whether it is worse
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,19 @@ class BenchResult:
     errors: Mapping[str, int]  # failed requests, by kind
     problem: str = ""  # why it could not be compared
     accepted: bool = False  # these figures have become the baseline, better or worse
+    note: str = ""  # why it is unproven, or what the comparison could not see
+
+    @property
+    def verdict(self) -> str:
+        """One figure that fails settles it, however unsure the others are."""
+        if self.problem or any(figure.failure for figure in self.figures):
+            return "fail"
+        return "unproven" if any(figure.is_unproven for figure in self.figures) else "pass"
 
     @property
     def passed(self) -> bool:
-        return not self.problem and not any(figure.failure for figure in self.figures)
+        return self.verdict == "pass"
+
+    @property
+    def remark(self) -> str:
+        return self.problem or self.note

@@ -30,7 +30,7 @@ def render(comparison: Comparison) -> str:
 
 
 def bench_as_json(bench: BenchResult) -> Json:
-    return {"passed": bench.passed, **asdict(bench)}
+    return {"passed": bench.passed, "verdict": bench.verdict, **asdict(bench)}
 
 
 def _models(comparison: Comparison) -> Json:

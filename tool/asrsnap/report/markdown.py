@@ -192,7 +192,7 @@ def _bench(bench: BenchResult) -> Iterator[str]:
         f"### {icon} Speed of {code(bench.model)} on {code(bench.machine)}: {phrases.bench_outcome(bench)}",
         "",
     ]
-    yield sentence(bench.problem)
+    yield sentence(bench.remark)
     yield from (f"- {count:,} failed: {code(kind)}" for kind, count in bench.errors.items())
     rows = [row._replace(name=code(row.name)) for row in phrases.figure_rows(bench)]
     yield from markup.table(["Figure", sentence(bench.against), "Now", "Change", ""], rows, range(1, 4))

@@ -339,7 +339,7 @@ def bench_outcome(bench: BenchResult) -> str:
         return "cannot compare"
     if bench.accepted:
         return "accepted as the baseline"
-    return "no slower or larger" if bench.passed else "worse"
+    return {"pass": "no slower or larger", "fail": "worse", "unproven": "unproven"}[bench.verdict]
 
 
 def figure_rows(bench: BenchResult) -> list[FigureRow]:
@@ -349,7 +349,7 @@ def figure_rows(bench: BenchResult) -> list[FigureRow]:
             baseline=_value(figure.name, figure.baseline),
             now=_value(figure.name, figure.now),
             change=_change(figure),
-            failure=figure.failure,
+            failure=figure.failure or ("unproven" if figure.is_unproven else ""),
         )
         for figure in bench.figures
     ]

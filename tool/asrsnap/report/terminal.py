@@ -194,8 +194,8 @@ def bench_lines(bench: BenchResult) -> list[str]:
     heading = printable(f"{bench.model} on {bench.machine}: {phrases.bench_outcome(bench)}")
     body = table([["figure", bench.against, "now", "", ""], *phrases.figure_rows(bench)], text_columns=(0, 4))
     body += [printable(f"failed requests: {count:,} of {kind}") for kind, count in bench.errors.items()]
-    if bench.problem:
-        body.append(printable(bench.problem))
+    if bench.remark:
+        body.append(printable(bench.remark))
     return [style(heading, fg="green" if bench.passed else "red", bold=True), *indented(body)]
 
 
