@@ -9,9 +9,11 @@ from typing import NamedTuple
 from benchmarks.common import report
 
 from asrsnap.engines.registry import make_engine
+from asrsnap.judge.sides import take_snapshot
 from asrsnap.project import Project
-from asrsnap.run.jobs import RunOptions, Task
-from asrsnap.run.runner import run_model
+from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.run.runner import RunOptions, Task, run_model
 
 _WARM_UP_CLIPS = 1
 
@@ -35,10 +37,20 @@ class LoadedModel:
 
     def run(self, accepted=None, count=None):
         """With a cold cache, confirming and scoring the accepted transcripts. Gives the recognitions by id."""
-        task = Task(self.project.clips[:count], expected=lambda _: accepted or {}, scored=accepted or {})
+        task = Task(
+            self.project.clips[:count], accepted=lambda: self._snapshots(accepted), texts_to_score=accepted or {}
+        )
         run = run_model(self.project, self.engine, task, RunOptions(cached=False))
         assert not run.failures, run.failures
+        self._provenance = run.provenance
         return {clip: entry.recognitions[0] for clip, entry in run.entries.items()}
+
+    def _snapshots(self, accepted):
+        if not accepted:
+            return SnapshotSet()
+        style = NormalizerOptions()
+        snapshots = {clip.id: take_snapshot(clip, accepted[clip.id], None, style) for clip in self.project.clips}
+        return SnapshotSet(snapshots, provenance=self._provenance)
 
 
 def against_peer(name, model, peer, arguments, *, target):

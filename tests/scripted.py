@@ -6,8 +6,7 @@ from asrsnap.engines.base import Engine
 from asrsnap.engines.fingerprint import declared_weights, files_in
 from asrsnap.project import Project
 from asrsnap.records.transcript import Recognition, Transcript
-from asrsnap.run.jobs import RunOptions, Task
-from asrsnap.run.runner import run_model
+from asrsnap.run.runner import RunOptions, Task, run_model
 from asrsnap.settings import Model
 from projects import write_tone
 

@@ -215,8 +215,7 @@ def test_a_file_that_the_program_finds_by_itself_is_never_missed(quick):
 
 STARTS_A_STUBBORN_CHILD = """
 import pathlib, time
-from asrsnap.engines.audio_files import scratch_folder
-from asrsnap.engines.children import Child
+from asrsnap.engines.children import Child, scratch_folder
 stubborn = "import os, signal, time; signal.signal(15, signal.SIG_IGN); os.setsid(); os.fork()"
 stubborn += "; print(flush=True); time.sleep(600)"
 with scratch_folder(pathlib.Path()), Child(["python", "-S", "-c", stubborn], folder=pathlib.Path()):

@@ -273,7 +273,7 @@ def test_a_project_is_gated_and_imports_no_torch_when_idle(quick, library, check
     quick.params({"main": model})
     quick("asrsnap run")
     quick("pytest --snapshot-update")
-    assert "2 confirmed" in quick("asrsnap run --no-cache")
+    assert "3 confirmed" in quick("asrsnap run --no-cache")
     for command in ("asrsnap --help", "asrsnap run", "pytest -s"):
         imports = sh(quick.root, command, PYTHONPROFILEIMPORTTIME="1")
         assert " click\n" in imports and " torch\n" not in imports

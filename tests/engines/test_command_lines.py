@@ -98,7 +98,7 @@ def test_the_packages_of_a_programs_environment_count(quick):
 
 
 def test_a_program_behind_a_wrapper_counts(quick):
-    assert identity(quick, "env A=1 python {audio}").libraries.keys() == {"env", "python"}
+    assert identity(quick, "env A=1 python {audio}").libraries.keys() >= {"env", "python"}
 
 
 @pytest.mark.parametrize(

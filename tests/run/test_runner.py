@@ -11,8 +11,7 @@ from asrsnap.engines.base import Failure
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript, Word
-from asrsnap.run.jobs import RunOptions, Task
-from asrsnap.run.runner import open_runner
+from asrsnap.run.runner import RunOptions, Task, open_runner
 from projects import write_tone
 from scripted import Scripted, by_id, run_with, texts_of, with_tones
 
@@ -126,7 +125,7 @@ def scoring(request):
 def test_a_cached_result_is_redone_once_for_a_transcript_to_score(root):
     def redone(text, *, scores=True):
         engine = Scripted(root, scoring, scores=scores)
-        run = run_with(engine, scored={"c1": Transcript(text), "c2": Transcript(text)})
+        run = run_with(engine, texts_to_score={"c1": Transcript(text), "c2": Transcript(text)})
         return engine.asked, run.entries["c1"].recognitions[0].telemetry.log_probs
 
     asked(root)

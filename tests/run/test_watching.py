@@ -9,7 +9,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
 from asrsnap.project import Project
 from asrsnap.records.provenance import LoadedCode
-from asrsnap.run import fingerprint
+from asrsnap.run import workers
 from asrsnap.run.staleness import problems_of
 from projects import write_tone
 from scripted import Scripted, by_id, run_with, texts_of, with_tones
@@ -109,7 +109,7 @@ def test_packages_loaded_in_one_environment_do_not_speak_for_another(root):
 
 def test_an_upgrade_empties_the_cache_and_is_not_drift(root, monkeypatch):
     before = run_with(Scripted(root))
-    monkeypatch.setattr(fingerprint, "own_code", lambda: "newer")
+    monkeypatch.setattr(workers, "own_code", lambda: "newer")
     engine = Scripted(root)
     assert run_with(engine).provenance == before.provenance
     assert engine.asked == ["c1", "c2", "c3"]

@@ -1,12 +1,15 @@
-"""How many cores there are to use, and sharing out work in pure Python among them."""
+"""The cores and GPUs that there are to use, and sharing out work in pure Python among the cores."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import psutil
@@ -26,6 +29,22 @@ def usable_cores() -> int:
     if hasattr(process, "cpu_affinity"):
         return len(process.cpu_affinity() or ())
     return os.cpu_count() or 1
+
+
+@cache
+def visible_gpus() -> list[str]:
+    """The GPUs that a model may use, each as CUDA_VISIBLE_DEVICES names it. The driver tells, with no torch."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return []
+    count = ctypes.c_int()
+    if driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count)):
+        return []
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if chosen:
+        return chosen.split(",")[: count.value]
+    return [str(number) for number in range(count.value)]
 
 
 def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part], *, most_cores: int) -> list[Result]:

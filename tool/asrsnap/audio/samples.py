@@ -15,14 +15,13 @@ import soundfile
 import soxr
 
 from asrsnap.audio.decoders import AudioError, Samples, Stream, open_sound, open_stream
-from asrsnap.records.clip import Clip, Part
+from asrsnap.records.clip import RATE, Clip, Part
 from asrsnap.wording import plural
 
 __all__ = ["RATE", "AudioError", "Samples", "cut_parts", "decode", "decode_clip", "encode", "estimate_seconds"]
 
 _BYTES_PER_SECOND = 8000  # about right for compressed speech
 
-RATE = 16_000
 MAX_SECONDS = 6 * 3600
 _TOO_LONG = f"is over the limit of {MAX_SECONDS // 3600} hours. Give it a start and an end"
 _END_SLACK_SECONDS = 0.1  # annotations often end a rounding past the file

@@ -23,10 +23,8 @@ from asrsnap.engines.children import ProcessDied
 from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
-from asrsnap.run.batches import load
-from asrsnap.run.hosting import Hosted
-from asrsnap.run.inputs import sender
-from asrsnap.run.jobs import Job
+from asrsnap.run.batches import Job, load_ahead, sender
+from asrsnap.run.workers import Hosted
 
 PROCESSES = 3  # for each model: some noise is fixed for the life of a process, and load time comes once from each
 _MEMORY_SAMPLE_SECONDS = 0.05
@@ -78,11 +76,12 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
 def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:
     seed = engine.listening_options.seed
     sent_with = sender(engine, project.clips)
-    batch = load([Job("", clip, sent_with(clip), seed=seed) for clip in clips], project.corpus)
-    for _, outcome in batch.undecodable:
-        if isinstance(outcome, Failure):
-            raise AsrsnapError(f"{outcome.reason}. If the corpus is not here yet, run `dvc pull`.")
-    return batch.requests
+    jobs = [Job(clip.id, clip, sent_with(clip), seed=seed) for clip in clips]
+    failures: dict[str, Failure] = {}
+    requests = [request for batch in load_ahead([jobs], project.corpus, failures) for _, request in batch]
+    for failure in failures.values():
+        raise AsrsnapError(f"{failure.reason}. If the corpus is not here yet, run `dvc pull`.")
+    return requests
 
 
 def _repeat(stopwatches: list["Stopwatch"], seconds: float) -> None:

@@ -18,8 +18,7 @@ from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip, select
 from asrsnap.records.snapshot import AUDIO_DIGITS
-from asrsnap.run.cache import open_cache
-from asrsnap.run.inputs import audio_digest
+from asrsnap.run.cache import audio_digest, open_cache
 from asrsnap.settings import Model
 
 if TYPE_CHECKING:

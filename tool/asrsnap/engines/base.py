@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
+from asrsnap.records.clip import RATE
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.records.validation import Section, validate
@@ -44,6 +45,10 @@ class Request:
     text_to_score: Transcript | None = None  # an engine that `scores` gives log-probabilities for this and its own
     path: Path | None = None  # the corpus file, if it is on this machine and holds exactly these samples
     follows: str = ""  # in a session, the id of the clip before this one, which is also the request before it
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / RATE
 
 
 @dataclass(frozen=True, slots=True)

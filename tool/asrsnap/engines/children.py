@@ -19,7 +19,6 @@ from typing import IO, Any, Self
 
 import psutil
 
-from asrsnap.audio.samples import encode
 from asrsnap.engines.base import Request
 from asrsnap.files import state_folder
 from asrsnap.programs import environment
@@ -279,6 +278,8 @@ def audio_file(request: Request, wav: Path, *, original: bool) -> Path:
 
     A segment, one channel and nudged audio have no file of their own. `wav` is written as 16 kHz mono 16-bit.
     """
+    from asrsnap.audio.samples import encode  # with numpy, which the gate does without
+
     if original and request.path:
         return request.path.absolute()
     wav.write_bytes(encode(request.samples, "WAV"))

@@ -1,16 +1,20 @@
-"""Telling whether the files and variables behind a model have changed."""
+"""Fingerprints: hashes of the files and variables behind a model, which tell whether it has changed."""
 
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from asrsnap.engines.base import Digest, Engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import STATE_FOLDER
-from asrsnap.wording import printable, quoted
+from asrsnap.files import STATE_FOLDER, file_digest
+from asrsnap.records.provenance import LoadedCode
+from asrsnap.wording import plural, printable, quoted
 
+PACKAGE = Path(__file__).parents[1]
 DIGITS = 16
 MAX_FILES = 100_000  # in one folder of a model
 # Tools write these as they go, whether or not the model has changed.
@@ -34,6 +38,29 @@ def digest_of_files(paths: Iterable[Path], root: Path, digest: Digest, *, folder
         depth = len(root.parts) if path.is_relative_to(root) else shared_depth
         lines.append(f"{'/'.join(path.parts[depth:])} {digest(path)}")
     return short_hash("\n".join(sorted(lines)))
+
+
+@cache
+def own_code() -> str:
+    """A hash of asrsnap's source. Its version number would miss a change made between two releases."""
+    return digest_of_files(PACKAGE.rglob("*.py"), PACKAGE, file_digest)
+
+
+def code_changes(code: LoadedCode, root: Path, digest: Digest) -> list[str]:
+    """What is no longer as the model's process loaded it, in words."""
+    if code.environment and code.environment != portable_name(Path(sys.prefix), root):
+        return [f"it ran in another Python environment, {printable(code.environment)}"]
+    changed = [name for name, loaded in code.files.items() if not _has_digest(root / name, loaded, digest)]
+    if len(changed) > 1:
+        return [f"{printable(changed[0])} and {plural(len(changed) - 1, 'other file')} have changed"]
+    return [f"{printable(name)} has changed" for name in changed]
+
+
+def _has_digest(path: Path, start: str, digest: Digest) -> bool:
+    try:
+        return digest(path).startswith(start)
+    except OSError:
+        return False
 
 
 def relative_name(path: Path, root: Path) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted, suggestion
 
+RATE = 16_000  # samples per second, of the audio that a model is given
 SILENCE = "<silence>"  # the reference of a clip in which nothing is said
 SMOKE = "smoke"  # the tag of the few clips that a quick run takes
 

@@ -1,109 +1,174 @@
-"""Getting the jobs done that the cache lacks, and auditing the one-pass confirmation before relying on it."""
+"""What a run checks before it trusts its results: confirming, empty output, and a model that changes meanwhile."""
 
+import os
 import random
-import sys
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeGuard
 
-from tqdm import tqdm
-
-from asrsnap.engines.base import Outcome
+from asrsnap.engines.base import Engine
+from asrsnap.errors import AsrsnapError
+from asrsnap.records.clip import Clip, is_silence
+from asrsnap.records.provenance import LoadedCode, Provenance
+from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.transcript import Recognition, with_log_probs
-from asrsnap.run.batches import group, group_in_order, group_sessions, load_ahead, only_results_of
-from asrsnap.run.jobs import Job, Pool, Result
-from asrsnap.wording import printable
+from asrsnap.run.batches import Job
+from asrsnap.run.cache import Cache
+from asrsnap.run.workers import Outcomes, Pool
+from asrsnap.wording import listing, plural, printable
 
-AUDIT_SHARE = 0.05
 MOST_AUDITED = 50
-_AUDIT_TRIES = 3  # samples in which nothing confirms, before confirming is judged useless
-_LOG_REFRESH_SECONDS = 30
+_FEWEST_ON_TRIAL = 8
+_WORK_PER_CHECK = 20  # the time between two checks of the model, over the time that one takes
 
 
-class Transcriber:
-    """With `in_order`, the first jobs are done first, at a small cost in padding."""
+def with_confirming(
+    transcribe: Callable[[Sequence[Job]], Iterator[Outcomes]],
+    jobs: Sequence[Job],
+    accepted: SnapshotSet,
+    now: Provenance,
+    *,
+    in_order: bool,
+    say: Callable[[str], None],
+) -> Iterator[Outcomes]:
+    """The jobs' outcomes, with their snapshots confirmed in place of decoding where that is safe and pays.
 
-    def __init__(self, pool: Pool, corpus: Path, *, say: Callable[[str], None], in_order: bool = False) -> None:
+    It is tried on a sample first. It is safe if decoding some of the sample gives the same, which is the audit. It pays
+    if at least half of the sample confirms, since a clip that does not has to be decoded as well.
+    """
+    then = accepted.provenance
+    # A new way of decoding is the very thing under test.
+    snapshots = accepted.snapshots if then and then.decodes_like(now) else {}
+    texts = {clip: snapshot.transcript for clip, snapshot in snapshots.items() if not snapshot.transcript.flags}
+    offers = {job.key: replace(job, text_to_confirm=texts[job.clip.id]) for job in jobs if job.clip.id in texts}
+    if not offers:
+        yield from transcribe(jobs)
+        return
+    order = list(offers)
+    if not in_order:
+        random.Random(min(order)).shuffle(order)  # by content: the same run audits the same clips, and another others
+    audited = audit_size(len(offers), same_model=bool(then and then.same_weights(now)))
+    trial = order[: max(audited, _FEWEST_ON_TRIAL)]
+
+    confirmed: dict[str, Recognition] = {}
+    for outcomes in transcribe([offers[key] for key in trial]):
+        confirmed |= {
+            key: one for key, one in outcomes.items() if isinstance(one, Recognition) and one.telemetry.confirmed
+        }
+        yield {key: outcome for key, outcome in outcomes.items() if key not in confirmed}
+    done, pays = set(trial), 2 * len(confirmed) >= len(trial)
+
+    # Confirming has already given the log-probabilities, which would cost another pass.
+    again = [replace(offers[key], text_to_confirm=None, text_to_score=None) for key in trial if key in confirmed]
+    decoded = {key: outcome for outcomes in transcribe(again[:audited]) for key, outcome in outcomes.items()}
+    for key, outcome in decoded.items():
+        if not isinstance(outcome, Recognition) or outcome.transcript != confirmed[key].transcript:
+            clip = printable(offers[key].clip.id)
+            say(f"The audit failed: {clip} was confirmed but decodes otherwise. Decoding every clip.")
+            yield from transcribe([job for job in jobs if job.key in confirmed or job.key not in done])
+            return
+        confirmed[key] = with_log_probs(outcome, confirmed[key].telemetry.log_probs)
+    yield dict(confirmed)
+    yield from transcribe([offers.get(job.key, job) if pays else job for job in jobs if job.key not in done])
+
+
+def audit_size(clips: int, *, same_model: bool) -> int:
+    """How many confirmed clips to decode as well: one in 20, and at least one.
+
+    For the very model that the snapshots record it is one in 100, rounded down. That model has decoded or been audited
+    once already, and decoding one clip alone would take a fifth of a small run.
+    """
+    return min(MOST_AUDITED, clips // 100 if same_model else max(1, clips // 20))
+
+
+class EmptyOutputCheck:
+    """No text, or no word times, is the sign of a broken setup, unless some clip shows that the model works."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._works = False
+        self._doubts: list[tuple[Clip, str]] = []
+        self._remarks: list[str] = []
+
+    def add(self, clip: Clip, recognition: Recognition) -> None:
+        doubt, has_text = recognition.doubt, bool(recognition.transcript.text.strip())
+        if self._engine.options.timestamps and has_text and not recognition.transcript.words:
+            doubt = (
+                "`options.timestamps` is true, but no clip came back with word times. "
+                "Have the model give `words`, or turn the option off"
+            )
+        if doubt:
+            self._doubts.append((clip, doubt))
+        elif has_text:
+            self._works = True
+        if recognition.remark and not is_silence(clip.text):
+            self._remarks.append(f"{printable(clip.id)}: {recognition.remark}")
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """While it is, nothing is cached."""
+        return bool(self._doubts) and not self._works
+
+    def require_no_doubt(self) -> None:
+        """For the end of a run. A doubt about a clip with no speech does not count."""
+        for clip, doubt in self._doubts if self.is_in_doubt else ():
+            if not is_silence(clip.text):
+                raise AsrsnapError(f"{self._engine.name}: {doubt}.")
+
+    def note(self) -> str:
+        """What a program wrote to standard error where it gave no text for speech; empty if there is nothing."""
+        if not self._remarks:
+            return ""
+        clips = plural(len(self._remarks), "clip")
+        return f"note: {self._engine.name} gave no text for {clips}. Its standard error:\n{listing(self._remarks)}"
+
+
+class ModelWatch:
+    """The model as it was when the run began, and the code that it has loaded since."""
+
+    def __init__(self, engine: Engine, pool: Pool, cache: Cache) -> None:
+        self._engine = engine
         self._pool = pool
-        self._corpus = corpus
-        self._say = say
-        self._in_order = in_order
-        self._trusts_confirming = False
+        self._cache = cache
+        self._hashed: set[Path] = set()
+        self._next_check = 0.0
+        self.source_fingerprint = engine.source_fingerprint(self._digest)
+        self.provenance = pool.provenance(self._digest, online=True)
+        self.loaded_code: list[LoadedCode] = []
 
-    def transcribe(self, jobs: Sequence[Job], *, label: str) -> Generator[list[Result]]:
-        """Results a batch at a time, so that the caller can cache them as they come."""
-        is_log = not sys.stderr.isatty()  # a bar redraws its line, which garbles a log, so that gets whole lines
-        done, last_logged = 0, time.monotonic()
-        with tqdm(total=len(jobs), desc=label, unit="clip", file=sys.stderr, disable=is_log) as bar:
-            for results in self._audit_then_rest(jobs):
-                bar.update(len(results))
-                done += len(results)
-                if is_log and time.monotonic() - last_logged >= _LOG_REFRESH_SECONDS:
-                    self._say(f"{label}: {done:,} of {len(jobs):,} done")
-                    last_logged = time.monotonic()
-                yield results
+    def add(self, code: LoadedCode | None) -> None:
+        if code and code not in self.loaded_code:
+            self.loaded_code.append(code)
 
-    def _audit_then_rest(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
-        done: set[str] = set()
-        for results in self._audit(jobs):
-            done.update(job.key for job, _ in results)
-            yield results
-        rest = [job for job in jobs if job.key not in done]
-        yield from self._batches(rest if self._trusts_confirming else _without_expected(rest))
+    def holds(self, code: LoadedCode) -> bool:
+        """Whether the code that made a cached result is still as it was."""
+        return not self._pool.code_changes(code, self._cache.digest)
 
-    def _audit(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
-        """Confirm a sample of the jobs and decode them too. Confirming is trusted if the two agree."""
-        for sample in self._samples(jobs):
-            confirmed: dict[str, Recognition] = {}
-            for results in self._batches(sample):
-                confirmed |= {job.key: outcome for job, outcome in results if _is_confirmed(outcome)}
-                yield [result for result in results if result.job.key not in confirmed]
-            if confirmed:
-                yield from self._decode_too([job for job in sample if job.key in confirmed], confirmed)
-                return
+    @property
+    def is_due(self) -> bool:
+        """Whether to check again. A model of many files is checked less often, so that checking stays cheap."""
+        return time.monotonic() >= self._next_check
 
-    def _decode_too(self, jobs: Sequence[Job], confirmed: Mapping[str, Recognition]) -> Iterator[list[Result]]:
-        """The results of the jobs that decode as they were confirmed. Any other is left to be done with the rest."""
-        by_key = {job.key: job for job in jobs}
-        disagreeing = []
-        # Confirming has already given the log-probabilities, which would cost another pass.
-        for results in self._batches([replace(job, text_to_confirm=None, text_to_score=None) for job in jobs]):
-            agreeing = []
-            for job, decoded in results:
-                first = confirmed[job.key]
-                if isinstance(decoded, Recognition) and decoded.transcript == first.transcript:
-                    agreeing.append(Result(by_key[job.key], with_log_probs(decoded, first.telemetry.log_probs)))
-                else:
-                    disagreeing.append(job.clip.id)
-            yield agreeing
-        if disagreeing:
-            clip = printable(disagreeing[0])
-            self._say(f"The audit failed: {clip} was confirmed but decodes otherwise. Decoding every clip.")
-        self._trusts_confirming = not disagreeing
+    def check(self) -> None:
+        """Raise an error if the model has changed, since the results would then be a blend of two."""
+        started = time.monotonic()
+        touched = sorted(
+            os.path.relpath(path, self._engine.root) for path in self._hashed if self._cache.was_touched(path)
+        )
+        changes = [f"{printable(name)} was written or removed" for name in touched]
+        if not changes:  # there may yet be a new file among the weights, or an upgraded library
+            changes = self.provenance.changes_to(self._pool.provenance(self._digest, online=False))
+            changes += [one for code in self.loaded_code for one in self._pool.code_changes(code, self._cache.digest)]
+        if changes:
+            raise AsrsnapError(
+                f"{self._engine.name} changed while it was running:\n{listing(list(dict.fromkeys(changes)))}\n"
+                "What it did before that is cached. Run it again; if the model itself writes to a file named here, "
+                "keep that file out of its fingerprint."
+            )
+        now = time.monotonic()
+        self._next_check = now + _WORK_PER_CHECK * (now - started)
 
-    def _samples(self, jobs: Sequence[Job]) -> list[list[Job]]:
-        confirmable = [job for job in jobs if job.text_to_confirm]
-        if not self._in_order:
-            # Seeded by content, so that the same run audits the same clips and another run others.
-            random.Random(min(job.key for job in jobs)).shuffle(confirmable)
-        size = max(1, min(MOST_AUDITED, int(AUDIT_SHARE * len(confirmable))))
-        return [confirmable[start : start + size] for start in range(0, _AUDIT_TRIES * size, size)]
-
-    def _batches(self, jobs: Sequence[Job]) -> Iterator[list[Result]]:
-        if any(job.before for job in jobs):
-            groups = group_sessions(jobs, self._corpus, self._pool.batch_size(len(jobs)))
-            yield from only_results_of(jobs, self._pool.map(load_ahead(groups, self._corpus)))
-        elif jobs:
-            grouped = group_in_order if self._in_order else group
-            groups = grouped(jobs, self._corpus, self._pool.batch_size(len(jobs)))
-            yield from self._pool.map(load_ahead(groups, self._corpus))
-
-
-def _without_expected(jobs: Sequence[Job]) -> list[Job]:
-    return [replace(job, text_to_confirm=None) if job.text_to_confirm else job for job in jobs]
-
-
-def _is_confirmed(outcome: Outcome) -> TypeGuard[Recognition]:
-    return isinstance(outcome, Recognition) and outcome.telemetry.confirmed
+    def _digest(self, path: Path) -> str:
+        self._hashed.add(path)
+        return self._cache.digest(path)

@@ -1,92 +1,68 @@
-"""A Dask cluster as the site of a run. A model brings its own files, so the workers need no shared disk."""
+"""Workers on a Dask cluster. A model brings its own files, so they need no shared disk."""
 
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import distributed
 
 from asrsnap.engines.base import Digest, Engine, Failure, Outcome, Request
-from asrsnap.engines.registry import make_engine
+from asrsnap.engines.fingerprint import code_changes, own_code
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
-from asrsnap.records.provenance import LoadedCode
-from asrsnap.run.fingerprint import Setup, code_changes, setup_of
-from asrsnap.run.jobs import Batch, Result
-from asrsnap.run.workers import Worker, shared_batch_size
+from asrsnap.records.provenance import LoadedCode, Provenance
+from asrsnap.run.workers import ParallelPool, Worker, make_worker
 from asrsnap.wording import cause, listing
 
 WAIT_FOR_WORKERS_SECONDS = 600  # a batch queue can be slow to start them
-_CONNECT_SECONDS = 20
-_RECOUNT_SECONDS = 10  # how soon a worker that joins gets work
-_BATCHES_PER_WORKER = 2  # one to work on, and one waiting
-
 MAX_SHIPPED_BYTES = 2 * 2**30
+_CONNECT_SECONDS = 20
 
 
-class Cluster:
+class Cluster(ParallelPool):
+    """The model is what the first worker says. It cannot change, since each worker has its own copy of the files."""
+
     elsewhere = True
+    batches_per_worker = 2  # one to work on, and one waiting
 
     def __init__(self, engine: Engine, address: str) -> None:
-        self._engine = engine
+        super().__init__(engine, self._count_workers)
         self._address = address
         self._plugin = ModelPlugin(engine)
         self._is_registered = False
-        self._setup: Setup | None = None
-        self._changes: list[tuple[LoadedCode, list[str]]] = []
+        self._changes: dict[str, list[str]] = {}
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise AsrsnapError(f"No Dask scheduler answers at {address}. {cause(error)}") from None
 
-    def setup(self, digest: Digest, *, online: bool) -> Setup:
-        """The first worker's. It cannot change, since each worker has its own copy of the files."""
-        if not self._setup:
-            self._register()
-            self._setup = self._value(self._submit("transcribe", [])).setup
-        return self._setup
+    def provenance(self, digest: Digest, *, online: bool) -> Provenance:
+        return self._first_worker[0]
 
-    def changes_to(self, loaded_code: LoadedCode, digest: Digest) -> list[str]:
-        """A worker's answer. It is asked once for each loaded_code, so as not to wait behind its batches."""
-        for known, changes in self._changes:
-            if known == loaded_code:
-                return changes
-        changes = list(self._value(self._submit("changes_to", loaded_code)))
-        self._changes.append((loaded_code, changes))
-        return changes
+    def own_code(self) -> str:
+        return self._first_worker[1]
 
-    def pool(self) -> Self:
-        return self
-
-    def batch_size(self, jobs: int) -> int:
-        return shared_batch_size(self._engine, jobs=jobs, workers=self._count_workers())
-
-    def map(self, batches: Iterable[Batch]) -> Iterator[list[Result]]:
-        source = iter(batches)
-        busy: dict[Any, Batch] = {}  # by future
-        while True:
-            room = _BATCHES_PER_WORKER * self._count_workers() - len(busy)
-            for batch in islice(source, max(room, 0)):
-                requests = [replace(request, path=None) for request in batch.requests]  # the corpus is not there
-                busy[self._submit("transcribe", requests)] = batch
-            if not busy:
-                return
-            for future in self._finished(list(busy)):
-                batch = busy.pop(future)
-                yield batch.results(self._outcomes(future, batch))
+    def code_changes(self, code: LoadedCode, digest: Digest) -> list[str]:
+        """A worker is asked only once, so as not to wait behind its batches."""
+        if repr(code) not in self._changes:
+            with self._reaching():
+                self._changes[repr(code)] = self._ask("code_changes", code)
+        return self._changes[repr(code)]
 
     def close(self) -> None:
         with self._client:
             if self._is_registered and self._client.status == "running":
                 self._client.unregister_worker_plugin(self._plugin.name)
 
-    def _register(self) -> None:
+    @cached_property
+    def _first_worker(self) -> tuple[Provenance, str]:
         self._count_workers()
         try:
             self._client.register_plugin(self._plugin)
@@ -94,57 +70,40 @@ class Cluster:
             complaint = f"The cluster could not take the model; is asrsnap installed there? {cause(error)}"
             raise AsrsnapError(complaint) from None
         self._is_registered = True
+        with self._reaching():
+            provenance, code, _ = self._ask("transcribe", [])
+        return provenance, code
 
-    def _submit(self, method: str, argument: Any) -> Any:
-        return self._client.submit(call_plugin, self._plugin.name, method, argument, pure=False)
+    def _transcribe(self, requests: Sequence[Request]) -> list[Outcome]:
+        without_paths = [replace(request, path=None) for request in requests]  # the corpus is not there
+        with self._reaching():
+            try:
+                provenance, code, outcomes = self._ask("transcribe", without_paths)
+            except distributed.KilledWorker:
+                return [Failure("it killed several workers in turn")] * len(requests)
+        if (provenance, code) != self._first_worker:
+            changes = listing(self._first_worker[0].changes_to(provenance) or ["asrsnap's own code differs"])
+            raise AsrsnapError(f"The cluster's workers are not alike, so their results would be a blend:\n{changes}")
+        return list(outcomes)
 
-    def _finished(self, futures: list[Any]) -> list[Any]:
-        try:
-            return list(distributed.wait(futures, timeout=_RECOUNT_SECONDS, return_when="FIRST_COMPLETED").done)
-        except TimeoutError:
-            return []
-        except CancelledError as error:
-            raise self._lost(error) from None
-
-    def _outcomes(self, future: Any, batch: Batch) -> list[Outcome]:
-        if isinstance(future.exception(), distributed.KilledWorker):
-            return [Failure("it killed several workers in turn")] * len(batch.requests)
-        reply: Reply = self._value(future)
-        if self._setup and reply.setup != self._setup:
-            changes = self._setup.provenance.changes_to(reply.setup.provenance) or ["asrsnap's own code differs"]
-            raise AsrsnapError(
-                f"The cluster's workers are not alike, so their results would be a blend:\n{listing(changes)}"
-            )
-        return reply.outcomes
-
-    def _value(self, future: Any) -> Any:
-        try:
-            return future.result()
-        except AsrsnapError:
-            raise
-        except Exception as error:
-            raise self._lost(error) from None
+    def _ask(self, method: str, argument: Any) -> Any:
+        return self._client.submit(call_plugin, self._plugin.name, method, argument, pure=False).result()
 
     def _count_workers(self) -> int:
         """How many workers there are, once there is one."""
-        try:
+        with self._reaching():
             self._client.wait_for_workers(1, timeout=WAIT_FOR_WORKERS_SECONDS)
             return max(1, len(self._client.nthreads()))
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except AsrsnapError:
+            raise
         except Exception as error:
-            raise self._lost(error) from None
-
-    def _lost(self, error: BaseException) -> AsrsnapError:
-        return AsrsnapError(f"The cluster at {self._address} failed; what was done is cached. {cause(error)}")
-
-
-class Reply(NamedTuple):
-    setup: Setup  # with every reply, so that a worker unlike the others is noticed
-    outcomes: list[Outcome]
-
-
-class _Ready(NamedTuple):
-    worker: Worker
-    setup: Setup
+            complaint = f"The cluster at {self._address} failed; what was done is cached. {cause(error)}"
+            raise AsrsnapError(complaint) from None
 
 
 class ModelPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
@@ -159,40 +118,38 @@ class ModelPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
                 "Use a hub id, or an absolute path that every worker has.",
             )
         self.name = f"asrsnap-{uuid.uuid4().hex}"
-        self._model_name = engine.name
-        self._model = engine.model
+        self._entry = engine.name, engine.model
         self._files = {path.relative_to(engine.root).as_posix(): path.read_bytes() for path in paths}
         self._modes = {name: (engine.root / name).stat().st_mode for name in self._files}  # a script must stay runnable
 
     def setup(self, worker: Any) -> None:
         self._root = Path(tempfile.mkdtemp(dir=worker.local_directory))
         self._thread = ThreadPoolExecutor(1)  # a Dask worker has several threads, and one model
-        self._ready: _Ready | None = None
+        self._unpacked = self._thread.submit(self._unpack)
 
     def teardown(self, worker: Any) -> None:
-        if self._ready:
-            self._ready.worker.close()
+        if self._unpacked.done() and not self._unpacked.exception():
+            self._unpacked.result()[0].close()
         self._thread.shutdown(wait=False, cancel_futures=True)
         shutil.rmtree(self._root, ignore_errors=True)
 
-    def transcribe(self, requests: list[Request]) -> Reply:
-        ready = self._thread.submit(self._unpack).result()
-        return Reply(ready.setup, self._thread.submit(ready.worker, requests).result())
+    def transcribe(self, requests: list[Request]) -> tuple[Provenance, str, list[Outcome]]:
+        """Every reply says what made it, so that a worker unlike the others is noticed."""
+        worker, provenance = self._unpacked.result()
+        return provenance, own_code(), self._thread.submit(worker, requests).result()
 
-    def changes_to(self, loaded_code: LoadedCode) -> list[str]:
-        self._thread.submit(self._unpack).result()
-        return code_changes(loaded_code, self._root, file_digest)
+    def code_changes(self, code: LoadedCode) -> list[str]:
+        self._unpacked.result()
+        return code_changes(code, self._root, file_digest)
 
-    def _unpack(self) -> _Ready:
-        if not self._ready:
-            for name, data in self._files.items():
-                path = self._root / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
-                path.chmod(self._modes[name])
-            engine = make_engine(self._model_name, self._model, self._root)
-            self._ready = _Ready(Worker(engine), setup_of(engine, file_digest, online=True))
-        return self._ready
+    def _unpack(self) -> tuple[Worker, Provenance]:
+        for name, data in self._files.items():
+            path = self._root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+            path.chmod(self._modes[name])
+        worker = make_worker(*self._entry, self._root)
+        return worker, worker.engine.provenance(file_digest, online=True)
 
 
 def call_plugin(plugin: str, method: str, argument: Any) -> Any:

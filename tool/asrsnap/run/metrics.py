@@ -7,14 +7,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from asrsnap.engines.fingerprint import digest_of_files, files_in
+from asrsnap.engines.fingerprint import PACKAGE, digest_of_files, files_in
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Transcript
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.fingerprint import PACKAGE
 from asrsnap.scoring.measures import Score, measure, total_score
 from asrsnap.scoring.metrics import Attempt, measure_all
 from asrsnap.scoring.normalizer import normalizer_for

@@ -1,9 +1,10 @@
 """The run record, which is JSON Lines: a header and a line for each clip. A run may be split into shards."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -11,15 +12,14 @@ from zlib import crc32
 from pydantic import TypeAdapter
 
 from asrsnap.corpus.jsonlines import parse_objects
-from asrsnap.engines.base import Failure
+from asrsnap.engines.base import Failure, Outcome
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import write_text
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
-from asrsnap.records.provenance import LoadedCode, joined
+from asrsnap.records.provenance import joined
 from asrsnap.records.run import Entry, Run
 from asrsnap.records.transcript import recognition_as_json, recognition_from_json
-from asrsnap.run.checks import checked
 from asrsnap.wording import listing, printable, quoted
 
 FORMAT = 1
@@ -32,14 +32,42 @@ def run_path(project: Project, model: str) -> Path:
     return project.state / "runs" / f"{model}.jsonl"
 
 
+def checked(outcome: Outcome) -> Outcome:
+    """The outcome, or a failure if it could not be scored or stored. Every engine's outcomes pass through here."""
+    from asrsnap.scoring.normalizer import MAX_CHARACTERS  # slow to import, and a cached run does without it
+
+    if isinstance(outcome, Failure):
+        return outcome
+    transcript, telemetry = outcome.transcript, outcome.telemetry
+    words = transcript.words or ()
+    texts = [transcript.text, transcript.language, " ".join(word.text for word in words)]
+    if transcript.live:
+        texts.append(" ".join(word.text for word in transcript.live.taken_back))
+    for text in texts:
+        if len(text) > MAX_CHARACTERS:
+            return Failure(f"its transcript has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            near = quoted(text[max(0, error.start - 20) : error.start + 20])
+            return Failure(f"its transcript is not valid Unicode, near {near}. Have the model write UTF-8")
+    times = [word.start + word.end for word in words]
+    if transcript.live:
+        times += [transcript.live.duration, *(word.shown for word in transcript.live.words)]
+    if not all(map(math.isfinite, times)):
+        return Failure("a word's time is not a finite number")
+    if any(map(math.isnan, chain([telemetry.margin or 0], *(telemetry.log_probs or {}).values()))):
+        return Failure("the model's scores are NaN. Check its weights, or try a `dtype` with a wider range")
+    return outcome
+
+
 def write_run(path: Path, run: Run) -> None:
     write_text(path, render_run(run))
 
 
 def render_run(run: Run) -> str:
-    header = asdict(replace(run, entries={}))
-    del header["entries"]
-    header = {_STORED_NAMES.get(name, name): value for name, value in header.items()}
+    fields = asdict(replace(run, entries={}))
+    header = {_STORED_NAMES.get(name, name): value for name, value in fields.items() if name != "entries"}
     encode = json.JSONEncoder(ensure_ascii=False).encode
     lines = [encode({"format": FORMAT, **header, "clips": len(run.entries)})]
     lines += [encode(_row(clip, entry)) for clip, entry in run.entries.items()]
@@ -73,14 +101,9 @@ def parse_run(text: str, place: str) -> Run:
             raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `asrsnap run`.")
         header |= {name: header[stored] for name, stored in _STORED_NAMES.items() if stored in header}
         # Keys that the header lacks take their defaults, and those that a later release added are passed over.
-        return replace(_header_type().validate_python(header | {"entries": {}}), entries=entries)
+        return replace(TypeAdapter(Run).validate_python(header | {"entries": {}}), entries=entries)
     except (StopIteration, KeyError, TypeError, ValueError):
         raise AsrsnapError(f"{place} is not a run record. `asrsnap run` writes them to .asrsnap/runs/.") from None
-
-
-@cache
-def _header_type() -> TypeAdapter[Run]:
-    return TypeAdapter(Run)
 
 
 def _entry(row: dict[str, Any], place: str) -> Entry:
@@ -116,7 +139,7 @@ def merge(shards: Sequence[Run]) -> Run:
     for run in shards:
         changes = first.provenance.changes_to(run.provenance)
         changes += [name for name in _SAME_IN_EVERY_SHARD if getattr(run, name) != getattr(first, name)]
-        changes += _loaded_otherwise(run.loaded_code, loaded_code)
+        changes += [printable(name) for name, digest in run.loaded_code.files.items() - loaded_code.files.items()]
         if changes:
             raise AsrsnapError(f"{first.model}: the shards are not of one run. They differ in:\n{listing(changes)}")
     return replace(
@@ -139,8 +162,3 @@ def _check_each_once(shards: Sequence[Run]) -> None:
     fault = f"shard {missing} of {count} is missing" if missing else "the runs overlap"
     found = ", ".join("/".join(map(str, shard)) or "a whole run" for shard in given)
     raise AsrsnapError(f"{first.model}: {fault} (found {found}). Give each shard once.")
-
-
-def _loaded_otherwise(part: LoadedCode, whole: LoadedCode) -> list[str]:
-    """The files of which one shard loaded another version than the rest."""
-    return [printable(name) for name, digest in part.files.items() if whole.files[name] != digest]

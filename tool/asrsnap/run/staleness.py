@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from asrsnap.corpus.tracking import corpus_hash
 from asrsnap.engines.base import Digest, Engine
-from asrsnap.engines.fingerprint import DIGITS, relative_name
+from asrsnap.engines.fingerprint import DIGITS, code_changes, relative_name
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.programs import git
@@ -20,15 +20,13 @@ from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.ids import leaves_its_folder
 from asrsnap.records.provenance import LoadedCode, Provenance, differences, is_installed, joined
-from asrsnap.records.run import Entry, ModelFiles, Run
-from asrsnap.run.cache import Cache, open_cache
-from asrsnap.run.fingerprint import code_changes
-from asrsnap.run.inputs import audio_digest, sender
+from asrsnap.records.run import ModelFiles, Run, Sent
+from asrsnap.run.batches import sender
+from asrsnap.run.cache import Cache, audio_digest, open_cache
 from asrsnap.settings import parse_yaml
 from asrsnap.wording import printable, quoted
 
 REFRESH = "Run `dvc repro` (or `asrsnap run`)."
-PULL = "Run `dvc pull`."
 
 # What asrsnap, DVC and pytest keep or write, and documents. None of it is taken for an input of a model.
 _NO_INPUT = re.compile(
@@ -54,7 +52,41 @@ def problems_of(project: Project, run: Run, engine: Engine, clips: Sequence[Clip
         if changes:
             stale = Problem(f"the run of {run.model} is stale: {'; '.join(changes)}")
             return {clip.id: stale for clip in clips}
-        return _clip_problems(project, run, engine=engine, clips=clips, cache=cache)
+        sent_with, corpus = sender(engine, project.clips), str(project.corpus)
+        # With no audio here, corpus.dvc vouches that the other machine was given the same.
+        needs_audio = engine.takes_audio and not (run.elsewhere and run.corpus == corpus_hash(project.root))
+        problems = {
+            clip.id: _problem(run, clip, sent_with(clip), audio_digest(corpus, clip, cache), needs_audio=needs_audio)
+            for clip in clips
+        }
+    return {clip: problem for clip, problem in problems.items() if problem}
+
+
+def _problem(run: Run, clip: Clip, sent: Sent, audio: str | None, *, needs_audio: bool) -> Problem | None:
+    entry = run.entries.get(clip.id)
+    if not entry:
+        return Problem(_why_left_out(run))
+    if entry.error:
+        return Problem(f"the run failed on this clip: {entry.error}", "Once that is fixed, run `asrsnap run`.")
+    if changes := differences(entry.sent, sent):
+        return Problem(f"the run is stale: {'; '.join(changes)}")
+    if audio and audio != entry.audio:
+        return Problem(f"the run is stale: audio {quoted(clip.audio)} has changed")
+    if not audio and needs_audio:
+        other_corpus = ", and the run was made with another corpus.dvc" if run.elsewhere else ""
+        return Problem(f"audio {quoted(clip.audio)} is not in corpus/{other_corpus}", "Run `dvc pull`.")
+    return None
+
+
+def _why_left_out(run: Run) -> str:
+    if run.stopped_early:
+        return "the run stopped early, before this clip"
+    if run.shard:
+        index, count = run.shard
+        return f"the run was partial (shard {index}/{count} only)"
+    if run.slices:
+        return f"the run was partial ({' and '.join(run.slices)} only)"
+    return "the run is stale: it does not have this clip"
 
 
 def with_other_clips(project: Project, run: Run, engine: Engine, earlier: Run) -> Run:
@@ -67,22 +99,16 @@ def with_other_clips(project: Project, run: Run, engine: Engine, earlier: Run) -
     with open_cache(project.cache) as cache:
         if model_changes(earlier, engine, cache):
             return run
-    if any(
-        _contradicts(entry, earlier.entries[clip]) for clip, entry in run.entries.items() if clip in earlier.entries
-    ):
-        return run
+    for clip in run.entries.keys() & earlier.entries.keys():
+        new, old = run.entries[clip], earlier.entries[clip]
+        is_same_input = not new.error and not old.error and (new.sent, new.audio) == (old.sent, old.audio)
+        if is_same_input and new.recognitions[0].transcript.text != old.recognitions[0].transcript.text:
+            return run
     if run.elsewhere != earlier.elsewhere or (run.elsewhere and run.corpus != earlier.corpus):
         return run  # one header cannot vouch for both
     return replace(
         run, entries=earlier.entries | run.entries, loaded_code=joined([earlier.loaded_code, run.loaded_code])
     )
-
-
-def _contradicts(new: Entry, old: Entry) -> bool:
-    """Whether the same input gave another text."""
-    if new.error or old.error or (new.sent, new.audio) != (old.sent, old.audio):
-        return False
-    return new.recognitions[0].transcript.text != old.recognitions[0].transcript.text
 
 
 def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
@@ -96,11 +122,11 @@ def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
 
 def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
     try:
-        identity = engine.provenance(cache.digest, online=False)
+        here = engine.provenance(cache.digest, online=False)
     except AsrsnapError as error:
         complaint = str(error).splitlines()[0].rstrip(".")
         return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
-    changes = run.provenance.changes_to(identity)
+    changes = run.provenance.changes_to(here)
     changes += code_changes(run.loaded_code, engine.root, cache.digest)
     return changes or _nearby_changes(run.nearby_files, engine, cache)
 
@@ -115,20 +141,25 @@ def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list
 def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:
     """The other machine's device and libraries are its own, and its weights need not be on this one."""
     now = _as_configured(run, engine)
-    changes = code_changes(_sources_here(run.loaded_code, engine), engine.root, cache.digest)
+    loaded = run.loaded_code.files  # its source should be the same here, but not what it installed or built outside
+    own = [name for name in loaded if not is_installed(name) and (name.endswith(".py") or not leaves_its_folder(name))]
+    sources = LoadedCode({name: loaded[name] for name in own if (engine.root / name).exists()})
+    changes = code_changes(sources, engine.root, cache.digest)
     try:
-        identity = engine.provenance(cache.digest, online=False)
+        here = engine.provenance(cache.digest, online=False)
     except AsrsnapError:
-        identity = None
-    if not identity:
-        changes += file_changes(run.files, engine.root, cache.digest)
-    elif has_unfetched(run.files, engine.root):
-        changes += file_changes(run.files, engine.root, cache.digest) + added_files(run.files, engine)
+        here = None
+    if not here:
+        changes += _file_changes(run.files, engine.root, cache.digest)
+    elif _has_unfetched(run.files, engine.root):
+        changes += _file_changes(run.files, engine.root, cache.digest)
+        names = {relative_name(path, engine.root) for path in engine.project_files()}
+        changes += [f"{printable(name)} is new" for name in sorted(names - run.files.digests.keys())]
     elif run.files.digests or engine.project_files() or now.options.get("variables"):
         # With none of these, the weights are a hub's, where a branch may have pointed elsewhere for the other machine.
-        now = replace(now, weights=identity.weights)
-    if identity and run.received_with is not None:
-        built_here = {name: identity.libraries[name] for name in engine.own_programs()}
+        now = replace(now, weights=here.weights)
+    if here and run.received_with is not None:
+        built_here = {name: here.libraries[name] for name in engine.own_programs()}
         now = replace(now, libraries=now.libraries | built_here)
     changes = run.provenance.changes_to(now) + changes
     nearby = {name: digest for name, digest in run.nearby_files.items() if (engine.root / name).exists()}
@@ -138,21 +169,21 @@ def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]
 def as_received(project: Project, run: Run, engine: Engine) -> Run:
     """Another machine's run, with a note of what this machine has now, so that a later change here makes it stale."""
     with open_cache(project.cache) as cache:
-        return replace(run, elsewhere=True, received_with=_fingerprint_here(run, engine, cache))
+        return replace(run, elsewhere=True, received_with=_parts_here(run, engine, cache))
 
 
 def _changes_since_received(run: Run, engine: Engine, cache: Cache) -> list[str]:
     """A part that has become what the run itself had, as pulled weights do, is no change."""
     if run.received_with is None:
         return []
-    in_run, now = _parts_of(run.provenance), _fingerprint_here(run, engine, cache)
+    in_run, now = _parts_of(run.provenance), _parts_here(run, engine, cache)
     in_run |= {name: digest[:DIGITS] for name, digest in (run.loaded_code.files | run.nearby_files).items()}
     same_as_run = {name: value for name, value in now.items() if in_run.get(name) == value}
     return differences(run.received_with | same_as_run, now)
 
 
-def _fingerprint_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
-    """The parts of the run's fingerprint that this machine has. Without the model, there may be none."""
+def _parts_here(run: Run, engine: Engine, cache: Cache) -> dict[str, str]:
+    """The parts of the run's provenance and code that this machine has. Without the model, there may be none."""
     parts: dict[str, str] = {}
     with suppress(AsrsnapError):
         parts |= _parts_of(engine.provenance(cache.digest, online=False))
@@ -171,54 +202,6 @@ def _as_configured(run: Run, engine: Engine) -> Provenance:
     """The run's provenance, with what params.yaml says now."""
     model = engine.model
     return replace(run.provenance, engine=model.engine, source=model.source, options=engine.options.recorded())
-
-
-def _sources_here(loaded_code: LoadedCode, engine: Engine) -> LoadedCode:
-    """The part of another machine's loaded_code that should be the same here. What it installed need not be."""
-    own = [name for name in loaded_code.files if not is_installed(name)]
-    sources = [name for name in own if name.endswith(".py") or not leaves_its_folder(name)]
-    return LoadedCode({name: loaded_code.files[name] for name in sources if (engine.root / name).exists()})
-
-
-def _clip_problems(
-    project: Project, run: Run, *, engine: Engine, clips: Sequence[Clip], cache: Cache
-) -> dict[str, Problem]:
-    sent_with = sender(engine, project.clips)
-    corpus = str(project.corpus)
-    # With no audio here, corpus.dvc vouches that the other machine was given the same.
-    is_vouched_for = run.elsewhere and run.corpus == corpus_hash(project.root)
-    needs_audio = engine.takes_audio and not is_vouched_for
-
-    def problem_with(clip: Clip) -> Problem | None:
-        entry = run.entries.get(clip.id)
-        if not entry:
-            return Problem(_why_left_out(run))
-        if entry.error:
-            return Problem(f"the run failed on this clip: {entry.error}", "Once that is fixed, run `asrsnap run`.")
-        changes = differences(entry.sent, sent_with(clip))
-        if changes:
-            return Problem(f"the run is stale: {'; '.join(changes)}")
-        audio = audio_digest(corpus, clip, cache)
-        if audio and audio != entry.audio:
-            return Problem(f"the run is stale: audio {quoted(clip.audio)} has changed")
-        if not audio and needs_audio:
-            other_corpus = ", and the run was made with another corpus.dvc" if run.elsewhere else ""
-            return Problem(f"audio {quoted(clip.audio)} is not in corpus/{other_corpus}", PULL)
-        return None
-
-    problems = {clip.id: problem_with(clip) for clip in clips}
-    return {clip: problem for clip, problem in problems.items() if problem}
-
-
-def _why_left_out(run: Run) -> str:
-    if run.stopped_early:
-        return "the run stopped early, before this clip"
-    if run.shard:
-        index, count = run.shard
-        return f"the run was partial (shard {index}/{count} only)"
-    if run.slices:
-        return f"the run was partial ({' and '.join(run.slices)} only)"
-    return "the run is stale: it does not have this clip"
 
 
 def model_files(engine: Engine, cache: Cache) -> ModelFiles:
@@ -250,15 +233,21 @@ def nearby_files(root: Path, cache: Cache, *, run_began: float) -> dict[str, str
     return digests
 
 
-def has_unfetched(files: ModelFiles, root: Path) -> bool:
+def _has_unfetched(files: ModelFiles, root: Path) -> bool:
     """Whether some of a run's files are not here, and only such as DVC or a script would fetch."""
     absent = _absent(files, root)
     outputs = _dvc_outputs(root, absent)
     in_git = [name for name in absent if not name.startswith("../") and not outputs.keys() & _with_parents(name)]
-    return bool(absent) and _are_ignored(in_git, root)
+    if not in_git:
+        return bool(absent)
+    try:
+        ignored = git(root, "check-ignore", "--stdin", "-z", feed=b"\0".join(map(os.fsencode, in_git)))
+    except AsrsnapError:
+        return False  # git fails when it ignores none
+    return ignored.count(b"\0") == len(in_git)
 
 
-def file_changes(files: ModelFiles, root: Path, digest: Digest) -> list[str]:
+def _file_changes(files: ModelFiles, root: Path, digest: Digest) -> list[str]:
     """How this checkout differs from a run's files: by content where they are here, and else by what DVC says."""
     changes = [
         f"{printable(name)} has changed"
@@ -271,28 +260,12 @@ def file_changes(files: ModelFiles, root: Path, digest: Digest) -> list[str]:
     return changes
 
 
-def added_files(files: ModelFiles, engine: Engine) -> list[str]:
-    """The model's files in this checkout that a run did not have, in words."""
-    names = {relative_name(path, engine.root) for path in engine.project_files()}
-    return [f"{printable(name)} is new" for name in sorted(names - files.digests.keys())]
-
-
 def _absent(files: ModelFiles, root: Path) -> list[str]:
     return [name for name in files.digests if not (root / name).is_file()]
 
 
 def _with_parents(name: str) -> set[str]:
     return {name, *map(str, PurePosixPath(name).parents)}
-
-
-def _are_ignored(names: list[str], root: Path) -> bool:
-    if not names:
-        return True
-    try:
-        ignored = git(root, "check-ignore", "--stdin", "-z", feed=b"\0".join(map(os.fsencode, names)))
-    except AsrsnapError:
-        return False  # git fails when it ignores none
-    return ignored.count(b"\0") == len(names)
 
 
 def _dvc_outputs(root: Path, names: Collection[str]) -> dict[str, str]:

@@ -2,8 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -21,12 +20,9 @@ from asrsnap.project import Project
 from asrsnap.records.clip import Clip, select
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import FLOOR, SnapshotSet
-from asrsnap.records.transcript import Transcript
-from asrsnap.run.confirming import worth_confirming
-from asrsnap.run.jobs import RunOptions, Task
 from asrsnap.run.metrics import write_metrics
 from asrsnap.run.record import parse_run, run_path, shard_of, write_run
-from asrsnap.run.runner import run_model
+from asrsnap.run.runner import RunOptions, Task, run_model
 from asrsnap.run.staleness import with_other_clips
 from asrsnap.transactions import holding
 from asrsnap.wording import listing, plural, printable
@@ -76,18 +72,17 @@ def run(
     shard: list[int] | None,
 ) -> None:
     """Transcribe what changed. Drift does not fail it, except with --fail-fast."""
-
     project, failed = here(), False
     names = project.model_names(models)
     project.require_clips()
-    note = tracking_note(project)
-    if note:
-        say(f"note: {note}")
-    method = RunOptions(cached=not no_cache, confirm=not no_confirm, workers=workers, scheduler=scheduler, say=say)
+    if (project.root / "corpus.dvc").exists() and any(tracking_gap(project.root)):  # CI would get other audio
+        advice = "If you changed it, run `dvc add corpus`; if not, `dvc pull`."
+        say(f"note: corpus/ is not what corpus.dvc describes. {advice}")
+    options = RunOptions(cached=not no_cache, confirm=not no_confirm, workers=workers, scheduler=scheduler, say=say)
     for name in names:
         try:
-            lookout = _lookout(project, name, slices) if fail_fast else None
-            record = refresh(project, name, method, slices=slices, shard=shard, lookout=lookout)
+            watcher = FailFast(project, name, slices) if fail_fast else None
+            record = refresh(project, name, options, slices=slices, shard=shard, watcher=watcher)
             click.echo(summary(project, record))
             if record.failures:
                 raise AsrsnapError(failure_list(project, record))
@@ -95,51 +90,43 @@ def run(
             say(f"error: {error}")
             failed = True
             continue
-        if lookout:
-            _exit_if_certain_to_fail(lookout, record, later_models=names[names.index(name) + 1 :])
+        if watcher:
+            watcher.look_at(record, is_over=True)
+        if watcher and watcher.saw_a_failure:
+            click.echo(
+                why_it_must_fail(name, clips=watcher.clips, sets=watcher.sets, stopped_early=record.stopped_early)
+            )
+            if later := names[names.index(name) + 1 :]:
+                click.echo(f"Not run: {', '.join(later)}.")
+            sys.exit(GATE_FAILED)
     sys.exit(COULD_NOT_JUDGE if failed else 0)
-
-
-def _lookout(project: "Project", name: str, slices: tuple[str, ...]) -> "FailFast":
-
-    return FailFast(project, name, slices)
-
-
-def _exit_if_certain_to_fail(lookout: "FailFast", record: "Run", *, later_models: list[str]) -> None:
-
-    lookout.look_at(record, is_over=True)
-    if lookout.saw_a_failure:
-        click.echo(
-            why_it_must_fail(record.model, clips=lookout.clips, sets=lookout.sets, stopped_early=record.stopped_early)
-        )
-        if later_models:
-            click.echo(f"Not run: {', '.join(later_models)}.")
-        sys.exit(GATE_FAILED)
 
 
 def refresh(
     project: Project,
     name: str,
-    method: RunOptions,
+    options: RunOptions,
     *,
     slices: Sequence[str] = (),
     shard: list[int] | None = None,
-    lookout: "FailFast | None" = None,
+    watcher: FailFast | None = None,
 ) -> Run:
     """Run a model on the clips of these slices and this shard, or on all, and make that its last run.
 
-    A lookout reorders the clips, and may stop the run early.
+    A watcher reorders the clips, and may stop the run early.
     """
     engine = make_engine(name, project.settings.models[name], project.root)
     clips = select(project.clips, slices)
     if shard:
         clips = shard_of(clips, *shard)
     path = run_path(project, name)
-    with _only_run_of(project, name, method.say):
+    with holding(
+        project.state / f"{name}.lock", lambda: options.say(f"Another run of {name} is under way; waiting for it.")
+    ):
         earlier = _last_run(path) if slices else None
         path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
         task = _task(project, name, clips, scores=engine.scores)
-        run = run_model(project, engine, lookout.watching(task) if lookout else task, method)
+        run = run_model(project, engine, watcher.watching(task) if watcher else task, options)
         run = replace(run, slices=list(slices), shard=shard)
         write_run(path, with_other_clips(project, run, engine, earlier) if earlier else run)
         write_metrics(project, run)
@@ -154,6 +141,8 @@ def _last_run(path: Path) -> Run | None:
 
 
 def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -> Task:
+    """Log-probabilities are wanted for the clips that the noise floor has measured."""
+
     @cache  # and not before it is needed: a run with nothing to do need not read the snapshots
     def stored() -> SnapshotSet:
         from asrsnap.snapshots.store import read_folder
@@ -163,22 +152,11 @@ def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -
         except AsrsnapError:
             return SnapshotSet()  # the gate will say so
 
-    has_floor = (project.snapshots / name / FLOOR).exists()
-    scored = _worth_scoring(stored()) if scores and has_floor else {}
-    return Task(clips, expected=lambda now: worth_confirming(stored(), now), scored=scored)
-
-
-def _worth_scoring(stored: SnapshotSet) -> Mapping[str, Transcript]:
-    """The accepted transcripts of the clips that the noise floor has measured."""
-
-    floor = current_floor(stored)
-    measured = floor.clips if floor else {}
-    return {clip: snapshot.transcript for clip, snapshot in stored.snapshots.items() if clip in measured}
-
-
-def _only_run_of(project: Project, name: str, say: Callable[[str], None]) -> AbstractContextManager[None]:
-    """Wait for any other run of this model, whose results will then be in the cache."""
-    return holding(project.state / f"{name}.lock", lambda: say(f"Another run of {name} is under way; waiting for it."))
+    floor = current_floor(stored()) if scores and (project.snapshots / name / FLOOR).exists() else None
+    measured = (
+        {clip: one.transcript for clip, one in stored().snapshots.items() if clip in floor.clips} if floor else {}
+    )
+    return Task(clips, accepted=stored, texts_to_score=measured)
 
 
 def summary(project: Project, run: Run) -> str:
@@ -217,10 +195,3 @@ def _some_clips(clips: Sequence[str]) -> str:
     """Such as "a, b, c and 4 more"."""
     named = ", ".join(clips[:3])
     return f"{named} and {len(clips) - 3:,} more" if len(clips) > 3 else named
-
-
-def tracking_note(project: Project) -> str | None:
-    """A warning if the audio here is not what colleagues and CI will get."""
-    if (project.root / "corpus.dvc").exists() and any(tracking_gap(project.root)):
-        return "corpus/ is not what corpus.dvc describes. If you changed it, run `dvc add corpus`; if not, `dvc pull`."
-    return None

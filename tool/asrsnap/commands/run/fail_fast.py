@@ -16,7 +16,7 @@ from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.records.transcript import Recognition, Telemetry
 from asrsnap.report.terminal import clip_lines, set_lines
-from asrsnap.run.jobs import Task
+from asrsnap.run.runner import Task
 from asrsnap.snapshots.store import read_folder
 
 # The clips that are done grow by this much between two looks, so that looking costs little in a large suite.

@@ -13,7 +13,7 @@ from asrsnap.judge.noise_floor import FloorSummary, summarize
 from asrsnap.project import Project
 from asrsnap.records.clip import select
 from asrsnap.records.snapshot import FLOOR
-from asrsnap.run.jobs import RunOptions
+from asrsnap.run.runner import RunOptions
 from asrsnap.wording import percent, plural, printable, quoted, shortened
 
 DEFAULT_RUNS = 5

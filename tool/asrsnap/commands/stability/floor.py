@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from asrsnap.audio.effects import NUDGES
 from asrsnap.audio.samples import estimate_seconds
@@ -19,9 +18,7 @@ from asrsnap.project import Project
 from asrsnap.records.clip import SMOKE, Clip
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import FLOOR, ClipNoise, NoiseFloor, SnapshotSet
-from asrsnap.run.confirming import worth_confirming
-from asrsnap.run.jobs import RunOptions, Task
-from asrsnap.run.runner import open_runner
+from asrsnap.run.runner import RunOptions, Task, open_runner
 from asrsnap.run.staleness import REFRESH
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.format import render_floor
@@ -111,7 +108,7 @@ def _run_sample(
     project: Project, engine: Engine, *, clips: list[Clip], seed: int, stored: SnapshotSet, method: RunOptions
 ) -> dict[str, Run]:
     accepted = {clip.id: stored.snapshots[clip.id].transcript for clip in clips}
-    task = Task(clips, expected=partial(worth_confirming, stored), scored=accepted, seeds=[seed])
+    task = Task(clips, accepted=lambda: stored, texts_to_score=accepted, seeds=[seed])
     runs = {}
     with open_runner(project, engine, method) as runner:
         _require_the_accepted_model(runner.run(Task([])), stored)

@@ -21,8 +21,7 @@ from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.run.jobs import RunOptions, Task
-from asrsnap.run.runner import open_runner
+from asrsnap.run.runner import RunOptions, Task, open_runner
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.store import read_folder
 from asrsnap.wording import plural, printable

@@ -10,8 +10,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
+from asrsnap.cores import visible_gpus
 from asrsnap.engines.base import Digest, Engine, Outcome, Request, versions
-from asrsnap.engines.gpus import visible_gpus
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
 from asrsnap.engines.torch.options import TorchOptions
 from asrsnap.errors import AsrsnapError

@@ -10,8 +10,7 @@ from asrsnap.audio.decoders import AudioError, Samples
 from asrsnap.audio.samples import RATE, decoding, encode, estimate_seconds
 from asrsnap.judge.results import ClipResult, Comparison, Kind
 from asrsnap.project import Project
-from asrsnap.run.cache import open_cache
-from asrsnap.run.inputs import audio_digest
+from asrsnap.run.cache import audio_digest, open_cache
 from asrsnap.wording import plural
 
 _MOST_SOUNDS = 300  # more than anyone listens to; encoding them is most of the report's time
