@@ -5,7 +5,7 @@ import numpy as np
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript, Word
 from asrsnap.report.html.audio import make_sound
-from asrsnap.report.html.clips import changed_spans
+from asrsnap.report.html.quotes import changed_spans
 from asrsnap.scoring.normalizer import normalizer_for
 
 

@@ -2,7 +2,7 @@
 
 from asrsnap.engines.live import timeline_of
 from asrsnap.records.transcript import Transcript
-from asrsnap.report.html.clips import MOST_WORDS, timeline_data
+from asrsnap.report.html.live import MOST_WORDS, timeline_data
 from asrsnap.report.phrases import clip_remarks
 from judging import judged_clip, made_up_words
 

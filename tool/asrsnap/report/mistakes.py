@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from asrsnap.judge.mistakes import DoubtfulReference, Group, Mistake, Mistakes, ModelMistakes
+from asrsnap.judge.mistakes import DoubtfulReference, Group, MissedKeyword, Mistake, Mistakes, ModelMistakes
 from asrsnap.wording import percent, plural, shortened
 
 _EXAMPLES = 2  # clips named in a row
@@ -17,6 +17,7 @@ class Table:
     rows: list[list[str]]
     number_columns: tuple[int, ...]
     clips: list[list[str]] = field(default_factory=list)  # the ids behind each row, whose last cell names a few
+    subjects: Sequence[Mistake | MissedKeyword | DoubtfulReference] = ()  # what each of those rows is about
 
 
 def overview(model: ModelMistakes) -> str:
@@ -56,6 +57,7 @@ def doubts_table(mistakes: Mistakes, most: int) -> Table:
         rows=[[_in_place(one), _quote(one.transcript), str(len(one.models)), one.clip] for one in doubts],
         number_columns=(2,),
         clips=[[doubt.clip] for doubt in doubts],
+        subjects=doubts,
     )
 
 
@@ -76,6 +78,7 @@ def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> Table
         rows=rows,
         number_columns=(0,),
         clips=[mistake.clips for mistake in shown],
+        subjects=shown,
     )
 
 
@@ -95,6 +98,7 @@ def _keywords_table(model: ModelMistakes, most: int) -> Table:
         rows=[[f"{one.missed:,} of {one.expected:,}", one.keyword, _examples(one.clips)] for one in shown],
         number_columns=(0,),
         clips=[keyword.clips for keyword in shown],
+        subjects=shown,
     )
 
 

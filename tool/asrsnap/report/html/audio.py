@@ -1,7 +1,7 @@
 """A clip's audio as the HTML report plays and draws it."""
 
 import base64
-from collections.abc import Container
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,11 +34,11 @@ class Sounds:
     note: str = ""  # says which audio is missing, and why
 
 
-def gather_sounds(project: Project, comparison: Comparison, budget: int, doubted: Container[str] = ()) -> Sounds:
-    """The clips that differ, and then those whose reference is `doubted`, in at most `budget` bytes."""
+def gather_sounds(project: Project, comparison: Comparison, budget: int, examples: Sequence[str] = ()) -> Sounds:
+    """The clips that differ, and then the `examples` of mistakes, in at most `budget` bytes."""
     if not budget:
         return Sounds({}, "Audio was left out.")
-    wanted = _worth_hearing(comparison, doubted)
+    wanted = _worth_hearing(comparison, examples)
     sounds: dict[str, Sound] = {}
     likeliest = [result.clip for result in wanted[:_MOST_SOUNDS]]
     with open_cache(project.cache) as cache, decoding(project.corpus, likeliest) as decode:
@@ -63,12 +63,13 @@ def gather_sounds(project: Project, comparison: Comparison, budget: int, doubted
     return Sounds(sounds, note)
 
 
-def _worth_hearing(comparison: Comparison, doubted: Container[str]) -> list[ClipResult]:
+def _worth_hearing(comparison: Comparison, examples: Sequence[str]) -> list[ClipResult]:
     models = list(comparison.models.values())
     if comparison.fresh_run:
         models += comparison.fresh_run.models.values()
     results = sorted((clip for model in models for clip in model.notable), key=lambda clip: clip.rank)
-    results += [clip for model in models for clip in model.clips.values() if clip.id in doubted or clip.known_failure]
+    results += [clip for model in models for clip in model.known_failures]
+    results += [model.clips[clip] for clip in examples for model in models if clip in model.clips]
     by_id: dict[str, ClipResult] = {}
     for result in results:
         if result.clip.audio and result.kind != Kind.REMOVED:

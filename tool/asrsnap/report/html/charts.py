@@ -4,14 +4,9 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from asrsnap.judge.results import ModelResult, SetResult
 from asrsnap.wording import percent
-
-if TYPE_CHECKING:
-    pass
-
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 430, 12, 150  # in a picture of 440 by 180
 _STEPS = 4  # up the vertical axis

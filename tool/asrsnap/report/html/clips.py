@@ -1,32 +1,36 @@
-"""The HTML report: one page that works offline. Its markup, styles and scripts are in assets/."""
+"""The data from which the page's scripts build a card for each clip."""
 
-import math
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlencode
 
-from asrsnap.judge.live import LiveChange
-from asrsnap.judge.mistakes import Mistakes
-from asrsnap.judge.results import WHOLE, ClipResult, Kind, Side
+from asrsnap.judge.mistakes import DoubtfulReference, MissedKeyword, Mistake, Mistakes, ScoredClip
+from asrsnap.judge.pair import Cause
+from asrsnap.judge.results import WHOLE, ClipResult, Kind
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.transcript import ShownWord, Timeline, Transcript, Word
 from asrsnap.report import phrases
 from asrsnap.report.html.audio import Sounds
+from asrsnap.report.html.live import timeline_data
+from asrsnap.report.html.quotes import Quote, Quoter, changed_spans
+from asrsnap.report.html.slices import CONTEST
+from asrsnap.report.html.texts import UNSPACED_IN_JAVASCRIPT, marked, spellings, with_speakers
 from asrsnap.report.layout import Room, excerpt
 from asrsnap.report.summary import Section, Tone, clip_tone
-from asrsnap.scoring.align import edits
+from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
-from asrsnap.scoring.tokens import join
-
-MOST_WORDS = 300  # of one clip; of a longer one, every second or every third is drawn
-_ABOUT_TIMING = ("live", "stall", "falls_behind", "max_first_word", "max_delay")
-
-_MARGIN = 0.3  # seconds on each side; word times are rough, and a word alone is hard to make out
+from asrsnap.wording import plural
 
 _ROOM = Room(context=30, run=24, whole=1500)
-_NOT_A_LETTER = re.compile(r"[^\w ]")
+_MOST_REASONS = 2
+_TONES = {
+    Tone.BAD: "drift",
+    Tone.UNKNOWN: "not judged",
+    Tone.NEWS: "a gain, or a change to the suite",
+    CONTEST: "the models differ much",
+}
+
+Subject = Mistake | MissedKeyword | DoubtfulReference
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ class PageExtras:
     sounds: Sounds
     mistakes: Mistakes
     style: NormalizerOptions  # by which texts are normalized for the search
+    scored: Mapping[tuple[str, str], ScoredClip] = field(default_factory=dict)  # by model and id
 
 
 def link(**view: str) -> str:
@@ -53,33 +58,62 @@ class PageClips:
         self._slices = {name: at for at, name in enumerate(names)}
         self._groups: dict[str, dict[str, Any]] = {}
 
-    def group_link(self, model: str | None, name: str, *, title: str, clips: Iterable[str]) -> str:
-        """Makes a group of one section's clips, or of every section's, and gives the address that shows it."""
+    def group_link(
+        self, model: str | None, name: str, *, title: str, clips: Iterable[str], mistake: Subject | None = None
+    ) -> str:
+        """Makes a group of one section's clips, or of every section's, and gives the address that shows it.
+
+        The name says what the group is and not where it ranks, so that a link means the same in a later report.
+        """
         models = [model] if model else [section.title for section in self._sections]
         places = [self._places[one, clip] for clip in clips for one in models if (one, clip) in self._places]
+        quotes = {at: self._mistake_quotes(*self._listed[at], mistake) for at in places} if mistake else {}
         key = f"{model}/{name}" if model else name
-        self._groups[key] = {"title": title, "clips": places}
+        self._groups[key] = {"title": title, "clips": places, "quotes": {at: one for at, one in quotes.items() if one}}
         return link(group=key)
+
+    def _mistake_quotes(self, section: Section, clip: ClipResult, mistake: Subject) -> list[Quote]:
+        scored = self._extras.scored.get((section.title, clip.id))
+        if not scored or not clip.new:
+            return []
+        quoter = Quoter(scored.attempt.wanted, [clip.new.transcript], scored.normalizer)
+        return list(map(quoter.quote, _places_of(mistake, scored)))
+
+    def legend(self) -> dict[str, str]:
+        """What the colours at the cards' edges mean, for those that are on this page."""
+        tones = {_tone(section, clip) for section, clip in self._listed}
+        return {tone: meaning for tone, meaning in _TONES.items() if tone in tones}
 
     def data(self) -> dict[str, Any]:
         """To be asked for last, once the groups are made."""
         return {
-            "labels": {section.title: section.labels._asdict() for section in self._sections},
+            "models": {
+                one.title: {"name": one.model.name, "isContest": one.has_two_models, **one.labels._asdict()}
+                for one in self._sections
+            },
             "slices": list(self._slices),
             "groups": self._groups,
             "clips": [self._clip(section, clip) for section, clip in self._listed],
             "sounds": {clip: vars(sound) for clip, sound in self._extras.sounds.by_clip.items()},
+            "unspaced": UNSPACED_IN_JAVASCRIPT,
+            "spellings": spellings(
+                (text, self._normalizer(clip)) for _, clip in self._listed for text in _written(clip).values()
+            ),
         }
+
+    def _normalizer(self, clip: ClipResult) -> Normalizer:
+        return normalizer_for(self._extras.style, clip.clip.language)
 
     def _clip(self, section: Section, clip: ClipResult) -> dict[str, Any]:
         """A field that is None is left out, which keeps the page of a large suite small."""
-        normalizer = normalizer_for(self._extras.style, clip.clip.language)
+        normalizer = self._normalizer(clip)
         fields = {
             "model": section.title,
             "id": clip.id,
             "slices": [self._slices[name] for name in clip.clip.slices if name in self._slices] or None,
             **_verdict(section, clip),
-            **_texts(clip, normalizer),
+            **_reasons(clip, normalizer),
+            **_texts(clip),
             **_figures(clip),
             "timeline": timeline_data(clip),
         }
@@ -88,22 +122,34 @@ class PageClips:
         return {key: value for key, value in fields.items() if value is not None}
 
 
+def _places_of(mistake: Subject, clip: ScoredClip) -> list[Cause]:
+    """Where a clip has a mistake, among its reference's tokens."""
+    if isinstance(mistake, MissedKeyword):
+        places = {at for one in occurrences(clip.normalizer.tokens(mistake.keyword), clip.attempt.wanted) for at in one}
+        slips = [slip for slip in clip.slips if not places.isdisjoint(slip.place)]
+    else:
+        slips = [
+            one for one in clip.slips if (one.reference, one.transcript) == (mistake.reference, mistake.transcript)
+        ]
+    return [Cause(slip.place, slip.reference, slip.transcript) for slip in slips]
+
+
+def _tone(section: Section, clip: ClipResult) -> str | None:
+    tone = clip_tone(clip)
+    if tone == Tone.GOOD:
+        return None
+    return CONTEST if section.has_two_models and tone != Tone.UNKNOWN else tone
+
+
 def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
-    reasons = [
-        phrases.explain(finding) if phrases.says_more_than_its_title(finding) else finding.title
-        for finding in (*clip.findings, *clip.waived)
-    ]
-    reasons += phrases.clip_remarks(clip)
-    if clip.problem:
-        reasons.append(clip.problem)
-    tone, accept = clip_tone(clip), None
+    accept = None
     if section.pending and phrases.can_accept(clip):
         accept = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
     return {
         "kind": clip.kind,
-        "tone": None if tone == Tone.GOOD else tone,
-        "status": _failure(clip) if section.pending and clip.findings else None,
-        "reasons": reasons or None,
+        "tone": _tone(section, clip),
+        "status": _status(section, clip),
+        "letThrough": clip.is_let_through or None,
         "known": bool(clip.known_failure) or None,
         "fragile": clip.fragile or None,
         "accept": accept.command if accept else None,
@@ -111,31 +157,71 @@ def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
     }
 
 
-def _failure(clip: ClipResult) -> str:
-    return f"fails: {clip.kind}" if phrases.can_accept(clip) else "fails: over a limit"
+def _status(section: Section, clip: ClipResult) -> str | None:
+    """What the clip's chip says, where its kind alone would mislead."""
+    if section.has_two_models and clip.change:
+        better = section.labels.old if clip.errors_added > 0 else section.labels.new
+        return f"{better} is better" if clip.errors_added else "they differ"
+    if section.pending and clip.findings:
+        return f"fails: {clip.kind}" if phrases.can_accept(clip) else "fails: over a limit"
+    return "let through" if clip.is_let_through else None
 
 
-def _texts(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:
-    written = {
-        "reference": clip.clip.text or None,
-        "old": clip.old.transcript.text if clip.old else None,
-        "new": clip.new.transcript.text if clip.new else None,
-    }
+def _reasons(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:
+    """The findings that matter most, each with the words that fired it.
+
+    One ruined passage fires many rules, and a few of them say it all. A finding at another place is always shown.
+    """
+    findings = [*clip.findings, *clip.waived]
+    quoter = _quoter(clip, normalizer)
+    reasons: list[dict[str, Any]] = []
+    quoted: list[Cause] = []
+    for rank, finding in enumerate(findings):
+        causes = [cause for cause in finding.causes if not any(_covers(one, cause) for one in quoted)]
+        if causes or rank < _MOST_REASONS:
+            title = ": ".join(filter(None, [finding.title, finding.detail]))
+            reasons.append({"title": title, "quotes": list(map(quoter.quote, causes))})
+            quoted += causes
+    remarks = [_what_else(clip, quoted, len(findings) - len(reasons)), *phrases.clip_remarks(clip), clip.problem]
+    has_figures = len(findings) > len(reasons) or any(map(phrases.says_more_than_its_title, findings))
     return {
-        **written,
-        "columns": excerpt(clip.change.columns, _ROOM) if clip.change else None,
-        "normalized": _other_spellings(clip, [text for text in written.values() if text], normalizer) or None,
+        "reasons": reasons or None,
+        "remarks": list(filter(None, remarks)) or None,
+        "figures": list(map(phrases.explain, findings)) if has_figures else None,
     }
 
 
-def _other_spellings(clip: ClipResult, texts: list[str], normalizer: Normalizer) -> str:
-    """The normalized texts, for the search, where they are more than the written ones in lower case."""
-    spellings = [join(normalizer.tokens(text)) for text in dict.fromkeys(texts)]
+def _covers(outer: Cause, inner: Cause) -> bool:
+    return outer.place.start <= inner.place.start and inner.place.stop <= outer.place.stop
+
+
+def _quoter(clip: ClipResult, normalizer: Normalizer) -> Quoter:
+    if not clip.change:
+        return Quoter(clip.old.tokens if clip.old else (), [], normalizer)
+    tokens = [column.old for column in clip.change.columns if column.old]
+    return Quoter(tokens, [side.transcript for side in (clip.old, clip.new) if side], normalizer)
+
+
+def _what_else(clip: ClipResult, quoted: Sequence[Cause], findings: int) -> str:
+    changes = len(clip.change.swaps) - len(quoted) if clip.change and quoted else 0
+    counts = [
+        plural(count, noun) for count, noun in ((changes, "more change"), (findings, "more finding")) if count > 0
+    ]
+    return f"and {', and '.join(counts)}" if counts else ""
+
+
+def _written(clip: ClipResult) -> dict[str, str]:
+    sides = {name: with_speakers(side.transcript) for name, side in (("old", clip.old), ("new", clip.new)) if side}
+    return {"reference": clip.clip.text, **sides} if clip.clip.text else sides
+
+
+def _texts(clip: ClipResult) -> dict[str, Any]:
+    texts: dict[str, Any] = _written(clip)
+    if clip.old and clip.new and texts["old"] != texts["new"]:
+        texts["old"], texts["new"] = marked(texts["old"], texts["new"])
     if clip.change:
-        spellings.append(join([column.old for column in clip.change.columns if column.old]))
-        spellings.append(join([column.new for column in clip.change.columns if column.new]))
-    found_anyway = {_NOT_A_LETTER.sub("", text.lower().strip()) for text in texts}
-    return " ".join(text for text in dict.fromkeys(spellings) if _NOT_A_LETTER.sub("", text) not in found_anyway)
+        texts |= {"columns": excerpt(clip.change.columns, _ROOM), "asWritten": clip.script_flip or None}
+    return texts
 
 
 def _figures(clip: ClipResult) -> dict[str, Any]:
@@ -146,99 +232,3 @@ def _figures(clip: ClipResult) -> dict[str, Any]:
         "added": clip.errors_added or None,
         "changed": clip.change.tokens if clip.change else None,
     }
-
-
-class Row(NamedTuple):
-    """A word, and when it showed for good on each side that has it."""
-
-    text: str
-    old: float | None
-    new: float | None
-
-
-def timeline_data(clip: ClipResult) -> dict[str, Any] | None:
-    old, new = _timeline_of(clip.old), _timeline_of(clip.new)
-    latest = new or old
-    if not latest:
-        return None
-    old_words = old.words if old else ()
-    new_words = new.words if new else ()
-    rows = _paired_rows(clip.live) if clip.live else _unpaired_rows(old_words, new_words)
-    has_moved = clip.live is not None and clip.live.is_noticeable
-    step = _step(len(rows))
-    return {
-        "duration": latest.duration,
-        "rows": rows[::step],
-        "step": step,
-        "takenBack": {name: _taken_back(side) for name, side in (("old", old), ("new", new)) if side},
-        "open": has_moved or any(finding.rule in _ABOUT_TIMING for finding in clip.findings),
-    }
-
-
-def _timeline_of(side: Side | None) -> Timeline | None:
-    return side.transcript.live if side else None
-
-
-def _paired_rows(change: LiveChange) -> list[Row]:
-    old, new = change.old.words, change.new.words
-    rows: list[Row] = []
-    old_start = new_start = 0
-    for old_place, new_place in change.places.items():
-        rows += _unpaired_rows(old[old_start:old_place], new[new_start:new_place])
-        rows.append(Row(new[new_place].text, old[old_place].shown, new[new_place].shown))
-        old_start, new_start = old_place + 1, new_place + 1
-    return rows + _unpaired_rows(old[old_start:], new[new_start:])
-
-
-def _unpaired_rows(old: tuple[ShownWord, ...], new: tuple[ShownWord, ...]) -> list[Row]:
-    return [Row(word.text, word.shown, None) for word in old] + [Row(word.text, None, word.shown) for word in new]
-
-
-def _taken_back(timeline: Timeline) -> dict[str, Any]:
-    words = timeline.taken_back
-    return {"count": len(words), "words": words[:: _step(len(words))]}
-
-
-def _step(count: int) -> int:
-    return max(1, math.ceil(count / MOST_WORDS))
-
-
-class Span(NamedTuple):
-    start: float  # seconds
-    end: float
-
-
-def changed_spans(old: Transcript, new: Transcript, normalizer: Normalizer) -> list[Span]:
-    """By the new side's word times, or else the old side's. Empty if neither has any."""
-    timed, other = (new, old) if new.words else (old, new)
-    if not timed.words:
-        return []
-    tokens, words = _tokens_with_words(timed.words, normalizer)
-    other_tokens, other_words = _tokens_with_words(other.words or (), normalizer)
-    other_tokens = other_tokens or list(normalizer.tokens(other.text))
-    spans = []
-    for edit in edits(tokens, other_tokens):
-        changed = words[edit.old.start : edit.old.stop] + other_words[edit.new.start : edit.new.stop]
-        # Words that only a side without times has lie between their neighbours on the other.
-        changed = changed or words[max(0, edit.old.start - 1) : edit.old.start + 1]
-        if changed:
-            spans.append(Span(min(word.start for word in changed), max(word.end for word in changed)))
-    return _widened(sorted(spans))
-
-
-def _tokens_with_words(words: tuple[Word, ...], normalizer: Normalizer) -> tuple[list[str], list[Word]]:
-    """The normalized tokens, and for each the word that it came from."""
-    pairs = [(token, word) for word in words for token in normalizer.tokens(word.text)]
-    return [token for token, _ in pairs], [word for _, word in pairs]
-
-
-def _widened(spans: list[Span]) -> list[Span]:
-    """Each with its margin, and joined where they then touch."""
-    joined: list[Span] = []
-    for span in spans:
-        start, end = round(max(0.0, span.start - _MARGIN), 2), round(span.end + _MARGIN, 2)
-        if joined and start <= joined[-1].end:
-            last = joined.pop()
-            start, end = last.start, max(last.end, end)
-        joined.append(Span(start, end))
-    return joined

@@ -1,6 +1,5 @@
 """The HTML report: one page that works offline. Its markup, styles and scripts are in assets/."""
 
-from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -9,17 +8,20 @@ import jinja2
 from markupsafe import Markup
 
 from asrsnap.judge.mistakes import Mistakes, find_mistakes, scored_clips
-from asrsnap.judge.results import WHOLE, Comparison, SetResult
+from asrsnap.judge.results import WHOLE, Comparison
 from asrsnap.project import Project
 from asrsnap.report import mistakes, phrases, summary
 from asrsnap.report.html.audio import gather_sounds
 from asrsnap.report.html.charts import noise_charts
 from asrsnap.report.html.clips import PageClips, PageExtras, link
+from asrsnap.report.html.live import live_figures
+from asrsnap.report.html.slices import CONTEST, longest_bar, slice_rows
 from asrsnap.report.summary import sections_of, setup_of, verdict
-from asrsnap.wording import as_json_line, percent, plural, printable
+from asrsnap.wording import as_json_line, percent, plural, points, printable
 
 MOST_SLICES = 300  # in one table
-_FEW_CLIPS = 5
+MOST_MISTAKES = 10  # in one table
+_MOST_HEARD = 10  # clips with audio, for one mistake
 
 # In a script element, `</script>` would end the data and `<!--` would hide its end.
 _SCRIPT_SAFE = str.maketrans({"<": "\\u003c"})
@@ -35,6 +37,8 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
         page_clips=PageClips(sections, extras),
         WHOLE=WHOLE,
         MOST_SLICES=MOST_SLICES,
+        MOST_MISTAKES=MOST_MISTAKES,
+        CONTEST=CONTEST,
         # What the templates call to word and draw things:
         phrases=phrases,
         summary=summary,
@@ -43,15 +47,10 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
         setup_of=setup_of,
         link=link,
         noise_charts=noise_charts,
-        longest_bar=_longest_bar,
+        live_figures=live_figures,
+        longest_bar=longest_bar,
+        slice_rows=slice_rows,
     )
-
-
-def _longest_bar(sets: Sequence[SetResult]) -> float:
-    """The error rate that fills a bar. A loop or a tiny slice may go over it, or it would flatten the others."""
-    steady = [one for one in sets if len(one.members) >= _FEW_CLIPS] or sets
-    rates = [rate for one in steady for rate in (one.old.rate, phrases.new_rate(one)) if rate]
-    return min(1.0, max(rates, default=1.0))
 
 
 def render_page(template: str, **values: Any) -> str:
@@ -69,7 +68,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"asset": _asset, "percent": percent, "plural": plural}
+    environment.globals |= {"asset": _asset, "percent": percent, "plural": plural, "points": points}
     environment.filters |= {"number": "{:,}".format, "script_data": _script_data}
     return environment
 
@@ -91,14 +90,16 @@ def _printable_value(value: object) -> object:
 
 
 def gather_extras(project: Project, comparison: Comparison, *, audio_bytes: int) -> PageExtras:
-    mistakes = new_side_mistakes(project, comparison)
-    doubted = {doubt.clip for doubt in mistakes.doubtful_references}
-    sounds = gather_sounds(project, comparison, audio_bytes, doubted)
-    return PageExtras(sounds, mistakes, project.settings.style)
-
-
-def new_side_mistakes(project: Project, comparison: Comparison) -> Mistakes:
-    """For the HTML report: the mistakes of each model on the new side of a comparison."""
+    """What the page has beyond the comparison: the mistakes of each model on the new side, and the audio."""
     style = project.settings.style
-    clips = {name: scored_clips(model, style) for name, model in comparison.models.items()}
-    return find_mistakes(clips, origins={})
+    scored = {name: scored_clips(model, style) for name, model in comparison.models.items()}
+    found = find_mistakes(scored, origins={})
+    sounds = gather_sounds(project, comparison, audio_bytes, _examples(found))
+    return PageExtras(sounds, found, style, {(name, clip.id): clip for name, some in scored.items() for clip in some})
+
+
+def _examples(found: Mistakes) -> list[str]:
+    """Clips of the mistakes that the page lists: the first of each, then the second, so that every row has some."""
+    tables = [table for model in found.models.values() for table in mistakes.model_tables(model, MOST_MISTAKES)]
+    rows = [clips for table in [mistakes.doubts_table(found, MOST_MISTAKES), *tables] for clips in table.clips]
+    return [clips[turn] for turn in range(_MOST_HEARD) for clips in rows if turn < len(clips)]

@@ -21,7 +21,7 @@ function hashOf(view) {
 /** A step can be undone with Back. Typing, and moving between clips, only amend the last one. */
 function writeAddress(view, { isStep }) {
   const hash = hashOf(view);
-  if (hash === (location.hash || "#")) return;
-  if (isStep) history.pushState(null, "", hash);
-  else history.replaceState(null, "", hash);
+  const built = { from: list.from, to: list.to }; // so that Back and reload find the page as long as it was
+  if (isStep && hash !== (location.hash || "#")) history.pushState(built, "", hash);
+  else history.replaceState(built, "", hash);
 }

@@ -1,8 +1,20 @@
 // A clip's card: a heading, and then each view that has something to show.
 
 // A view takes a clip and returns an element, or nothing. To add one, write it in a file of its own, include
-// that in templates/report.html, name it here, and give it its data in report/page_clips.py.
-const CLIP_VIEWS = [reasonsView, textsView, playerView, timelineView, asWrittenView, acceptView];
+// that in templates/report.html, name it here, and give it its data in report/html/clips.py.
+const CLIP_VIEWS = [
+  mistakeView,
+  reasonsView,
+  matchesView,
+  textsView,
+  playerView,
+  timelineView,
+  otherTextsView,
+  figuresView,
+  acceptView,
+];
+
+const MOST_QUOTES = 5; // for one reason; the others are folded
 
 function card(clip) {
   const element = make("article.clip", cardHeading(clip), ...CLIP_VIEWS.map((view) => view(clip)));
@@ -17,19 +29,50 @@ function cardHeading(clip) {
   link.href = hashOf({ clip: keyOf(clip) });
   link.title = "A link to this clip";
   const chip = make("span.chip", clip.status ?? clip.kind);
-  chip.dataset.kind = clip.kind;
-  const severalModels = Object.keys(data.labels).length > 1;
-  return make("header", make("h3", link), severalModels && make("span.muted", clip.model), chip, errorCount(clip));
+  chip.dataset.kind = data.models[clip.model].isContest ? "tolerated" : clip.kind;
+  const model = Object.keys(data.models).length > 1 && make("span.muted", clip.model);
+  const counts = [errorCount(clip), delayFigure(clip)].filter(Boolean).join(" · ");
+  return make("header", make("h3", link), model, chip, make("span.count.muted", counts));
 }
 
 function errorCount(clip) {
   if (clip.errors === undefined) return null;
-  const before = clip.added ? `, was ${(clip.errors - clip.added).toLocaleString("en")}` : "";
-  return make("span.count.muted", `${plural(clip.errors, "error")} in ${plural(clip.tokens, "token")}${before}`);
+  const count = `${plural(clip.errors, "error")} in ${plural(clip.tokens, "token")}`;
+  return clip.added ? withOldValue(clip, count, (clip.errors - clip.added).toLocaleString("en")) : count;
+}
+
+function withOldValue(clip, now, before) {
+  const { old, new: latest, isContest } = data.models[clip.model];
+  return isContest ? `${latest}: ${now}; ${old}: ${before}` : `${now}, was ${before}`;
+}
+
+/** Where this clip has the mistake that the reader came by. */
+function mistakeView(clip) {
+  const quotes = list.group?.quotes[data.clips.indexOf(clip)];
+  return quotes && reason(clip, { title: "The reference, and what was written for it", quotes });
 }
 
 function reasonsView(clip) {
-  return clip.reasons && make("ul.reasons", ...clip.reasons.map((reason) => make("li", reason)));
+  const remarks = (clip.remarks ?? []).map((remark) => make("p.muted", remark));
+  return make("div.reasons", ...(clip.reasons ?? []).map((one) => reason(clip, one)), ...remarks);
+}
+
+function reason(clip, { title, quotes }) {
+  const lines = (some) => make("div", ...some.map((quote) => quoteLine(clip, quote)));
+  const rest = quotes.slice(MOST_QUOTES);
+  const shown = lines(quotes.slice(0, MOST_QUOTES));
+  if (rest.length) shown.append(foldedView(plural(rest.length, "more place"), () => lines(rest)));
+  return make("div.reason", make("b", title), shown);
+}
+
+function quoteLine(clip, [before, old, now, after, span]) {
+  const words = make("bdi", `${before} `, old && make("del", old), " ", now && make("ins", now), ` ${after}`);
+  return make("p.quote", words, span && hasSound(clip) && spanButton(clip, span));
+}
+
+function figuresView(clip) {
+  const figures = () => make("ul", ...clip.figures.map((line) => make("li", line)));
+  return clip.figures && foldedView("Every finding, with its figures", figures);
 }
 
 function acceptView(clip) {

@@ -24,6 +24,13 @@ function makeButton(selector, label, onClick) {
   return button;
 }
 
+/** What a reader can unfold. It is built only then, since most never are. */
+function foldedView(title, build) {
+  const view = make("details", make("summary", title));
+  view.addEventListener("toggle", () => view.append(build()), { once: true });
+  return view;
+}
+
 function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,11 +1,11 @@
-// Which clips a view shows, and in what order. report/page_clips.py describes a clip's fields.
-
-const data = JSON.parse(byId("data").textContent);
-const keyOf = (clip) => `${clip.model}/${clip.id}`;
+// Which clips a view shows, and in what order.
 
 const SHOWN = {
   differences: (clip) => clip.kind !== "same" || clip.tone || clip.known,
   failing: (clip) => clip.tone,
+  "more errors": (clip) => clip.added > 0,
+  "fewer errors": (clip) => clip.added < 0,
+  "let through": (clip) => clip.letThrough,
   "known failures": (clip) => clip.known,
   fragile: (clip) => clip.fragile,
   "with errors": (clip) => clip.errors > 0,
@@ -13,10 +13,12 @@ const SHOWN = {
 };
 
 const errorRate = (clip) => (clip.errors === undefined ? -1 : clip.errors / (clip.tokens || 1));
+const delayOf = (clip) => clip.timeline?.delay.new ?? Number.MIN_SAFE_INTEGER;
 const ORDERS = {
   worst: () => 0, // they come in that order
   changed: (a, b) => (b.changed ?? 0) - (a.changed ?? 0),
   rate: (a, b) => errorRate(b) - errorRate(a),
+  delay: (a, b) => delayOf(b) - delayOf(a),
   id: (a, b) => naturally.compare(a.id, b.id),
 };
 
@@ -26,25 +28,6 @@ const anyDiffers = data.clips.some(SHOWN.differences);
 function shownBy(view) {
   if (view.show) return view.show;
   return view.q.trim() || view.group || !anyDiffers ? "everything" : "differences";
-}
-
-/** Without case, accents or punctuation, so that "cafe" finds "Café" and "dont" finds "don't". */
-function folded(text) {
-  const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
-  return plain.toLowerCase().replace(/\p{P}/gu, "");
-}
-
-function searchText(clip) {
-  if (clip.searchText === undefined) {
-    const texts = [clip.id, clip.reference, clip.old, clip.new, clip.normalized, ...(clip.reasons ?? [])];
-    clip.searchText = folded(texts.join(" "));
-  }
-  return clip.searchText;
-}
-
-function searched(query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
-  return data.clips.filter((clip) => words.every((word) => searchText(clip).includes(word)));
 }
 
 function filterOf(view) {
@@ -59,9 +42,11 @@ function filterOf(view) {
     (!group || group.has(clip));
 }
 
-/** The clips of a view, and how many more match its search but are hidden by its filters. */
+/** The clips of a view, what its search `found`, and how many of those its filters hide. */
 function clipsOf(view) {
-  const found = searched(view.q);
-  const clips = found.filter(filterOf(view)).sort(ORDERS[view.sort || "worst"]);
-  return { clips, hidden: view.q.trim() ? found.length - clips.length : 0 };
+  const found = search(view.q);
+  const clips = found.clips.filter(filterOf(view)).sort(ORDERS[view.sort || "worst"]);
+  // A common mistake has more clips than the page has room for the audio of.
+  if (view.group && !view.sort) clips.sort((a, b) => hasSound(b) - hasSound(a));
+  return { clips, found, hidden: view.q.trim() ? found.clips.length - clips.length : 0 };
 }

@@ -1,19 +1,27 @@
 // Reading the clips from the keyboard.
 
-const pressInCard = (selector) => document.activeElement.closest(".clip")?.querySelector(selector)?.click();
+const pressInCard = (selector) => cardWithKey(view.clip)?.querySelector(selector)?.click();
 
 const KEYS = {
   "/": () => byId("search").focus(),
-  j: () => moveFocus(1),
-  k: () => moveFocus(-1),
+  j: () => moveFocus(view.clip, 1),
+  k: () => moveFocus(view.clip, -1),
   p: () => pressInCard(".play"),
   c: () => pressInCard(".play-changes"),
 };
 
+const KEYS_IN_SEARCH = {
+  Enter: () => list.clips.length && enterTheList(),
+  Escape: () => {
+    if (view.q) go({ ...view, q: "" });
+    enterTheList();
+  },
+};
+
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input, select");
-  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
-  if (isTyping || isShortcut || !Object.hasOwn(KEYS, event.key)) return;
+  const keys = event.target.id === "search" ? KEYS_IN_SEARCH : KEYS;
+  const isForTheBrowser = event.ctrlKey || event.metaKey || event.altKey || event.isComposing;
+  if (isForTheBrowser || event.target.matches("select") || !Object.hasOwn(keys, event.key)) return;
   event.preventDefault();
-  KEYS[event.key]();
+  keys[event.key]();
 });

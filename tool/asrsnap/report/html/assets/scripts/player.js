@@ -3,8 +3,10 @@
 const audio = new Audio();
 let playing = null; // { box, sound, spans }: spans are the [start, end] still to be played, or null for all of it
 
+const hasSound = (clip) => Object.hasOwn(data.sounds, clip.id);
+
 function playerView(clip) {
-  if (!Object.hasOwn(data.sounds, clip.id)) return null;
+  if (!hasSound(clip)) return null;
   const sound = data.sounds[clip.id];
   const box = make("div.player");
   const waveform = drawWaveform(sound, clip.spans ?? []);
@@ -20,6 +22,15 @@ function playerView(clip) {
   const louder = sound.gain ? `, turned up ${sound.gain} dB` : "";
   box.append(waveform, make("span.muted", `${sound.seconds.toFixed(1)} s${louder}`));
   return box;
+}
+
+function spanButton(clip, span) {
+  const minutes = Math.floor(span[0] / 60);
+  const seconds = String(Math.floor(span[0] % 60)).padStart(2, "0");
+  return makeButton("button.link.play-span", `Play at ${minutes}:${seconds}`, (event) => {
+    const box = event.target.closest(".clip").querySelector(".player");
+    play({ box, sound: data.sounds[clip.id], spans: [span] }, span[0]);
+  });
 }
 
 function drawWaveform(sound, spans) {

@@ -3,8 +3,8 @@
 const naturally = new Intl.Collator("en", { numeric: true });
 
 function sortValue(cell, isNumber) {
-  if (!isNumber) return cell.textContent.trim();
-  return parseFloat(cell.dataset.value ?? cell.textContent.replaceAll(",", ""));
+  const value = cell.dataset.value ?? cell.textContent.trim();
+  return isNumber ? parseFloat(value.replaceAll(",", "")) : value;
 }
 
 function sortBy(heading) {

@@ -1,17 +1,41 @@
 // A clip's texts: aligned word by word where they differ, and as they were written.
 
-const UNSPACED = /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}ー]/u;
+const MOST_UNFOLDED = 150; // columns; a longer clip is read by its quotes
+const LONG_TEXT = 400; // characters
+const MOST_MATCHES = 3;
+const AROUND_A_MATCH = 40; // characters
+
+/** Normalizing hides a change of script or of formatting, so such a clip leads with what was written. */
+const leadsAligned = (clip) => clip.columns && !clip.asWritten;
+const isFolded = (clip) => clip.columns?.length > MOST_UNFOLDED && clip.reasons?.some((reason) => reason.quotes.length);
 
 function textsView(clip) {
-  return clip.columns ? alignedTexts(clip) : writtenTexts(clip);
+  if (!leadsAligned(clip)) return writtenTexts(clip);
+  return isFolded(clip) ? foldedView("The changes, word by word", () => alignedTexts(clip)) : alignedTexts(clip);
 }
 
-function asWrittenView(clip) {
-  return clip.columns && make("details", make("summary", "As written"), writtenTexts(clip));
+function otherTextsView(clip) {
+  if (leadsAligned(clip)) return foldedView("As written", () => writtenTexts(clip));
+  return clip.columns && foldedView("Word by word", () => alignedTexts(clip));
+}
+
+/** Where a search found its words, if the rest of the card may not have them in sight. */
+function matchesView(clip) {
+  const texts = [clip.new, clip.old, clip.reference].map(textOf);
+  if (texts.every((text) => text.length < LONG_TEXT)) return null;
+  const text = texts.find((one) => matchesIn(one, list.found).length) ?? "";
+  const matches = matchesIn(text, list.found);
+  const lines = matches.slice(0, MOST_MATCHES).map(([start, end]) => {
+    const before = text.slice(Math.max(0, start - AROUND_A_MATCH), start).replace(/^\S+ /, "");
+    const after = text.slice(end, end + AROUND_A_MATCH).replace(/ \S+$/, "");
+    return make("p.quote", `… ${before}`, make("mark", text.slice(start, end)), `${after} …`);
+  });
+  const more = matches.length - lines.length;
+  return matches.length && make("div.reasons", ...lines, more && make("p.muted", `and ${plural(more, "more place")}`));
 }
 
 function alignedTexts(clip) {
-  const labels = data.labels[clip.model];
+  const labels = data.models[clip.model];
   const names = make(
     "div.names",
     clip.reference && make("span.reference", "reference"),
@@ -20,6 +44,10 @@ function alignedTexts(clip) {
   );
   const columns = make("div.columns", ...clip.columns.map((column) => alignedColumn(clip, column)));
   columns.dir = "auto";
+  for (const row of [...names.children].keys()) {
+    const nodes = [...columns.children].map((column) => column.children[row].firstChild);
+    markMatches(nodes.filter(Boolean), " ", list.found);
+  }
   const texts = make("div.texts", names, columns);
   texts.setAttribute("aria-hidden", "true"); // read aloud, columns are gibberish; the texts as written follow
   return texts;
@@ -27,7 +55,7 @@ function alignedTexts(clip) {
 
 function alignedColumn(clip, [oldToken, newToken, referenceToken]) {
   const differs = oldToken !== newToken;
-  const isTight = [oldToken, newToken, referenceToken].every((token) => !token || UNSPACED.test(token));
+  const isTight = [oldToken, newToken, referenceToken].every((token) => !token || isUnspaced(token));
   const added = newToken === referenceToken ? "ins.right" : "ins";
   return make(
     isTight ? "span.column.tight" : "span.column",
@@ -38,16 +66,31 @@ function alignedColumn(clip, [oldToken, newToken, referenceToken]) {
 }
 
 function writtenTexts(clip) {
-  const labels = data.labels[clip.model];
+  const labels = data.models[clip.model];
   const rows = [
     ["reference", clip.reference],
-    [labels.old, clip.old],
-    [labels.new, clip.new],
+    [labels.old, clip.old, "del"],
+    [labels.new, clip.new, "ins"],
   ];
   if (clip.old === clip.new) rows.splice(1, 1);
-  const list = make("dl.written");
-  for (const [label, text] of rows) {
-    if (text !== undefined) list.append(make("dt", label), make("dd", text || "(nothing)"));
+  const written = make("dl.written");
+  for (const [label, text, tag] of rows) {
+    if (text !== undefined) written.append(make("dt", label), writtenText([text].flat(), tag));
   }
-  return list;
+  return written;
+}
+
+/** Every second piece differs from the other side, and goes into a `tag`. */
+function writtenText(pieces, tag) {
+  if (!textOf(pieces)) return make("dd.muted", "(nothing)");
+  const said = [];
+  const withSpeakers = (piece) =>
+    piece.split(VOICE).map((part, at) => {
+      said.push(new Text(at % 2 ? " " : part));
+      return at % 2 ? make("b.speaker", part, said.at(-1)) : said.at(-1);
+    });
+  const nodes = pieces.flatMap((piece, at) => piece && (at % 2 ? make(tag, ...withSpeakers(piece)) : withSpeakers(piece)));
+  const text = make("dd", ...nodes);
+  markMatches(said, "", list.found);
+  return text;
 }

@@ -3,31 +3,34 @@
 const TICK_STEPS = [0.5, 1, 2, 5, 10, 30, 60, 300, 900, 3600]; // seconds
 const MOST_TICKS = 8;
 
+function delayFigure(clip) {
+  const { old = null, new: now = null } = clip.timeline?.delay ?? {};
+  if (now === null) return null;
+  const delay = `delay ${now.toFixed(2)} s`;
+  return old === null || old === now ? delay : withOldValue(clip, delay, `${old.toFixed(2)} s`);
+}
+
 function timelineView(clip) {
   if (!clip.timeline) return null;
-  const view = make("details.timeline", make("summary", "When each word came"));
-  view.open = clip.timeline.open;
-  if (view.open) view.append(...drawTimeline(clip));
-  else view.addEventListener("toggle", () => view.append(...drawTimeline(clip)), { once: true });
-  return view;
+  const title = "When each word came";
+  if (!clip.timeline.open) return foldedView(title, () => drawTimeline(clip));
+  return Object.assign(make("details", make("summary", title), drawTimeline(clip)), { open: true });
 }
 
 function drawTimeline(clip) {
   const { duration, rows, step, takenBack } = clip.timeline;
-  const labels = data.labels[clip.model];
+  const labels = data.models[clip.model];
   const withdrawals = Object.values(takenBack).flatMap((side) => side.words.map(([, , withdrawn]) => withdrawn));
   const end = Math.max(0.1, duration, ...rows.flatMap(([, old, now]) => [old, now]), ...withdrawals);
   const sides = Object.keys(takenBack).map((side) => make("span", make(`i.mark.${side}`), labels[side]));
   const sampling = step > 1 && make("span", `One word in ${step} is drawn.`);
-  return [
-    make("p.sides.muted", ...sides, sampling),
-    make(
-      "div.rows",
-      audioRow(clip, duration, end),
-      ...rows.map((row) => wordRow(row, labels, end)),
-      ...Object.entries(takenBack).map(([side, words]) => takenBackRow(side, words, labels, end)),
-    ),
-  ];
+  return make(
+    "div.timeline",
+    make("p.sides.muted", "Each word showed for good at", ...sides, sampling),
+    audioRow(clip, duration, end),
+    ...rows.map((row) => wordRow(row, labels, end)),
+    ...Object.entries(takenBack).map(([side, words]) => words.count && takenBackRow(side, words, labels, end)),
+  );
 }
 
 function timelineRow(selector, name, marks, note) {
@@ -42,13 +45,14 @@ function placed(element, end, from, to) {
 }
 
 function audioRow(clip, duration, end) {
-  const waveform = Object.hasOwn(data.sounds, clip.id) && drawWaveform(data.sounds[clip.id], []);
+  const waveform = hasSound(clip) && drawWaveform(data.sounds[clip.id], []);
   const marks = [placed(make("span.audio", waveform), end, 0, duration)];
+  const hasBothSides = Object.keys(clip.timeline.delay).length > 1;
   const step = TICK_STEPS.find((seconds) => end / seconds <= MOST_TICKS) ?? TICK_STEPS.at(-1);
   for (let seconds = 0; seconds <= end; seconds += step) {
     marks.push(placed(make("span.tick.muted", `${seconds} s`), end, seconds));
   }
-  return timelineRow("div.row.ruler", "", marks, "");
+  return timelineRow("div.row.ruler.muted", "word", marks, hasBothSides ? "change" : "time");
 }
 
 function wordRow([text, old, now], labels, end) {
@@ -63,7 +67,7 @@ function wordRow([text, old, now], labels, end) {
     mark.title = `${labels[side]}: ${seconds.toFixed(2)} s`;
     marks.push(mark);
   }
-  return timelineRow("div.row", text, marks, isOnBothSides ? signedSeconds(now - old) : `${(now ?? old).toFixed(2)} s`);
+  return timelineRow("div.row", text, marks, isOnBothSides ? signedSeconds(now - old) : `at ${(now ?? old).toFixed(2)} s`);
 }
 
 function takenBackRow(side, { count, words }, labels, end) {
@@ -72,10 +76,10 @@ function takenBackRow(side, { count, words }, labels, end) {
     mark.title = `${labels[side]}: ${text}, ${shown.toFixed(2)} to ${withdrawn.toFixed(2)} s`;
     return mark;
   });
-  return timelineRow("div.row.muted", "taken back", marks, `${count.toLocaleString("en")}×`);
+  return timelineRow("div.row.muted", `taken back (${labels[side]})`, marks, plural(count, "word"));
 }
 
 function signedSeconds(seconds) {
-  if (Math.abs(seconds) < 0.005) return "";
+  if (Math.abs(seconds) < 0.005) return "same";
   return `${seconds > 0 ? "+" : "−"}${Math.abs(seconds).toFixed(2)} s`;
 }

@@ -1,0 +1,90 @@
+"""What the page shows of a live model: its delay, and when each word of a clip came."""
+
+import math
+from statistics import median
+from typing import Any, NamedTuple
+
+from asrsnap.judge.live import LiveChange, delays
+from asrsnap.judge.results import ClipResult, ModelResult, Side
+from asrsnap.records.transcript import ShownWord, Timeline
+
+MOST_WORDS = 300  # of one clip; of a longer one, every second or every third is drawn
+_MOST_UNFOLDED = 40  # words; a longer timeline would push the next clip far down
+_ABOUT_TIMING = ("live", "stall", "falls_behind", "max_first_word", "max_delay")
+
+
+def live_figures(model: ModelResult) -> list[tuple[str, str, str]]:
+    """The name of each figure, its old value and its new one. There are none unless the new side is live."""
+    old = _figures([one for clip in model.clips.values() if (one := _timeline_of(clip.old))])
+    new = _figures([one for clip in model.clips.values() if (one := _timeline_of(clip.new))])
+    return [(name, old.get(name, value), value) for name, value in new.items()]
+
+
+def _figures(timelines: list[Timeline]) -> dict[str, str]:
+    seconds = {
+        "Median delay of a word": [delay for one in timelines for delay in delays(one)],
+        "Median time to the first word": [one.first_word for one in timelines if one.first_word is not None],
+    }
+    return {name: f"{median(values):z.2f} s" for name, values in seconds.items() if values}
+
+
+def _median(seconds: list[float]) -> float | None:
+    return round(median(seconds), 2) if seconds else None
+
+
+class Row(NamedTuple):
+    """A word, and when it showed for good on each side that has it."""
+
+    text: str
+    old: float | None
+    new: float | None
+
+
+def timeline_data(clip: ClipResult) -> dict[str, Any] | None:
+    old, new = _timeline_of(clip.old), _timeline_of(clip.new)
+    latest = new or old
+    if not latest:
+        return None
+    old_words = old.words if old else ()
+    new_words = new.words if new else ()
+    rows = _paired_rows(clip.live) if clip.live else _unpaired_rows(old_words, new_words)
+    has_moved = clip.live is not None and clip.live.is_noticeable
+    is_news = has_moved or any(finding.rule in _ABOUT_TIMING for finding in clip.findings)
+    sides = {name: side for name, side in (("old", old), ("new", new)) if side}
+    step = _step(len(rows))
+    return {
+        "duration": latest.duration,
+        "rows": rows[::step],
+        "step": step,
+        "takenBack": {name: _taken_back(side) for name, side in sides.items()},
+        "delay": {name: _median(delays(side)) for name, side in sides.items()},
+        "open": is_news and len(rows) <= _MOST_UNFOLDED,
+    }
+
+
+def _timeline_of(side: Side | None) -> Timeline | None:
+    return side.transcript.live if side else None
+
+
+def _paired_rows(change: LiveChange) -> list[Row]:
+    old, new = change.old.words, change.new.words
+    rows: list[Row] = []
+    old_start = new_start = 0
+    for old_place, new_place in change.places.items():
+        rows += _unpaired_rows(old[old_start:old_place], new[new_start:new_place])
+        rows.append(Row(new[new_place].text, old[old_place].shown, new[new_place].shown))
+        old_start, new_start = old_place + 1, new_place + 1
+    return rows + _unpaired_rows(old[old_start:], new[new_start:])
+
+
+def _unpaired_rows(old: tuple[ShownWord, ...], new: tuple[ShownWord, ...]) -> list[Row]:
+    return [Row(word.text, word.shown, None) for word in old] + [Row(word.text, None, word.shown) for word in new]
+
+
+def _taken_back(timeline: Timeline) -> dict[str, Any]:
+    words = timeline.taken_back
+    return {"count": len(words), "words": words[:: _step(len(words))]}
+
+
+def _step(count: int) -> int:
+    return max(1, math.ceil(count / MOST_WORDS))

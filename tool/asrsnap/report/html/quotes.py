@@ -1,0 +1,88 @@
+"""Quoting a few words of a clip, and finding the moment at which they were said."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from asrsnap.judge.pair import Cause
+from asrsnap.records.transcript import Transcript, Word
+from asrsnap.scoring.align import edits, matches
+from asrsnap.scoring.normalizer import Normalizer
+from asrsnap.scoring.tokens import join
+from asrsnap.wording import shortened
+
+_AROUND = 5  # tokens on each side
+_LONGEST = 120  # characters of the changed words
+_MARGIN = 0.3  # seconds on each side; word times are rough, and a word alone is hard to make out
+
+
+class Span(NamedTuple):
+    start: float  # seconds
+    end: float
+
+
+class Quote(NamedTuple):
+    before: str
+    old: str
+    new: str
+    after: str
+    span: Span | None
+
+
+class Quoter:
+    """Quotes from some tokens, timed by whichever of the transcripts have word times."""
+
+    def __init__(self, tokens: Sequence[str], transcripts: Iterable[Transcript], normalizer: Normalizer) -> None:
+        self._tokens = tokens
+        self._timings = [_Timing(tokens, one.words, normalizer) for one in transcripts if one.words]
+
+    def quote(self, cause: Cause) -> Quote:
+        start, stop = cause.place.start, cause.place.stop
+        before = join(self._tokens[max(0, start - _AROUND) : start])
+        after = join(self._tokens[stop : stop + _AROUND])
+        return Quote(
+            before=f"… {before}" if start > _AROUND else before,
+            old=shortened(cause.old, _LONGEST),
+            new=shortened(cause.new, _LONGEST),
+            after=f"{after} …" if stop + _AROUND < len(self._tokens) else after,
+            span=self.span(cause.place),
+        )
+
+    def span(self, place: range) -> Span | None:
+        """Words that no timed transcript has lie between their neighbours."""
+        words = [word for timing in self._timings for word in timing.words(place)]
+        words = words or [word for timing in self._timings for word in timing.words(place, neighbours=1)]
+        if not words:
+            return None
+        start, end = min(word.start for word in words), max(word.end for word in words)
+        return Span(round(max(0.0, start - _MARGIN), 2), round(end + _MARGIN, 2))
+
+
+class _Timing:
+    """Timed words, lined up with some tokens."""
+
+    def __init__(self, tokens: Sequence[str], words: Sequence[Word], normalizer: Normalizer) -> None:
+        pairs = [(token, word) for word in words for token in normalizer.tokens(word.text)]
+        self._words = [word for _, word in pairs]
+        self._matches = {-1: -1, **matches(tokens, [token for token, _ in pairs]), len(tokens): len(pairs)}
+        self._places = list(self._matches)
+
+    def words(self, place: range, neighbours: int = 0) -> list[Word]:
+        """Those between the nearest tokens that match on each side of the place."""
+        before = self._places[bisect_left(self._places, place.start) - 1]
+        after = self._places[bisect_left(self._places, place.stop)]
+        return self._words[max(0, self._matches[before] + 1 - neighbours) : self._matches[after] + neighbours]
+
+
+def changed_spans(old: Transcript, new: Transcript, normalizer: Normalizer) -> list[Span]:
+    """When the changed words were said, joined where they touch. Empty if neither side has word times."""
+    tokens = normalizer.tokens(old.text)
+    quoter = Quoter(tokens, [old, new], normalizer)
+    spans = filter(None, (quoter.span(edit.old) for edit in edits(tokens, normalizer.tokens(new.text))))
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if joined and span.start <= joined[-1].end:
+            joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end))
+        else:
+            joined.append(span)
+    return joined
