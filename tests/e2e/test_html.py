@@ -18,7 +18,7 @@ DESKTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 375, "height": 667}
 LIGHT, DARK, AMBER, BLUE = "rgb(245, 246, 248)", "rgb(16, 19, 24)", "rgb(143, 93, 0)", "rgb(53, 88, 212)"
 MARKUP = "</script><img src=x onerror=alert(1)>"
-WARD = [f"ward/{n}" for n in range(8)]
+WARD = [f"ward/{n}" for n in range(9)]
 REFERENCES = {
     "dose": "take 15 mg",
     "story": LONG,
@@ -186,9 +186,9 @@ def test_clips_that_got_better_are_counted_apart(show, red):
 def test_a_table_sorts_both_ways_under_its_pinned_row(show, red):
     slices = show(red).locator(".slices").first
     slices.get_by_role("button", name="Clips").click()
-    expect(slices.locator("tbody th")).to_contain_text(["all clips", "language=en", "place=", "place=", "language=zh"])
+    expect(slices.locator("tbody th")).to_have_text(["all clips", "language=en", "place=ward", "place=desk"])
     slices.get_by_role("button", name="Clips").click()
-    expect(slices.locator("tbody th")).to_contain_text(["all clips", "language=zh", "place=", "place=", "language=en"])
+    expect(slices.locator("tbody th")).to_have_text(["all clips", "place=desk", "place=ward", "language=en"])
 
 
 def test_the_theme_follows_the_system_until_it_is_chosen_and_is_then_remembered(show, red):
@@ -206,14 +206,14 @@ def test_back_reload_and_links_agree_with_the_controls(show, red):
     page.locator(".findings li", has_text="becomes").get_by_role("link").click()
     expect(titles(page)).to_have_text(WARD)
     titles(page).last.scroll_into_view_if_needed()
-    page.select_option("#slice", "language=zh")
+    page.select_option("#slice", "place=desk")
     expect(page.locator("#count")).to_have_text("No clip matches.")
     assert abs(top_of(page.locator("#clips"))) < 1
     page.click("#active .group")
     page.select_option("#sort", "id")
     page.reload()
-    expect(titles(page)).to_have_text(["mother"])
-    expect(page.locator("#slice")).to_have_value("language=zh")
+    expect(titles(page)).to_have_text(["dose", "gain", "go", "greeting", "mother", "story"])
+    expect(page.locator("#slice")).to_have_value("place=desk")
     for _ in range(3):
         page.go_back()
     expect(page.locator("#slice")).to_have_value("")
@@ -323,7 +323,7 @@ def test_on_a_phone_the_bar_stays_and_shows_the_filters_in_use(show, red):
 
 def test_between_two_models_each_slice_says_which_is_better_and_nothing_is_red(show, two_models):
     page = show(report_of(two_models, "worse steady", name="contest"))
-    outcome = page.locator(".slices tr", has_text="language=").locator(".outcome")
+    outcome = page.locator(".slices tr", has_text="place=").locator(".outcome")
     expect(outcome).to_have_text(["steady is better, and not by chance", "steady leads, but it could be chance"])
     expect(page.locator(".bad, .news")).to_have_count(0)
     expect(page.locator(".clip .chip").first).to_have_text("steady is better")

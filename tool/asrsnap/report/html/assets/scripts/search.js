@@ -85,7 +85,7 @@ function matchesIn(text, { phrases, fits }) {
     startsOf(phrase, words, fits).flatMap((start) => phrase.map((_, step) => start + step)),
   );
   const inOrder = [...new Set(places)].sort((a, b) => a - b);
-  return inOrder.map((at) => [found[at].index, found[at].index + words[at].length]);
+  return inOrder.map((at) => [found[at].index, found[at].index + words[at].replace(/(?<=.)\p{P}+$/u, "").length]);
 }
 
 /** Marks what a search found in some text nodes, which are one text when joined by `gap`. */
