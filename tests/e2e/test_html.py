@@ -183,6 +183,11 @@ def test_clips_that_got_better_are_counted_apart(show, red):
     expect(titles(page)).to_have_text(["gain"])
 
 
+def test_a_slice_that_got_much_worse_is_not_said_just_to_pass(show, red):
+    worst = show(red).locator(".slices").first.locator("tr", has_text="place=desk")
+    expect(worst.locator(".outcome")).to_contain_text("worse")
+
+
 def test_a_table_sorts_both_ways_under_its_pinned_row(show, red):
     slices = show(red).locator(".slices").first
     slices.get_by_role("button", name="Clips").click()
@@ -205,6 +210,7 @@ def test_back_reload_and_links_agree_with_the_controls(show, red):
     page = show(red)
     page.locator(".findings li", has_text="becomes").get_by_role("link").click()
     expect(titles(page)).to_have_text(WARD)
+    expect(page.locator(".quote ins")).to_have_text(["robe"] * len(WARD))
     titles(page).last.scroll_into_view_if_needed()
     page.select_option("#slice", "place=desk")
     expect(page.locator("#count")).to_have_text("No clip matches.")

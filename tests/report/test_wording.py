@@ -11,8 +11,9 @@ from asrsnap.judge.changes import Column
 from asrsnap.project import Project
 from asrsnap.records.provenance import Provenance
 from asrsnap.report import terminal
-from asrsnap.report.layout import Room, aligned, excerpt
+from asrsnap.report.layout import Room, aligned, excerpts
 from asrsnap.report.summary import setup_of
+from judging import judged_clip
 from projects import LONG
 
 IDS = [f"c{n}" for n in range(12)]
@@ -49,7 +50,9 @@ def test_carets_sit_under_wide_characters():
 @settings(max_examples=60)
 @given(st.lists(st.sampled_from([Column("a", "a")] * 6 + [Column("a", "b"), Column("", "b"), Column("a", "")])))
 def test_an_excerpt_is_short_and_starts_with_the_first_difference(columns):
-    kept = excerpt(columns, Room(context=1, run=4, whole=10))
+    changed = judged_clip("", LONG, LONG + " now")
+    clip = replace(changed, findings=(), change=replace(changed.change, columns=tuple(columns)))
+    kept = excerpts(clip, Room(context=1, run=4, whole=10))[0].columns
     assert len(kept) <= 11
     assert [one for one in kept if one.old != one.new][:1] == [one for one in columns if one.old != one.new][:1]
 

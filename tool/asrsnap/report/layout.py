@@ -14,7 +14,7 @@ from asrsnap.scoring.tokens import is_unspaced, join
 from asrsnap.wording import printable, shortened
 
 _ELLIPSIS = Column("…", "…", "…")
-_ABOUT_THE_WRITING = ("formatting", "script_flips")  # rules whose evidence the normalizer takes away
+ABOUT_THE_WRITING = ("formatting", "script_flips")  # rules whose evidence the normalizer takes away
 _CHARACTERS_PER_TOKEN = 5
 
 _LONGEST_TOKEN = 40
@@ -62,7 +62,7 @@ def excerpts(
     """
     found = [_of_words(clip, room, of_set, every_change)] if clip.change else []
     rules = [finding.rule for finding in (*clip.findings, *clip.waived, of_set) if finding]
-    if clip.old and clip.new and (not found or any(rule in _ABOUT_THE_WRITING for rule in rules)):
+    if clip.old and clip.new and (not found or any(rule in ABOUT_THE_WRITING for rule in rules)):
         old, new = clip.old.transcript.text.strip(), clip.new.transcript.text.strip()
         if old != new:
             found.append(_of_characters(old, new, room))
@@ -97,12 +97,6 @@ def _of_characters(old: str, new: str, room: Room) -> Excerpt:
     spots = _spots(columns)
     in_characters = Room(*(_CHARACTERS_PER_TOKEN * size for size in room))
     return _cut(columns, spots, wanted=spots, room=in_characters)._replace(as_written=True)
-
-
-def excerpt(columns: Sequence[Column], room: Room) -> list[Column]:
-    """As many of the changes as there is room for, from the start."""
-    spots = _spots(columns)
-    return _cut(columns, spots, wanted=spots, room=room).columns
 
 
 def _spots(columns: Sequence[Column]) -> list[_Spot]:

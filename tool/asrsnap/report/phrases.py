@@ -18,7 +18,7 @@ _MOST_TITLES = 2
 _MOST_CAUSES = 5
 _FEW_TOKENS = 2
 _LONGEST_CAUSE = 60  # characters
-_NOTICEABLE_RISE = 0.01  # of the error rate, in a set that passes
+NOTICEABLE_RISE = 0.01  # of the error rate, in a set that passes
 _SAME = 0.005  # a smaller change would be written as 0%
 
 Quote = Callable[[str], str]  # how a format sets speech apart
@@ -238,7 +238,7 @@ def set_outcome(result: SetResult) -> str:
         return "; ".join(dict.fromkeys(finding.title for finding in result.findings))
     if result.problem:
         return "not judged"
-    if (result.rise or 0) < _NOTICEABLE_RISE:
+    if (result.rise or 0) < NOTICEABLE_RISE:
         return "passes"
     is_beyond_chance = result.p_value is not None and result.p_value <= CHANCE
     return "worse, but within tolerance" if is_beyond_chance else "worse, but too few clips show it"

@@ -7,22 +7,21 @@ from urllib.parse import urlencode
 
 from asrsnap.judge.mistakes import DoubtfulReference, MissedKeyword, Mistake, Mistakes, ScoredClip
 from asrsnap.judge.pair import Cause
-from asrsnap.judge.results import WHOLE, ClipResult, Kind
+from asrsnap.judge.results import WHOLE, ClipResult, Finding, Kind
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.report import phrases
 from asrsnap.report.html.audio import Sounds
 from asrsnap.report.html.live import timeline_data
-from asrsnap.report.html.quotes import Quote, Quoter, changed_spans
+from asrsnap.report.html.quotes import Quote, Quoter, changed_spans, changes_of, clip_quoter, count_other_changes
 from asrsnap.report.html.slices import CONTEST
 from asrsnap.report.html.texts import UNSPACED_IN_JAVASCRIPT, marked, spellings, with_speakers
-from asrsnap.report.layout import Room, excerpt
+from asrsnap.report.layout import ABOUT_THE_WRITING, Room, excerpts
 from asrsnap.report.summary import Section, Tone, clip_tone
 from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.wording import plural
 
 _ROOM = Room(context=30, run=24, whole=1500)
-_MOST_REASONS = 2
 _TONES = {
     Tone.BAD: "drift",
     Tone.UNKNOWN: "not judged",
@@ -30,7 +29,8 @@ _TONES = {
     CONTEST: "the models differ much",
 }
 
-Subject = Mistake | MissedKeyword | DoubtfulReference
+Wrong = Mistake | MissedKeyword | DoubtfulReference
+Subject = Wrong | Finding | phrases.Swap  # what the clips of a group have in common
 
 
 @dataclass(frozen=True)
@@ -58,26 +58,34 @@ class PageClips:
         self._slices = {name: at for at, name in enumerate(names)}
         self._groups: dict[str, dict[str, Any]] = {}
 
-    def group_link(
-        self, model: str | None, name: str, *, title: str, clips: Iterable[str], mistake: Subject | None = None
-    ) -> str:
+    def group_link(self, model: str | None, name: str, *, title: str, clips: Iterable[str], subject: Subject) -> str:
         """Makes a group of one section's clips, or of every section's, and gives the address that shows it.
 
         The name says what the group is and not where it ranks, so that a link means the same in a later report.
         """
         models = [model] if model else [section.title for section in self._sections]
         places = [self._places[one, clip] for clip in clips for one in models if (one, clip) in self._places]
-        quotes = {at: self._mistake_quotes(*self._listed[at], mistake) for at in places} if mistake else {}
         key = f"{model}/{name}" if model else name
-        self._groups[key] = {"title": title, "clips": places, "quotes": {at: one for at, one in quotes.items() if one}}
+        self._groups[key] = {
+            "title": title,
+            "clips": places,
+            "quotes": {at: quotes for at in places if (quotes := self._quotes(*self._listed[at], subject))},
+            "quoting": "the reference, and what was written for it" if isinstance(subject, Wrong) else "this change",
+            "asWritten": isinstance(subject, Finding) and subject.rule in ABOUT_THE_WRITING,
+        }
         return link(group=key)
 
-    def _mistake_quotes(self, section: Section, clip: ClipResult, mistake: Subject) -> list[Quote]:
-        scored = self._extras.scored.get((section.title, clip.id))
-        if not scored or not clip.new:
-            return []
-        quoter = Quoter(scored.attempt.wanted, [clip.new.transcript], scored.normalizer)
-        return list(map(quoter.quote, _places_of(mistake, scored)))
+    def _quotes(self, section: Section, clip: ClipResult, subject: Subject) -> list[Quote]:
+        """Where a clip has what its group is about."""
+        if isinstance(subject, Wrong):
+            scored = self._extras.scored.get((section.title, clip.id))
+            if not scored:
+                return []
+            quoter = Quoter(scored.attempt.wanted, [scored.side.transcript], scored.normalizer)
+            return list(map(quoter.quote, _places_of(subject, scored)))
+        swaps = {(one.old, one.new) for one in (subject.causes if isinstance(subject, Finding) else [subject])}
+        changes = [one for one in changes_of(clip) if _is_among(one, swaps)] if swaps else []
+        return list(map(clip_quoter(clip, self._normalizer(clip)).quote, changes)) if changes else []
 
     def legend(self) -> dict[str, str]:
         """What the colours at the cards' edges mean, for those that are on this page."""
@@ -122,7 +130,7 @@ class PageClips:
         return {key: value for key, value in fields.items() if value is not None}
 
 
-def _places_of(mistake: Subject, clip: ScoredClip) -> list[Cause]:
+def _places_of(mistake: Wrong, clip: ScoredClip) -> list[Cause]:
     """Where a clip has a mistake, among its reference's tokens."""
     if isinstance(mistake, MissedKeyword):
         places = {at for one in occurrences(clip.normalizer.tokens(mistake.keyword), clip.attempt.wanted) for at in one}
@@ -132,6 +140,12 @@ def _places_of(mistake: Subject, clip: ScoredClip) -> list[Cause]:
             one for one in clip.slips if (one.reference, one.transcript) == (mistake.reference, mistake.transcript)
         ]
     return [Cause(slip.place, slip.reference, slip.transcript) for slip in slips]
+
+
+def _is_among(change: Cause, swaps: set[tuple[str, str]]) -> bool:
+    """A word that is swapped again and again may be a part of a longer change."""
+    old_words, new_words = ({text, "", *text.split()} for text in (change.old, change.new))
+    return any(old in old_words and new in new_words for old, new in swaps)
 
 
 def _tone(section: Section, clip: ClipResult) -> str | None:
@@ -168,46 +182,20 @@ def _status(section: Section, clip: ClipResult) -> str | None:
 
 
 def _reasons(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:
-    """The findings that matter most, each with the words that fired it.
-
-    One ruined passage fires many rules, and a few of them say it all. A finding at another place is always shown.
-    """
-    findings = [*clip.findings, *clip.waived]
-    quoter = _quoter(clip, normalizer)
-    reasons: list[dict[str, Any]] = []
-    quoted: list[Cause] = []
-    for rank, finding in enumerate(findings):
-        causes = [cause for cause in finding.causes if not any(_covers(one, cause) for one in quoted)]
-        if causes or rank < _MOST_REASONS:
-            title = ": ".join(filter(None, [finding.title, finding.detail]))
-            reasons.append({"title": title, "quotes": list(map(quoter.quote, causes))})
-            quoted += causes
-    remarks = [_what_else(clip, quoted, len(findings) - len(reasons)), *phrases.clip_remarks(clip), clip.problem]
-    has_figures = len(findings) > len(reasons) or any(map(phrases.says_more_than_its_title, findings))
+    """The findings that matter, each with the words that fired it. The detail view has them all."""
+    reasons, quoted = [], set[Cause]()
+    for finding in phrases.main_findings(clip):
+        quoter = clip_quoter(clip, normalizer)
+        title = phrases.explain(finding) if phrases.says_more_than_its_title(finding) else finding.title
+        reasons.append({"title": title, "quotes": [quoter.quote(one) for one in finding.causes if one not in quoted]})
+        quoted.update(finding.causes)
+    others = count_other_changes(clip, quoted) if quoted else 0
+    remarks = [f"and {plural(others, 'more change')}" if others else "", *phrases.clip_remarks(clip), clip.problem]
     return {
         "reasons": reasons or None,
         "remarks": list(filter(None, remarks)) or None,
-        "figures": list(map(phrases.explain, findings)) if has_figures else None,
+        "figures": phrases.figures(clip) or None,
     }
-
-
-def _covers(outer: Cause, inner: Cause) -> bool:
-    return outer.place.start <= inner.place.start and inner.place.stop <= outer.place.stop
-
-
-def _quoter(clip: ClipResult, normalizer: Normalizer) -> Quoter:
-    if not clip.change:
-        return Quoter(clip.old.tokens if clip.old else (), [], normalizer)
-    tokens = [column.old for column in clip.change.columns if column.old]
-    return Quoter(tokens, [side.transcript for side in (clip.old, clip.new) if side], normalizer)
-
-
-def _what_else(clip: ClipResult, quoted: Sequence[Cause], findings: int) -> str:
-    changes = len(clip.change.swaps) - len(quoted) if clip.change and quoted else 0
-    counts = [
-        plural(count, noun) for count, noun in ((changes, "more change"), (findings, "more finding")) if count > 0
-    ]
-    return f"and {', and '.join(counts)}" if counts else ""
 
 
 def _written(clip: ClipResult) -> dict[str, str]:
@@ -220,7 +208,10 @@ def _texts(clip: ClipResult) -> dict[str, Any]:
     if clip.old and clip.new and texts["old"] != texts["new"]:
         texts["old"], texts["new"] = marked(texts["old"], texts["new"])
     if clip.change:
-        texts |= {"columns": excerpt(clip.change.columns, _ROOM), "asWritten": clip.script_flip or None}
+        words, *as_written = excerpts(clip, _ROOM, every_change=True)
+        texts["columns"] = words.columns
+        texts["cut"] = phrases.more_changes(words.hidden) if words.hidden else None
+        texts["asWritten"] = bool(as_written or clip.script_flip) or None
     return texts
 
 
@@ -229,6 +220,6 @@ def _figures(clip: ClipResult) -> dict[str, Any]:
     return {
         "errors": counts.errors if counts else None,
         "tokens": counts.tokens if counts else None,
-        "added": clip.errors_added or None,
+        "added": clip.errors_added or None if clip.is_paired else None,
         "changed": clip.change.tokens if clip.change else None,
     }

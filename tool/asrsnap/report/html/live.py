@@ -13,11 +13,11 @@ _MOST_UNFOLDED = 40  # words; a longer timeline would push the next clip far dow
 _ABOUT_TIMING = ("live", "stall", "falls_behind", "max_first_word", "max_delay")
 
 
-def live_figures(model: ModelResult) -> list[tuple[str, str, str]]:
-    """The name of each figure, its old value and its new one. There are none unless the new side is live."""
+def live_figures(model: ModelResult) -> dict[str, str]:
+    """By its name, each figure: "0.50 s", or "0.30 s → 0.50 s" if it moved. None unless the new side is live."""
     old = _figures([one for clip in model.clips.values() if (one := _timeline_of(clip.old))])
     new = _figures([one for clip in model.clips.values() if (one := _timeline_of(clip.new))])
-    return [(name, old.get(name, value), value) for name, value in new.items()]
+    return {name: now if old.get(name, now) == now else f"{old[name]} → {now}" for name, now in new.items()}
 
 
 def _figures(timelines: list[Timeline]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from asrsnap.judge.cautions import coverage
 from asrsnap.judge.mistakes import Mistakes, find_mistakes, scored_clips
 from asrsnap.judge.results import WHOLE, Comparison
 from asrsnap.project import Project
@@ -44,6 +45,7 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
         summary=summary,
         mistake_tables=mistakes,
         verdict=verdict,
+        coverage=coverage,
         setup_of=setup_of,
         link=link,
         noise_charts=noise_charts,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from asrsnap.judge.pair import Cause
+from asrsnap.judge.results import ClipResult
 from asrsnap.records.transcript import Transcript, Word
 from asrsnap.scoring.align import edits, matches
 from asrsnap.scoring.normalizer import Normalizer
@@ -72,6 +73,35 @@ class _Timing:
         before = self._places[bisect_left(self._places, place.start) - 1]
         after = self._places[bisect_left(self._places, place.stop)]
         return self._words[max(0, self._matches[before] + 1 - neighbours) : self._matches[after] + neighbours]
+
+
+def clip_quoter(clip: ClipResult, normalizer: Normalizer) -> Quoter:
+    """For the causes of a clip's findings, whose places are among the old tokens."""
+    transcripts = [side.transcript for side in (clip.old, clip.new) if side]
+    return Quoter(_tokens(clip)[0], transcripts, normalizer)
+
+
+def changes_of(clip: ClipResult) -> list[Cause]:
+    old, new = _tokens(clip)
+    return [
+        Cause(edit.old, join(old[edit.old.start : edit.old.stop]), join(new[edit.new.start : edit.new.stop]))
+        for edit in edits(old, new)
+    ]
+
+
+def count_other_changes(clip: ClipResult, causes: Iterable[Cause]) -> int:
+    """A cause may be a part of one change, or span several."""
+    told = {at for cause in causes for at in cause.place or [cause.place.start]}
+    return sum(told.isdisjoint(range(one.place.start, one.place.stop + 1)) for one in changes_of(clip))
+
+
+def _tokens(clip: ClipResult) -> tuple[Sequence[str], Sequence[str]]:
+    """The old and the new, in one spelling."""
+    if not clip.change:
+        same = clip.old.tokens if clip.old else ()
+        return same, same
+    columns = clip.change.columns
+    return [column.old for column in columns if column.old], [column.new for column in columns if column.new]
 
 
 def changed_spans(old: Transcript, new: Transcript, normalizer: Normalizer) -> list[Span]:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from asrsnap.judge.results import SetResult
 from asrsnap.report import phrases
-from asrsnap.report.summary import Section, Tone, set_tone
+from asrsnap.report.summary import CHANCE, Labels, Section, Tone, set_tone
 
 CONTEST = "contest"  # in place of a tone: between two models, nothing passes or fails
 
-_CHANCE = 0.05
 _FEW_CLIPS = 5
 
 
@@ -20,33 +19,31 @@ class SliceRow(NamedTuple):
 
 
 def slice_rows(section: Section) -> list[SliceRow]:
-    """The whole set, and then its slices. Those that fail come first, and then those whose error rate rose most."""
+    """The whole set, and then its slices: the worst first, or between two models those with a clear lead."""
     whole, *slices = phrases.by_interest(section.model)
-    rows = [_row(section, one, tried=len(slices)) for one in slices]
-    if section.has_two_models:
-        rows.sort(key=lambda row: (row.tone != CONTEST, -abs(row.result.rise or 0)))
-    else:
-        rows.sort(key=lambda row: (row.result.passed, -(row.result.rise or 0), -(row.result.now.rate or 0)))
-    return [_row(section, whole, tried=1), *rows]
+    if not section.has_two_models:
+        return [_verdict_row(one) for one in (whole, *slices)]
+    rows = [_contest_row(one, section.labels, tries=len(slices)) for one in slices]
+    rows.sort(key=lambda row: (row.tone != CONTEST, -abs(row.result.rise or 0)))
+    return [_contest_row(whole, section.labels, tries=1), *rows]
 
 
-def _row(section: Section, one: SetResult, *, tried: int) -> SliceRow:
-    """A move could have gone either way, and in any of the slices `tried`, so chance has that many more tries."""
-    is_chance = one.p_value is None or 2 * tried * one.p_value > _CHANCE
-    if section.has_two_models and not one.problem:
-        if not one.rise:
-            return SliceRow(one, Tone.GOOD, "no references" if one.rise is None else "the same error rate")
-        ahead = section.labels.old if one.rise > 0 else section.labels.new
-        if is_chance:
-            return SliceRow(one, Tone.GOOD, f"{ahead} leads, but it could be chance")
-        return SliceRow(one, CONTEST, f"{ahead} is better, and not by chance")
-    if not one.passed or not one.rise:
-        return SliceRow(one, set_tone(one), phrases.set_outcome(one))
-    direction = "worse" if one.rise > 0 else "better"
-    tone = Tone.UNPROVEN if one.rise > 0 and not section.model.passed else Tone.GOOD
-    return SliceRow(
-        one, tone, f"{direction}, but it could be chance" if is_chance else f"{direction}, within tolerance"
-    )
+def _verdict_row(one: SetResult) -> SliceRow:
+    outcome = phrases.set_outcome(one)
+    is_worse_but_passes = one.passed and (one.rise or 0) >= phrases.NOTICEABLE_RISE
+    return SliceRow(one, Tone.UNPROVEN if is_worse_but_passes else set_tone(one), outcome)
+
+
+def _contest_row(one: SetResult, labels: Labels, *, tries: int) -> SliceRow:
+    """Either model could have led, and in any slice, so chance has had that many more tries."""
+    if one.problem or one.rise is None:
+        return SliceRow(one, Tone.GOOD, "not judged" if one.problem else "no references")
+    if not one.rise:
+        return SliceRow(one, Tone.GOOD, "the same error rate")
+    ahead = labels.old if one.rise > 0 else labels.new
+    if one.p_value is None or 2 * tries * one.p_value > CHANCE:
+        return SliceRow(one, Tone.GOOD, f"{ahead} leads, but it could be chance")
+    return SliceRow(one, CONTEST, f"{ahead} is better, and not by chance")
 
 
 def longest_bar(rows: Sequence[SliceRow]) -> float:

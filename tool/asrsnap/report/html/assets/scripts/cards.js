@@ -3,7 +3,7 @@
 // A view takes a clip and returns an element, or nothing. To add one, write it in a file of its own, include
 // that in templates/report.html, name it here, and give it its data in report/html/clips.py.
 const CLIP_VIEWS = [
-  mistakeView,
+  groupView,
   reasonsView,
   matchesView,
   textsView,
@@ -46,10 +46,10 @@ function withOldValue(clip, now, before) {
   return isContest ? `${latest}: ${now}; ${old}: ${before}` : `${now}, was ${before}`;
 }
 
-/** Where this clip has the mistake that the reader came by. */
-function mistakeView(clip) {
+/** Where this clip has the mistake or the change that the reader came by. */
+function groupView(clip) {
   const quotes = list.group?.quotes[data.clips.indexOf(clip)];
-  return quotes && reason(clip, { title: "The reference, and what was written for it", quotes });
+  return quotes && reason(clip, { title: list.group.quoting, quotes });
 }
 
 function reasonsView(clip) {
@@ -72,7 +72,7 @@ function quoteLine(clip, [before, old, now, after, span]) {
 
 function figuresView(clip) {
   const figures = () => make("ul", ...clip.figures.map((line) => make("li", line)));
-  return clip.figures && foldedView("Every finding, with its figures", figures);
+  return clip.figures && foldedView("The rules and their figures", figures);
 }
 
 function acceptView(clip) {

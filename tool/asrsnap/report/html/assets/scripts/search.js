@@ -5,6 +5,7 @@ const keyOf = (clip) => `${clip.model}/${clip.id}`;
 
 const VOICE = /<v(?:\.\S+)? ([^<>]*)>/; // says who speaks, and was not said
 const WORD = new RegExp(String.raw`${data.unspaced}\p{M}*|[\S--${data.unspaced}]+`, "gv");
+const UNSPACED = new RegExp(`^${data.unspaced}`, "v");
 const SHORTEST_BEGINNING = 4; // letters; a shorter word is never looked for inside another
 
 /** Without case, accents or punctuation, so that "cafe" finds "Café" and "dont" finds "don't". 2.5 is not 25. */
@@ -13,6 +14,7 @@ function folded(word) {
   return plain.replace(/(?<=\d),(?=\d{3})|(?<!\d)\p{P}|\p{P}(?!\d)/gu, "");
 }
 
+const isUnspaced = (word) => UNSPACED.test(word);
 const spellingsOf = (word) => (Object.hasOwn(data.spellings, word) ? data.spellings[word] : []);
 const knownForms = new Map();
 
@@ -27,9 +29,6 @@ function phrasesOf(query) {
   const phrases = query.split(/\s+/).map((part) => (part.match(WORD) ?? []).map(typed).filter(Boolean));
   return phrases.filter((phrase) => phrase.length);
 }
-
-const UNSPACED = new RegExp(`^${data.unspaced}`, "v");
-const isUnspaced = (word) => UNSPACED.test(word);
 
 const isWhole = (form, typed) => form === typed;
 const isBegun = (form, typed) => (typed.length < SHORTEST_BEGINNING ? form === typed : form.startsWith(typed));
@@ -94,7 +93,7 @@ function markMatches(nodes, gap, found) {
   let offset = 0;
   for (const node of matches.length ? nodes : []) {
     const length = node.length;
-    const within = matches.filter(([start, end]) => start < offset + length && end > offset);
+    const within = matches.filter(([start, end]) => length && start < offset + length && end > offset);
     for (const [start, end] of within.reverse()) {
       const range = new Range();
       range.setStart(node, Math.max(0, start - offset));

@@ -6,7 +6,7 @@ const MOST_MATCHES = 3;
 const AROUND_A_MATCH = 40; // characters
 
 /** Normalizing hides a change of script or of formatting, so such a clip leads with what was written. */
-const leadsAligned = (clip) => clip.columns && !clip.asWritten;
+const leadsAligned = (clip) => clip.columns && !clip.asWritten && !list.group?.asWritten;
 const isFolded = (clip) => clip.columns?.length > MOST_UNFOLDED && clip.reasons?.some((reason) => reason.quotes.length);
 
 function textsView(clip) {
@@ -50,7 +50,7 @@ function alignedTexts(clip) {
   }
   const texts = make("div.texts", names, columns);
   texts.setAttribute("aria-hidden", "true"); // read aloud, columns are gibberish; the texts as written follow
-  return texts;
+  return make("div", texts, clip.cut && make("p.muted", `${clip.cut} here: see the texts as written.`));
 }
 
 function alignedColumn(clip, [oldToken, newToken, referenceToken]) {
@@ -83,14 +83,16 @@ function writtenTexts(clip) {
 /** Every second piece differs from the other side, and goes into a `tag`. */
 function writtenText(pieces, tag) {
   if (!textOf(pieces)) return make("dd.muted", "(nothing)");
+  const text = make("dd");
   const said = [];
-  const withSpeakers = (piece) =>
-    piece.split(VOICE).map((part, at) => {
-      said.push(new Text(at % 2 ? " " : part));
-      return at % 2 ? make("b.speaker", part, said.at(-1)) : said.at(-1);
-    });
-  const nodes = pieces.flatMap((piece, at) => piece && (at % 2 ? make(tag, ...withSpeakers(piece)) : withSpeakers(piece)));
-  const text = make("dd", ...nodes);
+  for (const [at, piece] of pieces.entries()) {
+    const shown = (node) => (at % 2 && node.length ? make(tag, node) : node);
+    for (const [step, part] of piece.split(VOICE).entries()) {
+      const isSpeaker = step % 2;
+      said.push(new Text(isSpeaker ? " " : part));
+      text.append(isSpeaker ? make("b.speaker", shown(new Text(part)), said.at(-1)) : shown(said.at(-1)));
+    }
+  }
   markMatches(said, "", list.found);
   return text;
 }
