@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from asrsnap.commands.init.contents import Workflow, render_workflow
+from asrsnap.commands.init.contents import render_workflow
 from asrsnap.errors import AsrsnapError
 from asrsnap.settings import parse_yaml
 
@@ -10,12 +10,12 @@ ROOT = Path(__file__).parents[2]
 
 
 def gate_job(folder="."):
-    return parse_yaml(render_workflow(Workflow('pip install "a @ b#@NAME@"'), folder), "")["jobs"]["gate"]
+    return parse_yaml(render_workflow('pip install "a @ b#@NAME@"', folder), "")["jobs"]["gate"]
 
 
 def test_this_repository_uses_the_workflow_that_init_writes():
     install = 'pip install --constraint constraints.txt ".[transformers]" hypothesis'
-    assert (ROOT / ".github/workflows/asrsnap.yml").read_text("utf-8") == render_workflow(Workflow(install))
+    assert (ROOT / ".github/workflows/asrsnap.yml").read_text("utf-8") == render_workflow(install)
 
 
 def test_caches_are_saved_before_the_gate_and_only_where_no_fork_can_read_them():

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from asrsnap.errors import SyncError
 from asrsnap.files import state_folder
-from asrsnap.programs import dvc
+from asrsnap.programs import dvc, git_would_take
 from asrsnap.revisions import SPOKEN, cached_blobs, hash_in, hash_of_blob, hash_of_folder, md5, read_blobs
 
 # Most CI systems set the first. The others are those of Azure Pipelines, Jenkins, TeamCity and CodeBuild.
@@ -68,7 +68,7 @@ def require_current(root: Path) -> None:
 
 
 def _snapshots_match(root: Path, digest: str) -> bool:
-    on_disk = {path: md5(Path(root, path).read_bytes()) for path in _files_in(root, "snapshots")}
+    on_disk = {path: md5(Path(root, path).read_bytes()) for path in files_in(root, "snapshots")}
     if hash_of_folder((path.removeprefix("snapshots/"), one) for path, one in on_disk.items()) == digest:
         return True
     # Another program's file, such as .DS_Store, changes the folder's hash and no verdict.
@@ -108,18 +108,35 @@ def _sync_manifest(root: Path, digest: str) -> bool:
 def make_writable(root: Path) -> None:
     """With `cache.type` set to a kind of link, the files are DVC's own copies, which a write must not reach."""
     for name in held_by_dvc(root):
-        modes = (Path(root, path).lstat().st_mode for path in _files_in(root, name))
+        modes = (Path(root, path).lstat().st_mode for path in files_in(root, name))
         if any(stat.S_ISLNK(mode) or not mode & stat.S_IWUSR for mode in modes):
             dvc(root, "unprotect", name)
 
 
 def record(root: Path, name: str) -> None:
     """Copy a file or folder into DVC's cache, and make its pointer describe it."""
+    require_storage_outside_git(root)
     # Relinking would delete each file and put it back, and a kill in between would lose it from the disk.
     dvc(root, "add", "--no-relink", name)
 
 
-def _files_in(root: Path, name: str) -> list[str]:
+def require_storage_outside_git(root: Path) -> None:
+    """A remote or a cache may be a folder of the repository, and then a commit would take all that it holds."""
+    from dvc.config import Config
+
+    home = next((folder / ".dvc" for folder in (root, *root.parents) if (folder / ".dvc").is_dir()), None)
+    config = Config(str(home), validate=False) if home else {}
+    places = {f"remote {name}": remote.get("url") for name, remote in config.get("remote", {}).items()}
+    places["cache"] = config.get("cache", {}).get("dir")
+    for name, place in places.items():
+        if place and Path(place).is_absolute() and git_would_take(root, Path(place).resolve() / "files"):
+            raise SyncError(
+                f"DVC's {name} is in the git repository, so a commit would hold what was said. "
+                "Move it out, or add its folder to .gitignore. Nothing was written."
+            )
+
+
+def files_in(root: Path, name: str) -> list[str]:
     """Paths from the root, with forward slashes."""
     if (root / name).is_file():
         return [name]

@@ -69,6 +69,13 @@ def ignored(root: Path, *paths: str) -> list[str]:
         return []
 
 
+def git_would_take(root: Path, path: Path) -> bool:
+    """Whether a file there would be in the repository, and not ignored. It need not exist."""
+    words = ["git", "check-ignore", "--quiet", "--", str(path)]
+    # The status is 0 if it is ignored, and 128 outside the repository.
+    return subprocess.run(words, cwd=root, capture_output=True, check=False).returncode == 1
+
+
 def git_entries(root: Path, *words: str) -> list[str]:
     """The entries of a listing that git makes with -z."""
     return [entry for entry in git(root, *words).decode(errors="replace").split("\0") if entry]

@@ -1,13 +1,14 @@
 """Merging branches: git's driver for clips.csv, and `asrsnap settle` for the files that are generated."""
 
 import io
+import re
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import click
 from ruamel.yaml import YAML
@@ -17,35 +18,19 @@ from asrsnap.commands.shared import FILE, GATE_FAILED, here, say
 from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id
 from asrsnap.corpus.table import Row, Table, render_table
 from asrsnap.corpus.tracking import uses_dvc
-from asrsnap.errors import AsrsnapError
-from asrsnap.files import decode, read_text, rewrite_text, write_text
-from asrsnap.programs import dvc, git
-from asrsnap.project import Project
+from asrsnap.errors import AsrsnapError, SyncError
+from asrsnap.files import decode, encode_like, read_text, rewrite_text, state_folder, write_text
+from asrsnap.private import files_in, held_by_dvc, require_current
+from asrsnap.programs import dvc, git, git_entries
+from asrsnap.revisions import fetch_blobs, read_blobs
 from asrsnap.settings import parse_yaml
+from asrsnap.snapshots.store import FileChanges, write_changes
+from asrsnap.transactions import transaction
 from asrsnap.wording import listing, printable
 
 V = TypeVar("V")
 
-
-@click.command()
-@click.option("--no-repro", is_flag=True, help="Run no model; metrics/ stays this branch's until the next `dvc repro`.")
-def settle(no_repro: bool) -> None:
-    """After a merge, resolve dvc.lock, metrics/, clips.csv and corpus.dvc."""
-
-    settle_merge(here(), repro=not no_repro, say=say)
-    click.echo("Settled. Run `pytest`, then `git commit` and `dvc push`.")
-
-
-@click.command("merge-clips", hidden=True)
-@click.argument("paths", nargs=3, type=FILE)
-def merge_clips(paths: tuple[Path, Path, Path]) -> None:
-    """git's merge driver for clips.csv: BASE OURS THEIRS."""
-
-    try:
-        drive_merge(*paths)
-    except AsrsnapError as error:
-        say(str(error))
-        sys.exit(GATE_FAILED)
+_MARKER = re.compile(rb"^<<<<<<< ", re.MULTILINE)
 
 
 class _Versions(NamedTuple):
@@ -56,84 +41,146 @@ class _Versions(NamedTuple):
     theirs: str
 
 
-def drive_merge(base: Path, ours: Path, theirs: Path) -> None:
-    """Act as git's merge driver, whose result replaces `ours`. What needs a person gets git's usual markers."""
+@click.command("merge-clips", hidden=True)
+@click.argument("paths", nargs=3, type=FILE)
+def merge_clips(paths: tuple[Path, Path, Path]) -> None:
+    """git's merge driver for clips.csv: BASE OURS THEIRS. The result replaces OURS."""
     try:
-        texts = [read_text(path, "clips.csv") for path in (base, ours, theirs)]
-        rewrite_text(ours, merge_manifests(*texts))
-    except AsrsnapError:
-        with suppress(AsrsnapError):  # git's status is the number of conflicts
-            git(Path.cwd(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", str(ours), str(base), str(theirs))
-        raise
+        rewrite_text(paths[1], merge_manifests(*(read_text(path, "clips.csv") for path in paths)))
+    except AsrsnapError as error:
+        _merge_lines(*paths)
+        say(str(error))
+        sys.exit(GATE_FAILED)
 
 
-def settle_merge(project: Project, *, repro: bool, say: Callable[[str], None]) -> None:
+def _merge_lines(base: Path, ours: Path, theirs: Path) -> None:
+    """Merge into `ours` as git does, with its usual markers around what needs a person."""
+    with suppress(AsrsnapError):  # git's status is the number of conflicts
+        git(Path.cwd(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", str(ours), str(base), str(theirs))
+
+
+@click.command()
+@click.option("--no-repro", is_flag=True, help="Run no model; metrics/ stays this branch's until the next `dvc repro`.")
+def settle(no_repro: bool) -> None:
+    """After a merge, resolve dvc.lock, metrics/, clips.csv, corpus.dvc and a private project's snapshots."""
+    project = here()
     root = project.root
     for name in _unmerged(root):
-        if name in ("clips.csv", "corpus.dvc", "dvc.lock") or _is_metrics(project, name):
+        is_metrics = name.startswith("metrics/") and Path(name).stem in project.settings.models
+        if is_metrics or name in ("clips.csv", "corpus.dvc", "dvc.lock"):
             _settle_file(root, name)
             say(f"Settled {name}.")
-    if repro and uses_dvc(root):
-        _check_out_corpus(root)
+    left = _settle_private_files(root) if held_by_dvc(root) else []
+    if not no_repro and uses_dvc(root) and "clips.csv" not in left:
+        if (root / "corpus.dvc").exists():
+            _check_out(root, "corpus.dvc")
         say("Running dvc repro.")
         dvc(root, "repro", "asrsnap-report")
         git(root, "add", "--", "dvc.lock", "metrics")
-    left = [printable(name) for name in _unmerged(root)]
-    if left:
-        raise AsrsnapError(
-            f"These still conflict:\n{listing(left)}\n`pytest --snapshot-update` rewrites a conflicted snapshot."
-        )
-
-
-def _is_metrics(project: Project, name: str) -> bool:
-    return name.startswith("metrics/") and Path(name).stem in project.settings.models
+    names = [printable(name) for name in [*left, *_unmerged(root)]]
+    if names:
+        advice = "`pytest --snapshot-update` rewrites a conflicted snapshot."
+        if left:
+            advice += " Once they are resolved: dvc repro && git add clips.csv.dvc snapshots.dvc && dvc push"
+        raise AsrsnapError(f"These still conflict:\n{listing(names)}\n{advice}")
+    click.echo("Settled. Run `pytest`, then `git commit` and `dvc push`.")
 
 
 def _settle_file(root: Path, name: str) -> None:
-    versions = _Versions(base=_staged(root, 1, name), ours=_staged(root, 2, name), theirs=_staged(root, 3, name))
-    is_done = name in ("clips.csv", "corpus.dvc") and _is_resolved(read_text(root / name), versions.ours)
-    if not is_done:
-        rewrite_text(root / name, _merged(root, name, versions))
+    versions = _staged(root, name)
+    if name == "dvc.lock":
+        rewrite_text(root / name, _merge_lock(versions))
+    elif name.startswith("metrics/"):
+        rewrite_text(root / name, versions.ours or versions.theirs)  # the next run writes them again
+    elif not _is_resolved(root / name, versions):
+        rewrite_text(root / name, merge_manifests(*versions) if name == "clips.csv" else _merge_corpus(root, versions))
     git(root, "add", "--", name)
 
 
-def _merged(root: Path, name: str, versions: _Versions) -> str:
-    match name:
-        case "clips.csv":
-            return merge_manifests(*versions)
-        case "corpus.dvc":
-            return _merge_corpus(root, versions)
-        case "dvc.lock":
-            return _merge_lock(versions)
-        case _:
-            return versions.ours or versions.theirs  # metrics, which the next run writes again
+def _settle_private_files(root: Path) -> list[str]:
+    """Merge what the pointers describe, as git would have merged the files. Returns those that need a person.
 
-
-def _is_resolved(now: str, ours: str) -> bool:
-    """Whether a person has resolved the file, and only not added it. A failed driver leaves ours, with no markers."""
-    return "<<<<<<<" not in now and now.splitlines() != ours.splitlines()
-
-
-def _check_out_corpus(root: Path) -> None:
-    if not (root / "corpus.dvc").exists():
-        return
+    Their pointer stays unmerged in git, so that the merge cannot be committed before they are resolved.
+    """
+    pointers = {name: f"{name}.dvc" for name in held_by_dvc(root)}
+    unmerged = {name: _staged(root, pointer) for name, pointer in pointers.items() if pointer in _unmerged(root)}
+    to_merge = {name: one for name, one in unmerged.items() if not _is_resolved(root / pointers[name], one)}
+    changes: FileChanges = {}
+    for name, versions in to_merge.items():
+        changes |= _their_changes(root, name, versions)
+    for name, versions in to_merge.items():
+        rewrite_text(root / pointers[name], versions.ours)
     try:
-        dvc(root, "checkout", "corpus.dvc")
+        require_current(root)
+    except SyncError:
+        _check_out(root, *pointers.values())  # DVC refuses to replace a file of which it has no copy
+    with transaction(root) as files:
+        write_changes(files, changes)
+    left = []
+    for name in unmerged:
+        marked = [path for path in files_in(root, name) if _MARKER.search((root / path).read_bytes())]
+        if not marked:
+            git(root, "add", "--", pointers[name])
+            say(f"Settled {name}.")
+        left += marked
+    return left
+
+
+def _their_changes(root: Path, name: str, pointers: _Versions) -> FileChanges:
+    """What turns our version of a file or folder into the merged one."""
+    sides = [fetch_blobs(root, name, one.encode(), "of the merge") if one else {} for one in pointers]
+    merged, conflicts = merge_keys(*sides)
+    _, ours, theirs = sides
+    changes: FileChanges = {root / path: None for path in ours if path not in merged}
+    for path in merged.keys() - conflicts:
+        if merged[path] != ours.get(path):
+            [changes[root / path]] = read_blobs(root, [merged[path]])
+    for path in conflicts:
+        contents = [read_blobs(root, [side[path]])[0] if path in side else b"" for side in sides]
+        if path in ours and path in theirs:
+            changes[root / path] = _merge_contents(root, path, contents)
+        else:  # removed on one side and changed on the other: it stays, and the gate fails it if its clip is gone
+            changes[root / path] = contents[1] or contents[2]
+    return changes
+
+
+def _merge_contents(root: Path, name: str, contents: list[bytes]) -> bytes:
+    if name == "clips.csv":
+        try:
+            return encode_like(root / name, merge_manifests(*(decode(data, name) for data in contents)))
+        except AsrsnapError as error:
+            say(str(error))
+    with tempfile.TemporaryDirectory(dir=state_folder(root)) as folder:
+        paths = [Path(folder, side) for side in _Versions._fields]
+        for path, data in zip(paths, contents, strict=True):
+            path.write_bytes(data)
+        _merge_lines(*paths)
+        return paths[1].read_bytes()
+
+
+def _is_resolved(path: Path, versions: _Versions) -> bool:
+    """Whether a person has resolved the file, and only not added it. A failed driver leaves ours, with no markers."""
+    now = read_text(path)
+    return "<<<<<<<" not in now and now.splitlines() != versions.ours.splitlines()
+
+
+def _check_out(root: Path, *pointers: str) -> None:
+    try:
+        dvc(root, "checkout", *pointers)
     except AsrsnapError:
-        dvc(root, "pull", "corpus.dvc")
+        dvc(root, "pull", *pointers)
 
 
 def _unmerged(root: Path) -> list[str]:
-    entries = git(root, "ls-files", "--unmerged", "-z").decode(errors="replace").split("\0")
-    return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries if entry))
+    return list(dict.fromkeys(entry.partition("\t")[2] for entry in git_entries(root, "ls-files", "--unmerged", "-z")))
 
 
-def _staged(root: Path, stage: int, name: str) -> str:
-    try:
-        data = git(root, "show", f":{stage}:./{name}")
-    except AsrsnapError:
-        return ""
-    return decode(data, name)
+def _staged(root: Path, name: str) -> _Versions:
+    contents = dict.fromkeys([1, 2, 3], b"")  # by git's number for each side
+    for stage in contents:
+        with suppress(AsrsnapError):
+            contents[stage] = git(root, "show", f":{stage}:./{name}")
+    return _Versions(*(decode(data, name) for data in contents.values()))
 
 
 def _merge_corpus(root: Path, versions: _Versions) -> str:
@@ -149,38 +196,32 @@ def _merge_corpus(root: Path, versions: _Versions) -> str:
 def _merge_lock(versions: _Versions) -> str:
     """It is merged by stage, so that the user's other stages keep what either branch recorded."""
     base, ours, theirs = (parse_yaml(text, "dvc.lock") or {} for text in versions)
-    stages = merge_keys(base.get("stages", {}), ours.get("stages", {}), theirs.get("stages", {})).values
+    stages, _ = merge_keys(base.get("stages", {}), ours.get("stages", {}), theirs.get("stages", {}))
     merged = io.StringIO()
     YAML().dump(theirs | ours | {"stages": stages}, merged)
     return merged.getvalue()
 
 
-@dataclass(frozen=True)
-class Merged(Generic[V]):
-    values: dict[str, V]
-    conflicts: list[str]  # the keys that both sides changed differently; `values` has ours
-
-
-def merge_keys(base: Mapping[str, V], ours: Mapping[str, V], theirs: Mapping[str, V]) -> Merged[V]:
-    merged: Merged[V] = Merged({}, [])
+def merge_keys(base: Mapping[str, V], ours: Mapping[str, V], theirs: Mapping[str, V]) -> tuple[dict[str, V], list[str]]:
+    """The merged values, and the keys that both sides changed differently. For those, the value is ours."""
+    merged, conflicts = {}, []
     for key in {**ours, **theirs}:
         we_changed = ours.get(key) != base.get(key)
-        they_changed = theirs.get(key) != base.get(key)
-        if we_changed and they_changed and ours.get(key) != theirs.get(key):
-            merged.conflicts.append(key)
+        if we_changed and theirs.get(key) not in (base.get(key), ours.get(key)):
+            conflicts.append(key)
         winner = ours if we_changed else theirs
         if key in winner:
-            merged.values[key] = winner[key]
-    return merged
+            merged[key] = winner[key]
+    return merged, conflicts
 
 
 def merge_manifests(base: str, ours: str, theirs: str) -> str:
     """The text of the merged file. A side that has no such file is empty."""
-    base_table, our_table, their_table = tables = [_checked_table(text) for text in (base, ours, theirs)]
-    rows = _merge_rows(_rows_by_id(base_table), _rows_by_id(our_table), _rows_by_id(their_table))
-    kept_columns = merge_keys(*(dict.fromkeys(table.columns, True) for table in tables)).values
+    tables = [_checked_table(text) for text in (base, ours, theirs)]
+    rows = _merge_rows(*({row_id(row.cells): row.cells for row in table.rows} for table in tables))
+    kept_columns, _ = merge_keys(*(dict.fromkeys(table.columns, True) for table in tables))
     columns = dict.fromkeys([*kept_columns, *(column for cells in rows for column in cells)])
-    merged = replace(our_table, columns=list(columns), rows=[Row(line, cells) for line, cells in enumerate(rows, 2)])
+    merged = replace(tables[1], columns=list(columns), rows=[Row(line, cells) for line, cells in enumerate(rows, 2)])
     clips_of(merged)  # two additions may collide by case
     return render_table(merged)
 
@@ -191,20 +232,15 @@ def _checked_table(text: str) -> Table:
     return table
 
 
-def _rows_by_id(table: Table) -> dict[str, Cells]:
-    return {row_id(row.cells): row.cells for row in table.rows}
-
-
 def _merge_rows(base: dict[str, Cells], ours: dict[str, Cells], theirs: dict[str, Cells]) -> list[Cells]:
-    rows = merge_keys(base, ours, theirs)
+    rows, conflicts = merge_keys(base, ours, theirs)
     problems = []
-    for clip in rows.conflicts:
+    for clip in conflicts:
         if clip in ours and clip in theirs:
-            cells = merge_keys(base.get(clip, {}), ours[clip], theirs[clip])
-            rows.values[clip] = cells.values
-            problems += [f"{clip}: both sides changed {column}" for column in cells.conflicts]
+            rows[clip], columns = merge_keys(base.get(clip, {}), ours[clip], theirs[clip])
+            problems += [f"{clip}: both sides changed {column}" for column in columns]
         else:
             problems.append(f"{clip}: removed on one side and edited on the other")
     if problems:
         raise AsrsnapError(f"clips.csv needs a person to choose:\n{listing([printable(one) for one in problems])}")
-    return list(rows.values.values())
+    return list(rows.values())

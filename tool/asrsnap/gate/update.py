@@ -12,6 +12,7 @@ from asrsnap.judge.noise_floor import current_floor, with_floor_in_step
 from asrsnap.judge.results import WHOLE, ClipResult, Kind, ModelResult, SetResult
 from asrsnap.judge.sides import take_snapshot
 from asrsnap.judge.symptoms import symptoms
+from asrsnap.private import is_private
 from asrsnap.programs import ignored
 from asrsnap.project import Project
 from asrsnap.records.normalizer import EDITION
@@ -204,10 +205,10 @@ def write_updates(project: Project, updates: Sequence[Update]) -> list[str]:
         write_changes(files, changes)
     lines = [line for update in effective for line in receipt(update)]
     had_snapshots = any(update.state.stored for update in updates)
-    next_step = (
-        "Review with `asrsnap diff HEAD`, then commit." if had_snapshots else "Look through snapshots/, then commit."
-    )
-    return [*lines, *_ignored_notes(project, changes), next_step]
+    review = "Review with `asrsnap diff HEAD`" if had_snapshots else "Look through snapshots/"
+    if is_private(project.root):
+        return [*lines, *project.exposure_notes(), f"{review}, then commit, and run `dvc push`."]
+    return [*lines, *_ignored_notes(project, changes), f"{review}, then commit."]
 
 
 def _require_unchanged(project: Project, update: Update) -> None:

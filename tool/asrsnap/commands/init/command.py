@@ -3,28 +3,28 @@
 import shlex
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from asrsnap.commands.init import contents
-from asrsnap.commands.init.contents import Workflow, first_model, render_workflow, workflow_name
 from asrsnap.corpus.tracking import ignore_corpus
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE, JOURNAL_FOLDER, encode_like, read_text, write_text
+from asrsnap.private import is_private, require_current, require_storage_outside_git
 from asrsnap.programs import dvc, git
+from asrsnap.project import Project
+from asrsnap.revisions import SPOKEN
 from asrsnap.settings import parse_yaml
-from asrsnap.transactions import Transaction, recover, transaction
-
-if TYPE_CHECKING:
-    pass
-
+from asrsnap.transactions import recover, transaction
 
 _ATTRIBUTES = ["/clips.csv merge=asrsnap-clips", "/snapshots/**/*.snap text eol=lf"]
-_DVC_ATTRIBUTES = ["/corpus.dvc merge=dvc"]
+_MERGE_DRIVERS = {
+    "dvc": "-m dvc git-hook merge-driver --ancestor %O --our %A --their %B",
+    "asrsnap-clips": "-m asrsnap merge-clips %O %A %B",
+}
 
 _FIRST_STEPS = """
 Next:
@@ -32,199 +32,183 @@ Next:
   {refresh:28}transcribe it with the model in params.yaml
   pytest --snapshot-update    accept the first snapshots, then commit"""
 _AUDIO_IN_DVC = """
-Privacy: snapshots and clips.csv put transcripts into git. The audio stays out of git, and on this machine
-until you add a remote: dvc remote add --default storage URL && dvc push"""
+Privacy: snapshots and clips.csv put transcripts into git, unless you run `asrsnap init --private`.
+The audio stays out of git, and on this machine until you add a remote:
+  dvc remote add --default storage URL && dvc push"""
 _AUDIO_IN_GIT = """
 Privacy: snapshots and clips.csv put transcripts into git, and corpus/ puts the audio there too.
 When it grows, `asrsnap init` without --no-dvc moves it to DVC."""
 _AUDIO_MOVED = """
 The audio has moved from git to DVC, though git's history still holds it. Before you push this change, give it
 a remote, or nobody else will have the audio: dvc remote add --default storage URL && dvc push"""
-
-_MERGE_DRIVERS = {
-    "dvc": "-m dvc git-hook merge-driver --ancestor %O --our %A --their %B",
-    "asrsnap-clips": "-m asrsnap merge-clips %O %A %B",
-}
-
-
-@dataclass(frozen=True)
-class InitOptions:
-    """What the user asked of `init`."""
-
-    engine: str | None = None
-    source: str | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-    dvc: bool = True  # if not, the audio is kept in git
-    workflow: Workflow | None = None
+_SPEECH_IN_DVC = """
+Privacy: DVC holds the audio, clips.csv and the snapshots, and git holds their hashes. params.yaml is in git, so keep
+names out of it. Run `dvc push` before each `git push`, and `dvc pull` after each `git pull` or `git switch`.
+They stay on this machine until you have a remote: dvc remote add --default storage URL"""
+_SPEECH_MOVED = """
+clips.csv and the snapshots have moved from git to DVC, but git's history still holds the old text, and so do CI's old
+logs, comments, artifacts and caches. To be rid of it, delete those, and start a new repository or rewrite the history.
+Next: dvc repro && dvc push, then commit."""
 
 
-@dataclass(frozen=True)
-class Started:
-    """What `init` did."""
-
-    lines: list[str]  # one for each file
-    uses_dvc: bool
-    is_new: bool  # there was no project here before
-    moved_audio: bool  # from git to DVC
-
-
-def initialize(root: Path, wishes: InitOptions) -> Started:
-    """Everything is checked before anything is written."""
-    top = top_of_repository(root)
-    if (root / JOURNAL_FOLDER).exists():
-        recover(root)
-    edits = _editors(root, wishes)
-    before = {name: read_text(root / name, name) if (root / name).exists() else "" for name in edits}
-    after = {name: edit(before[name]) for name, edit in edits.items()}
-    folder = root.relative_to(top).as_posix()
-    workflow = render_workflow(wishes.workflow, folder) if wishes.workflow else None
-    is_new = not before["clips.csv"]
-    corpus = root / "corpus"
-    has_untracked_audio = not (root / "corpus.dvc").exists() and corpus.is_dir() and any(corpus.iterdir())
-    moves_audio = wishes.dvc and has_untracked_audio and not is_new and not contents.has_stages(before["dvc.yaml"])
-
-    lines = ["created  .dvc/"] if wishes.dvc and start_dvc(root, top) else []
-    with transaction(root) as files:
-        for name, text in after.items():
-            if text != before[name]:
-                files.write(root / name, encode_like(root / name, text))
-            lines.append(f"{_verb(before[name], text):9}{name}")
-        if wishes.dvc and has_untracked_audio and not moves_audio:
-            lines.append("kept     corpus/ (it has files already; `dvc add corpus` tracks them)")
-        else:
-            lines += _make_corpus(root, files, dvc=wishes.dvc)
-    configure_merge_drivers(root)
-    if workflow:
-        lines.append(_write_workflow(top, folder, workflow))
-    return Started(lines, uses_dvc=wishes.dvc or (root / "corpus.dvc").exists(), is_new=is_new, moved_audio=moves_audio)
-
-
-def _editors(root: Path, wishes: InitOptions) -> dict[str, Callable[[str], str]]:
-    """By file name, the function from its text to the text that it should have."""
-    model = first_model(root, engine=wishes.engine, source=wishes.source, options=wishes.options)
-    was_chosen = bool(wishes.engine or wishes.source or wishes.options)
-    attributes = [*_DVC_ATTRIBUTES, *_ATTRIBUTES] if wishes.dvc else _ATTRIBUTES
-    edits: dict[str, Callable[[str], str]] = {
-        "params.yaml": partial(contents.with_model, model=model, was_chosen=was_chosen),
-        "clips.csv": contents.with_header,
-        GATE_FILE: contents.with_gate,
-        ".gitattributes": partial(contents.with_lines, lines=attributes),
-        ".gitignore": partial(contents.with_lines, lines=["__pycache__/"]),
-    }
-    if wishes.dvc:
-        edits["dvc.yaml"] = contents.with_stages
-    return edits
-
-
-def _verb(old: str, new: str) -> str:
-    if new == old:
-        return "kept"
-    return "extended" if old else "created"
-
-
-def _make_corpus(root: Path, files: Transaction, *, dvc: bool) -> list[str]:
-    if (root / "corpus.dvc").exists():
-        return []
-    lines = []
-    if not (root / "corpus").exists():
-        (root / "corpus").mkdir()
-        lines.append("created  corpus/")
-    if dvc:
-        track_corpus(root, files)
-        lines.append("created  corpus.dvc")
-    return lines
-
-
-def _write_workflow(top: Path, folder: str, text: str) -> str:
-    name = f".github/workflows/{workflow_name(folder)}.yml"
-    if (top / name).exists():
-        return f"kept     {name} (delete it first to get the current one)"
-    write_text(top / name, text)
-    return f"created  {name}"
-
-
-def _options(_: click.Context, __: click.Parameter, written: tuple[str, ...]) -> dict[str, Any]:
-
-    options = {}
-    for one in written:
-        key, equals, value = one.partition("=")
-        if not equals:
-            raise click.BadParameter("write it as KEY=VALUE.")
-        options[key] = parse_yaml(value, f"--option {key}")
-    return options
+def _parse_options(_: click.Context, __: click.Parameter, written: tuple[str, ...]) -> dict[str, Any]:
+    pairs = [one.partition("=") for one in written]
+    if not all(equals for _, equals, _ in pairs):
+        raise click.BadParameter("write it as KEY=VALUE.")
+    return {key: parse_yaml(value, f"--option {key}") for key, _, value in pairs}
 
 
 @click.command()
 @click.option("--engine", help="qwen (the default), transformers, openai, python, command or file.")
 @click.option("--source", help="The model: a hub name, a folder, a URL, module:function, a command line or a file.")
-@click.option("--option", "options", multiple=True, callback=_options, metavar="KEY=VALUE", help="An engine's option.")
+@click.option(
+    "--option", "options", multiple=True, callback=_parse_options, metavar="KEY=VALUE", help="An engine's option."
+)
 @click.option("--no-dvc", is_flag=True, help="Keep the audio in git. This suits a handful of clips.")
+@click.option("--private", is_flag=True, help="Keep what was said out of git and CI: DVC holds it, like the audio.")
 @click.option("--ci", type=click.Choice(["github"]), help="Also write a workflow.")
 @click.option(
     "--ci-install", default="pip install -r requirements.txt", show_default=True, help="How CI installs asrsnap."
 )
 @click.option("--ci-audio", is_flag=True, help="Put audio into the report that CI uploads.")
-def init(*, no_dvc: bool, ci: str | None, ci_install: str, ci_audio: bool, **model: Any) -> None:
+def init(*, no_dvc: bool, private: bool, ci: str | None, ci_install: str, ci_audio: bool, **model: Any) -> None:
     """Set up a git repository for asrsnap.
 
     It replaces nothing, so it is safe to repeat. Run it in each new clone too, for git's merge drivers, with
     --no-dvc if the project was started so.
     """
-
-    workflow = Workflow(install=ci_install, audio=ci_audio) if ci else None
-    started = initialize(Path.cwd().resolve(), InitOptions(**model, dvc=not no_dvc, workflow=workflow))
-    click.echo("\n".join([*started.lines, *_advice(started)]))
+    root = Path.cwd().resolve()
+    top = _top_of_repository(root)
+    if (root / JOURNAL_FOLDER).exists():
+        recover(root)
+    private = private or is_private(root)
+    if private and (no_dvc or ci_audio):
+        raise click.UsageError("a private project keeps its audio in DVC alone, so leave out --no-dvc and --ci-audio.")
+    folder = root.relative_to(top).as_posix()
+    workflow = contents.render_workflow(ci_install, folder, audio=ci_audio, private=private) if ci else None
+    workflow_name = f".github/workflows/{contents.workflow_name(folder)}.yml"
+    if private:
+        _require_private_workflow(top, workflow_name)
+        require_storage_outside_git(root)
+    lines, advice = _write_project(root, top, _editors(root, model, dvc=not no_dvc, private=private), private=private)
+    _configure_merge_drivers(root)
+    if workflow and (top / workflow_name).exists():
+        lines.append(f"kept     {workflow_name} (delete it first to get the current one)")
+    elif workflow:
+        write_text(top / workflow_name, workflow)
+        lines.append(f"created  {workflow_name}")
+    click.echo("\n".join([*lines, *advice, *Project(root).exposure_notes()]))
     if ci:
         click.echo(f"\nCI installs asrsnap with `{ci_install}`. A push runs the clips tagged `smoke`, if any are.")
 
 
-def _advice(started: "Started") -> list[str]:
-    if started.moved_audio:
-        return [_AUDIO_MOVED]
-    if not started.is_new:
-        return []
-    if started.uses_dvc:
-        return [_FIRST_STEPS.format(refresh="dvc repro"), _AUDIO_IN_DVC]
-    return [_FIRST_STEPS.format(refresh="asrsnap run"), _AUDIO_IN_GIT]
-
-
-def top_of_repository(root: Path) -> Path:
+def _top_of_repository(root: Path) -> Path:
     try:
         return Path(git(root, "rev-parse", "--show-toplevel").decode().strip()).resolve()
     except AsrsnapError:
         raise AsrsnapError("This folder is not in a git repository. Run `git init` first.") from None
 
 
-def configure_merge_drivers(root: Path) -> None:
+def _require_private_workflow(top: Path, name: str) -> None:
+    text = read_text(top / name, name) if (top / name).exists() else ""
+    if ".asrsnap/runs" in text or ".asrsnap/cache" in text:
+        raise AsrsnapError(
+            f"{name} uploads or caches transcripts, so nothing was written. "
+            "Delete it, and run `asrsnap init --private --ci github` for one that does not."
+        )
+
+
+Editors = dict[str, Callable[[str], str]]  # by file name, the function from its text to the text that it should have
+
+
+def _editors(root: Path, model: Mapping[str, Any], *, dvc: bool, private: bool) -> Editors:
+    entry = contents.first_model(root, **model)
+    attributes = ["/corpus.dvc merge=dvc", *_ATTRIBUTES] if dvc else _ATTRIBUTES
+    ignored = ["__pycache__/", *(f"/{name}" for name in SPOKEN if private)]
+    editors: Editors = {
+        "params.yaml": partial(contents.with_model, model=entry, was_chosen=any(model.values())),
+        "clips.csv": contents.with_header,
+        GATE_FILE: contents.with_gate,
+        ".gitattributes": partial(contents.with_lines, lines=attributes),
+        ".gitignore": partial(contents.with_lines, lines=ignored),
+    }
+    if dvc:
+        editors["dvc.yaml"] = partial(contents.with_stages, private=private)
+    if (root / "clips.csv.dvc").exists():
+        del editors["clips.csv"]  # in a new clone it is still to be pulled
+    return editors
+
+
+def _write_project(root: Path, top: Path, editors: Editors, *, private: bool) -> tuple[list[str], list[str]]:
+    """Returns a line for each file, and advice. Every edit is checked before anything is written."""
+    before = {name: read_text(root / name, name) if (root / name).exists() else "" for name in editors}
+    after = {name: edit(before[name]) for name, edit in editors.items()}
+    uses_dvc, is_new = "dvc.yaml" in editors, before.get("clips.csv") == ""
+    corpus = root / "corpus"
+    lacks_corpus_pointer = not (root / "corpus.dvc").exists()
+    has_untracked_audio = uses_dvc and lacks_corpus_pointer and corpus.is_dir() and any(corpus.iterdir())
+    moves_audio = has_untracked_audio and not is_new and not contents.has_stages(before["dvc.yaml"])
+    leaves_audio = has_untracked_audio and not moves_audio and not private
+    for_dvc = ["corpus"] if uses_dvc and lacks_corpus_pointer and not leaves_audio else []
+    for_dvc += [name for name in SPOKEN if private and not (root / f"{name}.dvc").exists()]
+    if "snapshots" in for_dvc and is_private(root) and not (root / "snapshots").exists():
+        require_current(root)  # a lost pointer must not come back empty
+
+    lines = ["created  .dvc/"] if uses_dvc and _start_dvc(root, top) else []
+    with transaction(root) as files:
+        for name, text in after.items():
+            if text != before[name]:
+                files.write(root / name, encode_like(root / name, text))
+            verb = "kept" if text == before[name] else "extended" if before[name] else "created"
+            lines.append(f"{verb:9}{name}")
+        if leaves_audio:
+            lines.append("kept     corpus/ (it has files already; `dvc add corpus` tracks them)")
+        if lacks_corpus_pointer and not corpus.exists():
+            corpus.mkdir()
+            lines.append("created  corpus/")
+        if "corpus" in for_dvc:
+            ignore_corpus(root, files)
+        if "snapshots" in for_dvc:
+            (root / "snapshots").mkdir(exist_ok=True)
+        if for_dvc:
+            files.finish_with(partial(_move_to_dvc, root, top, for_dvc), writes=root / f"{for_dvc[0]}.dvc")
+            lines += [f"created  {name}.dvc" for name in for_dvc]
+
+    advice = [_AUDIO_MOVED] if moves_audio else []
+    if is_new:
+        has_dvc = uses_dvc or not lacks_corpus_pointer
+        advice.append(_FIRST_STEPS.format(refresh="dvc repro" if has_dvc else "asrsnap run"))
+        advice.append(_SPEECH_IN_DVC if private else _AUDIO_IN_DVC if has_dvc else _AUDIO_IN_GIT)
+    elif "clips.csv" in for_dvc:
+        advice += [_SPEECH_IN_DVC, _SPEECH_MOVED]
+    return lines, advice
+
+
+def _start_dvc(root: Path, top: Path) -> bool:
+    """Run `dvc init`, unless this folder is in a DVC repository already. Returns whether it ran."""
+    if any((folder / ".dvc").is_dir() for folder in (root, *root.parents) if folder.is_relative_to(top)):
+        return False
+    dvc(root, "init", *([] if root == top else ["--subdir"]))
+    return True
+
+
+def _move_to_dvc(root: Path, top: Path, names: list[str]) -> None:
+    """What git has kept until now leaves git's index, and stays on the disk."""
+    in_git = git(root, "ls-files", "-z", "--stage", "--full-name", "--", *names)
+    try:
+        git(root, "rm", "-r", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", *names)
+        dvc(root, "add", "--no-relink", *names)
+    except BaseException:
+        git(top, "update-index", "-z", "--index-info", feed=in_git)
+        for name in names:
+            (root / f"{name}.dvc").unlink(missing_ok=True)
+        raise
+
+
+def _configure_merge_drivers(root: Path) -> None:
     """git never clones its configuration, which is why a colleague runs `init` too."""
     configured = git(root, "config", "--list", "--name-only").decode().split()
     python = shlex.quote(Path(sys.executable).as_posix())
     for name, arguments in _MERGE_DRIVERS.items():
         if f"merge.{name}.driver" not in configured:
             git(root, "config", f"merge.{name}.driver", f"{python} {arguments}")
-
-
-def start_dvc(root: Path, top: Path) -> bool:
-    """Run `dvc init`, unless this folder is in a DVC repository already. Returns whether it ran."""
-    folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
-    if any((folder / ".dvc").is_dir() for folder in folders):
-        return False
-    dvc(root, "init", *([] if root == top else ["--subdir"]))
-    return True
-
-
-def track_corpus(root: Path, files: Transaction) -> None:
-    """Put corpus/ under DVC. Audio that git has kept until now leaves git's index, and stays on the disk."""
-    ignore_corpus(root, files)
-    files.finish_with(lambda: _move_to_dvc(root), writes=root / "corpus.dvc")
-
-
-def _move_to_dvc(root: Path) -> None:
-    in_git = git(root, "ls-files", "-z", "--stage", "--full-name", "--", "corpus")
-    if in_git:
-        git(root, "rm", "-r", "--cached", "--force", "--quiet", "--", "corpus")
-    try:
-        dvc(root, "add", "corpus")
-    except BaseException:
-        git(top_of_repository(root), "update-index", "-z", "--index-info", feed=in_git)
-        raise

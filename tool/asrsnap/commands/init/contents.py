@@ -5,7 +5,6 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -39,6 +38,8 @@ _PIN_IT = "# A model from the Hugging Face Hub can be pinned: add `revision:` wi
 TOP = "."  # the folder of a project at the top of its repository
 _AUDIO_MB = 20
 _PLAIN_FOLDER = re.compile(r"\w[\w./ -]*")  # nothing that a workflow or a glob would read as syntax
+_PART = re.compile(r"^#if (\w+)\n(.*?)^#end\n", re.MULTILINE | re.DOTALL)  # lines for one kind of project
+_MANIFEST_DEPENDENCY = re.compile(r"^ +deps:\s+- clips\.csv\r?\n(?= +params:)", re.MULTILINE)
 
 
 def template(name: str) -> str:
@@ -89,10 +90,30 @@ def has_stages(text: str) -> bool:
     return isinstance(stages, dict) and "asrsnap" in stages
 
 
-def with_stages(text: str) -> str:
-    """dvc.yaml. The stages are inserted as text, so that the user's comments and layout stay as they are."""
-    if has_stages(text):
-        return text
+def with_stages(text: str, *, private: bool = False) -> str:
+    """dvc.yaml. In a private project no stage of ours depends on clips.csv.
+
+    If one did, `dvc repro` would make clips.csv.dvc match the disk, and so drop the rows that were not yet pulled.
+    """
+    text = text if has_stages(text) else _with_stages_inserted(text)
+    if private and _depends_on_manifest(text):
+        ours = max(text.find("asrsnap run"), 0)
+        text = text[:ours] + _MANIFEST_DEPENDENCY.sub("", text[ours:], count=1)
+        if _depends_on_manifest(text):
+            raise AsrsnapError("dvc.yaml: take clips.csv out of the asrsnap stage's deps. Nothing was written.")
+    return text
+
+
+def _depends_on_manifest(text: str) -> bool:
+    match parse_yaml(text, "dvc.yaml")["stages"]["asrsnap"]:
+        case {"do": {"deps": list(deps)}} | {"deps": list(deps)}:
+            return "clips.csv" in deps
+        case _:
+            return False
+
+
+def _with_stages_inserted(text: str) -> str:
+    """They are inserted as text, so that the user's comments and layout stay as they are."""
     stages = template("stages.yaml")
     opening = _STAGES_LINE.search(text)
     if opening:
@@ -149,26 +170,22 @@ def render_models(model: Model) -> str:
     return (_PIN_IT if model.engine in _DEFAULT_SOURCES else "") + text.getvalue()
 
 
-@dataclass(frozen=True)
-class Workflow:
-    install: str  # the command that installs asrsnap, run in the project's folder
-    audio: bool = False  # whether the uploaded report holds audio
-
-
 def workflow_name(folder: str) -> str:
     """Each project in a repository has a workflow of its own."""
     return "asrsnap" if folder == TOP else "asrsnap-" + re.sub(r"\W+", "-", folder)
 
 
-def render_workflow(workflow: Workflow, folder: str = TOP) -> str:
-    """`folder` is the project's, relative to the top of the repository."""
+def render_workflow(install: str, folder: str = TOP, *, audio: bool = False, private: bool = False) -> str:
+    """`install` installs asrsnap in `folder`, which is the project's from the top. `audio` is for the report."""
     if folder != TOP and not _PLAIN_FOLDER.fullmatch(folder):
         raise AsrsnapError(f"A workflow cannot name the folder {quoted(folder)}. Use letters, digits and _ . - only.")
     values = {
         "NAME": workflow_name(folder),
         "FOLDER": json.dumps(folder, ensure_ascii=False),
         "PREFIX": "" if folder == TOP else f"{folder}/",
-        "AUDIO": str(_AUDIO_MB if workflow.audio else 0),
-        "INSTALL": json.dumps(workflow.install, ensure_ascii=False),
+        "AUDIO": str(_AUDIO_MB if audio else 0),
+        "INSTALL": json.dumps(install, ensure_ascii=False),
     }
-    return re.sub(f"@({'|'.join(values)})@", lambda found: values[found[1]], template("github.yml"))
+    kind = "private" if private else "public"
+    text = _PART.sub(lambda part: part[2] if part[1] == kind else "", template("github.yml"))
+    return re.sub(f"@({'|'.join(values)})@", lambda found: values[found[1]], text)

@@ -31,8 +31,10 @@ jobs:
       SMOKE: ${{ github.event_name == 'push' && github.ref_type == 'branch' }}
       ASRSNAP_NO_CACHE: ${{ github.event_name == 'schedule' || github.ref_type == 'tag' }}
       ASRSNAP_NO_CONFIRM: ${{ github.event_name == 'schedule' || github.ref_type == 'tag' }}
+#if public
       # Megabytes of audio in the HTML report, which whoever can see this workflow's runs can download.
       AUDIO_MB: "@AUDIO@"
+#end
       # A pull request from a fork can read the caches of any branch, but not those of another pull request.
       # So only pull requests save any. If the models and the transcripts are public, or nobody can fork this
       # repository, set its variable ASRSNAP_SHARE_CACHES to true, and every job starts warm. Audio is never cached.
@@ -54,6 +56,7 @@ jobs:
             ~/.cache/pip
           key: @NAME@-models-${{ hashFiles('@PREFIX@params.yaml', '@PREFIX@requirements*.txt', '@PREFIX@constraints.txt') }}
           restore-keys: @NAME@-models-
+#if public
       - name: Restore the transcripts
         id: transcripts
         uses: actions/cache/restore@v5
@@ -61,9 +64,11 @@ jobs:
           path: @PREFIX@.asrsnap/cache
           key: @NAME@-clips-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: @NAME@-clips-
+#end
       - name: Install
         id: install
         run: @INSTALL@
+#if public
       - name: Pull the audio
         env:
           DVC_CONFIG_LOCAL: ${{ secrets.DVC_CONFIG_LOCAL }}
@@ -72,12 +77,27 @@ jobs:
             printf '%s\n' "$DVC_CONFIG_LOCAL" >> "$(dvc root)/.dvc/config.local"
             if [ -n "$(dvc remote list)" ]; then dvc pull corpus.dvc; fi
           fi
+#end
+#if private
+      # This project is private. Since CI is set, asrsnap prints counts only. Upload and cache nothing of .asrsnap/.
+      - name: Pull the audio, the clips and the snapshots
+        env:
+          DVC_CONFIG_LOCAL: ${{ secrets.DVC_CONFIG_LOCAL }}
+        run: |
+          printf '%s\n' "$DVC_CONFIG_LOCAL" >> "$(dvc root)/.dvc/config.local"
+          dvc pull corpus.dvc clips.csv.dvc snapshots.dvc
+#end
       - name: Transcribe
         env:
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         run: |
+#if public
           slices=$(asrsnap slices)
+#end
+#if private
+          slices=$(CI=false asrsnap slices 2> /dev/null || true)
+#end
           if [ "$SMOKE" = true ] && grep -q '^tags=smoke ' <<< "$slices"; then
             echo "PYTEST_ADDOPTS=--asrsnap-slice=tags=smoke" >> "$GITHUB_ENV"
             asrsnap run --slice tags=smoke
@@ -86,7 +106,9 @@ jobs:
           else
             asrsnap run
           fi
+#if public
           asrsnap prune
+#end
       # Saving comes before the gate, and after a failed run too, so that a red job's work is not done twice.
       - name: Save the models
         if: ${{ !cancelled() && env.SAVE_CACHES == 'true' && steps.install.outcome == 'success' && steps.models.outputs.cache-hit != 'true' }}
@@ -96,12 +118,14 @@ jobs:
             ~/.cache/huggingface/hub
             ~/.cache/pip
           key: ${{ steps.models.outputs.cache-primary-key }}
+#if public
       - name: Save the transcripts
         if: ${{ !cancelled() && env.SAVE_CACHES == 'true' && steps.install.outcome == 'success' }}
         uses: actions/cache/save@v5
         with:
           path: @PREFIX@.asrsnap/cache
           key: ${{ steps.transcripts.outputs.cache-primary-key }}
+#end
       - name: Gate
         id: gate
         run: pytest tests/test_asrsnap.py
@@ -113,9 +137,13 @@ jobs:
           BASE: ${{ steps.gate.outcome == 'success' && github.event.pull_request.base.sha || '' }}
         run: |
           mkdir -p asrsnap-out
+#if public
           cp .asrsnap/runs/*.jsonl asrsnap-out/ || true
+#end
           # Status 2, "could not judge", still writes a report that says why.
+#if public
           asrsnap diff ${BASE:+"$BASE..."} --format html --audio-mb "$AUDIO_MB" --output asrsnap-out/report.html || test -s asrsnap-out/report.html
+#end
           asrsnap diff ${BASE:+"$BASE..."} --format markdown --output asrsnap-out/comment.md || test -s asrsnap-out/comment.md
           cat asrsnap-out/comment.md >> "$GITHUB_STEP_SUMMARY"
       - name: Comment
@@ -134,6 +162,7 @@ jobs:
           else
             gh api --silent "$issues/$NUMBER/comments" --field body=@asrsnap-out/comment.md
           fi
+#if public
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
@@ -159,3 +188,4 @@ jobs:
           mv report.html @NAME@-report.html
           gh release view "$GITHUB_REF_NAME" || gh release create "$GITHUB_REF_NAME" --draft --verify-tag --notes ""
           gh release upload "$GITHUB_REF_NAME" @NAME@-report.html --clobber
+#end
