@@ -8,8 +8,6 @@ import os
 import stat
 from pathlib import Path
 
-from filelock import FileLock
-
 from asrsnap.errors import SyncError
 from asrsnap.files import state_folder
 from asrsnap.programs import dvc, git_would_take
@@ -42,14 +40,17 @@ def hides_speech(root: Path) -> bool:
     return value.lower() not in ("false", "0") and is_private(root)
 
 
-def public_message(error: BaseException) -> str:
-    """An error as a public log may have it. Any but these may quote a transcript, a reference or a service's reply."""
-    is_safe = isinstance(error, SyncError) or str(error).startswith("params.yaml")
-    return str(error) if is_safe else f"The reason may quote what was said. {LEFT_OUT}"
+def message_of(error: BaseException | str, root: Path | None) -> str:
+    """An error as it may be printed here. Any but these may quote a transcript, a reference or a service's reply."""
+    if isinstance(error, SyncError) or str(error).startswith("params.yaml") or not root or not hides_speech(root):
+        return str(error)
+    return f"The reason may quote what was said. {LEFT_OUT}"
 
 
 def require_current(root: Path) -> None:
     """Refuse files that are not the ones that the pointers describe, except that an edit of clips.csv is recorded."""
+    from filelock import FileLock  # slow to import, and every command loads this module
+
     for name in held_by_dvc(root):
         pointer = root / f"{name}.dvc"
         if not pointer.exists():

@@ -82,7 +82,7 @@ def fetch_blobs(root: Path, name: str, pointer: bytes, where: str) -> Blobs:
         if blobs is None or not all(map(os.path.isfile, blobs.values())):
             raise SyncError(
                 f"{name} {where} is not in DVC's cache, and could not be fetched. See that `dvc pull` works here, "
-                "and have the commit's author run `dvc push --all-commits`."
+                "and have its author check that commit out and run `dvc push`."
             ) from why
     return blobs
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import click
 
+from asrsnap.commands.ci_log import say_error, withholding_speech
 from asrsnap.commands.shared import COULD_NOT_JUDGE, PIPE_CLOSED, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.signals import exit_status, stopping_like_ctrl_c
@@ -63,6 +64,7 @@ class _Commands(click.Group):
                 raise click.UsageError(f"{quoted(word)} is not valid Unicode. Set the terminal to UTF-8.")
         return super().parse_args(ctx, args)
 
+    @withholding_speech()
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with stopping_like_ctrl_c():
@@ -72,19 +74,19 @@ class _Commands(click.Group):
                 say("Interrupted.")
             ctx.exit(exit_status(interruption))
         except AsrsnapError as error:
-            say(f"error: {error}")
+            say_error(error)
         except BrokenPipeError:
             # The reader has gone, as `head` does. Python would complain again when it flushes the stream at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(PIPE_CLOSED)
         except OSError as error:
-            say(f"error: {error.filename or 'a file'}: {error.strerror or error}.")
+            say_error(f"{error.filename or 'a file'}: {error.strerror or error}.")
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Exception as error:  # Python's own status for it would be 1, which means drift
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
-            say(f"error: asrsnap did not foresee this: {cause(error)} ({place}).")
+            say_error(f"asrsnap did not foresee this: {cause(error)} ({place}).")
         raise SystemExit(COULD_NOT_JUDGE)
 
 

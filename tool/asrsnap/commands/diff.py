@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from asrsnap.commands.ci_log import publish
 from asrsnap.commands.shared import (
     COULD_NOT_JUDGE,
     GATE_FAILED,
@@ -17,6 +18,7 @@ from asrsnap.commands.shared import (
 )
 from asrsnap.gate.compare import compare, rests_on_damage
 from asrsnap.judge.rules.words import Preset
+from asrsnap.private import hides_speech, is_private
 from asrsnap.report import json, markdown, terminal
 
 
@@ -73,6 +75,8 @@ def diff(
     if counts_only and form != "markdown":
         raise click.UsageError("--counts-only goes with --format markdown.")
     project = here()
+    counts_only |= is_private(project.root)  # Markdown is made to be posted
+    form = "markdown" if hides_speech(project.root) else form
     comparison = compare(project, sides, models, slices, preset=preset)
     if form == "html":
         from asrsnap.report.html import page  # slow to import
@@ -86,7 +90,10 @@ def diff(
         text = markdown.render(comparison, counts_only=counts_only)
     else:
         text = json.render(comparison)
-    emit(text, output)
+    if form == "markdown" and counts_only and not output:
+        publish(text.removesuffix("\n"))
+    else:
+        emit(text, output)
     if not comparison.judged:
         sys.exit(COULD_NOT_JUDGE)
     if exit_code and not comparison.passed:

@@ -11,11 +11,13 @@ import pytest
 from click import unstyle
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import find_root
 from asrsnap.gate.state import ModelState, load_states
 from asrsnap.gate.update import needs_accepting, refusal
-from asrsnap.judge.results import ClipResult, Finding, Kind, SetResult
+from asrsnap.judge.results import WHOLE, ClipResult, Finding, Kind, SetResult
 from asrsnap.plugin.guard import GateKey, require_typed_options
 from asrsnap.plugin.update import STATES, adds_new, may_prune
+from asrsnap.private import LEFT_OUT, hides_speech, message_of
 from asrsnap.project import NO_CLIPS, Project, find_project
 from asrsnap.report import terminal
 from asrsnap.signals import stopping_like_ctrl_c
@@ -42,7 +44,7 @@ def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collec
             return [NoClips.from_parent(module, name=name) for name in project.settings.models]
         states = load_states(project, slices=config.option.asrsnap_slice)
     except (AsrsnapError, OSError, pytest.UsageError) as error:
-        raise module.CollectError(str(error)) from None
+        raise module.CollectError(message_of(error, find_root(folder))) from None
     config.stash.setdefault(STATES, {})[project.root] = states
     return [ModelTests.from_parent(module, name=state.name, project=project, state=state) for state in states]
 
@@ -54,6 +56,7 @@ class ModelNode(pytest.Collector):
         super().__init__(**node)
         self.project = project
         self.state = state
+        self.hides_speech = hides_speech(project.root)
         self.add_marker("asrsnap")
 
     @cached_property
@@ -78,13 +81,15 @@ class ModelTests(ModelNode):
 
     def collect(self) -> Iterator[pytest.Item]:
         result = self.state.result
-        for clip in result.clips.values():
-            yield ClipTest.from_parent(self, name=_node_name(clip.id), result=clip, subject=clip.id)
+        for number, clip in enumerate(result.clips.values(), 1):
+            name = f"clip-{number}" if self.hides_speech else _node_name(clip.id)
+            yield ClipTest.from_parent(self, name=name, result=clip, subject=clip.id)
         if self.state.is_left_over:
             return
         # The other tests' names end in a slash, which no clip's id does.
-        for name, one in result.sets.items():
-            yield SetTest.from_parent(self, name=f"{_node_name(name)}/", result=one, subject=name)
+        for number, (subject, one) in enumerate(result.sets.items()):
+            name = f"slice-{number}" if self.hides_speech and subject != WHOLE else _node_name(subject)
+            yield SetTest.from_parent(self, name=f"{name}/", result=one, subject=subject)
         if "asrsnap_bench" in self.config.option.markexpr:
             yield BenchTest.from_parent(self, name="speed and memory//", project=self.project, model=self.name)
 
@@ -135,7 +140,7 @@ class GateTest(PlainTest):
     def setup(self) -> None:
         problem = self.result.problem
         if problem:
-            _fail(problem[0].upper() + problem[1:])
+            _fail(message_of(problem[0].upper() + problem[1:], self.model.project.root))
 
     def runtest(self) -> None:
         findings = self.result.findings
@@ -152,6 +157,11 @@ class GateTest(PlainTest):
         limits = tuple(finding for finding in findings if finding.limit)
         if limits:
             _fail(self.explain(limits))
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if not self.model.hides_speech:
+            return super().repr_failure(excinfo)
+        return f"{'; '.join(dict.fromkeys(finding.title for finding in self.result.findings))}\n{LEFT_OUT}"
 
     def is_updating(self) -> bool:
         return bool(self.config.option.update_snapshots)
@@ -233,7 +243,7 @@ class BenchTest(PlainTest):
         try:
             result = bench(self.project, self.model, update=self.config.option.update_snapshots)
         except AsrsnapError as error:
-            _fail(str(error))
+            _fail(message_of(error, self.project.root))
         if not result.passed:
             _fail(unstyle("\n".join([*terminal.bench_lines(result), "Accept with: asrsnap bench --update"])))
 

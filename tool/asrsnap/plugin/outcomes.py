@@ -9,6 +9,7 @@ import pytest
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE
 from asrsnap.plugin.guard import GateKey, expects_whole_gate, passed_over, require_typed_options
+from asrsnap.private import hides_speech, message_of
 
 _LOOKS_FINE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
@@ -73,7 +74,7 @@ class Outcomes:
             self._lines.append(str(error))
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         except (AsrsnapError, OSError) as error:
-            self._lines.append(str(error))
+            self._lines.append(message_of(error, self._root))
             session.exitstatus = pytest.ExitCode.INTERRUPTED
         except KeyboardInterrupt:
             self._lines.append("Interrupted. An update is written whole or not at all; `git status` shows which.")
@@ -88,7 +89,7 @@ class Outcomes:
             left_out = tests_of(session_states(self._config, root)) - ran
             if not left_out:
                 return
-            example = f"{min(left_out).model} / {min(left_out).name!r}"
+            example = f"{min(left_out).model} / {'a test' if hides_speech(root) else repr(min(left_out).name)}"
         self._lines.append(passed_over(root, example))
         session.shouldfail = "asrsnap's gate was passed over"
         session.exitstatus = pytest.ExitCode.USAGE_ERROR

@@ -10,7 +10,9 @@ from asrsnap.gate.state import ModelState, environment_notes, load_states
 from asrsnap.gate.update import Choice, device_note
 from asrsnap.judge.results import Kind
 from asrsnap.plugin.guard import GateKey
+from asrsnap.private import LEFT_OUT, hides_speech
 from asrsnap.project import Project
+from asrsnap.report.summary import pending_section, verdict
 from asrsnap.report.terminal import model_summary
 
 STATES = pytest.StashKey[dict[Path, list[ModelState]]]()  # by project's root
@@ -76,10 +78,14 @@ def finish(session: pytest.Session, root: Path, ran: set[GateKey]) -> list[str]:
     lines = environment_notes()
     if not config.option.update_snapshots and not config.option.update_new_snapshots_only:
         _mark_damage(session, states)
+        if hides_speech(root):
+            sections = map(pending_section, (state.result for state in states))
+            return [*lines, *(f"{one.title}: {' '.join(verdict(one, lambda _: 'of one label'))}" for one in sections)]
         return lines + [line for state in states for line in model_summary(state.result, pending=True)]
     if session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
         return [*lines, "Interrupted, so no snapshot was written."]
-    return lines + _update(session, root, states, ran)
+    receipt = _update(session, root, states, ran)
+    return lines + ([LEFT_OUT] if hides_speech(root) else receipt)
 
 
 def _mark_damage(session: pytest.Session, states: list[ModelState]) -> None:

@@ -95,7 +95,7 @@ def _comment(comparison: Comparison, sections: list[Section], limits: Limits) ->
     yield from (f"- {sentence(note)}" for note in comparison.notes)
     if phrases.anything_to_accept(sections):
         yield from _what_to_do(limits)
-    elif _ci_job():
+    elif _ci_job() and not limits.counts_only:
         yield from ["", _where_the_report_is()]
     yield from _edits(comparison, limits)
     for section in sections:
@@ -110,7 +110,8 @@ def _comment(comparison: Comparison, sections: list[Section], limits: Limits) ->
 def _what_to_do(limits: Limits) -> Iterator[str]:
     """For a teammate who has a fresh clone, and may have neither the audio nor the model."""
     yield from ["", "**What to do**", ""]
-    yield f"- **Look.** {_where_the_report_is()}"
+    if not limits.counts_only:  # such a project uploads no report
+        yield f"- **Look.** {_where_the_report_is()}"
     yield "- **Reproduce it.** Check out this branch, and run `dvc pull`, `dvc repro` and `pytest`."
     yield f"- **If it is intended,** then run {code(phrases.ACCEPT_ALL)} and commit the snapshots."
     if not limits.counts_only:  # such a project does not upload its run

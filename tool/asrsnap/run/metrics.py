@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from asrsnap.engines.fingerprint import PACKAGE, digest_of_files, files_in
+from asrsnap.private import is_private
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.normalizer import NormalizerOptions
@@ -30,6 +31,8 @@ def write_metrics(project: Project, run: Run) -> None:
         return
     with open_cache(project.cache) as cache:
         totals = _totals(project, run, cache)
+    if is_private(project.root):  # these files go into git, and a label may be a caller's name
+        totals = {name: one for name, one in totals.items() if name == _WHOLE or name.startswith("language=")}
     # `dvc plots` needs the plotted key in every row.
     slices = [{"slice": name, "error_rate": None} | figures for name, figures in totals.items()]
     folder = project.root / "metrics"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from asrsnap.commands.ci_log import publish, say_error
 from asrsnap.commands.run.fail_fast import FailFast, why_it_must_fail
 from asrsnap.commands.shared import COULD_NOT_JUDGE, GATE_FAILED, here, say, slice_option
 from asrsnap.corpus.tracking import tracking_gap
@@ -83,11 +84,11 @@ def run(
         try:
             watcher = FailFast(project, name, slices) if fail_fast else None
             record = refresh(project, name, options, slices=slices, shard=shard, watcher=watcher)
-            click.echo(summary(project, record))
+            publish(summary(project, record))
             if record.failures:
                 raise AsrsnapError(failure_list(project, record))
         except AsrsnapError as error:
-            say(f"error: {error}")
+            say_error(error)
             failed = True
             continue
         if watcher:
