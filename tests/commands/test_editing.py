@@ -38,7 +38,8 @@ def test_an_edit_that_takes_a_new_clips_id_wins(quick, add, monkeypatch):
     saving_meanwhile(quick, monkeypatch, "a,,typed meanwhile\n", during="_refuse_collisions")
     with pytest.raises(AsrsnapError, match='id "a" is used twice'):
         add()
-    assert list(quick.rows()) == ["a"] and not contents(quick.root / "corpus")
+    assert list(quick.rows()) == ["a"]
+    assert not contents(quick.root / "corpus")
 
 
 def test_retagging_touches_only_the_chosen_cells(quick):

@@ -50,7 +50,8 @@ def test_adding_again_fills_in_references_and_keeps_a_spreadsheets_ways(quick, t
 
 def test_copies_in_other_formats_and_the_corpus_itself(quick, tmp_path):
     output = quick(["asrsnap", "add", lay_out(tmp_path / "one", {"a.aiff": None, "a.wav": None})])
-    assert "(a.aiff): a .wav file has the same name" in output and quick.rows()["a"]["audio"] == "one/a.wav"
+    assert "(a.aiff): a .wav file has the same name" in output
+    assert quick.rows()["a"]["audio"] == "one/a.wav"
     assert "Added 0 clips; 1 already there" in quick("asrsnap add corpus")
 
 

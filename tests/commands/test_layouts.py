@@ -157,7 +157,8 @@ def test_subtitles_in_doubt_are_not_guessed_at(tmp_path):
     lay_out(tmp_path, {"a.wav": None, "a.en.srt": f"{cue}Hi", "a.fr.srt": f"{cue}Salut", "b.wav": None})
     lay_out(tmp_path, {"b.srt": "1\n0:01 --> soon\nHi", "c.srt": f"{cue}Hi"})
     several, malformed = found_in(tmp_path)
-    assert "several files of subtitles" in several.problem and "b.srt, line 2: expected times" in malformed.problem
+    assert "several files of subtitles" in several.problem
+    assert "b.srt, line 2: expected times" in malformed.problem
     assert [item.cells["text"] for item in found_in(tmp_path / "a.fr.srt")] == ["Salut"]
     with pytest.raises(AsrsnapError, match="no audio file of the same name"):
         found_in(tmp_path / "c.srt")

@@ -39,7 +39,7 @@ def test_stray_files_are_passed_over(tmp_path):
 
 
 def test_of_files_that_agree_the_fullest_is_read(tmp_path):
-    files = {"a.txt": "Yes\n", "a.srt": CUE, "a.json": '{"text": " Yes", "language": "en"}'}
+    files = {"a.txt": "[SPEAKER_00]: Yes\n", "a.srt": CUE, "a.json": '{"text": " Yes", "language": "en"}'}
     assert read_transcripts(lay_out(tmp_path, files), "saved")["a"].language == "en"
 
 

@@ -108,7 +108,8 @@ def test_a_reference_of_several_lines_loads(columns, reference):
 
 def test_a_reference_that_looks_like_rows_is_written_so_that_it_loads():
     written = render_table(Table(["id", "text"], [Row(0, {"id": "a", "text": "one\nb,two"})]))
-    assert written == 'id,text\n"a","one\nb,two"\n' and clips(written)[0].text == "one\nb,two"
+    assert written == 'id,text\n"a","one\nb,two"\n'
+    assert clips(written)[0].text == "one\nb,two"
 
 
 @settings(max_examples=100)

@@ -68,7 +68,6 @@ def test_a_line_that_was_said_twice_is_kept():
         srt("Ann Lee:\nGo.", "Now.\n- Dr. Bo: Why?"),
         srt("[SPEAKER_00]: Go. Now.", "[SPEAKER_01]: Why?"),
         "[00:00:00.000 --> 00:00:01.000]  (speaker 0) Go. Now.\n[00:00:01.000 --> 00:00:02.000]  (speaker 1) Why?\n",
-        "Speaker 1: Go.\nSpeaker 1: Now.\nSpeaker 2: Why?\n",
     ],
 )
 def test_labels_become_turns_and_leave_the_text(saved):

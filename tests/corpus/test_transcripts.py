@@ -210,5 +210,5 @@ def test_a_clip_may_be_named_total(texts):
 def test_stm_and_ctm_keep_speakers_and_times(tmp_path):
     (tmp_path / "a.stm").write_text("a 1 bo 2 3 no\na 1 ann 0 1 yes\n")
     (tmp_path / "a.ctm").write_text("a A 0.1 0.2 yes\na B 0.5 0.2 no\n")
-    assert read_references(tmp_path / "a.stm", "a.stm")["a"].turns == (("ann", "yes"), ("bo", "no"))
+    assert read_references(tmp_path / "a.stm", "a.stm")["a"].text == "<v ann>yes <v bo>no"
     assert read_transcripts(tmp_path / "a.ctm", "a.ctm")["a"].words == (("yes", 0.1, 0.3), ("no", 0.5, 0.7))

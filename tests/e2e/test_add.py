@@ -14,7 +14,8 @@ from stopping import contents
 def test_corpus_dvc_follows_and_a_forgotten_pull_changes_nothing(project, tmp_path):
     write_tone(project.root / "corpus/left/over.wav")
     output = project(["asrsnap", "add", lay_out(tmp_path / "one", {"a.wav": None, "b.wav": None})])
-    assert "no clip uses:\n  corpus/left/over.wav\n" in output and "Next: dvc repro" in output
+    assert "no clip uses:\n  corpus/left/over.wav\n" in output
+    assert "Next: dvc repro" in output
     assert "nfiles: 3" in project.read("corpus.dvc")
 
     lay_out(tmp_path / "two", {"c.wav": None})
@@ -39,7 +40,8 @@ def test_renaming_and_removing_leave_the_gate_green_without_the_model(project):
     project.call("asrsnap rename c1 ward/one")
     assert "Run `dvc pull` first" in project.call("asrsnap remove c2", 2)
     project.call("asrsnap remove c2 c3")
-    assert "nfiles: 1" in project.read("corpus.dvc") and list(contents(project.root / "corpus")) == ["c1.wav"]
+    assert "nfiles: 1" in project.read("corpus.dvc")
+    assert list(contents(project.root / "corpus")) == ["c1.wav"]
     assert sorted(project.snapshots()) == ["main/model.json", "main/ward/one.snap"]
     project.call("pytest")
     project.call("asrsnap run")
@@ -51,6 +53,7 @@ def test_synthesizing(quick):
     quick.write("say.txt", "--version is spoken, not obeyed\n\nYes.\n")
     assert "Added 2 clips" in quick("asrsnap synth say.txt --language en")
     long, short = (decode(quick.root / "corpus" / row["audio"]) for row in quick.rows().values())
-    assert len(long) > 2 * len(short) and rms(short) > 0.01
+    assert len(long) > 2 * len(short)
+    assert rms(short) > 0.01
     assert "Added 0 clips" in quick("asrsnap synth say.txt --language en")
     assert "is unknown" in quick("asrsnap synth say.txt --voice robot", 2)

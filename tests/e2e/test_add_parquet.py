@@ -43,7 +43,8 @@ def test_bare_bytes_arrays_and_gaps(quick, tmp_path):
     write(tmp_path / "set/bytes.parquet", wav=[SOUNDS[0], b"not a sound", None])
     write(tmp_path / "set/arrays.parquet", audio=[{"array": tone(600, 0.1, 8000).tolist(), "sampling_rate": 8000}])
     output = quick("asrsnap add ../set")
-    assert "(bytes/2): its audio is damaged" in output and "(bytes/3): its audio is neither in" in output
+    assert "(bytes/2): its audio is damaged" in output
+    assert "(bytes/3): its audio is neither in" in output
     assert pitches(quick) == {"arrays/1": 600, "bytes/1": 300}
 
 

@@ -48,7 +48,8 @@ def test_standard_output_is_the_transcript(quick):
     quick.clips([{"id": "c1", "audio": "c1.wav", "language": "French", "context": context}])
     quick("asrsnap run")
     assert results(quick) == [f"1 fr 4 {context}"]
-    assert not (quick.root / "typed").exists() and not list((quick.root / ".asrsnap/scratch").iterdir())
+    assert not (quick.root / "typed").exists()
+    assert not list((quick.root / ".asrsnap/scratch").iterdir())
 
 
 FAILS_IN_MANY_WAYS = """
@@ -71,9 +72,12 @@ def test_a_crash_or_a_hang_fails_its_clip_alone(quick, monkeypatch):
     monkeypatch.setattr(command, "MAX_CLIP_OUTPUT_BYTES", 2**20)
     with_program(quick, 5, "{audio}", FAILS_IN_MANY_WAYS, timeout=3)("asrsnap run", 2)
     failed, killed, hung, endless, fine = results(quick)
-    assert failed.startswith("the program ended with exit status 1") and failed.endswith("\\u001b[2J no luck")
+    assert failed.startswith("the program ended with exit status 1")
+    assert failed.endswith("\\u001b[2J no luck")
     assert len(failed) < 600
-    assert "signal SIGKILL" in killed and "no answer in 3 s" in hung and "over the limit of 1 MB" in endless
+    assert "signal SIGKILL" in killed
+    assert "no answer in 3 s" in hung
+    assert "over the limit of 1 MB" in endless
     assert fine == "half a transcript"
 
 
@@ -81,7 +85,8 @@ def test_a_program_that_prints_nothing_at_all_is_an_error(quick):
     with_program(quick, 2, "{audio}", "print('unknown flag -x', file=sys.stderr)")
     for _ in range(2):
         output = quick("asrsnap run", 2)
-        assert "printed no transcript for any clip" in output and "unknown flag -x" in output
+        assert "printed no transcript for any clip" in output
+        assert "unknown flag -x" in output
     with_program(quick, 2, "{audio}", "print('yes' * (number(sys.argv[1]) - 1))")("asrsnap run")
     assert results(quick) == ["", "yes"]
 
@@ -170,7 +175,8 @@ def test_a_manifest_for_each_worker_and_each_seed(quick, arguments, options):
 def test_a_program_that_ends_well_fails_only_the_clips_that_it_did_not_transcribe(quick, ending, reason):
     first = "print(json.dumps({'id': 'c1', 'text': 'yes'}))\n"
     with_program(quick, 2, "{manifest}", first + ending, cache=True)("asrsnap run", 2)
-    assert results(quick)[0] == "yes" and reason in results(quick)[1]
+    assert results(quick)[0] == "yes"
+    assert reason in results(quick)[1]
     quick.clips([{"id": "c1", "audio": "c1.wav"}])
     assert "1 from the cache" in quick("asrsnap run")
 
@@ -228,12 +234,14 @@ def test_nothing_is_left_of_a_killed_run(quick):
     with subprocess.Popen(
         [sys.executable, "-c", STARTS_A_STUBBORN_CHILD], cwd=quick.root, stdout=subprocess.PIPE
     ) as run:
-        assert run.stdout.readline() and run.stdout.readline()
+        assert run.stdout.readline()
+        assert run.stdout.readline()
         family = psutil.Process(run.pid).children(recursive=True)
         run.kill()
         started = time.monotonic()
         run.stdout.read()  # it ends once no process holds the pipe
-    assert len(family) == 3 and time.monotonic() - started < 300
+    assert len(family) == 3
+    assert time.monotonic() - started < 300
     with_program(quick, 1, "{audio}", "print('yes')")("asrsnap run")
     assert not list((quick.root / ".asrsnap/scratch").iterdir())
 

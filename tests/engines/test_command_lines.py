@@ -94,7 +94,8 @@ def test_the_packages_of_a_programs_environment_count(quick):
     before = identity(quick, "env/bin/hear {audio}")
     (quick.root / "env/conda-meta/libhear-1.0.json").rename(quick.root / "env/conda-meta/libhear-1.1.json")
     after = identity(quick, "env/bin/hear {audio}")
-    assert after.weights == before.weights and after.libraries != before.libraries
+    assert after.weights == before.weights
+    assert after.libraries != before.libraries
 
 
 def test_a_program_behind_a_wrapper_counts(quick):

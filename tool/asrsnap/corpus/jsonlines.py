@@ -8,12 +8,13 @@ from typing import Any
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import quoted, shortened
 
+_JSON_OPENING = re.compile(r"""\{["'}]|\[+["{\]]|\[\[[\[\d]""")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_json(text: str) -> bool:
     """Whether it opens as JSON does. Speech may open with a bracket too, as in `[noise] yes`."""
-    return "".join(text[:1000].split()).startswith(('{"', "{}", "[{", "[]", "{'", '["', "[["))
+    return _JSON_OPENING.match("".join(text[:1000].split())) is not None
 
 
 def parse_objects(text: str, place: str) -> Iterator[tuple[int, dict[str, Any]]]:

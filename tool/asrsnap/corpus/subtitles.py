@@ -25,7 +25,7 @@ _NUMBER_OF_A_CUE = re.compile(r"\n(?=\d+\n.*-->)")
 _EMPTY_LINES_IN_A_CUE = re.compile(r"\n\n++(?!NOTE|STYLE|REGION|(?:.*\n)?.*-->)")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)?\s([^<>]+)>")
 # A recognizer's label: `Speaker 1:`, `[SPEAKER_00]:` or `(speaker 0)`.
-_NUMBERED_LABEL = re.compile(r"[\[(]?((?i:speaker|spk)[ _]?(?:\d+|[A-Z?]))(?:[\])]:?|:)\s*")
+NUMBERED_LABEL = re.compile(r"[\[(]?((?i:speaker|spk)[ _]?(?:\d+|[A-Z?]))(?:[\])]:?|:)\s*")
 # A person's label: `ANN:` or `- Dr. Lee:`. With a space after the colon, it is not a time of day.
 _NAMED_LABEL = re.compile(r"(?:(?:-|>>) ?)?([^\W\d_][\w.'-]{0,30}(?: [\w.'#-]{1,30}){0,2})(?::(?: |$)|：)")
 # A reading written over a word, a tag, a time within the cue, and a position such as {\an8}.
@@ -77,13 +77,10 @@ def transcript_of_cues(cues: Sequence[Cue]) -> Transcript:
     return Transcript(" ".join(cue.text for cue in cues), words=words or None, turns=turns_of(lines))
 
 
-def transcript_of_plain(text: str) -> Transcript:
-    """The text as it is, unless a recognizer has opened every line with a speaker's number."""
-    written = [line.strip() for line in split_lines(text) if line.strip()]
-    if not written or not all(map(_NUMBERED_LABEL.match, written)):
-        return Transcript(text.strip())
-    lines = [_unlabelled(Turn("", line), names=False) for line in written]
-    return Transcript(" ".join(line.text for line in lines if line.text), turns=turns_of(lines))
+def with_voice_tags(transcript: Transcript) -> str:
+    """The transcript as a reference, with `<v NAME>` wherever the speaker changes."""
+    turns = [f"<v {re.sub('[<>]', '', who)}>{text}" if who else text for who, text in transcript.turns or ()]
+    return " ".join(turns) or transcript.text
 
 
 def parse_cues(text: str, place: str) -> list[Cue] | None:
@@ -141,7 +138,7 @@ def _unlabelled(line: Turn, *, names: bool) -> Turn:
     """The line with its label as its speaker. A name in capitals before other text is one in any file."""
     if line.speaker:
         return line
-    label = _NUMBERED_LABEL.match(line.text)
+    label = NUMBERED_LABEL.match(line.text)
     if not label:
         label = _name_in(line.text)
         if not label or not (names or (label[1].isupper() and not line.text.isupper())):

@@ -14,11 +14,12 @@ from asrsnap.corpus.jsonlines import is_json, parse_json, parse_objects, require
 from asrsnap.corpus.services import ReportedError, transcript_of
 from asrsnap.corpus.subtitles import (
     IGNORED,
+    NUMBERED_LABEL,
     SUBTITLE_SUFFIXES,
     Cue,
     parse_cues,
     transcript_of_cues,
-    transcript_of_plain,
+    with_voice_tags,
 )
 from asrsnap.corpus.table import MAX_ROWS, column_name, find_header, parse_table, split_lines, unfenced
 from asrsnap.corpus.text_lists import parse_list
@@ -77,13 +78,13 @@ def read_transcripts(path: Path, place: str, reference_ids: Sequence[str] = ()) 
 
 
 def read_references(path: Path, place: str) -> dict[str, Transcript]:
-    """By id, from the same kinds of file. A prediction column is never taken. Ignored segments are left out."""
+    """By id, from the same kinds of file, with speakers as voice tags. A prediction column is never taken."""
     references = {}
     for clip, reference in _without_errors(read_saved(path, place, are_references=True)).items():
-        text, marks = IGNORED.subn("", reference.text)
+        text, marks = IGNORED.subn("", with_voice_tags(reference))
         has_a_mark = marks or (isinstance(clip, _Recording) and clip.ignored)
         if text.strip() or not has_a_mark:
-            references[clip] = replace(reference, text=text) if marks else reference
+            references[clip] = replace(reference, text=text)
     return references
 
 
@@ -127,7 +128,7 @@ def parse_output(text: str, place: str) -> Transcript:
         cues = parse_cues(text, place)
         if cues and len({cue.recording for cue in cues}) > 1:
             raise AsrsnapError(f"{place} holds several recordings. Keep one in each file, or name the file itself.")
-        return transcript_of_plain(text) if cues is None else transcript_of_cues(cues)
+        return Transcript(text.strip()) if cues is None else transcript_of_cues(cues)
     reply = parse_json(text, place)
     if is_saved_json and reply == {}:
         return Transcript("")  # Google's first API, for no speech
@@ -149,20 +150,21 @@ def _is_one_reply(text: str) -> bool:
     return text.lstrip().partition("\n")[0].strip() == "{"
 
 
-def output_files(folder: Path) -> list[Path]:
-    """The files below a folder that may hold a transcript. Hidden ones, audio and logs are passed over."""
+def visible_files(folder: Path) -> list[Path]:
+    """Every file below a folder that is not hidden, in a fixed order."""
     files = []
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        real = Path(parent).resolve()
-        leads_back_up = any(above.resolve() == real for above in Path(parent).parents)
-        folders[:] = [name for name in folders if not leads_back_up and not name.startswith((".", "__MACOSX"))]
-        if not leads_back_up:
-            files += [
-                Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(_OUTPUT_SUFFIXES)
-            ]
-        if len(files) > MAX_ROWS:
-            raise AsrsnapError(f"{printable(str(folder))} is over the limit of {MAX_ROWS:,} files.")
-    return sorted(files)
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+    return files
+
+
+def output_files(folder: Path) -> list[Path]:
+    """Those that may hold a transcript, so no audio and no logs."""
+    files = [path for path in visible_files(folder) if path.suffix.lower() in _OUTPUT_SUFFIXES]
+    if len(files) > MAX_ROWS:
+        raise AsrsnapError(f"{printable(str(folder))} is over the limit of {MAX_ROWS:,} files.")
+    return files
 
 
 def files_by_id(folder: Path) -> dict[str, list[Path]]:
@@ -205,10 +207,11 @@ def read_clip(files: list[Path], folder: Path, place: str) -> Transcript | Asrsn
             read[name] = parse_output(read_text(path, name), name)
         except AsrsnapError as error:
             return error
-    (first, transcript), *others = read.items()
-    for name, other in others:
-        if "".join(other.text.split()) != "".join(transcript.text.split()):
-            return AsrsnapError(f"{first} and {name} are for one clip, and their texts differ. Remove one.")
+    names_by_text = {"".join(NUMBERED_LABEL.sub("", one.text).split()): name for name, one in read.items()}
+    if len(names_by_text) > 1:
+        names = " and ".join(names_by_text.values())
+        return AsrsnapError(f"{names} are for one clip, and their texts differ. Keep one.")
+    transcript = next(iter(read.values()))
     return replace(transcript, text=transcript.text.strip())
 
 

@@ -141,7 +141,8 @@ def _clip(supervision: _Entry, recording: _Entry | None, folder: Path) -> Found:
         return Found(name, None, cells, "its start or duration is not a number")
     if start > 0 or end < recording["duration"] - _ROUNDING_SECONDS:
         cells |= {"start": f"{start:.4f}", "end": f"{end:.4f}"}
-    channels = _channels(supervision)
+    channel = supervision.get("channel")
+    channels = [channel] if isinstance(channel, int) else channel or []
     file = next((file for file in recording["sources"] if set(channels) <= set(file["channels"])), None)
     if not file:
         return Found(name, None, cells, "its channels are in several files")
@@ -149,13 +150,6 @@ def _clip(supervision: _Entry, recording: _Entry | None, folder: Path) -> Found:
         cells["channel"] = str(file["channels"].index(channels[0]))
     written = f"{file['source']} |" if file["type"] == "command" else file["source"]
     return locate(name, written, near=folder, cells=cells)
-
-
-def _channels(supervision: _Entry) -> list[int]:
-    written = supervision.get("channel")
-    if written is None:
-        return []
-    return written if isinstance(written, list) else [written]
 
 
 # Each returns None for a source that is not its own. The first to answer wins, so the most particular come first.

@@ -11,8 +11,9 @@ from functools import cached_property
 from pathlib import Path
 
 from asrsnap.corpus.manifest import as_on_disk
-from asrsnap.corpus.subtitles import Cue, transcript_of_cues
+from asrsnap.corpus.subtitles import Cue, transcript_of_cues, with_voice_tags
 from asrsnap.corpus.table import unfenced
+from asrsnap.corpus.transcripts import visible_files
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import MAX_TEXT_BYTES, decode, read_text
 
@@ -50,13 +51,7 @@ class Source:
     @cached_property
     def files(self) -> list[Path]:
         """The named file, or every file below the folder that is not hidden, in a fixed order."""
-        if not self.is_folder:
-            return [self.path]
-        files = []
-        for parent, folders, names in os.walk(self.path):
-            folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-            files += [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-        return files
+        return visible_files(self.path) if self.is_folder else [self.path]
 
     @cached_property
     def top_files(self) -> list[Path]:
@@ -99,7 +94,7 @@ def read_maybe_gzipped(path: Path) -> str:
 def clips_of_cues(recording: Found, cues: list[Cue], *, whole: bool) -> list[Found]:
     """One clip, or one for each cue. That is named after its start, so that adding a cue renames no other."""
     if whole:
-        return [replace(recording, cells=recording.cells | {"text": _with_voice_tags(cues)})]
+        return [replace(recording, cells=recording.cells | {"text": with_voice_tags(transcript_of_cues(cues))})]
     channels = sorted({cue.channel for cue in cues})
     items = []
     uses: Counter[str] = Counter()
@@ -110,18 +105,11 @@ def clips_of_cues(recording: Found, cues: list[Cue], *, whole: bool) -> list[Fou
         speaker, *others = {line.speaker for line in cue.lines}
         cells = {"text": cue.text, "start": start, "end": end, "speaker": speaker}
         if others:
-            cells |= {"text": _with_voice_tags([cue]), "speaker": ""}
+            cells |= {"text": with_voice_tags(transcript_of_cues([cue])), "speaker": ""}
         if len(channels) > 1:  # STM calls the sides of a telephone call A and B, or 1 and 2
             cells["channel"] = str(channels.index(cue.channel))
         items.append(Found(name, recording.audio, recording.cells | cells))
     return items
-
-
-def _with_voice_tags(cues: list[Cue]) -> str:
-    """The cues as a reference, with `<v NAME>` wherever the speaker changes."""
-    transcript = transcript_of_cues(cues)
-    turns = [f"<v {re.sub('[<>]', '', who)}>{text}" if who else text for who, text in transcript.turns or ()]
-    return " ".join(turns) or transcript.text
 
 
 def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> Found:

@@ -1,10 +1,12 @@
 """Corpora that a table lists: CSV, TSV, JSON Lines and Parquet."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -37,17 +39,14 @@ _AUDIO_FIELDS = ("bytes", "array")  # of the struct in which Hugging Face's data
 
 
 def read_tables(source: Source) -> Listing | None:
-    paths = _tables_in(source) if source.is_folder else _named_table(source.path)
-    listings = [_read_table(path, source) for path in paths]
+    """A file that is named is taken for a table, whatever its suffix, unless it is known to be something else."""
+    path = source.path
+    if not source.is_folder and (is_audio_name(path) or path.suffix.lower() in SUBTITLE_SUFFIXES or holds_audio(path)):
+        return None
+    listings = [_read_table(table, source) for table in (_tables_in(source) if source.is_folder else [path])]
     if not listings:
         return None
     return Listing(listings[0].layout, [item for listing in listings for item in listing.items], listings[0].notes)
-
-
-def _named_table(path: Path) -> list[Path]:
-    """A file that is named is taken for a table, whatever its suffix, unless it is known to be something else."""
-    is_other = is_audio_name(path) or path.suffix.lower() in SUBTITLE_SUFFIXES or holds_audio(path)
-    return [] if is_other else [path]
 
 
 def _tables_in(source: Source) -> list[Path]:
@@ -213,9 +212,7 @@ def _audio_column(path: Path) -> str | None:
     """The column that holds audio itself, and not just its path."""
     with _opened(path) as file:
         names = [field.name for field in file.schema_arrow if _is_audio(field.type)]
-    if "audio" in names:
-        return "audio"
-    return names[0] if names else None
+    return "audio" if "audio" in names else next(iter(names), None)
 
 
 def read_rows(path: Path) -> list[Cells]:
@@ -243,18 +240,13 @@ class _ValueReader:
 
     def read(self, path: Path, column: str, row: int) -> Any:
         if self._column != (path, column) or row not in self._rows:
-            self._load(path, column, row)
+            with _opened(path) as file:
+                sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+                starts = [0, *accumulate(sizes)]
+                group = bisect_right(starts, row) - 1
+                self._values = file.read_row_group(group, columns=[column]).column(column)
+                self._column, self._rows = (path, column), range(starts[group], starts[group + 1])
         return self._values[row - self._rows.start].as_py()
-
-    def _load(self, path: Path, column: str, row: int) -> None:
-        with _opened(path) as file:
-            rows = range(0)
-            for group in range(file.num_row_groups):
-                rows = range(rows.stop, rows.stop + file.metadata.row_group(group).num_rows)
-                if row in rows:
-                    self._values = file.read_row_group(group, columns=[column]).column(column)
-                    self._column, self._rows = (path, column), rows
-                    return
 
 
 def _is_audio(kind: Any) -> bool:
