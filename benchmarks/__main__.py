@@ -5,7 +5,19 @@ import importlib
 import tempfile
 from pathlib import Path
 
-NAMES = ["qwen_logits", "whisper", "qwen", "idle_run", "gate", "score", "diff", "memory", "sensitivity", "live"]
+NAMES = [
+    "qwen_logits",
+    "whisper",
+    "qwen",
+    "idle_run",
+    "gate",
+    "red_gate",
+    "score",
+    "diff",
+    "memory",
+    "sensitivity",
+    "live",
+]
 MODULES = {
     "whisper": "whisper",
     "qwen": "qwen",

@@ -2,12 +2,14 @@
 
 import json
 import random
+from statistics import median
 
 import numpy as np
 import soundfile
 from benchmarks.common import best_in_turns, command, medians_in_turns, report
 
 COMMIT = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "c"]
+PYTEST = ["pytest", "-q"]
 EMPTY_TESTS = "import pytest\n@pytest.mark.parametrize('n', range({count}))\ndef test(n): pass\n"
 
 
@@ -74,20 +76,50 @@ def idle_run(root, _):
 
 
 def gate(root, _):
-    for count, repeats, target in ((50, 41, 1.75), (10_000, 5, 1.4)):
+    for count, repeats, target in ((50, 41, 1.5), (10_000, 5, 1.4)):
         ours, peer = root / f"ours-{count}", root / f"peer-{count}"
         project_with_audio(ours, count, 0.25)
         command(ours, "asrsnap", "run")
         command(ours, "asrsnap", "accept")
         peer.mkdir()
         (peer / "test_empty.py").write_text(EMPTY_TESTS.format(count=count))
-        gate_seconds, peer_seconds = medians_in_turns(repeats, (ours, "pytest", "-q"), (peer, "pytest", "-q"))
+        gate_seconds, peer_seconds = medians_in_turns(repeats, (ours, *PYTEST), (peer, *PYTEST))
         report(
             f"gate on {count:,} clips, over {count:,} empty tests",
             gate_seconds / peer_seconds,
             f"{gate_seconds:.2f} s against {peer_seconds:.2f} s, medians of {repeats}",
             most=target,
         )
+
+
+def red_gate(root, _):
+    small, medium, large = (drifted_project(root / str(count), count) for count in (50, 2000, 20_000))
+    (root / "peer").mkdir()
+    (root / "peer/test_empty.py").write_text(EMPTY_TESTS.format(count=50))
+    rounds = [(command(small, *PYTEST, expect=1)[0], command(root / "peer", *PYTEST)[0]) for _ in range(41)]
+    ours, peer = map(median, zip(*rounds, strict=True))
+    detail = f"{ours:.2f} s against {peer:.2f} s, medians of 41"
+    report("red gate on 50 clips, over 50 empty tests", ours / peer, detail, most=1.5)
+    rounds = [[command(folder, *PYTEST, expect=1)[0] for folder in (medium, large)] for _ in range(3)]
+    medium_seconds, large_seconds = map(median, zip(*rounds, strict=True))
+    detail = f"{large_seconds:.1f} s against {medium_seconds:.1f} s, medians of 3, with 5% of words changed"
+    report("red gate, 20,000 clips over 2,000", large_seconds / medium_seconds, detail, most=11)
+
+
+def drifted_project(root, count):
+    """Accepted snapshots, and a run in which one word in twenty has become another."""
+    rows = project(root, count)
+    command(root, "asrsnap", "run")
+    command(root, "asrsnap", "accept")
+    chance = random.Random(2)
+    words = [word for _, reference, _ in rows[:500] for word in reference.split()]
+
+    def changed(text):
+        return " ".join(chance.choice(words) if chance.random() < 0.05 else word for word in text.split())
+
+    write_texts(root / "main.jsonl", ((clip, changed(transcript)) for clip, _, transcript in rows))
+    command(root, "asrsnap", "run")
+    return root
 
 
 def diff(root, _):

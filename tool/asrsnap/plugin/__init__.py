@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,20 +61,25 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> Any:
     if type(obj) is not Gate:
         return None
-    with _no_garbage_collection():
+    with _no_garbage_collection(collector.config):
         from asrsnap.plugin.items import collect_models
 
         return collect_models(collector, Path(collector.path).parent)
 
 
 @contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Importing and judging make many objects that all live on, and the collector would walk them again and again."""
+def _no_garbage_collection(config: pytest.Config) -> Iterator[None]:
+    """Importing and judging make many objects that all live on, and the collector would walk them again and again.
+
+    If the process ends with this session, they are kept from it for good.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if list(config.invocation_params.args) == sys.argv[1:]:
+            gc.freeze()
         if was_enabled:
             gc.enable()
 

@@ -21,9 +21,9 @@ class Outcomes:
         self._config = config
         self._root = root  # of the project that pytest was started in
         self._ran: dict[str, set[GateKey]] = {}  # by project's root
+        self._node_ids: set[str] = set()  # of the same tests
         self._first_with: dict[str, str] = {}  # by problem, the node id of the first test that had it
         self._lines: list[str] = []
-        self._gate_is_uncollected = False
         self._could_not_judge = False
 
     @pytest.hookimpl(wrapper=True)
@@ -35,13 +35,14 @@ class Outcomes:
         return report
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._gate_is_uncollected |= report.failed and report.nodeid.endswith(GATE_FILE)
+        self._could_not_judge |= report.failed and report.nodeid.endswith(GATE_FILE)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         tag = getattr(report, "asrsnap_tag", None)
         if tag and not report.skipped:  # an expected failure counts as skipped
             self._ran.setdefault(tag["root"], set()).add(GateKey(*tag["key"]))
+            self._node_ids.add(report.nodeid)
             self._could_not_judge |= bool(tag["problem"])
 
     @pytest.hookimpl(tryfirst=True)
@@ -57,8 +58,7 @@ class Outcomes:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if hasattr(self._config, "workerinput"):
             return
-        if self._gate_is_uncollected and session.exitstatus == pytest.ExitCode.TESTS_FAILED:
-            session.exitstatus = pytest.ExitCode.INTERRUPTED  # as without xdist, since 1 means drift
+        self._drop_empty_reports()
         try:
             if self._ran:
                 require_typed_options(self._config)  # again, since a hook may have set one after the collection
@@ -79,6 +79,12 @@ class Outcomes:
         except KeyboardInterrupt:
             self._lines.append("Interrupted. An update is written whole or not at all; `git status` shows which.")
             session.exitstatus = pytest.ExitCode.INTERRUPTED
+
+    def _drop_empty_reports(self) -> None:
+        """For each failure, pytest searches every passed setup and teardown for output, which takes quadratic time."""
+        reporter: Any = self._config.pluginmanager.get_plugin("terminalreporter")
+        if reporter and "" in reporter.stats:
+            reporter.stats[""] = [one for one in reporter.stats[""] if one.sections or one.nodeid not in self._node_ids]
 
     def _require_whole_gate(self, session: pytest.Session, root: Path) -> None:
         ran = self._ran.get(str(root))

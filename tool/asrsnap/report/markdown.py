@@ -269,16 +269,10 @@ def _set_findings(model: ModelResult, limits: Limits) -> Iterator[str]:
         yield f"- {code(one.name, 60)}: {sentence(phrases.explain(replace(finding, detail='')))}"
         if finding.causes:
             yield f"  - {phrases.changed_words(finding, code)}"
-        behind = _worst_first(phrases.clips_behind(one, finding), model)
+        behind = phrases.clips_behind(one, finding)
         if behind:
             rest = f" and {len(behind) - _MOST_NAMED:,} more" if len(behind) > _MOST_NAMED else ""
             yield f"  - in {', '.join(code(clip.id, 100) for clip in behind[:_MOST_NAMED])}{rest}"
-
-
-def _worst_first(clips: list[ClipResult], model: ModelResult) -> list[ClipResult]:
-    """By the model's own order, since ranking many clips again for each length of list would be slow."""
-    places = {clip.id: at for at, clip in enumerate(model.notable)}
-    return sorted(clips, key=lambda clip: places.get(clip.id, len(places)))
 
 
 def _swaps(model: ModelResult, limits: Limits) -> Iterator[str]:

@@ -264,13 +264,18 @@ def _says_something_new(one: SetResult, whole: SetResult) -> bool:
 
 
 def clips_behind(result: SetResult, finding: Finding) -> list[ClipResult]:
-    """The clips that make up a set's finding: those that it names, or else those that could have caused it."""
+    """The clips that make up a set's finding: those that it names, or else those that could have caused it.
+
+    The worst come first. They go by errors and not by severity, for which the gate would have to load word lists.
+    """
     if finding.clips:
         named = set(finding.clips)
-        return [clip for clip in result.members if clip.id in named]
-    if finding.limit:
-        return [clip for clip in result.members if clip.is_bound_by_limits and clip.new and _has_a_mistake(clip.new)]
-    return [clip for clip in result.members if clip.change and not clip.excuse]
+        clips = [clip for clip in result.members if clip.id in named]
+    elif finding.limit:
+        clips = [clip for clip in result.members if clip.is_bound_by_limits and clip.new and _has_a_mistake(clip.new)]
+    else:
+        clips = [clip for clip in result.members if clip.change and not clip.excuse]
+    return sorted(clips, key=lambda clip: (clip.passed, -clip.errors_added, -clip.change.tokens if clip.change else 0))
 
 
 def _has_a_mistake(side: Side) -> bool:

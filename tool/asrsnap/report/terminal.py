@@ -101,7 +101,7 @@ def set_lines(model: str, result: SetResult, *, with_examples: bool = True, ever
     if result.improved:
         return lines
     finding = max(result.findings, key=lambda one: bool(one.causes))
-    behind = sorted(phrases.clips_behind(result, finding), key=lambda clip: clip.rank)
+    behind = phrases.clips_behind(result, finding)
     return lines + indented(_examples(model, behind, finding) if with_examples else _names(behind))
 
 
