@@ -11,8 +11,9 @@ from pathlib import Path
 from asrsnap.errors import SyncError
 from asrsnap.files import state_folder
 from asrsnap.programs import dvc, git_would_take
-from asrsnap.revisions import SPOKEN, cached_blobs, hash_in, hash_of_blob, hash_of_folder, md5, read_blobs
+from asrsnap.revisions import cached_blobs, hash_in, hash_of_blob, hash_of_folder, md5, read_blobs
 
+SPOKEN = ("clips.csv", "snapshots")
 # Most CI systems set the first. The others are those of Azure Pipelines, Jenkins, TeamCity and CodeBuild.
 _CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
 _OUR_SUFFIXES = (".snap", ".json", ".jsonl")

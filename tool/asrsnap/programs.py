@@ -69,9 +69,9 @@ def ignored(root: Path, *paths: str) -> list[str]:
         return []
 
 
-def git_would_take(root: Path, path: Path) -> bool:
+def git_would_take(root: Path, path: Path, *options: str) -> bool:
     """Whether a file there would be in the repository, and not ignored. It need not exist."""
-    words = ["git", "check-ignore", "--quiet", "--", str(path)]
+    words = ["git", "check-ignore", "--quiet", *options, "--", str(path)]
     # The status is 0 if it is ignored, and 128 outside the repository.
     return subprocess.run(words, cwd=root, capture_output=True, check=False).returncode == 1
 

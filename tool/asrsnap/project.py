@@ -12,7 +12,7 @@ from asrsnap.files import JOURNAL_FOLDER, find_root, read_text, state_folder
 from asrsnap.private import is_private, require_current
 from asrsnap.programs import git_entries, git_would_take
 from asrsnap.records.clip import Clip, slices_of
-from asrsnap.settings import Settings, parse_settings
+from asrsnap.settings import Settings, parse_settings, parse_yaml
 from asrsnap.wording import listing, printable, quoted, suggestion
 
 NO_CLIPS = "clips.csv has no clips. Add some with `asrsnap add PATH`."
@@ -69,11 +69,12 @@ class Project:
         return list(dict.fromkeys(wanted or known))
 
     def exposure_notes(self) -> list[str]:
-        """In a private project, a warning of the user's own files of transcripts that git would take."""
+        """In a private project, a warning of the user's own files of transcripts or names that git would take."""
         if not is_private(self.root):
             return []
         sources = [model.source for model in self.settings.models.values() if model.engine == "file"]
-        names = {name for name in sources if git_would_take(self.root, self.root / name)}
+        sources.append(parse_yaml(read_text(self.root / "params.yaml"), "params.yaml").get("keyword_file"))
+        names = {name for name in sources if name and git_would_take(self.root, self.root / name)}
         of_fixtures = "*__snapshots__/*.transcript"
         names.update(git_entries(self.root, "ls-files", "-z", "-c", "-o", "--exclude-standard", of_fixtures))
         warning = "These hold speech, and a commit would take them. Give them to DVC with `dvc add`:"

@@ -17,7 +17,6 @@ from pathlib import Path
 from asrsnap.errors import AsrsnapError, SyncError
 from asrsnap.programs import dvc, git, git_entries
 
-SPOKEN = ("clips.csv", "snapshots")  # what holds speech, and is in DVC if the project is private
 _HASH = re.compile(rb"^[- ]+md5: (\w{32}(?:\.dir)?)\s*$", re.MULTILINE)
 
 Blobs = dict[str, str]  # by path from the project's root
@@ -25,7 +24,7 @@ Blobs = dict[str, str]  # by path from the project's root
 
 def list_blobs(root: Path, commit: str, *paths: str) -> Blobs:
     """The files under these paths."""
-    pointers = [f"{name}.dvc" for name in SPOKEN if any(path.partition("/")[0] == name for path in paths)]
+    pointers = [_pointer_of(path) for path in paths if path != "corpus"]  # audio is never fetched
     blobs = {}
     for entry in git_entries(root, "ls-tree", "-r", "-z", commit, "--", *paths, *pointers):
         about, _, path = entry.partition("\t")
@@ -55,7 +54,11 @@ def read_files(root: Path, commit: str, *paths: str) -> dict[str, bytes]:
 
 def log_paths(path: str) -> list[str]:
     """What `git log` needs to find each commit that may have changed this path, whether git or DVC held it then."""
-    return [f":(literal){path}", f":(literal){path.partition('/')[0]}.dvc"]
+    return [f":(literal){path}", f":(literal){_pointer_of(path)}"]
+
+
+def _pointer_of(path: str) -> str:
+    return "snapshots.dvc" if path.startswith("snapshots/") else f"{path}.dvc"
 
 
 def _next_object(reply: io.BytesIO, blob: str) -> bytes:

@@ -125,8 +125,7 @@ def _introduce(state: ModelState) -> bool:
         _show(warning)
     if why_not:
         _show(f"Skipped: {why_not}")
-        return False
-    return True
+    return not why_not
 
 
 def _failing_clips(state: ModelState) -> list[ClipResult]:

@@ -5,17 +5,15 @@ import json
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode, read_text
-from asrsnap.programs import dvc, find_commit, git
+from asrsnap.programs import dvc, find_commit, git, git_would_take
 from asrsnap.revisions import cached_blobs, hash_of_blob, list_blobs, read_files
 from asrsnap.settings import parse_yaml
+from asrsnap.transactions import Transaction
 from asrsnap.wording import listing, printable
-
-if TYPE_CHECKING:
-    from asrsnap.transactions import Transaction
 
 
 class Gap(NamedTuple):
@@ -77,20 +75,13 @@ def require_pulled(root: Path, *, may_lack: Collection[str] = ()) -> list[str]:
     return [Path(name).as_posix() for name in status.get("added", [])]
 
 
-def ignore_corpus(root: Path, files: "Transaction") -> None:
+def ignore_corpus(root: Path, files: Transaction) -> None:
     """Add the line that `dvc add` would add to .gitignore. Written here, it can be told from a user's edit."""
     path = root / ".gitignore"
     old = path.read_bytes() if path.exists() else b""
-    if b"/corpus" not in old.splitlines() and not _git_ignores_corpus(root):
+    if b"/corpus" not in old.splitlines() and git_would_take(root, root / "corpus", "--no-index"):
         line_end = b"\r\n" if b"\r\n" in old else b"\n"
         files.write(path, b"".join(line + line_end for line in [*old.splitlines(), b"/corpus"]))
-
-
-def _git_ignores_corpus(root: Path) -> bool:
-    try:
-        return bool(git(root, "check-ignore", "--no-index", "corpus"))
-    except AsrsnapError:
-        return False  # git fails when it does not
 
 
 def restorable(root: Path, names: Collection[str]) -> set[str]:
@@ -102,18 +93,12 @@ def restorable(root: Path, names: Collection[str]) -> set[str]:
     in_git = [name for name in names if name in blobs]
     now = git(root, "hash-object", "--", *in_git).decode().split() if in_git else []
     found = {name for name, blob in zip(in_git, now, strict=True) if blob == blobs[name]}
-    return found | _in_dvc_cache(root, commit, set(names) - found)
-
-
-def _in_dvc_cache(root: Path, commit: str, names: set[str]) -> set[str]:
-    """The remote is not asked."""
     pointer = read_files(root, commit, "corpus.dvc").get("corpus.dvc", b"")
     folder_hash = _entry_in(decode(pointer, "corpus.dvc")).get("md5")
-    if not names or not folder_hash:
-        return set()
-    cached = cached_blobs(root, "corpus", folder_hash) or {}
-    copies = {name: cached[name] for name in names if name in cached and Path(cached[name]).is_file()}
-    return {name for name, copy in copies.items() if _md5(root / name) == hash_of_blob(copy) == _md5(Path(copy))}
+    cached = (cached_blobs(root, "corpus", folder_hash) if folder_hash else None) or {}  # the remote is not asked
+    copies = {name: cached[name] for name in set(names) - found if name in cached and Path(cached[name]).is_file()}
+    whole = {name for name, copy in copies.items() if _md5(root / name) == hash_of_blob(copy) == _md5(Path(copy))}
+    return found | whole
 
 
 def _md5(path: Path) -> str:

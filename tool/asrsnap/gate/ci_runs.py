@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 from asrsnap.engines.base import Engine
 from asrsnap.engines.registry import make_engine
@@ -25,11 +24,6 @@ from asrsnap.wording import cause, listing, plural, printable
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
 
-class Received(NamedTuple):
-    run: Run
-    state: ModelState
-
-
 def read_runs(paths: Sequence[Path], models: Sequence[str] = ()) -> dict[str, Run]:
     """The runs in these records, folders or zip files, by model and with shards merged. All, unless some are named."""
     shards: dict[str, list[Run]] = {}
@@ -43,8 +37,8 @@ def read_runs(paths: Sequence[Path], models: Sequence[str] = ()) -> dict[str, Ru
     return {name: replace(merge(shards[name]), elsewhere=True) for name in models or shards}
 
 
-def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ()) -> list[Received]:
-    """Each model's run, checked against this checkout."""
+def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ()) -> list[tuple[Run, ModelState]]:
+    """Each model's run, checked against this checkout, and where it would leave the model."""
     project.require_clips()
     runs = read_runs(paths, models)
     received = []
@@ -55,7 +49,7 @@ def receive(project: Project, paths: Sequence[Path], models: Sequence[str] = ())
         state = load_state(project, name, slices=None, run=run)
         if state.result.problems:
             raise AsrsnapError(f"That run of {name} cannot be judged.\n{_listed(state.result.problems)}")
-        received.append(Received(run, state))
+        received.append((run, state))
     return received
 
 

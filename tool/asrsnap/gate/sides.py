@@ -1,6 +1,7 @@
 """One side of a diff, in either role: the last run, a saved run, a folder's snapshots, or a git revision's."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -41,18 +42,21 @@ class Source:
     model: str | None = None  # if the side names one
 
     @cached_property
+    def _snapshots(self) -> Path:
+        return Project(self.root).snapshots
+
+    @cached_property
     def sets(self) -> Mapping[str, SnapshotSet]:
         """The snapshots, by model."""
         if self.commit:
             return read_revision(self.root, self.commit)
-        folder = self.root / SNAPSHOTS
-        sets = {name: read_folder(folder / name) for name in model_folders(folder)}
+        sets = {name: read_folder(self._snapshots / name) for name in model_folders(self._snapshots)}
         return {name: stored for name, stored in sets.items() if stored}
 
     @cached_property
     def baselines(self) -> Mapping[tuple[str, str], Baseline]:
         """The speed baselines, by model and kind of machine."""
-        return baselines_at(self.root, self.commit) if self.commit else baselines_in(self.root / SNAPSHOTS)
+        return baselines_at(self.root, self.commit) if self.commit else baselines_in(self._snapshots)
 
     @cached_property
     def clips(self) -> list[Clip]:
@@ -79,16 +83,10 @@ class Source:
 
 def parse_sides(project: Project, old: str, new: str) -> tuple[Source, Source]:
     """Two sides. If both are names of models they mean those models, although `main` is often a branch as well."""
-    if {old, new} <= _model_names(project) - {RUN, SNAPSHOTS}:
-        return _last_run_of(project, old), _last_run_of(project, new)
+    with suppress(AsrsnapError):  # two revisions can be compared whatever is wrong with today's params.yaml
+        if {old, new} <= project.settings.models.keys() - {RUN, SNAPSHOTS}:
+            return _last_run_of(project, old), _last_run_of(project, new)
     return parse_side(project, old), parse_side(project, new)
-
-
-def _model_names(project: Project) -> set[str]:
-    try:
-        return set(project.settings.models)
-    except AsrsnapError:
-        return set()  # two revisions can be compared whatever is wrong with today's params.yaml
 
 
 def _last_run_of(project: Project, model: str) -> Source:

@@ -18,14 +18,7 @@ from asrsnap.project import Project
 from asrsnap.records.normalizer import EDITION
 from asrsnap.records.snapshot import Snapshot, SnapshotSet
 from asrsnap.scoring.normalizer import normalizer_for
-from asrsnap.snapshots.store import (
-    FileChanges,
-    deleted_clips,
-    file_changes,
-    read_folder,
-    rewritten_clips,
-    write_changes,
-)
+from asrsnap.snapshots import store
 from asrsnap.transactions import transaction
 from asrsnap.wording import listing, percent, plural, printable, quoted, suggestion
 
@@ -127,12 +120,8 @@ def _chosen_transcripts(result: ModelResult, choice: Choice) -> set[str]:
     takes_passing = choice.refresh or choice.also
     chosen = (result.clips[clip] for clip in choice.clips if clip in result.clips)
     taken = {clip.id for clip in chosen if clip.new and (clip.drifted or takes_passing)}
-    return taken | _clips_of_failed_sets(result, choice.sets)
-
-
-def _clips_of_failed_sets(result: ModelResult, names: Collection[str]) -> set[str]:
-    chosen = [one for name, one in result.sets.items() if name in names]
-    return {clip for one in chosen for finding in one.findings for clip in finding.clips}
+    sets = (one for name, one in result.sets.items() if name in choice.sets)
+    return taken | {clip for one in sets for finding in one.findings for clip in finding.clips}
 
 
 def _remove_and_rescore(state: ModelState, choice: Choice) -> SnapshotSet:
@@ -190,32 +179,26 @@ def _new_snapshot(state: ModelState, result: ClipResult, choice: Choice) -> Snap
 
 def write_updates(project: Project, updates: Sequence[Update]) -> list[str]:
     """Write all of them or none. Returns the lines that tell the user what was done."""
-    changes: FileChanges = {}
+    changes: store.FileChanges = {}
     effective = []
     for update in updates:
-        own_changes = file_changes(project.snapshots / update.state.name, update.state.stored, update.after)
+        own_changes = store.file_changes(project.snapshots / update.state.name, update.state.stored, update.after)
         if own_changes:
             changes |= own_changes
             effective.append(update)
     if not effective:
         return ["Nothing to accept; no snapshot was written."]
     with transaction(project.root) as files:
-        for update in effective:
-            _require_unchanged(project, update)
-        write_changes(files, changes)
-    lines = [line for update in effective for line in receipt(update)]
+        for state in (update.state for update in effective):
+            if store.read_folder(project.snapshots / state.name) != state.stored:  # by another command or a checkout
+                raise AsrsnapError(f"snapshots/{state.name} changed meanwhile, so nothing was written. Try again.")
+        store.write_changes(files, changes)
+    lines = [line for update in effective for line in _receipt(update)]
     had_snapshots = any(update.state.stored for update in updates)
     review = "Review with `asrsnap diff HEAD`" if had_snapshots else "Look through snapshots/"
     if is_private(project.root):
         return [*lines, *project.exposure_notes(), f"{review}, then commit, and run `dvc push`."]
     return [*lines, *_ignored_notes(project, changes), f"{review}, then commit."]
-
-
-def _require_unchanged(project: Project, update: Update) -> None:
-    """Another command, or a checkout, may have changed the snapshots since they were judged."""
-    name = update.state.name
-    if read_folder(project.snapshots / name) != update.state.stored:
-        raise AsrsnapError(f"snapshots/{name} changed meanwhile, so nothing was written. Try again.")
 
 
 def _ignored_notes(project: Project, written: Collection[Path]) -> list[str]:
@@ -227,15 +210,14 @@ def _ignored_notes(project: Project, written: Collection[Path]) -> list[str]:
     return [f"git ignores these, so a commit would leave them out. Edit .gitignore:\n{listing(lost)}"]
 
 
-def receipt(update: Update) -> list[str]:
-    written = rewritten_clips(update.state.stored, update.after)
-    return [
-        _tally(update, written),
-        *_weights_notes(update),
-        *_alternative_notes(update, written),
-        *_symptom_notes(update, written),
-        *_floor_notes(update),
-    ]
+def _receipt(update: Update) -> Iterator[str]:
+    state, written = update.state, store.rewritten_clips(update.state.stored, update.after)
+    yield _tally(update, written)
+    if update.taken and state.other_weights:
+        yield f"{state.name}: the {state.weights_noun} are new, so every clip was refreshed."
+    yield from _alternative_notes(update, written)
+    yield from _symptom_notes(update, written)
+    yield from _floor_notes(update)
 
 
 def _tally(update: Update, written: list[str]) -> str:
@@ -246,7 +228,7 @@ def _tally(update: Update, written: list[str]) -> str:
         kinds = Counter(state.result.clips[clip].kind if clip in update.taken else Kind.RESCORED for clip in written)
         by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
         parts.append(f"{plural(len(written), 'snapshot')} written ({by_kind})")
-    deleted = deleted_clips(state.stored, update.after)
+    deleted = store.deleted_clips(state.stored, update.after)
     if deleted:
         parts.append(f"{plural(len(deleted), 'snapshot')} deleted")
     if state.stored and update.after.provenance != state.stored.provenance:
@@ -260,11 +242,6 @@ def _tally(update: Update, written: list[str]) -> str:
         return f"{line} The run's error rate is {percent(rate)}{coverage(whole)}."
     rates = f"{percent(whole.new.rate)}, and it was {percent(whole.old.rate)}"
     return f"{line} The run's error rate is {rates}{coverage(whole)}."
-
-
-def _weights_notes(update: Update) -> Iterator[str]:
-    if update.taken and update.state.other_weights:
-        yield f"{update.state.name}: the {update.state.weights_noun} are new, so every clip was refreshed."
 
 
 def _alternative_notes(update: Update, written: list[str]) -> Iterator[str]:

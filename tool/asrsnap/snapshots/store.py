@@ -1,31 +1,17 @@
-"""Reading a model's snapshots from a folder or a git revision, and the one place where they are written."""
+"""Reading a model's snapshots from a folder or a revision, and the one place where they are written."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import file_stem, id_of_stem
 from asrsnap.records.snapshot import FLOOR, RECORD, Snapshot, SnapshotSet
-from asrsnap.revisions import list_blobs, read_blobs
-from asrsnap.snapshots.format import (
-    UPGRADE,
-    NewerFormat,
-    Unreadable,
-    parse,
-    parse_floor,
-    parse_record,
-    render,
-    render_floor,
-    render_record,
-)
+from asrsnap.revisions import read_files
+from asrsnap.snapshots import format as formats
+from asrsnap.transactions import Transaction
 from asrsnap.wording import printable
-
-if TYPE_CHECKING:
-    from asrsnap.transactions import Transaction
-
 
 SUFFIX = ".snap"
 _SIGN_OF_OURS = b"\nnormalized:"  # Jest and other tools write .snap files too
@@ -39,9 +25,12 @@ def parse_set(model: str, files: Iterable[tuple[str, bytes]]) -> SnapshotSet:
     for name, data in files:
         place = f"snapshots/{model}/{name}"
         if name == RECORD:
-            stored = replace(stored, provenance=parse_record(data, place))
+            stored = replace(stored, provenance=formats.parse_record(data, place))
         elif name == FLOOR:
-            stored = _with_floor(stored, data, place)
+            try:
+                stored = replace(stored, floor=formats.parse_floor(data, place))
+            except formats.Unreadable as error:
+                stored = replace(stored, floor_damage=str(error))
         else:
             _add_snapshot(stored, name=name, data=data, place=place)
     return stored
@@ -51,22 +40,15 @@ def _is_part_of_a_set(name: str) -> bool:
     return name.endswith(SUFFIX) or name in (RECORD, FLOOR)
 
 
-def _with_floor(stored: SnapshotSet, data: bytes, place: str) -> SnapshotSet:
-    try:
-        return replace(stored, floor=parse_floor(data, place))
-    except Unreadable as error:
-        return replace(stored, floor_damage=str(error))
-
-
 def _add_snapshot(stored: SnapshotSet, *, name: str, data: bytes, place: str) -> None:
     clip = id_of_stem(name.removesuffix(SUFFIX))
     stored.files[clip] = name
     try:
-        stored.snapshots[clip] = parse(data.decode().removeprefix("\ufeff"))
-    except NewerFormat as error:
-        raise AsrsnapError(f"{place} is of a newer format: {error}. {UPGRADE}") from None
-    except (Unreadable, UnicodeDecodeError) as error:
-        why = str(error) if isinstance(error, Unreadable) else "it is not UTF-8"
+        stored.snapshots[clip] = formats.parse(data.decode().removeprefix("\ufeff"))
+    except formats.NewerFormat as error:
+        raise AsrsnapError(f"{place} is of a newer format: {error}. {formats.UPGRADE}") from None
+    except (formats.Unreadable, UnicodeDecodeError) as error:
+        why = str(error) if isinstance(error, formats.Unreadable) else "it is not UTF-8"
         damaged = stored.unreadable if _SIGN_OF_OURS in data else stored.foreign
         damaged[clip] = f"{place}, {why}"
 
@@ -116,18 +98,12 @@ def _refuse_links(folders: list[Path]) -> None:
 
 def read_revision(root: Path, commit: str, model: str = "") -> dict[str, SnapshotSet]:
     """The sets that a commit holds, by model: every model's, unless one is named."""
-    blobs_by_model: dict[str, dict[str, str]] = {}
-    for path, blob in list_blobs(root, commit, f"snapshots/{model}").items():
+    files: dict[str, list[tuple[str, bytes]]] = {}
+    for path, data in read_files(root, commit, f"snapshots/{model}").items():
         folder, _, name = path.removeprefix("snapshots/").partition("/")
         if _is_part_of_a_set(name):
-            blobs_by_model.setdefault(folder, {})[name] = blob
-    sets = {}
-    for folder, blobs in blobs_by_model.items():
-        contents = read_blobs(root, list(blobs.values()))
-        stored = parse_set(folder, zip(blobs, contents, strict=True))
-        if stored:
-            sets[folder] = stored
-    return sets
+            files.setdefault(folder, []).append((name, data))
+    return {folder: stored for folder, own in files.items() if (stored := parse_set(folder, own))}
 
 
 def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> FileChanges:
@@ -136,11 +112,11 @@ def file_changes(folder: Path, old: SnapshotSet, new: SnapshotSet) -> FileChange
     changes: FileChanges = {folder / old.files[clip]: None for clip in deleted_clips(old, new)}
     for clip in rewritten_clips(old, new):
         name = old.files.get(clip) or file_stem(clip) + SUFFIX
-        changes[folder / name] = render(new.snapshots[clip]).encode()
+        changes[folder / name] = formats.render(new.snapshots[clip]).encode()
     if new.provenance != old.provenance:
-        changes[folder / RECORD] = render_record(new.provenance).encode() if new.provenance else None
+        changes[folder / RECORD] = formats.render_record(new.provenance).encode() if new.provenance else None
     if new.floor != old.floor:
-        changes[folder / FLOOR] = render_floor(new.floor).encode() if new.floor else None
+        changes[folder / FLOOR] = formats.render_floor(new.floor).encode() if new.floor else None
     return changes
 
 
@@ -160,10 +136,10 @@ def _reads_the_same(old: Snapshot | None, new: Snapshot) -> bool:
     if old is None:
         return False
     # Times are rounded in the file, so two snapshots with the same text may differ in memory and not there.
-    return old is new or (old.transcript.text == new.transcript.text and render(old) == render(new))
+    return old is new or (old.transcript.text == new.transcript.text and formats.render(old) == formats.render(new))
 
 
-def write_changes(files: "Transaction", changes: Mapping[Path, bytes | None]) -> None:
+def write_changes(files: Transaction, changes: Mapping[Path, bytes | None]) -> None:
     for path, data in changes.items():
         if data is None:
             files.delete(path)

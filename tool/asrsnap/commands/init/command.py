@@ -13,10 +13,9 @@ from asrsnap.commands.init import contents
 from asrsnap.corpus.tracking import ignore_corpus
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE, JOURNAL_FOLDER, encode_like, read_text, write_text
-from asrsnap.private import is_private, require_current, require_storage_outside_git
+from asrsnap.private import SPOKEN, is_private, require_current, require_storage_outside_git
 from asrsnap.programs import dvc, git
 from asrsnap.project import Project
-from asrsnap.revisions import SPOKEN
 from asrsnap.settings import parse_yaml
 from asrsnap.transactions import recover, transaction
 
