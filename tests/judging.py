@@ -22,8 +22,8 @@ def recognition(given):
     return given if isinstance(given, Recognition) else Recognition(given)
 
 
-def state_of(rows, environment=None, floor=None, **tolerance):
-    """Each row is (clip, old, new), and `new` may be a list of runs."""
+def state_of(rows, environment=None, floor=None, listed=(), **tolerance):
+    """Each row is (clip, old, new), and `new` may be a list of runs. `listed` are the keyword file's keywords."""
     snapshots, outputs = {}, {}
     for clip, old, new in rows:
         snapshots[clip.id] = take_snapshot(clip, recognition(old).transcript, None, NormalizerOptions())
@@ -32,7 +32,7 @@ def state_of(rows, environment=None, floor=None, **tolerance):
         name="main",
         stored=SnapshotSet(snapshots, provenance=MODEL, floor=floor),
         new_side=NewSide([row[0] for row in rows], outputs, provenance=MODEL, takes_audio=True),
-        style=NormalizerOptions(),
+        style=NormalizerOptions(keywords=frozenset(listed)),
         policy=Policy(Tolerance(**tolerance), "main", Rules(**environment or {})),
     )
 

@@ -118,7 +118,7 @@ def test_a_clip_gives_one_reason_for_each_thing_that_went_wrong(old, new, reason
 
 def test_a_formatting_failure_marks_the_very_characters():
     clip = judged_clip("", "Ask for McKay, at night.", "Ask for Mckay at night.", formatting=True)
-    assert terminal.clip_lines("main", clip)[1:] == [
+    assert terminal.clip_lines("main", clip)[2:] == [
         "  snapshot  Ask for McKay, at night.",
         "  now       Ask for Mckay  at night.",
         "                      ^  ^",

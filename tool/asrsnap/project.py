@@ -49,8 +49,10 @@ class Project:
 
     @cached_property
     def settings(self) -> Settings:
-        text = read_text(self.root / "params.yaml", "params.yaml")
-        return parse_settings(text, for_dvc=(self.root / "dvc.yaml").exists())
+        def read(name: str) -> str:
+            return read_text(self.root / name, name)
+
+        return parse_settings(read("params.yaml"), read=read, for_dvc=(self.root / "dvc.yaml").exists())
 
     @cached_property
     def clips(self) -> list[Clip]:

@@ -3,9 +3,10 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import PurePath
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -18,6 +19,7 @@ from asrsnap.judge.rules.words import Preset
 from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.normalizer import NormalizerName, NormalizerOptions
 from asrsnap.records.validation import Section, validate, validate_if_written
+from asrsnap.scoring.keywords import parse_keywords
 from asrsnap.wording import printable, quoted, shortened, suggestion
 
 # A name becomes a folder, a DVC stage and a word in a shell command.
@@ -89,10 +91,16 @@ class Settings:
 
 
 def parse_settings(
-    text: str, place: str = "params.yaml", *, for_dvc: bool = False, is_history: bool = False
+    text: str,
+    place: str = "params.yaml",
+    *,
+    read: Callable[[str], str] | None = None,
+    for_dvc: bool = False,
+    is_history: bool = False,
 ) -> Settings:
     """asrsnap's sections of params.yaml. Its other keys belong to the user's other stages, and are ignored.
 
+    `read` gives the text of a file that a setting names. Without it, no such file is read.
     With `for_dvc`, a value that YAML allows and DVC does not is refused under any key: it stops every dvc command.
     With `is_history` the text is a commit's, which nobody can edit, so a setting that has been removed is passed over.
     """
@@ -108,15 +116,25 @@ def parse_settings(
             raise AsrsnapError(f"{place}, normalizer.version: there is only one normalizer now. Delete this line.")
         del normalizer["version"]
     chosen = validate_if_written(NormalizerSettings, normalizer, place, path=["normalizer"])
+    keyword_file = document.get("keyword_file")
+    keywords = _read_keywords(keyword_file, read, place) if keyword_file and read else frozenset()
     tolerance = _in_full(document.get("tolerance"), short_for="preset")
     settings = Settings(
         models=validate(_Models, models, place).models,
-        style=NormalizerOptions(chosen.name, chosen.drop_fillers, tuple(map(tuple, chosen.equivalences))),
+        style=NormalizerOptions(chosen.name, chosen.drop_fillers, tuple(map(tuple, chosen.equivalences)), keywords),
         tolerance=validate_if_written(Tolerance, tolerance, place, path=["tolerance"]),
         bench=validate_if_written(BenchSettings, document.get("bench"), place, path=["bench"]),
     )
     _check_model_names(settings, place)
     return settings
+
+
+def _read_keywords(name: object, read: Callable[[str], str], place: str) -> frozenset[str]:
+    """The file has to be in the project, so that each commit is judged by its own list."""
+    if not isinstance(name, str) or PurePath(name).is_absolute() or ".." in PurePath(name).parts:
+        found = quoted(shortened(str(name), 60))
+        raise AsrsnapError(f"{place}, keyword_file: found {found}. Give the path of a file within the project.")
+    return parse_keywords(read(PurePath(name).as_posix()), f"{place}, keyword_file: {printable(name)}")
 
 
 def _in_full(written: Any, *, short_for: str) -> Any:
@@ -154,7 +172,7 @@ def _check_values(document: dict[Any, Any], place: str, *, for_dvc: bool) -> Non
 
 def _check_misspelt_sections(keys: list[str], place: str) -> None:
     """`tolerances:`, ignored in silence, would be a loosened gate."""
-    for section in ("normalizer", "tolerance"):
+    for section in ("normalizer", "tolerance", "keyword_file"):
         near = get_close_matches(section, keys, n=1, cutoff=0.85)
         if near and section not in keys:
             advice = f"Did you mean {quoted(section)}? If it is yours, add `{section}: {{}}` too."

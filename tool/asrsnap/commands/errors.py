@@ -124,6 +124,7 @@ def _model_as_json(model: ModelMistakes) -> dict[str, Any]:
         "losses": [vars(mistake) for mistake in model.losses],
         "insertions": [vars(mistake) for mistake in model.insertions],
         "keywords": [vars(keyword) for keyword in model.keywords],
+        "unsaid_keywords": [vars(mistake) for mistake in model.unsaid_keywords],
         "slices": [_group_as_json(group) for group in model.slices],
         "lengths": [_group_as_json(group) for group in model.lengths],
     }

@@ -1,4 +1,4 @@
-"""`asrsnap history`: what the snapshots held at each commit, as a table and a chart. It reads git alone."""
+"""`asrsnap history`: what the snapshots held at each commit, as a table and a chart. It needs no run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,18 +18,17 @@ from asrsnap.programs import find_commit, git
 from asrsnap.project import Project
 from asrsnap.records.bench import scale_of
 from asrsnap.records.clip import slices_of
-from asrsnap.records.counts import Counts, total
+from asrsnap.records.counts import Counts
 from asrsnap.records.ids import file_stem, id_of_stem
 from asrsnap.report.html.charts import LineChart, line_chart
 from asrsnap.report.html.page import render_page
 from asrsnap.report.layout import indented, table
 from asrsnap.revisions import list_blobs, log_paths, read_blobs, read_files
+from asrsnap.scoring.measures import Score, total_score
+from asrsnap.scoring.metrics import Attempt, measure_all
+from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.store import SUFFIX, parse_set
 from asrsnap.wording import as_json_line, percent, plural, printable, quoted
-
-if TYPE_CHECKING:
-    pass
-
 
 _USUAL_FIGURE = "real_time_factor"
 
@@ -45,7 +44,7 @@ _BAR_CELLS = 16
 @format_option("terminal", "html", "json")
 @output_option
 def history(models: tuple[str, ...], form: str, output: Path | None, **which: Any) -> None:
-    """Show the error rate and the speed at each commit."""
+    """Show the error rate, the other metrics and the speed at each commit."""
 
     series = read_history(here(), models, **which)
     emit({"terminal": as_terminal, "html": as_html, "json": as_json}[form](series), output)
@@ -54,7 +53,7 @@ def history(models: tuple[str, ...], form: str, output: Path | None, **which: An
 class Topic(Enum):
     """What a series follows."""
 
-    ERROR_RATE = auto()
+    ERROR_RATE = auto()  # or another metric
     TRANSCRIPT = auto()  # of one clip, with that clip's error rate
     SPEED = auto()
 
@@ -84,30 +83,31 @@ class Series:
 def read_history(
     project: Project, models: Sequence[str], *, slice_name: str | None, clip: str | None, figure: str | None, most: int
 ) -> list[Series]:
-    """Each model's error rate and speed, or just the slice, clip or figure named, over the last `most` commits."""
+    """Each model's rates and speed, or just the slice, clip or figure named, over the last `most` commits."""
     models = models or list(project.settings.models)
+    if slice_name and "=" not in slice_name:
+        slice_name = f"tags={slice_name}"
     found: list[Series] = []
     for model in models:
         if figure:
             found += _speeds(project, model, figure=figure, most=most)
         elif clip:
             found.append(_transcripts(project, model, clip=clip, most=most))
-        elif slice_name:
-            in_full = slice_name if "=" in slice_name else f"tags={slice_name}"
-            found.append(_error_rates(project, model, slice_name=in_full, most=most))
         else:
-            found.append(_error_rates(project, model, slice_name=None, most=most))
-            found += _speeds(project, model, figure=_USUAL_FIGURE, most=most)
+            error_rate, *other_metrics = _rates(project, model, slice_name=slice_name, most=most)
+            speeds = () if slice_name else _speeds(project, model, figure=_USUAL_FIGURE, most=most)
+            found += [error_rate, *speeds, *other_metrics]
     found = [series for series in found if series.moments]
     if not found:
         raise AsrsnapError(f"No commit has a snapshot of {quoted(figure or clip or slice_name or ', '.join(models))}.")
     return found
 
 
-def _error_rates(project: Project, model: str, *, slice_name: str | None, most: int) -> Series:
-    folder = f"snapshots/{model}/"
-    counts_by_blob: dict[str, Counts | None] = {}  # so that a snapshot that has not changed is read once
-    moments = []
+def _rates(project: Project, model: str, *, slice_name: str | None, most: int) -> list[Series]:
+    """The error rate as the snapshots store it, and then each other metric that has something to show."""
+    folder, title = f"snapshots/{model}/", f"{model} / {slice_name}" if slice_name else model
+    scores: dict[tuple[str, str], Score] = {}  # by clip and blob, so that a snapshot that has not changed is read once
+    moments: dict[str, list[Moment]] = {"error rate": []}
     for commit in _commits(project, folder, most):
         blobs = _snapshot_blobs(project, commit, folder)
         if slice_name:
@@ -115,12 +115,13 @@ def _error_rates(project: Project, model: str, *, slice_name: str | None, most: 
             blobs = {clip: blobs[clip] for clip in slices_of(clips_then).get(slice_name, []) if clip in blobs}
         if not blobs:
             continue
-        counts_by_blob |= _read_counts(project, model, list(set(blobs.values()) - counts_by_blob.keys()))
-        counts = total(filter(None, (counts_by_blob[blob] for blob in blobs.values())))
-        detail = f"{counts.errors:,}/{counts.tokens:,} in {plural(len(blobs), 'clip')}"
-        moments.append(Moment(commit, counts.rate, detail))
-    title = f"{model} / {slice_name}" if slice_name else model
-    return Series(title=title, topic=Topic.ERROR_RATE, measure="error rate", moments=moments)
+        scores |= _read_scores(project, model, list(blobs.items() - scores.keys()))
+        score = total_score([scores[key] for key in blobs.items()])
+        detail = f"{score.mixed.errors:,}/{score.mixed.tokens:,} in {plural(len(blobs), 'clip')}"
+        moments["error rate"].append(Moment(commit, score.mixed.rate, detail))
+        for metric, share in score.metrics.figures():
+            moments.setdefault(metric.title, []).append(Moment(commit, share.rate, f"{share.count:,}/{share.of:,}"))
+    return [Series(title, Topic.ERROR_RATE, measure, own) for measure, own in moments.items()]
 
 
 def _snapshot_blobs(project: Project, commit: Commit, folder: str) -> dict[str, str]:
@@ -132,9 +133,18 @@ def _snapshot_blobs(project: Project, commit: Commit, folder: str) -> dict[str, 
     }
 
 
-def _read_counts(project: Project, model: str, blobs: Sequence[str]) -> dict[str, Counts | None]:
+def _read_scores(project: Project, model: str, keys: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Score]:
+    """Snapshots store no other metric, so those are worked out with today's settings and keywords."""
+    blobs = [blob for _, blob in keys]
     snapshots = parse_set(model, zip(blobs, read_blobs(project.root, blobs), strict=True)).snapshots
-    return {blob: snapshots[blob].counts if blob in snapshots else None for blob in blobs}
+    keywords = {clip.id: clip.keywords for clip in project.clips}
+    scores = dict.fromkeys(keys, Score())
+    for clip, blob in keys:
+        if snapshot := snapshots.get(blob):
+            normalizer = normalizer_for(project.settings.style, snapshot.language)
+            attempt = Attempt(snapshot.reference, snapshot.transcript, normalizer, keywords.get(clip, ()))
+            scores[clip, blob] = Score(mixed=snapshot.counts or Counts(), metrics=measure_all(attempt))
+    return scores
 
 
 def _transcripts(project: Project, model: str, *, clip: str, most: int) -> Series:
@@ -196,7 +206,6 @@ def _terminal_lines(series: Series) -> list[str]:
 
 
 def as_html(histories: list[Series]) -> str:
-
     return render_page("history.html", histories=histories, chart_of=_chart, shown=_shown)
 
 

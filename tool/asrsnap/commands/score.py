@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import click
 
-from asrsnap.commands.shared import EXISTING, emit, format_option, say
+from asrsnap.commands.shared import EXISTING, FILE, emit, format_option, say
 from asrsnap.cores import map_on_cores
 from asrsnap.corpus.transcripts import read_references, read_transcripts
 from asrsnap.errors import AsrsnapError
+from asrsnap.files import read_text
 from asrsnap.gate.ci_runs import read_runs
 from asrsnap.languages import is_language, language_code
 from asrsnap.records.counts import Counts, counts_as_json
@@ -19,6 +20,7 @@ from asrsnap.records.normalizer import EDITION, NORMALIZER_NAMES, NormalizerName
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Transcript, Turn
 from asrsnap.report.layout import table
+from asrsnap.scoring.keywords import parse_keywords
 from asrsnap.scoring.measures import Score, measure, total_score
 from asrsnap.scoring.metrics import Attempt, measure_all
 from asrsnap.scoring.normalizer import normalizer_for
@@ -37,7 +39,8 @@ _PARTS_WORTH_A_PROCESS = 4  # starting one takes about as long as scoring three 
 @click.option("--normalizer", type=click.Choice(NORMALIZER_NAMES), default="default", show_default=True)
 @click.option("--drop-fillers", is_flag=True, help="Ignore uh and um.")
 @click.option("--same", multiple=True, metavar="A=B", help="Count two spellings as equal.")
-@click.option("--keyword", "keywords", multiple=True, help="Report recall of these.")
+@click.option("--keyword", "keywords", multiple=True, help="Report recall and precision of these.")
+@click.option("--keyword-file", type=FILE, help="The same for a list, with one on each line.")
 @format_option("terminal", "json")
 def score(
     *,
@@ -49,6 +52,7 @@ def score(
     drop_fillers: bool,
     same: tuple[str, ...],
     keywords: tuple[str, ...],
+    keyword_file: Path | None,
     form: str,
 ) -> None:
     """Score a file of transcripts, with no project.
@@ -59,7 +63,11 @@ def score(
 
     if any("=" not in group for group in same):
         raise click.BadParameter("write it as A=B.", param_hint="--same")
+    for keyword in keywords:
+        if keyword.lower().endswith((".txt", ".csv", ".tsv")) or (Path(keyword).suffix and Path(keyword).is_file()):
+            raise AsrsnapError(f"--keyword takes a word, and {quoted(keyword)} names a file. Use --keyword-file.")
     style = NormalizerOptions(
+        keywords=parse_keywords(read_text(keyword_file), str(keyword_file)) if keyword_file else frozenset(),
         name=normalizer,
         drop_fillers=drop_fillers,
         equivalences=tuple(tuple(group.split("=")) for group in same),
@@ -70,6 +78,8 @@ def score(
     if scores.unknown_languages:
         names = listing([quoted(name) for name in scores.unknown_languages])
         say(f"note: a language is unknown, so its clips' number words and contractions count as errors:\n{names}")
+    if (keywords or keyword_file) and not scores.whole.keywords.of:
+        say("note: no reference has any of the keywords.")
     emit(as_json(scores) if form == "json" else as_terminal(scores))
 
 

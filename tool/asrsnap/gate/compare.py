@@ -23,7 +23,7 @@ from asrsnap.run.staleness import REFRESH
 from asrsnap.settings import Settings, parse_settings
 from asrsnap.wording import quoted, suggestion
 
-_SECTIONS = ("tolerance", "normalizer", "bench")  # of params.yaml: those that decide a verdict
+_SECTIONS = ("tolerance", "normalizer", "keyword_file", "bench")  # of params.yaml: those that decide a verdict
 # Settings that let a clip off are worth a topic of their own.
 _TOPICS_BY_KEY = {"excuse": "excuse", "known_failure": "known failure"}
 
@@ -89,7 +89,9 @@ def _between(
 ) -> Comparison:
     """Two sides, judged under the new side's normalizer and tolerances."""
     params = new.text("params.yaml")
-    settings = parse_settings(params, new.place("params.yaml"), is_history=True) if params else project.settings
+    settings = (
+        parse_settings(params, new.place("params.yaml"), read=new.text, is_history=True) if params else project.settings
+    )
     style = settings.style
     results = {}
     for pair in _pairs(project, old=old, new=new, wanted=models):
@@ -185,7 +187,13 @@ def gate_edits(old: Source, new: Source) -> list[GateEdit]:
     project_is_new = not old.params and not old.clips
     if project_is_new:
         return []
-    return [*_settings(old, new), *_removed_models(old, new), *_clips(old, new), *_alternatives(old, new)]
+    return [
+        *_settings(old, new),
+        *_keywords(old, new),
+        *_removed_models(old, new),
+        *_clips(old, new),
+        *_alternatives(old, new),
+    ]
 
 
 def _settings(old: Source, new: Source) -> Iterator[GateEdit]:
@@ -195,6 +203,13 @@ def _settings(old: Source, new: Source) -> Iterator[GateEdit]:
         for change in differences(before, after):
             topic = next((topic for key, topic in _TOPICS_BY_KEY.items() if f".{key} " in change), section)
             yield GateEdit(topic, change.removeprefix(f"{section}."))
+
+
+def _keywords(old: Source, new: Source) -> Iterator[GateEdit]:
+    name = old.params.get("keyword_file")
+    if isinstance(name, str) and name == new.params.get("keyword_file"):
+        before, after = (set(map(str.strip, side.text(name).splitlines())) for side in (old, new))
+        yield from (GateEdit("removed keyword", name, quoted(keyword)) for keyword in sorted(before - after - {""}))
 
 
 def _removed_models(old: Source, new: Source) -> Iterator[GateEdit]:

@@ -168,9 +168,9 @@ def _new_snapshot(state: ModelState, result: ClipResult, choice: Choice) -> Snap
             texts = [*old.also, *texts]
         # Only an alternative's text is stored, so a transcript with a new flag or new times takes the first place.
         has_new_flag = not set(transcript.flags) <= set(old.transcript.flags)
-        has_new_timeline = transcript.live != old.transcript.live and not choice.also
+        has_new_evidence = (transcript.live, transcript.turns) != (old.transcript.live, old.transcript.turns)
         times_came_or_went = bool(transcript.words) != bool(old.transcript.words)
-        if is_alternative and not (has_new_flag or has_new_timeline or times_came_or_went):
+        if is_alternative and not (has_new_flag or (has_new_evidence and not choice.also) or times_came_or_went):
             transcript = old.transcript
     alternatives = tuple(text for text in dict.fromkeys(texts) if text != transcript.text)
     audio = output.audio or (old.audio if old else None)

@@ -10,6 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from asrsnap.judge.pair import Alignment, Pair, growth
 from asrsnap.judge.statistics import Passage
 from asrsnap.scoring.align import Edit, columns
+from asrsnap.scoring.normalizer import turns_in
+from asrsnap.scoring.speakers import Regrouping, regrouping, turns_of_transcript
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
 PASSAGE_TOKENS = 100  # a long clip counts as several passages, or an hour would weigh as much as a word
@@ -78,6 +80,23 @@ def describe_change(pair: Pair, *, errors_added: int) -> Change | None:
         passages=_passages(alignment, errors_added),
         sightings=frozenset(sighting for edit in words.edits for sighting in _sightings(words, edit)),
     )
+
+
+class SpeakerChange(NamedTuple):
+    grouping: Regrouping
+    harm: int  # how many more tokens have the wrong speaker. Unless the reference says who spoke, the old one is right
+
+
+def speaker_change(pair: Pair) -> SpeakerChange | None:
+    """None unless both transcripts say who spoke, and their turns differ."""
+    old, new = turns_of_transcript(pair.old), turns_of_transcript(pair.new)
+    if not old or not new or old == new:
+        return None
+    grouping, said = regrouping(old, new, pair.normalizer), turns_in(pair.clip.text)
+    if not said or not grouping.handovers:
+        return SpeakerChange(grouping, harm=grouping.moved)
+    wrong_before, wrong_now = (regrouping(said, turns, pair.normalizer).moved for turns in (old, new))
+    return SpeakerChange(grouping, harm=min(wrong_now - wrong_before, grouping.moved))
 
 
 def scattered_tokens(edits: Iterable[Edit]) -> int:

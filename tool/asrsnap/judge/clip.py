@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from asrsnap.judge.changes import describe_change
+from asrsnap.judge.changes import describe_change, speaker_change
 from asrsnap.judge.live import LiveChange
 from asrsnap.judge.noise_floor import NAN_PROBLEM, has_nan, log_prob_shift, nudged_transcripts
 from asrsnap.judge.pair import Pair
@@ -17,6 +17,7 @@ from asrsnap.judge.tolerances import Rules
 from asrsnap.records.clip import Clip
 from asrsnap.records.snapshot import ClipNoise, Snapshot
 from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.scoring.formatting import shifts
 from asrsnap.scoring.normalizer import Normalizer
 
 
@@ -128,14 +129,17 @@ def judge_drift(
         findings = _findings(nearest, rules)
 
     errors_added = new.counts.errors - old.counts.errors if old.counts and new.counts else 0
+    texts = nearest.old.text, nearest.new.text
     result = ClipResult(
         pair.clip,
         Kind.SAME,
         old=old,
         new=new,
         change=describe_change(nearest, errors_added=errors_added),
-        script_flip=flipped_chinese_script(nearest.old.text, nearest.new.text),
+        script_flip=flipped_chinese_script(*texts),
         live=nearest.live,
+        shifts=() if "formatting" in rules.model_fields_set else tuple(shifts(*texts, pair.normalizer)),
+        speakers=None if rules.speakers is None else speaker_change(nearest),
     )
     if not findings:
         return replace(result, kind=_kind_within_tolerance(result))
@@ -187,7 +191,8 @@ def _findings_of_runs(by_run: list[list[Finding]], rules: Rules) -> list[Finding
 
 
 def _kind_within_tolerance(result: ClipResult) -> Kind:
-    if result.change or (result.live and result.live.is_noticeable):
+    is_regrouped = result.speakers and result.speakers.grouping.handovers
+    if result.change or is_regrouped or (result.live and result.live.is_noticeable):
         return Kind.TOLERATED
     assert result.old and result.new
     return Kind.SAME if result.old.transcript.text.strip() == result.new.transcript.text.strip() else Kind.FORMATTING

@@ -11,6 +11,7 @@ from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, total
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.align import edits
+from asrsnap.scoring.keywords import KeywordCount
 from asrsnap.scoring.metrics import Attempt, Shares, total_shares
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
@@ -64,10 +65,11 @@ class ModelMistakes:
     origin: Origin | None  # None in a report, which names its own sides
     whole: Group
     metrics: Shares
-    confusions: list[Mistake]  # this and the next three have the commonest first
+    confusions: list[Mistake]  # this and the next four have the commonest first
     losses: list[Mistake]
     insertions: list[Mistake]
     keywords: list[MissedKeyword]
+    unsaid_keywords: list[Mistake]
     slices: list[Group]  # highest error rate first
     lengths: list[Group]  # shortest first
 
@@ -115,6 +117,11 @@ class ScoredClip:
     @cached_property
     def attempt(self) -> Attempt:
         return Attempt(self.clip.text, self.side.transcript, self.normalizer, self.clip.keywords)
+
+    @property
+    def keywords(self) -> list[KeywordCount]:
+        has_any = "keyword_recall" in self.side.metrics or "keyword_precision" in self.side.metrics
+        return self.attempt.keywords if has_any else []
 
     @cached_property
     def slips(self) -> list[Slip]:
@@ -165,6 +172,7 @@ def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> Model
         losses=[mistake for mistake in mistakes if not mistake.transcript],
         insertions=[mistake for mistake in mistakes if not mistake.reference],
         keywords=_missed_keywords(clips),
+        unsaid_keywords=_unsaid_keywords(clips),
         slices=_worst_slices(clips),
         lengths=_by_length(clips),
     )
@@ -175,6 +183,20 @@ def _commonest(clips: Iterable[ScoredClip]) -> list[Mistake]:
     for clip in clips:
         for slip in clip.slips:
             occurrences[slip.reference, slip.transcript].append(clip.id)
+    return _ranked(occurrences)
+
+
+def _unsaid_keywords(clips: Iterable[ScoredClip]) -> list[Mistake]:
+    occurrences: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for clip in clips:
+        for one in clip.keywords:
+            if one.written > one.said:
+                occurrences["", one.keyword] += [clip.id] * (one.written - one.said)
+    return _ranked(occurrences)
+
+
+def _ranked(occurrences: Mapping[tuple[str, str], list[str]]) -> list[Mistake]:
+    """From a clip's id for each time that some words stood for others."""
     mistakes = [
         Mistake(reference=reference, transcript=transcript, count=len(ids), clips=list(dict.fromkeys(ids)))
         for (reference, transcript), ids in occurrences.items()
@@ -191,7 +213,7 @@ def _missed_keywords(clips: Iterable[ScoredClip]) -> list[MissedKeyword]:
     expected: dict[str, int] = defaultdict(int)
     misses: dict[str, list[str]] = defaultdict(list)
     for clip in clips:
-        for one in clip.attempt.keywords if "keyword_recall" in clip.side.metrics else ():
+        for one in clip.keywords:
             expected[one.keyword] += one.said
             misses[one.keyword] += [clip.id] * (one.said - one.right)
     missed = [

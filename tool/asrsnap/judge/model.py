@@ -22,6 +22,7 @@ from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import FLOOR, RECORD, ClipNoise, NoiseFloor, SnapshotSet
 from asrsnap.scoring.metrics import total_shares
 from asrsnap.scoring.normalizer import normalizer_for
+from asrsnap.scoring.speakers import turns_of_transcript
 from asrsnap.scoring.stored import outdated_scores
 from asrsnap.wording import plural
 
@@ -53,6 +54,11 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOpti
     if outdated:
         scored = f"Another release of asrsnap stored other scores for {plural(len(outdated), 'clip')}."
         remarks.append(f"{scored} That fails nothing, and `asrsnap accept --rescore` refreshes them.")
+    paired = [(clip.old, clip.new) for clip in clips.values() if clip.old and clip.new and not clip.drifted]
+    unlabelled = sum(bool(now.transcript.turns) and not turns_of_transcript(then.transcript) for then, now in paired)
+    if unlabelled:
+        lacking = f"The old side has no speakers for {plural(unlabelled, 'clip')}, so they were not compared."
+        remarks.append(f"{lacking} To record them: pytest --snapshot-update --asrsnap-refresh")
     return replace(result, cautions=remarks)
 
 

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from asrsnap.judge.changes import Change
+from asrsnap.judge.changes import Change, SpeakerChange
 from asrsnap.judge.live import LiveChange
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.statistics import Interval
@@ -15,6 +15,7 @@ from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
 from asrsnap.records.provenance import SetupChange
 from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
+from asrsnap.scoring.formatting import Shift
 from asrsnap.scoring.metrics import Shares
 from asrsnap.scoring.severity import severity
 from asrsnap.scoring.tokens import Tokens
@@ -108,6 +109,8 @@ class ClipResult:
     script_flip: bool | None = None  # between simplified and traditional; None if it is not Chinese
     log_prob_shift: float | None = None  # the mean distance that the accepted tokens' log-probabilities moved
     live: LiveChange | None = None  # if both sides were made live
+    shifts: tuple[Shift, ...] = ()  # of its formatting, where that is judged over sets
+    speakers: SpeakerChange | None = None
     waived: tuple[Finding, ...] = ()
     waiver: Waiver | None = None
     excuse: str | None = None

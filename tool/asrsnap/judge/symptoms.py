@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 
 from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.transcript import LOOP, TRUNCATED, Transcript
-from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens
+from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens, without_voices
 from asrsnap.scoring.tokens import Tokens, compiled, is_chinese, is_unspaced, simplified
 
 ANOTHER_LANGUAGE = "another language"
@@ -72,7 +72,7 @@ class SymptomInput:
 
     @property
     def text(self) -> str:
-        return self.transcript.text
+        return without_voices(self.transcript.text)
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -13,8 +13,9 @@ EDITION = 3
 
 @dataclass(frozen=True)
 class NormalizerOptions:
-    """The `normalizer` section of params.yaml, in a form that can key a cache."""
+    """What params.yaml says about scoring, in a form that can key a cache."""
 
     name: NormalizerName = "default"
     drop_fillers: bool = False
     equivalences: tuple[tuple[str, ...], ...] = ()
+    keywords: frozenset[str] = frozenset()  # those of `keyword_file`, which hold for every clip

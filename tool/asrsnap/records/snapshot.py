@@ -68,7 +68,7 @@ class Snapshot:
     audio: str | None  # the start of its digest; None if the audio was not at hand
     language: str
     reference: str
-    transcript: Transcript  # its text, detected language, flags and word times
+    transcript: Transcript  # its text, detected language, flags, speakers and word times
     normalized: str
     counts: Counts | None  # None with no reference
     also: tuple[str, ...] = ()  # other accepted transcripts

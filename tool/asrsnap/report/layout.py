@@ -14,7 +14,7 @@ from asrsnap.scoring.tokens import is_unspaced, join
 from asrsnap.wording import printable, shortened
 
 _ELLIPSIS = Column("…", "…", "…")
-ABOUT_THE_WRITING = ("formatting", "script_flips")  # rules whose evidence the normalizer takes away
+ABOUT_THE_WRITING = ("formatting", "formatting_drift", "script_flips")  # the normalizer takes their evidence away
 _CHARACTERS_PER_TOKEN = 5
 
 _LONGEST_TOKEN = 40

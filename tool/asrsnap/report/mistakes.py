@@ -41,6 +41,7 @@ def model_tables(model: ModelMistakes, most: int) -> list[Table]:
         _mistakes_table("Commonest losses", model.losses, most),
         _mistakes_table("Commonest insertions", model.insertions, most),
         _keywords_table(model, most),
+        _mistakes_table("Keywords written but not said", model.unsaid_keywords, most),
     ]
     if model.whole.counts.errors:
         tables.append(_groups_table(_title("Worst slices", model.slices, most), "slice", model.slices[:most]))

@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 from asrsnap.records.counts import NO_SHARE, Share
 from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.formatting import case_errors, punctuation_errors
 from asrsnap.scoring.keywords import count_keywords
 from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens
+from asrsnap.scoring.speakers import speaker_errors
 
 
 class Attempt:
@@ -63,11 +65,34 @@ def keyword_recall(attempt: Attempt) -> Share | None:
     return Share(sum(one.right for one in attempt.keywords), sum(one.said for one in attempt.keywords))
 
 
+@metric("keyword precision")
+def keyword_precision(attempt: Attempt) -> Share | None:
+    """Of the times that a keyword was written, those when it was said."""
+    if not attempt.keywords or not attempt.reference:
+        return None
+    return Share(sum(one.right for one in attempt.keywords), sum(one.written for one in attempt.keywords))
+
+
 @metric("language accuracy")
 def language_accuracy(attempt: Attempt) -> Share | None:
     """Of the clips whose language is both known and detected, those where the two agree."""
     spoken, detected = attempt.normalizer.language, attempt.transcript.language
     return Share(int(spoken == detected), 1) if spoken and detected else None
+
+
+@metric("punctuation error rate", counts_errors=True)
+def punctuation(attempt: Attempt) -> Share | None:
+    return punctuation_errors(attempt.reference, attempt.transcript.text)
+
+
+@metric("case error rate", counts_errors=True)
+def case(attempt: Attempt) -> Share | None:
+    return case_errors(attempt.reference, attempt.transcript.text)
+
+
+@metric("error rate by speaker (cpWER)", counts_errors=True)
+def speakers(attempt: Attempt) -> Share | None:
+    return speaker_errors(attempt.reference, attempt.transcript, attempt.normalizer)
 
 
 class Figure(NamedTuple):

@@ -15,13 +15,13 @@ from asrsnap.files import parse_stored_json
 from asrsnap.records.counts import Counts
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import ClipNoise, NoiseFloor, Snapshot
-from asrsnap.records.transcript import ShownWord, Timeline, Transcript, WithdrawnWord, Word
+from asrsnap.records.transcript import ShownWord, Timeline, Transcript, Turn, WithdrawnWord, Word
 from asrsnap.wording import quoted
 
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
 
 LIVE_KEYS = frozenset({"live", "first_word", "shown", "taken_back", "repeated"})
-_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "times", *LIVE_KEYS})
+_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "speakers", "times", *LIVE_KEYS})
 _ALSO = "also"  # the one key that may be repeated
 _NONE = "none"
 _NO_REFERENCE = "no reference"
@@ -45,6 +45,7 @@ _FIRST_WORD = re.compile(_SECONDS)
 _SHOWN = re.compile(rf"{_SECONDS} {_TEXT}")
 _WITHDRAWN = re.compile(rf"{_SECONDS} {_SECONDS} {_TEXT}")
 _REPEATED = re.compile(_TEXT)
+_TURN = re.compile(rf'("(?:[^"\\]|\\.)*"): {_TEXT}')
 
 FORMAT = 1
 UPGRADE = "Upgrade asrsnap; nothing was changed."
@@ -77,6 +78,8 @@ def render(snapshot: Snapshot) -> str:
         lines.append(f"flags: {', '.join(transcript.flags)}")
     for text in snapshot.also:
         lines += _render_text(_ALSO, text)
+    if transcript.turns is not None:
+        lines += ["speakers:", *(line for turn in transcript.turns for line in _render_turn(turn))]
     if transcript.words is not None:
         lines.append("times:")
         lines += [f"  {word.start:.2f} {word.end:.2f} {quoted(word.text)}" for word in transcript.words]
@@ -89,6 +92,11 @@ def _render_text(key: str, text: str) -> list[str]:
     if len(text) <= MAX_LINE:
         return [f"{key}: {quoted(text)}"]
     return [f"{key}:", *(f"  {quoted(line)}" for line in wrap(text))]
+
+
+def _render_turn(turn: Turn) -> list[str]:
+    first, *rest = wrap(turn.text) if len(turn.text) > MAX_LINE else [turn.text]
+    return [f"  {quoted(turn.speaker)}: {quoted(first)}", *(f"    {quoted(line)}" for line in rest)]
 
 
 def _render_counts(counts: Counts | None) -> str:
@@ -152,7 +160,19 @@ def _parse_transcript(fields: dict[str, Value]) -> Transcript:
         flags=tuple(fields["flags"][0].split(", ")) if "flags" in fields else (),
         words=tuple(map(_parse_word, fields["times"])) if "times" in fields else None,
         live=parse_timeline(fields),
+        turns=_parse_turns(fields["speakers"]) if "speakers" in fields else None,
     )
+
+
+def _parse_turns(lines: Value) -> tuple[Turn, ...]:
+    """A line with no speaker goes on with the turn above it."""
+    turns: list[tuple[str, Value]] = []
+    for line in lines:
+        opening = _TURN.fullmatch(line)
+        if opening:
+            turns.append((json.loads(opening[1]), []))
+        turns[-1][1].append(opening[2] if opening else line)
+    return tuple(Turn(speaker, _parse_text(text)) for speaker, text in turns)
 
 
 def _parse_word(line: str) -> Word:

@@ -2,5 +2,5 @@
 
 from importlib import import_module
 
-for _module in ("words", "keywords", "formatting", "word_times", "sets", "live", "limits"):
+for _module in ("words", "keywords", "formatting", "speakers", "word_times", "sets", "live", "limits"):
     import_module(f"{__name__}.{_module}")
