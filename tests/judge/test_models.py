@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -76,7 +77,16 @@ def test_a_pass_says_what_it_cannot_tell():
     assert cautions(100, 1) == ""
     assert cautions(100, 8).startswith("The error rate rose by 0.4 points. That is within tolerance")
     assert cautions(10, 1).startswith("The suite is too small to tell")
+    assert "more clips like these would tell" in cautions(10, 1)
     assert cautions(1, 1).startswith("One clip is too few")
+
+
+def test_as_many_more_clips_as_a_caution_asks_for_do_tell():
+    def caution(count):
+        return " ".join(state_of(scattered(count, wrong=2, change=misspell(3, clips=count // 20))).result.cautions)
+
+    more = int(re.search(r"About (\d+) more clips", caution(20))[1])
+    assert "too small" not in caution(20 + more + -more % 20)
 
 
 def test_a_close_verdict_suggests_the_noise_floor():

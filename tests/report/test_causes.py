@@ -159,6 +159,13 @@ def test_every_changed_number_outlasts_the_cutting_of_lists(form, monkeypatch):
     assert [new for new in (50, 60, 70, 80) if f'became "{new}"' not in output] == []
 
 
+def test_a_comment_lists_the_changed_numbers_of_clips_that_it_has_no_room_to_show(monkeypatch):
+    monkeypatch.setattr(markdown, "MAX_BYTES", 8000)
+    rows = [(Clip(f"c{n}", text=f"{LONG} at {n}"), f"{LONG} at {n}", f"{LONG} at {n + 500}") for n in range(60)]
+    comment = markdown.render(compared(rows))
+    assert [n for n in range(500, 560) if f"`{n}`" not in comment] == []
+
+
 def test_a_rate_says_what_it_covers_when_that_is_not_all():
     rows = suite(5, changed=0) + suite(45, changed=0, reference="", who="x")
     assert verdict(pending_section(state_of(rows).result)) == [

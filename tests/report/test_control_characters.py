@@ -22,7 +22,7 @@ def test_no_command_prints_one_and_the_accept_command_still_works(quick):
     quick.clips([*rows, {"id": "other", "text": RIGHT, "language": "en"}])
     quick.say(dict.fromkeys(ids, f"{WRONG} \x1b]0;\x07") | {"other": RIGHT})
     quick("asrsnap run")
-    failure = quick("pytest -v", 1)
+    failure = quick("pytest -v", status=1)
     reports = [quick(f"asrsnap diff --all --format {form}") for form in ("terminal", "markdown", "json", "html")]
     reports += [quick(f"asrsnap errors --format {form}") for form in ("terminal", "markdown", "json")]
     assert [STEERING.findall(output) for output in [failure, *reports]] == [[]] * 8

@@ -6,7 +6,7 @@ import re
 
 def test_every_format(drifted, golden):
     assert drifted("asrsnap diff") == golden("txt", "terminal")
-    assert failures(drifted("pytest -q -rN -p no:cacheprovider", 1)) == golden("txt", "pytest")
+    assert failures(drifted("pytest -q -rN -p no:cacheprovider", status=1)) == golden("txt", "pytest")
     assert drifted("asrsnap diff --format markdown") == golden("md", "markdown")
 
     counts_only = drifted("asrsnap diff --format markdown --counts-only")

@@ -29,7 +29,8 @@ def test_it_keeps_speech_as_text_fits_a_comment_and_can_leave_speech_out(quick, 
     quick("asrsnap run")
 
     comment = quick("asrsnap diff --format markdown")
-    assert len(comment.encode()) <= 6000 and "Left out:" in comment
+    assert len(comment.encode()) <= 6000
+    assert "Left out:" in comment
     blocks, inline = parsed(comment)
     assert not {"link_open", "image", "html_inline"} & {part.type for part in inline}
     assert not any(mark in plain_text(inline) for mark in ("@", "www.", "#1", "img"))
@@ -37,7 +38,8 @@ def test_it_keeps_speech_as_text_fits_a_comment_and_can_leave_speech_out(quick, 
     assert all(one.startswith(("<!-- asrsnap", "<details><summary>", "</details>")) for one in html)
 
     private = quick("asrsnap diff --format markdown --counts-only")
-    assert "15 regressed" in private and not any(word in private for word in ("secret", "sailor", "img"))
+    assert "15 regressed" in private
+    assert not any(word in private for word in ("secret", "sailor", "img"))
     assert "\x1b" not in quick("asrsnap diff --all")
 
 
@@ -47,7 +49,9 @@ def test_with_too_many_models_the_worst_verdict_survives(quick, monkeypatch):
     quick.from_files({"a": "yes"}, models=models).say({"a": "no"}, "m4")
     quick("asrsnap run")
     comment = quick("asrsnap diff --format markdown")
-    assert len(comment.encode()) <= 300 and "❌ `m4`" in comment and "Left out: the remaining models" in comment
+    assert len(comment.encode()) <= 300
+    assert "❌ `m4`" in comment
+    assert "Left out: the remaining models" in comment
 
 
 @settings(max_examples=60)

@@ -19,7 +19,10 @@ FIGURES = [
     FigureResult("success_rate", now=1, baseline=1, worse_by=0),
     FigureResult("host_memory", now=1200),
 ]
-EDITS = [GateEdit("tolerance", "error_rise (not set) -> 0.5"), GateEdit("reference", "dose", '"15" -> "<b>50"')]
+EDITS = [
+    GateEdit("tolerance", "error_rise (not set) -> 0.5", is_public=True),
+    GateEdit("reference", "dose", '"15" -> "<b>50"'),
+]
 COMMITS = [
     Commit("a1" * 20, "2026-03-01", "Add the first clips"),
     Commit("b2" * 20, "2026-03-09", "Try <int8> weights"),

@@ -64,7 +64,8 @@ def test_a_pass_says_what_changed_and_the_error_rate(quick):
     result_of(quick)
     output = quick("asrsnap diff")
     assert "main: 1 of 12 clips changed, within tolerance. The error rate went from 0.0% to 0.4%." in output
-    assert "checked each  rope" in output and "Accept with" not in output
+    assert "checked each  rope" in output
+    assert "Accept with" not in output
 
 
 def test_of_a_changed_setup_the_few_changes_that_matter_are_shown(quick):
@@ -122,7 +123,7 @@ def test_a_failure_in_a_partial_run_says_that_new_weights_need_a_whole_one(quick
     quick("asrsnap pick 1")
     quick.say({"a": "take 50 mg", "b": "take 50 mg"})
     quick("asrsnap run --slice smoke")
-    assert "That needs a whole run first" in quick("pytest --asrsnap-slice=smoke", 1)
+    assert "That needs a whole run first" in quick("pytest --asrsnap-slice=smoke", status=1)
 
 
 def test_a_known_failure_that_starts_to_pass_says_so_in_every_format(quick):
@@ -144,7 +145,8 @@ def test_an_unproven_port_is_neither_a_pass_nor_drift(quick):
     result_of(quick)
     for form in ("terminal", "markdown", "html"):
         output = quick(f"asrsnap diff --format {form}")
-        assert "not yet shown to be no worse" in output and "would decide it" in output
+        assert "not yet shown to be no worse" in output
+        assert "would decide it" in output
     assert quick.diff()["models"]["main"]["verdict"] == "unproven"
 
 
@@ -155,12 +157,16 @@ def test_a_limit_leads_to_its_clips_and_offers_no_update(quick):
     quick.params(tolerance={"max_error_rate": 0.01, "clips": {"b": {"max_error_rate": 0.01}}})
     output, page = quick("asrsnap diff"), quick("asrsnap diff --format html")
     assert "main: Over all clips, the error rate is over its limit (2.4%, where the gate allows 1.0%)." in output
-    assert "worst clips: b\n" in output and "Accept with" not in output
-    assert "No update clears a limit" in page and "fails: over a limit" in page and "accept it all" not in page
+    assert "worst clips: b\n" in output
+    assert "Accept with" not in output
+    assert "No update clears a limit" in page
+    assert "fails: over a limit" in page
+    assert "accept it all" not in page
 
 
 def test_a_set_that_cannot_be_judged_says_why_in_every_format(quick):
     quick.from_files({"a": ""}).write("snapshots/main/noise-floor.jsonl", "<<<<<<< HEAD\n")
     for form in ("terminal", "markdown", "html"):
-        output = quick(f"asrsnap diff --format {form}", 2)
-        assert "The whole set could not be judged." in output and "noise-floor.jsonl cannot be read" in output
+        output = quick(f"asrsnap diff --format {form}", status=2)
+        assert "The whole set could not be judged." in output
+        assert "noise-floor.jsonl cannot be read" in output

@@ -18,15 +18,18 @@ def test_signal(waveform_snapshot):
 
 def test_they_tolerate_noise_and_fail_on_drift(quick):
     quick.listening(["take 15 mg"]).write("tests/test_mine.py", USERS_TESTS)
-    assert "There is no snapshot yet" in quick("pytest tests/test_mine.py", 1)
+    assert "There is no snapshot yet" in quick("pytest tests/test_mine.py", status=1)
     quick("pytest tests/test_mine.py --snapshot-update")
     stored = {path: path.read_bytes() for path in quick.root.glob("tests/__snapshots__/*/*")}
     quick.hears(["Take fifteen milligrams."])
     quick("pytest tests/test_mine.py --snapshot-update", GAIN="0.99")
-    assert len(stored) == 2 and stored == {path: path.read_bytes() for path in stored}
+    assert len(stored) == 2
+    assert stored == {path: path.read_bytes() for path in stored}
     quick.hears(["take 50 mg"])
-    output = quick("pytest tests/test_mine.py", 1, GAIN="0.5")
-    assert "2 failed" in output and "a number changed" in output and "the signals part at 0.50 s" in output
+    output = quick("pytest tests/test_mine.py", status=1, GAIN="0.5")
+    assert "2 failed" in output
+    assert "a number changed" in output
+    assert "the signals part at 0.50 s" in output
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ def test_they_tolerate_noise_and_fail_on_drift(quick):
 )
 def test_a_signal_that_is_no_audio_is_never_accepted(quick, signal, message):
     quick.write("tests/test_mine.py", f"def test(waveform_snapshot):\n    waveform_snapshot({signal})\n")
-    assert message in quick("pytest tests/test_mine.py --snapshot-update", 1)
+    assert message in quick("pytest tests/test_mine.py --snapshot-update", status=1)
 
 
 def test_a_transcript_of_a_newer_format_is_never_overwritten(quick):
@@ -42,5 +45,5 @@ def test_a_transcript_of_a_newer_format_is_never_overwritten(quick):
     quick("pytest tests/test_mine.py --snapshot-update")
     (path,) = quick.root.glob("tests/__snapshots__/*/*")
     path.write_text(path.read_text() + "tone: 3\n")
-    assert "Upgrade asrsnap" in quick("pytest tests/test_mine.py --snapshot-update", 1)
+    assert "Upgrade asrsnap" in quick("pytest tests/test_mine.py --snapshot-update", status=1)
     assert path.read_text().endswith("tone: 3\n")

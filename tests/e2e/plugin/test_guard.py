@@ -27,12 +27,12 @@ def drifted(quick):
 )
 def test_a_configuration_that_passes_over_the_gate_is_an_error(drifted, name, text):
     drifted.write(name, text)
-    assert "configuration passes over it" in drifted("pytest", 4)
+    assert "configuration passes over it" in drifted("pytest", status=4)
 
 
 def test_a_missing_gate_is_an_error(drifted):
     (drifted.root / GATE).unlink()
-    assert f"{GATE} is missing" in drifted("pytest -q", 4)
+    assert f"{GATE} is missing" in drifted("pytest -q", status=4)
 
 
 UNTYPED = [
@@ -92,7 +92,7 @@ def test_addopts_may_choose_among_the_other_tests(drifted):
 
 def test_the_gate_is_run_whatever_the_test_paths(drifted):
     drifted.write("pytest.ini", "[pytest]\ntestpaths = unit")
-    assert "main / slow" in drifted("pytest", 1)
+    assert "main / slow" in drifted("pytest", status=1)
 
 
 @pytest.mark.parametrize("words", ["unit", "-m 'not asrsnap'", "--ignore tests", "--co"])

@@ -17,7 +17,7 @@ from asrsnap.project import Project
 from asrsnap.records.counts import counts_as_json
 from asrsnap.report import markup
 from asrsnap.report.layout import indented, table
-from asrsnap.report.mistakes import Table, doubts_table, model_tables, overview
+from asrsnap.report.mistakes import MistakeTable, doubts_table, model_tables, overview
 from asrsnap.run.staleness import REFRESH
 from asrsnap.wording import as_json_line, printable, shortened
 
@@ -79,7 +79,7 @@ def as_terminal(mistakes: Mistakes, most: int) -> str:
     return "\n".join(lines[1:]) + "\n"
 
 
-def _terminal_table(one: Table) -> list[str]:
+def _terminal_table(one: MistakeTable) -> list[str]:
     rows = [one.header, *([shortened(cell, _WIDEST_CELL) for cell in row] for row in one.rows)]
     text_columns = [at for at in range(len(one.header)) if at not in one.number_columns]
     return [style(one.title, bold=True), *indented(table(rows, text_columns))]
@@ -97,7 +97,7 @@ def as_markdown(mistakes: Mistakes, most: int) -> str:
     return markup.document(lines)
 
 
-def _markdown_table(one: Table) -> list[str]:
+def _markdown_table(one: MistakeTable) -> list[str]:
     def cells(row: Sequence[str]) -> Iterator[str]:
         for at, cell in enumerate(row):
             yield cell if at in one.number_columns else markup.code(cell, 80)

@@ -16,7 +16,7 @@ from asrsnap.judge.rules.words import Preset
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
-from asrsnap.records.provenance import differences
+from asrsnap.records.provenance import changes_between, differences
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.run.record import run_path
 from asrsnap.run.staleness import REFRESH
@@ -95,13 +95,14 @@ def _between(
     style = settings.style
     results = {}
     for pair in _pairs(project, old=old, new=new, wanted=models):
-        results[pair.name] = ModelState(
+        result = ModelState(
             name=pair.name,
             stored=as_old_side(project, old, pair.old, style),
             new_side=as_new_side(project, new, pair.new, slices),
             style=style,
             policy=settings.policy(pair.new, preset),
         ).result
+        results[pair.name] = replace(result, two_models=pair if pair.old != pair.new else None)
     has_same_files = old.root == new.root and old.commit == new.commit
     benches = [] if has_same_files else list(_baseline_changes(old, new, settings))
     if not new.commit and new.saved is None:
@@ -200,9 +201,11 @@ def _settings(old: Source, new: Source) -> Iterator[GateEdit]:
     for section in _SECTIONS:
         before = {section: old.params.get(section) or {}}
         after = {section: new.params.get(section) or {}}
-        for change in differences(before, after):
-            topic = next((topic for key, topic in _TOPICS_BY_KEY.items() if f".{key} " in change), section)
-            yield GateEdit(topic, change.removeprefix(f"{section}."))
+        for change in changes_between(before, after):
+            keys = change.subject.split(".")
+            topic = _TOPICS_BY_KEY.get(keys[-1], section)
+            is_public = topic == "tolerance" and {"clips", "slices"}.isdisjoint(keys)
+            yield GateEdit(topic, str(change).removeprefix(f"{section}."), is_public=is_public)
 
 
 def _keywords(old: Source, new: Source) -> Iterator[GateEdit]:

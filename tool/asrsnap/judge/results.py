@@ -229,6 +229,7 @@ class ModelResult:
     causes: list[SetupChange] = field(default_factory=list)  # how the two sides' records differ
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)  # what the verdict does not show; they quote no speech
+    two_models: tuple[str, str] | None = None  # their names, if the old side and the new are different models
     is_partial: bool = False  # some of the clips were left out, as in a run of one slice
     only_whole: str = ""  # why its transcripts can be accepted only all together, if that is so
 
@@ -307,6 +308,7 @@ class GateEdit(NamedTuple):
     topic: str
     subject: str
     detail: str = ""  # may quote speech
+    is_public: bool = False  # it names no clip or label, so a report with counts only may list it
 
 
 class Cell(NamedTuple):

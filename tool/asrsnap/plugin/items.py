@@ -49,7 +49,7 @@ def collect_models(module: pytest.Collector, folder: Path) -> list[pytest.Collec
     return [ModelTests.from_parent(module, name=state.name, project=project, state=state) for state in states]
 
 
-class ModelNode(pytest.Collector):
+class ModelTests(pytest.Collector):
     """The parent of one model's tests, with what they share."""
 
     def __init__(self, *, project: Project, state: ModelState, **node: Any) -> None:
@@ -74,10 +74,6 @@ class ModelNode(pytest.Collector):
     def prunes(self) -> bool:
         """Whether an update with the selected tests deletes the snapshots of this model's removed clips."""
         return may_prune(self.config, self.project.root, self.state, self.selected)
-
-
-class ModelTests(ModelNode):
-    """The tests of one model."""
 
     def collect(self) -> Iterator[pytest.Item]:
         result = self.state.result
@@ -132,7 +128,7 @@ class GateTest(PlainTest):
     def __init__(self, *, result: ClipResult | SetResult, subject: str, **node: Any) -> None:
         super().__init__(**node)
         self.result = result
-        self.model = cast(ModelNode, self.parent)
+        self.model = cast(ModelTests, self.parent)
         self.key = GateKey(self.model.name, self.is_set, subject)
         # Plain types only, since xdist sends this from process to process.
         self.asrsnap_tag = {"root": str(self.model.project.root), "key": tuple(self.key), "problem": result.problem}

@@ -1,4 +1,4 @@
-"""How a test of the gate is named between hooks, and between xdist's processes."""
+"""Following which of the gate's tests ran, in any of xdist's processes, and giving the session its status."""
 
 from collections.abc import Generator
 from pathlib import Path

@@ -12,7 +12,7 @@ from asrsnap.judge.results import Kind
 from asrsnap.plugin.guard import GateKey
 from asrsnap.private import LEFT_OUT, hides_speech
 from asrsnap.project import Project
-from asrsnap.report.summary import pending_section, verdict
+from asrsnap.report.summary import ReportSection, pending_section, verdict
 from asrsnap.report.terminal import model_summary
 
 STATES = pytest.StashKey[dict[Path, list[ModelState]]]()  # by project's root
@@ -80,12 +80,16 @@ def finish(session: pytest.Session, root: Path, ran: set[GateKey]) -> list[str]:
         _mark_damage(session, states)
         if hides_speech(root):
             sections = map(pending_section, (state.result for state in states))
-            return [*lines, *(f"{one.title}: {' '.join(verdict(one, lambda _: 'of one label'))}" for one in sections)]
+            return [*lines, *map(_counts_only, sections)]
         return lines + [line for state in states for line in model_summary(state.result, pending=True)]
     if session.exitstatus in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
         return [*lines, "Interrupted, so no snapshot was written."]
     receipt = _update(session, root, states, ran)
     return lines + ([LEFT_OUT] if hides_speech(root) else receipt)
+
+
+def _counts_only(section: ReportSection) -> str:
+    return f"{section.title}: {' '.join([*verdict(section, lambda _: 'of one label'), *section.model.cautions])}"
 
 
 def _mark_damage(session: pytest.Session, states: list[ModelState]) -> None:

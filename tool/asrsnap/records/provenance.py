@@ -59,13 +59,13 @@ class Provenance:
         """
         # Part by part, since an installed engine may well have an option named `weights` or `device`.
         model = [
-            *_changes({"engine": self.engine}, {"engine": other.engine}),
-            *_changes({"source": self.source}, {"source": other.source}, private=["source"]),
+            *changes_between({"engine": self.engine}, {"engine": other.engine}),
+            *changes_between({"source": self.source}, {"source": other.source}, private=["source"]),
             *self._weights_changes(other),
-            *_changes({"device": self.device}, {"device": other.device}),
+            *changes_between({"device": self.device}, {"device": other.device}),
         ]
-        options = _changes(self.options, other.options, private=self._free_texts() | other._free_texts())
-        others = options + _changes(self.libraries, other.libraries)
+        options = changes_between(self.options, other.options, private=self._free_texts() | other._free_texts())
+        others = options + changes_between(self.libraries, other.libraries)
         return model + sorted(others, key=lambda change: change.is_one_sided)
 
     def same_weights(self, other: "Provenance") -> bool:
@@ -91,7 +91,7 @@ class Provenance:
             return []
         old_hash, _, old_revision = (self.weights or "").partition("@")
         new_hash, _, new_revision = (other.weights or "").partition("@")
-        revision = _changes({"revision": old_revision or None}, {"revision": new_revision or None})
+        revision = changes_between({"revision": old_revision or None}, {"revision": new_revision or None})
         if old_hash == new_hash:
             return revision
         if self.files and other.files and self.engine == other.engine:
@@ -102,7 +102,7 @@ class Provenance:
             if files:
                 return files + revision
         noun = self.noun if self.noun == other.noun else "fingerprint"
-        return _changes({noun: self.weights}, {noun: other.weights})
+        return changes_between({noun: self.weights}, {noun: other.weights})
 
     def _free_texts(self) -> set[str]:
         """The options whose values are neither numbers nor one of a few words."""
@@ -121,10 +121,11 @@ def _file_changes(old: Mapping[str, str], new: Mapping[str, str]) -> list[SetupC
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """One phrase for each key that differs, such as "dtype float32 -> bfloat16". Nested keys are joined with dots."""
-    return [str(change) for change in _changes(old, new)]
+    return [str(change) for change in changes_between(old, new)]
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any], private: Container[str] = ()) -> list[SetupChange]:
+def changes_between(old: Mapping[str, Any], new: Mapping[str, Any], private: Container[str] = ()) -> list[SetupChange]:
+    """The same as records. The values of the `private` keys are marked as such."""
     if old == new:
         return []
     from deepdiff import DeepDiff  # slow to import, so only once something differs

@@ -20,7 +20,7 @@ def render(comparison: Comparison) -> str:
         "notes": comparison.notes,
         "models": _models(comparison),
         "run": _models(comparison.fresh_run) if comparison.fresh_run else {},
-        "edits": [edit._asdict() for edit in comparison.edits],
+        "edits": [_fields(edit, "topic", "subject", "detail") for edit in comparison.edits],
         "matrix": {
             name: {model: cell._asdict() for model, cell in row.items()} for name, row in comparison.matrix.items()
         },

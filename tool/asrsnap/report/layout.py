@@ -95,8 +95,14 @@ def _of_characters(old: str, new: str, room: Room) -> Excerpt:
         for then, now in align.columns(regex.findall(r"\X", old), regex.findall(r"\X", new))
     ]
     spots = _spots(columns)
+
+    def changes_letters(spot: _Spot) -> bool:
+        then, now = ("".join(columns[at][side] for at in spot.columns).lower() for side in (0, 1))
+        return list(filter(str.isalpha, then)) != list(filter(str.isalpha, now))
+
+    marks_first = sorted(spots, key=changes_letters)
     in_characters = Room(*(_CHARACTERS_PER_TOKEN * size for size in room))
-    return _cut(columns, spots, wanted=spots, room=in_characters)._replace(as_written=True)
+    return _cut(columns, spots, wanted=marks_first, room=in_characters)._replace(as_written=True)
 
 
 def _spots(columns: Sequence[Column]) -> list[_Spot]:

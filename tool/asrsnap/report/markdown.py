@@ -1,14 +1,13 @@
 """A pull request's comment: the verdicts first, and then as much detail as fits."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
 from urllib.parse import quote
 
-from asrsnap.judge.results import WHOLE, ClipResult, Comparison, GateEdit, ModelResult, SetResult
+from asrsnap.judge.results import WHOLE, ClipResult, Comparison, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.provenance import SetupChange
 from asrsnap.report import markup, phrases
@@ -16,7 +15,7 @@ from asrsnap.report.layout import Excerpt, Room, Stretch, excerpts, stretches
 from asrsnap.report.markup import code, sentence
 from asrsnap.report.summary import (
     Labels,
-    Section,
+    ReportSection,
     Tone,
     headline,
     model_tone,
@@ -32,8 +31,6 @@ from asrsnap.wording import percent, plural
 MAX_BYTES = 64_000  # GitHub refuses a comment of over 65,536 characters
 MARKER = "<!-- asrsnap -->"  # lets a workflow find its own comment
 
-_NAMES_A_CLIP_OR_SLICE = re.compile(r"\b(clips|slices)\.")
-
 _ICONS = {Tone.GOOD: "✅", Tone.NEWS: "🔎", Tone.UNPROVEN: "❔", Tone.BAD: "❌", Tone.UNKNOWN: "⚠️"}
 _LIST_LENGTHS = (400, 200, 100, 50, 25, 12, 6, 3, 1)
 _LOOSENING_TOPICS = ("tolerance", "excuse", "known failure")  # of edits; their lists are the last to be cut
@@ -44,6 +41,7 @@ _OPEN_CLIPS = 5  # the others are folded away
 _OPEN_SLICES = 8
 _MOST_PROBLEMS = 5
 _MOST_LISTED = 20  # known failures, excused clips, and those let through that need not all be listed
+_LINES_PER_CLIP = 20
 _MOST_PATTERNS = 5
 _MOST_SWAPS = 10
 _MOST_NAMED = 3  # clips behind a finding
@@ -82,11 +80,8 @@ class Limits:
     def setup_change(self, change: SetupChange) -> str:
         return change.subject if self.counts_only and change.may_be_private else str(change)
 
-    def may_show(self, edit: GateEdit) -> bool:
-        return not self.counts_only or (edit.topic == "tolerance" and not _NAMES_A_CLIP_OR_SLICE.search(edit.subject))
 
-
-def _comment(comparison: Comparison, sections: list[Section], limits: Limits) -> Iterator[str]:
+def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limits) -> Iterator[str]:
     yield MARKER
     yield f"## {_ICONS[overall_tone(sections)]} asrsnap: {headline(sections)}"
     yield from ["", f"{code(comparison.old_label)} → {code(comparison.new_label)}", ""]
@@ -135,7 +130,7 @@ def _ci_job() -> str:
     return os.environ.get("CI_JOB_URL") or os.environ.get("BUILD_URL", "")
 
 
-def _verdict(section: Section, limits: Limits) -> Iterator[str]:
+def _verdict(section: ReportSection, limits: Limits) -> Iterator[str]:
     model = section.model
     first_reason, *reasons = verdict(section, slice_name=partial(limits.slice_name, model))
     yield f"- {_ICONS[model_tone(model)]} {code(section.title)}: {sentence(first_reason)}"
@@ -164,7 +159,7 @@ def _edits(comparison: Comparison, limits: Limits) -> Iterator[str]:
     for topic in dict.fromkeys(edit.topic for edit in comparison.edits):
         edits = [edit for edit in comparison.edits if edit.topic == topic]
         most = max(_FEW_EDITS, limits.most // 8) if topic in _LOOSENING_TOPICS else limits.at_most(_FEW_EDITS)
-        shown = [edit for edit in edits if limits.may_show(edit)][:most]
+        shown = [edit for edit in edits if edit.is_public or not limits.counts_only][:most]
         rest = f" ({len(edits) - len(shown):,} not listed)" if len(shown) < len(edits) else ""
         yield f"- **{topic}**: {plural(len(edits), 'edit')}{rest}"
         for edit in shown:
@@ -199,7 +194,7 @@ def _bench(bench: BenchResult) -> Iterator[str]:
     yield from markup.table(["Figure", sentence(bench.against), "Now", "Change", ""], rows, range(1, 4))
 
 
-def _details(section: Section, limits: Limits) -> Iterator[str]:
+def _details(section: ReportSection, limits: Limits) -> Iterator[str]:
     model = section.model
     excused = [clip for clip in model.clips.values() if clip.excuse]
     if model.passed and not (model.differing or excused or model.known_failures):
@@ -231,12 +226,11 @@ def _let_through(model: ModelResult, limits: Limits) -> Iterator[str]:
     shown = weighty[: limits.most_let_through] + others[: limits.at_most(_MOST_LISTED)]
     for waiver in dict.fromkeys(clip.waiver for clip in shown if clip.waiver):
         yield from ["", f"**Let through**, since {waiver.value}:", ""]
-        for clip in (clip for clip in shown if clip.waiver == waiver):
-            yield f"- {code(clip.id, 100)}: {phrases.waived_words(clip, code)}"
+        yield from (_one_line(clip) for clip in shown if clip.waiver == waiver)
     yield from left_out(len(weighty) + len(others) - len(shown), "let-through clip")
 
 
-def _slices(section: Section, limits: Limits) -> Iterator[str]:
+def _slices(section: ReportSection, limits: Limits) -> Iterator[str]:
     sets = phrases.by_interest(section.model)
     if not any(one.changed.count or one.findings for one in sets):
         return
@@ -248,7 +242,7 @@ def _slices(section: Section, limits: Limits) -> Iterator[str]:
         yield from markup.folded(plural(len(rest), "more slice"), lines)
 
 
-def _table(section: Section, sets: Sequence[SetResult], limits: Limits) -> list[str]:
+def _table(section: ReportSection, sets: Sequence[SetResult], limits: Limits) -> list[str]:
     rates = [f"Errors, {sentence(label)}" for label in section.labels]
     header = ["Slice", "Clips", *rates, "Change (points)", "Tokens changed", "Verdict"]
     rows = []
@@ -271,8 +265,7 @@ def _set_findings(model: ModelResult, limits: Limits) -> Iterator[str]:
             yield f"  - {phrases.changed_words(finding, code)}"
         behind = phrases.clips_behind(one, finding)
         if behind:
-            rest = f" and {len(behind) - _MOST_NAMED:,} more" if len(behind) > _MOST_NAMED else ""
-            yield f"  - in {', '.join(code(clip.id, 100) for clip in behind[:_MOST_NAMED])}{rest}"
+            yield f"  - in {phrases.first_few([code(clip.id, 100) for clip in behind[:_MOST_NAMED]], of=len(behind))}"
 
 
 def _swaps(model: ModelResult, limits: Limits) -> Iterator[str]:
@@ -282,7 +275,7 @@ def _swaps(model: ModelResult, limits: Limits) -> Iterator[str]:
         yield from (f"- {code(old, 60)} → {code(new, 60)}, {len(clips):,} clips" for old, new, clips in swaps)
 
 
-def _clips(section: Section, limits: Limits) -> Iterator[str]:
+def _clips(section: ReportSection, limits: Limits) -> Iterator[str]:
     model, labels = section.model, section.labels
     opened = model.notable[: limits.at_most(_OPEN_CLIPS)]
     if model.passed:
@@ -296,26 +289,29 @@ def _clips(section: Section, limits: Limits) -> Iterator[str]:
         lines = [line for clip in others[: limits.most] for line in _clip(clip, labels)]
         noun = "more clip" if opened else "clip"
         yield from markup.folded(f"{plural(len(others), noun)} with a difference", lines)
-        yield from left_out(len(others) - limits.most, "clip")
+        # A line is far shorter than an excerpt, so many more of the changed numbers fit.
+        weighty = [clip for clip in others[limits.most :] if any(map(phrases.guards_meaning, clip.findings))]
+        lines = [_one_line(clip) for clip in weighty[: _LINES_PER_CLIP * limits.most]]
+        if lines:
+            yield from markup.folded(f"{plural(len(lines), 'more clip')} in which a word that matters changed", lines)
+        yield from left_out(len(others) - limits.most - len(lines), "clip")
+
+
+def _one_line(clip: ClipResult) -> str:
+    return f"- {code(clip.id, 100)}: {phrases.findings_in_words(clip, code)}"
 
 
 def _clip(clip: ClipResult, labels: Labels) -> Iterator[str]:
     findings, shown = phrases.main_findings(clip), excerpts(clip, _ROOM)
     why = f": {sentence(phrases.reasons(clip))}" if findings else ""
     yield f"- {code(clip.id, 100)} *{clip.kind}*{why}"
-    for finding in findings:
-        if phrases.says_more_than_its_title(finding):
-            yield f"  - {sentence(phrases.explain(finding))}"
-        elif finding.causes and (len(findings) > 1 or not (shown and shown[0].is_all_causes)):
-            yield f"  - {sentence(finding.title)}: {phrases.changed_words(finding, code)}"
+    for finding in phrases.to_spell_out(findings, shown):
+        told = phrases.changed_words(finding, code) or sentence(phrases.evidence(finding))
+        yield f"  - {sentence(finding.title)}: {told}"
     for excerpt in shown:
         yield from (f"  - {line}" for line in _marked(excerpt, clip))
     if not shown:
-        if clip.clip.text:
-            yield f"  - reference: {code(clip.clip.text)}"
-        for label, side in zip(labels, (clip.old, clip.new), strict=True):
-            if side:
-                yield f"  - {sentence(label)}: {code(side.transcript.text)}"
+        yield from (f"  - {sentence(label)}: {code(text)}" for label, text in phrases.labelled_texts(clip, labels))
     yield from (f"  - {sentence(remark)}" for remark in phrases.clip_remarks(clip))
 
 

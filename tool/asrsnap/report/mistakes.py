@@ -11,7 +11,7 @@ _LONGEST_QUOTE = 120
 
 
 @dataclass(frozen=True)
-class Table:
+class MistakeTable:
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -33,7 +33,7 @@ def overview(model: ModelMistakes) -> str:
     return f"The error rate is {percent(counts.rate)} in {where}. Of {plural(counts.tokens, 'token')}: {kinds}."
 
 
-def model_tables(model: ModelMistakes, most: int) -> list[Table]:
+def model_tables(model: ModelMistakes, most: int) -> list[MistakeTable]:
     """Those that have anything to say, each with at most `most` rows."""
     tables = [
         _metrics_table(model),
@@ -50,9 +50,9 @@ def model_tables(model: ModelMistakes, most: int) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def doubts_table(mistakes: Mistakes, most: int) -> Table:
+def doubts_table(mistakes: Mistakes, most: int) -> MistakeTable:
     doubts = mistakes.doubtful_references[:most]
-    return Table(
+    return MistakeTable(
         title=_title("References to check, since the models agree against them", mistakes.doubtful_references, most),
         header=["reference", "transcripts", "models", "clip"],
         rows=[[_in_place(one), _quote(one.transcript), str(len(one.models)), one.clip] for one in doubts],
@@ -66,14 +66,14 @@ def _in_place(doubt: DoubtfulReference) -> str:
     return f"{doubt.before} [{shortened(doubt.reference, _LONGEST_QUOTE)}] {doubt.after}".strip()
 
 
-def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> Table:
+def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> MistakeTable:
     shown = mistakes[:most]
     sides = [side for side in ("reference", "transcript") if any(getattr(mistake, side) for mistake in shown)]
     rows = [
         [f"{mistake.count:,}", *(_quote(getattr(mistake, side)) for side in sides), _examples(mistake.clips)]
         for mistake in shown
     ]
-    return Table(
+    return MistakeTable(
         title=_title(title, mistakes, most),
         header=["times", *sides, "clips"],
         rows=rows,
@@ -83,17 +83,19 @@ def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> Table
     )
 
 
-def _metrics_table(model: ModelMistakes) -> Table:
+def _metrics_table(model: ModelMistakes) -> MistakeTable:
     rows = [
         [one.metric.title, percent(one.share.rate), f"{one.errors:,}", f"{one.share.of:,}"]
         for one in model.metrics.figures()
     ]
-    return Table(title="Other metrics", header=["metric", "rate", "errors", "of"], rows=rows, number_columns=(1, 2, 3))
+    return MistakeTable(
+        title="Other metrics", header=["metric", "rate", "errors", "of"], rows=rows, number_columns=(1, 2, 3)
+    )
 
 
-def _keywords_table(model: ModelMistakes, most: int) -> Table:
+def _keywords_table(model: ModelMistakes, most: int) -> MistakeTable:
     shown = model.keywords[:most]
-    return Table(
+    return MistakeTable(
         title=_title("Keywords missed", model.keywords, most),
         header=["missed", "keyword", "clips"],
         rows=[[f"{one.missed:,} of {one.expected:,}", one.keyword, _examples(one.clips)] for one in shown],
@@ -103,9 +105,11 @@ def _keywords_table(model: ModelMistakes, most: int) -> Table:
     )
 
 
-def _groups_table(title: str, noun: str, groups: Sequence[Group]) -> Table:
+def _groups_table(title: str, noun: str, groups: Sequence[Group]) -> MistakeTable:
     rows = [[one.name, f"{one.clips:,}", f"{one.counts.errors:,}", percent(one.counts.rate)] for one in groups]
-    return Table(title=title, header=[noun, "clips", "errors", "error rate"], rows=rows, number_columns=(1, 2, 3))
+    return MistakeTable(
+        title=title, header=[noun, "clips", "errors", "error rate"], rows=rows, number_columns=(1, 2, 3)
+    )
 
 
 def _title(title: str, everything: Sequence[object], most: int) -> str:

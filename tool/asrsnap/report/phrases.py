@@ -1,19 +1,20 @@
 """The phrases about a finding, a clip, a set and a speed check that every format shares, as plain text."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
 from asrsnap.judge.rules.registry import RULES
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
-from asrsnap.report.summary import CHANCE, Section
+from asrsnap.report.layout import Excerpt
+from asrsnap.report.summary import CHANCE, Labels, ReportSection
 from asrsnap.wording import command, percent, plural, points, quoted, shortened
 
 ACCEPT_ALL = "pytest --snapshot-update"
 NO_UPDATE_HELPS = "No update clears a limit: fix the model, or change the limit in params.yaml."
 
+_KEYWORD_RULES = ("keywords", "lost_keyword", "added_keyword")
 _MOST_TITLES = 2
 _MOST_CAUSES = 5
 _FEW_TOKENS = 2
@@ -61,9 +62,11 @@ def changed_words(finding: Finding, quote: Quote = quoted, most: int | None = _M
             return f"{new} was added"
         return f"{old} became {new}" if cause.new else f"{old} was lost"
 
-    shown = [told(cause) for cause in finding.causes[:most]]
-    rest = len(finding.causes) - len(shown)
-    return ", ".join(shown) + (f", and {rest:,} more" if rest else "")
+    return first_few([told(cause) for cause in finding.causes[:most]], of=len(finding.causes))
+
+
+def first_few(shown: list[str], *, of: int) -> str:
+    return ", ".join(shown) + (f" and {of - len(shown):,} more" if of > len(shown) else "")
 
 
 def main_findings(clip: ClipResult) -> list[Finding]:
@@ -74,7 +77,7 @@ def main_findings(clip: ClipResult) -> list[Finding]:
     main: list[Finding] = []
     told: set[int] = set()
     for finding in (*clip.findings, *clip.waived):
-        is_about_words = guards_meaning(finding) or finding.rule == "keywords"
+        is_about_words = guards_meaning(finding)
         is_elsewhere = not finding.causes or any(told.isdisjoint(_reach(cause)) for cause in finding.causes)
         is_what_binds = not finding.excusable and all(earlier.excusable for earlier in main)
         if is_about_words or is_elsewhere or is_what_binds:
@@ -94,7 +97,19 @@ def _is_short(cause: Cause) -> bool:
 
 def guards_meaning(finding: Finding) -> bool:
     """Whether its rule guards one kind of word, such as numbers, on which the sense hangs. No list cuts those."""
-    return finding.rule in RULES and RULES[finding.rule].words is not None
+    return finding.rule in _KEYWORD_RULES or (finding.rule in RULES and RULES[finding.rule].words is not None)
+
+
+def to_spell_out(findings: list[Finding], shown: list[Excerpt]) -> list[Finding]:
+    """Those of a clip's findings that need a line above its texts. One that the marks alone make plain needs none."""
+    is_plain = len(findings) == 1 and bool(shown) and shown[0].is_all_causes
+    return [one for one in findings if says_more_than_its_title(one) or (one.causes and not is_plain)]
+
+
+def labelled_texts(clip: ClipResult, labels: Labels) -> list[tuple[str, str]]:
+    """As written, for a clip that has nothing to mark."""
+    sides = [(label, side.transcript.text) for label, side in zip(labels, (clip.old, clip.new), strict=True) if side]
+    return [("reference", clip.clip.text), *sides] if clip.clip.text else sides
 
 
 def reasons(clip: ClipResult) -> str:
@@ -110,13 +125,12 @@ def more_changes(count: int) -> str:
     return f"{plural(count, 'more change')} in this clip {'is' if count == 1 else 'are'} not shown"
 
 
-def waived_words(clip: ClipResult, quote: Quote = quoted) -> str:
-    """What was let through in a clip, on one line. However long the clip, every changed number is on it."""
+def findings_in_words(clip: ClipResult, quote: Quote = quoted) -> str:
+    """A clip's findings on one line. However long the clip, every changed number is on it."""
     told = []
     for finding in main_findings(clip):
         words = changed_words(finding, quote, most=None if guards_meaning(finding) else _MOST_CAUSES)
-        if finding in clip.waived:
-            told.append(f"{finding.title} ({words})" if words else finding.title)
+        told.append(f"{finding.title} ({words})" if words else finding.title)
     return "; ".join(told)
 
 
@@ -161,10 +175,8 @@ def known_failures(model: ModelResult) -> list[ClipResult]:
 def problems(model: ModelResult) -> list[str]:
     """Why clips could not be judged, or else why sets could not. A set has the problem of any of its clips."""
     if model.problems:
-        which = {
-            why: clips[0] if len(clips) == 1 else plural(len(clips), "clip") for why, clips in model.problems.items()
-        }
-        return [f"{clips}: {why}" for why, clips in which.items()]
+        grouped = model.problems.items()
+        return [f"{clips[0] if len(clips) == 1 else plural(len(clips), 'clip')}: {why}" for why, clips in grouped]
     first_set_with: dict[str, str] = {}
     for one in model.sets.values():
         if one.problem:
@@ -176,8 +188,7 @@ def tally(model: ModelResult) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in model.kinds.items()) or "no clips"
 
 
-@dataclass(frozen=True)
-class SetFigures:
+class SetFigures(NamedTuple):
     """A set's row in a table."""
 
     clips: str
@@ -325,7 +336,7 @@ def accept_set(model: str, result: SetResult, only_whole: str = "") -> Acceptanc
     return Acceptance(command(*ACCEPT_ALL.split(), f"--asrsnap-set={model}/{result.name}"))
 
 
-def anything_to_accept(sections: Iterable[Section]) -> bool:
+def anything_to_accept(sections: Iterable[ReportSection]) -> bool:
     """Whether an update would clear any finding."""
     models = [section.model for section in sections if section.pending and not section.model.problems]
     return any(not finding.limit for model in models for finding in model.findings)

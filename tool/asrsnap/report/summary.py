@@ -11,8 +11,6 @@ from asrsnap.judge.results import WHOLE, Check, ClipResult, Comparison, Finding,
 from asrsnap.records.provenance import SetupChange
 from asrsnap.wording import percent, plural
 
-_BETWEEN_MODELS = " -> "  # in the name of a result that compares one model with another
-
 _RATE_RULES = ("error_rise", "error_fall")
 _MOST_REASONS = 2
 CHANCE = 0.05  # a difference that is likelier than this may be luck
@@ -30,7 +28,7 @@ OLD_AND_NEW = Labels("old", "new")
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
     model: ModelResult
     labels: Labels
@@ -38,30 +36,25 @@ class Section:
 
     @property
     def has_two_models(self) -> bool:
-        return _BETWEEN_MODELS in self.model.name
+        return bool(self.model.two_models)
 
 
-def pending_section(model: ModelResult) -> Section:
-    return Section(title=model.name, model=model, labels=SNAPSHOT_AND_RUN, pending=True)
+def pending_section(model: ModelResult) -> ReportSection:
+    return ReportSection(title=model.name, model=model, labels=SNAPSHOT_AND_RUN, pending=True)
 
 
-def sections_of(comparison: Comparison) -> list[Section]:
+def sections_of(comparison: Comparison) -> list[ReportSection]:
     """Each model of the comparison, and then each whose fresh run shows something that the snapshots do not."""
     if comparison.pending:
         return [pending_section(model) for model in comparison.models.values()]
     sections = [
-        Section(title=name, model=model, labels=_labels(name), pending=False)
+        ReportSection(title=name, model=model, labels=Labels(*model.two_models or OLD_AND_NEW), pending=False)
         for name, model in comparison.models.items()
     ]
     for name, model in comparison.fresh_run.models.items() if comparison.fresh_run else ():
         if model.differing or model.causes or model.cautions or not model.passed:
-            sections.append(Section(title=f"{name} (run)", model=model, labels=SNAPSHOT_AND_RUN, pending=True))
+            sections.append(ReportSection(title=f"{name} (run)", model=model, labels=SNAPSHOT_AND_RUN, pending=True))
     return sections
-
-
-def _labels(name: str) -> Labels:
-    old, between, new = name.partition(_BETWEEN_MODELS)
-    return Labels(old, new) if between else OLD_AND_NEW
 
 
 class Tone(StrEnum):
@@ -133,14 +126,14 @@ def worst(tones: Iterable[Tone]) -> Tone:
     return min(tones, key=list(Tone).index, default=Tone.GOOD)
 
 
-def overall_tone(sections: Iterable[Section]) -> Tone:
+def overall_tone(sections: Iterable[ReportSection]) -> Tone:
     return worst(model_tone(section.model) for section in sections)
 
 
-def worst_first(sections: Iterable[Section]) -> list[Section]:
+def worst_first(sections: Iterable[ReportSection]) -> list[ReportSection]:
     """By tone, and then by how much the error rate rose."""
 
-    def rank(section: Section) -> tuple[int, float]:
+    def rank(section: ReportSection) -> tuple[int, float]:
         tone = model_tone(section.model)
         rise = 0 if tone == Tone.GOOD else section.model.sets[WHOLE].rise or 0
         return list(Tone).index(tone), -rise
@@ -148,19 +141,19 @@ def worst_first(sections: Iterable[Section]) -> list[Section]:
     return sorted(sections, key=rank)
 
 
-def headline(sections: Sequence[Section]) -> str:
+def headline(sections: Sequence[ReportSection]) -> str:
     is_partial_pass = overall_tone(sections) == Tone.GOOD and any(section.model.is_partial for section in sections)
     return f"{_outcome(sections)}, but only some clips were compared" if is_partial_pass else _outcome(sections)
 
 
-def _outcome(sections: Sequence[Section]) -> str:
+def _outcome(sections: Sequence[ReportSection]) -> str:
     gate_tone = overall_tone(section for section in sections if section.pending)
     if gate_tone != Tone.GOOD or all(section.pending for section in sections):
         return _GATE_HEADLINES[gate_tone]
     return _REVIEW_HEADLINES[overall_tone(sections)]
 
 
-def verdict(section: Section, slice_name: Callable[[str], str] = str) -> list[str]:
+def verdict(section: ReportSection, slice_name: Callable[[str], str] = str) -> list[str]:
     """A line for each reason, the weightiest first. `slice_name` gives the name by which a slice may be called."""
     model = section.model
     if model.problems:
@@ -191,7 +184,7 @@ def _worse_and_better(model: ModelResult) -> str:
     return f"{plural(worse, 'clip')} got worse, and {format(better, ',') if better else 'none'} got better."
 
 
-def _tolerated(section: Section) -> str:
+def _tolerated(section: ReportSection) -> str:
     model = section.model
     reworded = model.kinds.get(Kind.TOLERATED, 0)
     reformatted = model.kinds.get(Kind.FORMATTING, 0)
@@ -211,7 +204,7 @@ def _rate_failed(model: ModelResult) -> bool:
     return any(finding.rule in _RATE_RULES for finding in model.sets[WHOLE].findings)
 
 
-def _error_rate(section: Section) -> str:
+def _error_rate(section: ReportSection) -> str:
     whole = section.model.sets[WHOLE]
     if section.has_two_models and whole.old.tokens:
         return _lead(section)
@@ -227,7 +220,7 @@ def _error_rate(section: Section) -> str:
     return f"The error rate is {new}{coverage(whole)}."
 
 
-def _lead(section: Section) -> str:
+def _lead(section: ReportSection) -> str:
     """Which of two models makes fewer errors, and whether that could be chance."""
     whole, labels = section.model.sets[WHOLE], section.labels
     if not whole.rise:
@@ -262,7 +255,7 @@ def _brief(finding: Finding) -> str:
     )
 
 
-def _failing_clips(section: Section) -> list[str]:
+def _failing_clips(section: ReportSection) -> list[str]:
     model = section.model
     new, removed = model.kinds.get(Kind.NEW, 0), model.kinds.get(Kind.REMOVED, 0)
     failing = [clip for clip in model.differing if _reason(clip)]

@@ -12,7 +12,7 @@ from asrsnap.report.layout import Excerpt, Room, aligned, excerpts, indented, ta
 from asrsnap.report.summary import (
     SNAPSHOT_AND_RUN,
     Labels,
-    Section,
+    ReportSection,
     Tone,
     headline,
     model_tone,
@@ -27,7 +27,7 @@ from asrsnap.wording import listing, percent, plural, printable, quoted, shorten
 # Without --all:
 _MOST_CLIPS = 10
 _MOST_TOLERATED = 3  # clips of a model that passes
-_MOST_LET_THROUGH = 10  # besides those with a changed number or negation, which are all listed
+_MOST_LET_THROUGH = 10  # besides those with a changed number, negation or name, which are all listed
 _MOST_SLICES = 8
 _MOST_FAILING_SETS = 3
 _MOST_SWAPS = 5
@@ -55,11 +55,10 @@ def clip_lines(
     """A heading that says why the clip is listed, the words behind that, its texts, and whatever else there is."""
     findings = phrases.main_findings(clip)
     shown = excerpts(clip, _ROOM_FOR_ALL if everything else _ROOM, of_set, every_change=everything)
-    reasons, explained = phrases.reasons(clip), []
+    reasons, spelled_out = phrases.reasons(clip), phrases.to_spell_out(findings, shown)
     if len(findings) == 1 and phrases.says_more_than_its_title(findings[0]):
-        reasons = phrases.explain(findings[0])
-    elif len(findings) > 1 or not (shown and shown[0].is_all_causes):
-        explained = [_with_words(one) for one in findings if one.causes or phrases.says_more_than_its_title(one)]
+        reasons = phrases.explain(spelled_out.pop())
+    explained = [f"{one.title}: {phrases.changed_words(one) or phrases.evidence(one)}" for one in spelled_out]
     if clip.kind == Kind.IMPROVED and not clip.good_news:
         reasons = f"fewer errors, but {reasons}"
     texts = [line for one in shown for line in _marked(one, clip, labels)] or _unmarked(clip, labels)
@@ -67,10 +66,6 @@ def clip_lines(
     if clip.kind == Kind.AUDIO:
         remarks.append("If you did not change it, run `dvc pull` and `dvc repro` instead of accepting.")
     return [printable(f"{model} / {clip.id}: {reasons}"), *indented(map(printable, [*explained, *texts, *remarks]))]
-
-
-def _with_words(finding: Finding) -> str:
-    return f"{finding.title}: {phrases.changed_words(finding)}" if finding.causes else phrases.explain(finding)
 
 
 def _marked(excerpt: Excerpt, clip: ClipResult, labels: Labels) -> list[str]:
@@ -81,17 +76,15 @@ def _marked(excerpt: Excerpt, clip: ClipResult, labels: Labels) -> list[str]:
 
 def _unmarked(clip: ClipResult, labels: Labels) -> list[str]:
     """For a clip that has only one side, or the same text on both."""
-    texts = [("reference", clip.clip.text)] if clip.clip.text else []
-    texts += [(label, side.transcript.text) for label, side in zip(labels, (clip.old, clip.new), strict=True) if side]
+    texts = phrases.labelled_texts(clip, labels)
     return table([[label, quoted(shortened(text, _LONGEST_TEXT))] for label, text in texts], text_columns=(0, 1))
 
 
 def set_lines(model: str, result: SetResult, *, with_examples: bool = True, everything: bool = False) -> list[str]:
     """A failing set's findings, and the clips behind the most telling of them."""
     heading = f"{model} / {result.name} ({plural(len(result.members), 'clip')}): {phrases.set_outcome(result)}"
-    body = (
-        phrases.figures(result) if everything else list(map(phrases.explain, filter(phrases.evidence, result.findings)))
-    )
+    explained = [phrases.explain(finding) for finding in result.findings if phrases.evidence(finding)]
+    body = phrases.figures(result) if everything else explained
     if result.rated and coverage(result):
         body.append(f"errors are counted{coverage(result).removeprefix(',')}")
     if result.improved:
@@ -117,10 +110,8 @@ def _examples(model: str, clips: list[ClipResult], finding: Finding) -> list[str
 
 
 def _names(clips: list[ClipResult]) -> list[str]:
-    if not clips:
-        return []
-    rest = f" and {len(clips) - _MOST_EXAMPLES:,} more" if len(clips) > _MOST_EXAMPLES else ""
-    return [printable(f"worst clips: {', '.join(clip.id for clip in clips[:_MOST_EXAMPLES])}{rest}")]
+    named = phrases.first_few([clip.id for clip in clips[:_MOST_EXAMPLES]], of=len(clips))
+    return [printable(f"worst clips: {named}")] if clips else []
 
 
 def clip_failure(model: str, clip: ClipResult, only_whole: str = "") -> str:
@@ -150,7 +141,7 @@ def model_summary(model: ModelResult, *, pending: bool) -> list[str]:
     return summary_lines(pending_section(model), suggest_refresh=pending)
 
 
-def summary_lines(section: Section, *, suggest_refresh: bool, everything: bool = False) -> list[str]:
+def summary_lines(section: ReportSection, *, suggest_refresh: bool, everything: bool = False) -> list[str]:
     model = section.model
     first_reason, *remarks = verdict(section)
     if model.differing or everything:
@@ -173,7 +164,7 @@ def summary_lines(section: Section, *, suggest_refresh: bool, everything: bool =
 def _let_through(model: ModelResult, everything: bool) -> list[str]:
     weighty, others = phrases.let_through(model)
     shown = weighty + (others if everything else others[:_MOST_LET_THROUGH])
-    lines = [f"let through in {clip.id}: {phrases.waived_words(clip)}" for clip in shown]
+    lines = [f"let through in {clip.id}: {phrases.findings_in_words(clip)}" for clip in shown]
     rest = len(weighty) + len(others) - len(shown)
     return [*lines, f"let through in {plural(rest, 'more clip')}: see `asrsnap diff --all`"] if rest else lines
 
@@ -214,7 +205,7 @@ def render_comparison(comparison: Comparison, *, everything: bool = False) -> st
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _section(section: Section, everything: bool) -> list[Block]:
+def _section(section: ReportSection, everything: bool) -> list[Block]:
     model = section.model
     blocks = [
         summary_lines(section, suggest_refresh=section.pending, everything=everything),
@@ -248,7 +239,7 @@ def _shown_clips(model: ModelResult, everything: bool) -> list[ClipResult]:
     return model.notable[:_MOST_CLIPS]
 
 
-def _slices(section: Section, everything: bool) -> Block:
+def _slices(section: ReportSection, everything: bool) -> Block:
     if not any(clip.change for clip in section.model.differing):
         return []
     sets = phrases.by_interest(section.model)

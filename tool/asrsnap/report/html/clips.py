@@ -16,7 +16,7 @@ from asrsnap.report.html.quotes import Quote, Quoter, changed_spans, changes_of,
 from asrsnap.report.html.slices import CONTEST
 from asrsnap.report.html.texts import UNSPACED_IN_JAVASCRIPT, marked, spellings, with_speakers
 from asrsnap.report.layout import ABOUT_THE_WRITING, Room, excerpts
-from asrsnap.report.summary import Section, Tone, clip_tone
+from asrsnap.report.summary import ReportSection, Tone, clip_tone
 from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.wording import plural
@@ -49,7 +49,7 @@ def link(**view: str) -> str:
 class PageClips:
     """Every section's clips in one list, worst first, and the groups of them that the page links to."""
 
-    def __init__(self, sections: Sequence[Section], extras: PageExtras) -> None:
+    def __init__(self, sections: Sequence[ReportSection], extras: PageExtras) -> None:
         self._sections, self._extras = sections, extras
         listed = [(section, clip) for section in sections for clip in section.model.clips.values()]
         self._listed = sorted(listed, key=lambda item: (item[1].passed, item[1].kind == Kind.SAME, item[1].rank))
@@ -75,7 +75,7 @@ class PageClips:
         }
         return link(group=key)
 
-    def _quotes(self, section: Section, clip: ClipResult, subject: Subject) -> list[Quote]:
+    def _quotes(self, section: ReportSection, clip: ClipResult, subject: Subject) -> list[Quote]:
         """Where a clip has what its group is about."""
         if isinstance(subject, Wrong):
             scored = self._extras.scored.get((section.title, clip.id))
@@ -112,7 +112,7 @@ class PageClips:
     def _normalizer(self, clip: ClipResult) -> Normalizer:
         return normalizer_for(self._extras.style, clip.clip.language)
 
-    def _clip(self, section: Section, clip: ClipResult) -> dict[str, Any]:
+    def _clip(self, section: ReportSection, clip: ClipResult) -> dict[str, Any]:
         """A field that is None is left out, which keeps the page of a large suite small."""
         normalizer = self._normalizer(clip)
         fields = {
@@ -148,14 +148,14 @@ def _is_among(change: Cause, swaps: set[tuple[str, str]]) -> bool:
     return any(old in old_words and new in new_words for old, new in swaps)
 
 
-def _tone(section: Section, clip: ClipResult) -> str | None:
+def _tone(section: ReportSection, clip: ClipResult) -> str | None:
     tone = clip_tone(clip)
     if tone == Tone.GOOD:
         return None
     return CONTEST if section.has_two_models and tone != Tone.UNKNOWN else tone
 
 
-def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
+def _verdict(section: ReportSection, clip: ClipResult) -> dict[str, Any]:
     accept = None
     if section.pending and phrases.can_accept(clip):
         accept = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
@@ -171,7 +171,7 @@ def _verdict(section: Section, clip: ClipResult) -> dict[str, Any]:
     }
 
 
-def _status(section: Section, clip: ClipResult) -> str | None:
+def _status(section: ReportSection, clip: ClipResult) -> str | None:
     """What the clip's chip says, where its kind alone would mislead."""
     if section.has_two_models and clip.change:
         better = section.labels.old if clip.errors_added > 0 else section.labels.new

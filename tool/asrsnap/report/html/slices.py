@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asrsnap.judge.results import SetResult
 from asrsnap.report import phrases
-from asrsnap.report.summary import CHANCE, Labels, Section, Tone, set_tone
+from asrsnap.report.summary import CHANCE, Labels, ReportSection, Tone, set_tone
 
 CONTEST = "contest"  # in place of a tone: between two models, nothing passes or fails
 
@@ -18,7 +18,7 @@ class SliceRow(NamedTuple):
     outcome: str
 
 
-def slice_rows(section: Section) -> list[SliceRow]:
+def slice_rows(section: ReportSection) -> list[SliceRow]:
     """The whole set, and then its slices: the worst first, or between two models those with a clear lead."""
     whole, *slices = phrases.by_interest(section.model)
     if not section.has_two_models:
