@@ -1,6 +1,5 @@
 """Cautions: what a reader should know beside the verdict, though it decides nothing."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -62,9 +61,9 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
 
 def _clips_that_would_tell(clips: int, *, rise: float, span: Interval, margin: float) -> int:
     """How many more would put the interval under the margin, or over zero. It narrows with the root of their number."""
-    under_the_margin = (span.high - rise) / (margin - rise) if rise < margin else math.inf
-    over_zero = (rise - span.low) / rise if rise > 0 else math.inf
-    more = clips * (min(under_the_margin, over_zero, _MOST_NARROWING) ** 2 - 1)
+    distance = max(margin - rise, rise)  # to whichever of the two is further, since that is cleared first
+    narrowing = min((span.high - rise) / distance, _MOST_NARROWING) if distance > 0 else _MOST_NARROWING
+    more = clips * (narrowing**2 - 1)
     return max(1, round(float(f"{more:.2g}")))
 
 
