@@ -21,7 +21,7 @@ import numpy as np
 from benchmarks.common import report
 from click.testing import CliRunner
 
-from asrsnap.audio.samples import RATE, decode_clip, encode
+from asrsnap.audio.samples import RATE, decode, encode
 from asrsnap.commands import commands
 from asrsnap.gate.compare import compare
 from asrsnap.judge.results import WHOLE
@@ -75,7 +75,7 @@ def make_project(root):
     known = {clip.id: clip for clip in Project(ROOT).clips}
 
     def joined(names):
-        samples = np.concatenate([decode_clip(ROOT / "corpus", known[name]) for name in names])
+        samples = np.concatenate([decode(ROOT / "corpus" / known[name].audio) for name in names])
         return samples, " ".join(known[name].text for name in names)
 
     clips = [(name, *joined([name])) for name in SHORT_CLIPS]
@@ -91,7 +91,7 @@ def make_project(root):
     for path in SHARED_FILES:
         shutil.copy(path, root)
     print(f"{len(clips)} clips, {sum(len(samples) for _, samples, _ in clips) / RATE:.0f} s of audio")
-    return [decode_clip(root / "corpus", clip) for clip in Project(root).clips]
+    return [decode(root / "corpus" / clip.audio, *clip.part) for clip in Project(root).clips]
 
 
 def function_model(trial):

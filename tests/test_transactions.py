@@ -28,7 +28,7 @@ def root(tmp_path):
 
 def change(root):
     with transaction(root) as files:
-        files.copy(root.parent / "new.wav", root / "corpus/new/deep/b.wav")
+        files.write(root / "corpus/new/deep/b.wav", root.parent / "new.wav")
         files.move(root / "corpus/old/a.wav", root / "corpus/new/a.wav")
         files.delete(root / "snapshots/main/a.snap")
         files.write(root / "snapshots/main/a.snap", b"snapshots/main/a.snap")
@@ -73,7 +73,7 @@ def test_with_the_corpus_on_another_disk(root, monkeypatch):
     def swap_audio():
         with transaction(root) as files:
             files.delete(root / "corpus/old/a.wav")
-            files.copy(root.parent / "new.wav", root / "corpus/b.wav")
+            files.write(root / "corpus/b.wav", root.parent / "new.wav")
 
     monkeypatch.setattr(Path, "replace", within_one_disk)
     check_all_or_nothing(root, swap_audio, Stop.KILL)
@@ -187,6 +187,17 @@ def test_a_kill_in_the_last_step_keeps_every_change_once_a_file_is_edited(root, 
     find_project(root)
     assert (root / name).read_text() == "typed since"
     assert (root / "corpus/b.wav").exists()
+
+
+def test_a_file_deleted_after_a_kill_in_the_last_step_does_not_stop_the_undoing(root):
+    before = contents(root)
+    with suppress(Killed), Watcher(root) as watcher, transaction(root) as files:
+        files.write(root / "corpus/b.wav", b"audio")
+        files.delete(root / "corpus/old/a.wav")
+        files.finish_with(lambda: vars(watcher).update(stop=Stop.KILL, at=0), writes=root / "corpus.dvc")
+    (root / "corpus/b.wav").unlink()
+    find_project(root)
+    assert contents(root) == before
 
 
 def test_garbage_in_the_journal_does_not_stop_the_undoing(root):

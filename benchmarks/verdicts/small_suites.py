@@ -7,8 +7,8 @@ from statistics import fmean, median
 from benchmarks.verdicts.judging import Evidence, Recordings, Trial
 from benchmarks.verdicts.whole_suites import print_markdown, title_of
 
-from asrsnap.commands.pick import pick_clips, telling_order
-from asrsnap.commands.run.fail_fast import failing_clips, failing_sets
+from asrsnap.commands.pick import pick_clips
+from asrsnap.commands.run.fail_fast import covering_order, failing_clips, failing_sets
 from asrsnap.judge.sides import NewSide
 from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.normalizer import NormalizerOptions
@@ -38,7 +38,7 @@ def print_picks(subjects: Sequence[Recordings]) -> None:
     rows = []
     for recordings in subjects:
         seconds = _durations(recordings)
-        picked = pick_clips(recordings.clips, count=PICKED, kept=[], seconds=seconds, sets=[recordings.stored]).added
+        picked, _ = pick_clips(recordings.clips, count=PICKED, kept=[], seconds=seconds)
         chance = random.Random(0)
         drawn = [chance.sample(list(seconds), PICKED) for _ in range(DRAWS)]
         trials = [*recordings.trials, *recordings.narrow_trials()]
@@ -88,7 +88,7 @@ def _share_until_certain(recordings: Recordings, trial: Trial) -> float:
     old, style, policy = recordings.stored, NormalizerOptions(), Policy(Tolerance(), "", Rules())
     outputs = {}
     so_far = NewSide(recordings.clips, outputs)
-    for clip in telling_order(recordings.clips, seconds=_durations(recordings), stored=old):
+    for clip in covering_order(recordings.clips, _durations(recordings)):
         outputs[clip.id] = trial.outputs[clip.id]
         if failing_clips([clip.id], old=old, so_far=so_far, style=style, policy=policy):
             break

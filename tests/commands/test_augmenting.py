@@ -6,7 +6,7 @@ import soundfile
 
 from asrsnap.audio.effects import rms
 from asrsnap.audio.samples import RATE, decode
-from projects import QuickProject
+from projects import QuickProject, write_tone
 from sounds import lay_out
 from stopping import contents
 
@@ -49,3 +49,16 @@ def test_nan_is_refused(quick, option):
 def test_two_noises_of_one_name_are_refused(quick, one, other):
     lay_out(quick.root, {name: None for name in (one, other) if name != "white"})
     assert "the same ids" in quick(f"asrsnap augment --snr 10 --noise {one} --noise {other}", status=2)
+
+
+@pytest.mark.parametrize("effect", ["--snr 40", "--snr -20", "--silence 1"])
+@pytest.mark.parametrize(("one", "other"), [("a/cafe.wav", "b/cafe.wav"), ("white.wav", "white"), ("x.wav", "b/X.wav")])
+def test_another_noise_of_an_earlier_ones_name_is_refused(quick, effect, one, other):
+    quick.listening(["one"])
+    write_tone(quick.root / one, number=5)
+    write_tone(quick.root / other.replace("white", "unused.wav"), number=9)
+    quick(f"asrsnap augment {effect} --noise {one}")
+    before = contents(quick.root)
+    assert "Added 0 clips" in quick(f"asrsnap augment {effect} --noise {one}")
+    assert "another noise of that name" in quick(f"asrsnap augment {effect} --pad 1 --noise {other}", status=2)
+    assert contents(quick.root) == before

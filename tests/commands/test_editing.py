@@ -4,7 +4,6 @@ import pytest
 
 from asrsnap.commands import corpus_edits
 from asrsnap.commands.add.command import ImportOptions, import_clips
-from asrsnap.commands.corpus_edits import retag
 from asrsnap.errors import AsrsnapError
 from sounds import lay_out
 from stopping import contents
@@ -40,9 +39,3 @@ def test_an_edit_that_takes_a_new_clips_id_wins(quick, add, monkeypatch):
         add()
     assert list(quick.rows()) == ["a"]
     assert not contents(quick.root / "corpus")
-
-
-def test_retagging_touches_only_the_chosen_cells(quick):
-    quick.write("clips.csv", "\ufeffOurs\nid\ttags\na\tx; smoke\nb\tsmoke;y\nc\t\nd\tz; smoke\n")
-    retag(quick.root, "smoke", add=["a", "c"], remove=["a", "b"])
-    assert quick.read("clips.csv") == "\ufeffOurs\nid\ttags\na\tx; smoke\nb\ty\nc\tsmoke\nd\tz; smoke\n"

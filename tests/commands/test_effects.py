@@ -36,5 +36,5 @@ def test_speed_gain_and_clipping():
 
 
 def test_a_room_dies_away_in_its_time():
-    tail = effects.in_a_room(np.array([0.5], np.float32), 0.6, np.random.default_rng(0))[1:]
+    tail = effects.in_a_room(np.array([0.5], np.float32), np.random.default_rng(0), rt60=0.6)[1:]
     assert decibels(tail[:1600], tail[4800:6400]) == pytest.approx(30, abs=1)  # half of 60 dB in half of the time

@@ -147,9 +147,9 @@ def test_a_cut_video_is_refused(decoded, tmp_path):
 def test_audio_over_the_limit_is_refused_before_it_is_decoded(tmp_path):
     soundfile.write(tmp_path / "long.wav", np.zeros(MAX_SECONDS + 1), samplerate=1)
     with open_stream(tmp_path / "long.wav") as stream:
-        [cut] = cut_parts(stream, [Part()])
+        [(_, result)] = cut_parts(stream, [Part()])
         frames_unread = sum(map(len, stream.blocks))
-    assert "over the limit" in str(cut.result)
+    assert "over the limit" in str(result)
     assert frames_unread == MAX_SECONDS + 1
 
 

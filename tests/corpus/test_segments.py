@@ -9,10 +9,13 @@ import soundfile
 
 from asrsnap.audio import decoders, samples
 from asrsnap.audio.decoders import AudioError
-from asrsnap.audio.samples import decode_clip
 from asrsnap.records.clip import Clip
 
 RATE = 22_050
+
+
+def decode_clip(corpus, clip):
+    return samples.decode(corpus / clip.audio, *clip.part)
 
 
 @pytest.fixture

@@ -1,10 +1,12 @@
 """add, rename and remove, stopped at each of their writes by Ctrl-C, a full disk or a kill."""
 
+from contextlib import chdir
+
 import pytest
 
 from asrsnap.commands import corpus_edits
 from asrsnap.commands.add.command import ImportOptions, import_clips
-from asrsnap.commands.rename.command import remove_clips, rename_clip
+from asrsnap.commands.rename import remove, rename
 from projects import write_tone
 from sounds import lay_out
 from stopping import Stop, check_all_or_nothing, contents
@@ -34,9 +36,14 @@ def test_add(tracked, tmp_path, stop):
     check_all_or_nothing(tracked, lambda: import_clips(tracked, source, ImportOptions(), say=lambda line: None), stop)
 
 
+def in_folder(root, command, *arguments):
+    with chdir(root):
+        command.callback(*arguments)
+
+
 def test_rename(tracked, stop):
-    check_all_or_nothing(tracked, lambda: rename_clip(tracked, "old", "ward/new"), stop)
+    check_all_or_nothing(tracked, lambda: in_folder(tracked, rename, "old", "ward/new"), stop)
 
 
 def test_remove(tracked, stop):
-    check_all_or_nothing(tracked, lambda: remove_clips(tracked, ["old"]), stop)
+    check_all_or_nothing(tracked, lambda: in_folder(tracked, remove, ["old"]), stop)

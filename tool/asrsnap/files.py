@@ -105,39 +105,36 @@ def behind_link(path: Path) -> Path:
     return Path(os.path.realpath(path)) if path.is_symlink() else path
 
 
-def write_replacement(path: Path, data: bytes, *, of: Path) -> None:
+def write_replacement(path: Path, source: bytes | Path, *, of: Path) -> None:
     """Write the file that is going to be renamed over another, with that one's mode."""
-    path.write_bytes(data)
+    if isinstance(source, Path):
+        shutil.copyfile(source, path)
+    else:
+        path.write_bytes(source)
     with suppress(OSError):  # there is no such file yet, or the disk has no modes
         shutil.copymode(of, path)
 
 
 def sync(paths: Collection[Path]) -> None:
     """Wait until these files' bytes, or these folders' lists of names, would outlast a power cut."""
-    if len(paths) < _SYNCS_AT_ONCE:
-        _sync_each(paths)
-        return
     from concurrent.futures import ThreadPoolExecutor
 
-    # A disk serves the requests that wait together with one flush.
-    listed = list(paths)
-    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:
-        list(threads.map(_sync_each, (listed[start::_SYNCS_AT_ONCE] for start in range(_SYNCS_AT_ONCE))))
+    with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:  # a disk serves the requests that wait together with one flush
+        list(threads.map(_sync_one, paths))
 
 
-def _sync_each(paths: Collection[Path]) -> None:
-    for path in paths:
-        try:
-            descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
-        except (FileNotFoundError, PermissionError):
-            continue  # a folder that was emptied and removed, or any folder on Windows
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot sync a folder
-                raise
-        finally:
-            os.close(descriptor)
+def _sync_one(path: Path) -> None:
+    try:
+        descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    except (FileNotFoundError, PermissionError):
+        return  # a folder that was emptied and removed, or any folder on Windows
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot sync a folder
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def partial_path(path: Path) -> Path:

@@ -75,14 +75,12 @@ class Journal:
         if not steps or steps[-1].action != Action.FINISH:
             return False
         written = {step.path: step.digest for step in steps if step.action == Action.WRITE}
-        was_edited = any(file_digest(self.root / name) not in (None, digest) for name, digest in written.items())
-        return was_edited or self._has_changed(steps[-1])
-
-    def _has_changed(self, step: Step) -> bool:
-        path = self.root / step.path
+        if any(_digest_if_there(self.root / name) not in (None, digest) for name, digest in written.items()):
+            return True
+        path, earlier = self.root / steps[-1].path, steps[-1].earlier
         if not path.is_file() or not path.stat().st_size:
             return False  # the program was killed while it wrote
-        return not step.earlier or file_digest(self.root / step.earlier) not in (None, file_digest(path))
+        return not earlier or _digest_if_there(self.root / earlier) not in (None, file_digest(path))
 
     def remove_emptied_folders(self) -> None:
         """Those that files were moved out of. The project's own folders, such as corpus/ and snapshots/, stay."""
@@ -188,25 +186,33 @@ class Transaction:
         self._held_by_dvc = private.held_by_dvc(journal.root)
         self._has_checked = False
 
-    def write(self, path: Path, data: bytes) -> None:
-        """A file that is there keeps its mode, and a link stays one: its target is written."""
-        self.write_all({path: data})
+    def write(self, path: Path, source: bytes | Path) -> None:
+        """Write these bytes, or a copy of a file. A file that is there keeps its mode, and a link stays one."""
+        self.write_all({path: source})
 
-    def write_all(self, contents: Mapping[Path, bytes]) -> None:
-        """Much quicker than one `write` after another, each of which waits for the disk."""
+    def write_all(self, contents: Mapping[Path, bytes | Path]) -> None:
+        """Much quicker than one `write` after another, each of which waits for the disk.
+
+        Each file is renamed into place only once its bytes, and the way to undo that, are on the disk.
+        """
         self._track(*contents)
         staged = {path: self._spare_path() for path in contents}
-        for path, data in contents.items():
+        targets = {path: behind_link(path) for path in contents}
+        steps = []
+        for path, source in contents.items():
+            with _naming(path, unless=source):
+                write_replacement(staged[path], source, of=path)
+                self._make_folder(path.parent)
+                earlier = self._name(self._keep(targets[path])) if targets[path].exists() else None
+            steps.append(Step(Action.WRITE, self._name(path), earlier, file_digest(staged[path])))
+        self._journal.note(*steps)
+        sync(staged.values())
+        if any(step.earlier for step in steps):
+            self._journal.sync()
+        for path, target in targets.items():
             with _naming(path):
-                write_replacement(staged[path], data, of=path)
-        self._put(staged)
-
-    def copy(self, source: Path, path: Path) -> None:
-        """Write a copy of a file of any size, from anywhere."""
-        staged = self._spare_path()
-        with _naming(path, unless=source):
-            shutil.copyfile(source, staged)
-        self._put({path: staged})
+                move_file(staged[path], target)
+            self._changed_folders.add(target.parent)
 
     def move(self, source: Path, path: Path) -> None:
         """Rename a file. It never replaces another."""
@@ -257,24 +263,6 @@ class Transaction:
         self._journal.note(Step(Action.FINISH, self._name(path), earlier))
         program()
         sync([path, path.parent])
-
-    def _put(self, staged: Mapping[Path, Path]) -> None:
-        """Rename each staged file to its path, once its bytes and the way to undo that are on the disk."""
-        targets = {path: behind_link(path) for path in staged}
-        steps = []
-        for path, target in targets.items():
-            with _naming(path):
-                self._make_folder(path.parent)
-                earlier = self._name(self._keep(target)) if target.exists() else None
-            steps.append(Step(Action.WRITE, self._name(path), earlier, file_digest(staged[path])))
-        self._journal.note(*steps)
-        sync(staged.values())
-        if any(step.earlier for step in steps):
-            self._journal.sync()
-        for path, target in targets.items():
-            with _naming(path):
-                move_file(staged[path], target)
-            self._changed_folders.add(target.parent)
 
     def _keep(self, path: Path) -> Path:
         """A second name for a file that is about to be replaced, so that it is never missing from its place."""
@@ -371,12 +359,12 @@ def _undo_abandoned(journal: Journal) -> None:
 
 
 @contextmanager
-def _naming(path: Path, unless: Path | None = None) -> Iterator[None]:
+def _naming(path: Path, unless: Path | bytes | None = None) -> Iterator[None]:
     """Have an error name the file that the user knows, and not its stand-in in the journal's folder."""
     try:
         yield
     except OSError as error:
-        is_about_source = error.filename == str(unless) and error.filename2 is None
+        is_about_source = isinstance(unless, Path) and error.filename == str(unless) and error.filename2 is None
         if not is_about_source:
             error.filename = str(path)
         raise

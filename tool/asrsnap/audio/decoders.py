@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,7 @@ _FFMPEG_BLOCK_FRAMES = 2**16
 _DURATION_SLACK_SECONDS = 0.25
 _VIDEO_SLACK_SECONDS = 1.0
 _MICROSECONDS = 10**6
+_SHAPE = attrgetter("sample_rate", "layout.name", "format.name")  # of a frame
 
 
 class AudioError(AsrsnapError):
@@ -70,7 +72,9 @@ def open_stream(path: Path) -> Iterator[Stream]:
         raise AudioError(_CUT_SHORT)
     if length is Length.JOINED:
         raise AudioError("is several files joined end to end, and only the first can be read. Export them as one")
-    sound = open_sound(path) if _suits_libsndfile(path, length) else None
+    # libsndfile tries any unknown file named .mp3 as one, and fills standard error with complaints.
+    is_worth_trying = length is Length.UNCHECKED and path.suffix.lower() not in (".mp3", ".g722")
+    sound = open_sound(path) if length is Length.STATED or is_worth_trying else None
     if sound is not None:
         with sound:
             guesses_length = sound.format == "MP3" and length is not Length.STATED
@@ -92,13 +96,6 @@ def _length_of(path: Path) -> Length:
         raise AudioError(f"cannot be read: {error.strerror}") from None
 
 
-def _suits_libsndfile(path: Path, length: Length) -> bool:
-    if length is Length.UNCHECKED:
-        # libsndfile tries any unknown file named .mp3 as one, and fills standard error with complaints.
-        return path.suffix.lower() not in (".mp3", ".g722")
-    return length is Length.STATED
-
-
 def open_sound(path: Path) -> soundfile.SoundFile | None:
     """The open file, or None if libsndfile does not know its format or its length."""
     try:
@@ -117,31 +114,24 @@ def _libsndfile_stream(sound: soundfile.SoundFile, path: Path) -> Stream:
         raise AudioError(_CUT_SHORT)
 
     def seek(frame: int) -> int:
-        try:
+        with _reporting_damage():
             return int(sound.seek(min(frame, sound.frames)))
-        except soundfile.SoundFileError as error:
-            raise _failure(error) from None
+
+    def blocks() -> Iterator[Samples]:
+        with _reporting_damage():
+            while len(block := sound.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)):
+                yield block
 
     seeks_exactly = sound.seekable() and sound.format not in ("MP3", "OGG")
-    return Stream(
-        sound.samplerate, _libsndfile_blocks(sound), sound.frames / sound.samplerate, seek if seeks_exactly else None
-    )
+    return Stream(sound.samplerate, blocks(), sound.frames / sound.samplerate, seek if seeks_exactly else None)
 
 
-def _libsndfile_blocks(sound: soundfile.SoundFile) -> Iterator[Samples]:
-    while True:
-        try:
-            block = sound.read(_BLOCK_FRAMES, dtype="float32", always_2d=True)
-        except soundfile.SoundFileError as error:
-            raise _failure(error) from None
-        if not len(block):
-            return
-        yield block
-
-
-def _failure(error: Exception) -> AudioError:
-    reason = str(getattr(error, "error_string", error))
-    return _damaged(printable(reason.rstrip(".")))
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except soundfile.SoundFileError as error:
+        raise _damaged(printable(str(getattr(error, "error_string", error)).rstrip("."))) from None
 
 
 def _is_cut_short(sound: soundfile.SoundFile, path: Path) -> bool:
@@ -177,47 +167,30 @@ def _ffmpeg_stream(path: Path, length: Length) -> Iterator[Stream]:
             track = container.streams.audio[0]
             if not track.codec_context or not track.rate:
                 raise _damaged("its sound track is of no known kind")
-            yield Stream(track.rate, _ffmpeg_blocks(container, track), _stated_seconds(container, track))
-
-
-def _stated_seconds(container: Any, track: Any) -> float | None:
-    """The length of the sound, if the header gives it. A video's duration may be its picture's."""
-    if _format_of(container) not in _FORMATS_WITH_A_DURATION:
-        return None
-    if container.streams.video:
-        return float(track.duration * track.time_base) if track.duration else None
-    return _duration_of(container)
-
-
-def _duration_of(container: Any) -> float:
-    return float(container.duration or 0) / _MICROSECONDS
+            seconds = None
+            if _format_of(container) in _FORMATS_WITH_A_DURATION:
+                of_track = float(track.duration * track.time_base) if track.duration else None
+                seconds = of_track if container.streams.video else _duration_of(container)  # not the picture's
+            yield Stream(track.rate, _ffmpeg_blocks(container, track), seconds)
 
 
 def _ffmpeg_blocks(container: Any, track: Any) -> Iterator[Samples]:
-    import av
-
-    rate, frames = track.rate, 0
-    try:
-        for block in _converted(container, track):
-            frames += len(block)
-            yield block
-    except av.FFmpegError as error:
-        raise _damaged(str(error.strerror)) from None
-    is_stated = _format_of(container) in _FORMATS_WITH_A_DURATION and not container.streams.video
-    if is_stated and frames / rate < _duration_of(container) - _DURATION_SLACK_SECONDS:
-        raise AudioError(_CUT_SHORT)
-
-
-def _converted(container: Any, track: Any) -> Iterator[Samples]:
     """All at the track's first rate and channels, since these may change where files were joined."""
     import av
 
-    rate, layout = track.rate, track.layout
-    for _, frames in groupby(_frames(container, track), key=_shape_of):
-        converter = av.AudioResampler(format="flt", layout=layout, rate=rate, frame_size=_FFMPEG_BLOCK_FRAMES)
-        for frame in frames:
-            yield from map(_as_block, converter.resample(frame))
-        yield from map(_as_block, converter.resample(None))
+    rate, layout, length = track.rate, track.layout, 0
+    try:
+        for _, frames in groupby(_frames(container, track), key=_SHAPE):
+            converter = av.AudioResampler(format="flt", layout=layout, rate=rate, frame_size=_FFMPEG_BLOCK_FRAMES)
+            for frame in chain(frames, [None]):  # None flushes it
+                for converted in converter.resample(frame):
+                    length += converted.samples
+                    yield converted.to_ndarray().reshape(converted.samples, -1)
+    except av.FFmpegError as error:
+        raise _damaged(str(error.strerror)) from None
+    is_stated = _format_of(container) in _FORMATS_WITH_A_DURATION and not container.streams.video
+    if is_stated and length / rate < _duration_of(container) - _DURATION_SLACK_SECONDS:
+        raise AudioError(_CUT_SHORT)
 
 
 def _frames(container: Any, track: Any) -> Iterator[Any]:
@@ -239,13 +212,8 @@ def _frames(container: Any, track: Any) -> Iterator[Any]:
         raise AudioError(_CUT_SHORT)
 
 
-def _shape_of(frame: Any) -> tuple[object, ...]:
-    return frame.sample_rate, frame.layout.name, frame.format.name
-
-
-def _as_block(frame: Any) -> Samples:
-    block: Samples = frame.to_ndarray().reshape(frame.samples, -1)
-    return block
+def _duration_of(container: Any) -> float:
+    return float(container.duration or 0) / _MICROSECONDS
 
 
 def _format_of(container: Any) -> str:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -17,22 +17,16 @@ _PHONE_RATE = 8000
 # The gain of a landline at these frequencies, in Hz, with straight slopes between them.
 _PHONE_GAINS = {200: 0, 300: 1, 3400: 1, 3600: 0}
 _PEAK = 0.99
-
-_ONE_BIT = 2.0**-15  # the smallest step of 16-bit audio
+ONE_BIT = 2.0**-15  # the smallest step of 16-bit audio
 _OTHER_RATE = 22_050
 
 
-class Codec(NamedTuple):
-    container: str  # this and the subtype are soundfile's names
-    subtype: str
-    rate: int = RATE
-
-
+# soundfile's names for the container and the subtype, and the sample rate.
 CODECS = {
-    "opus": Codec("OGG", "OPUS"),
-    "mp3": Codec("MP3", "MPEG_LAYER_III"),
-    "vorbis": Codec("OGG", "VORBIS"),
-    "gsm": Codec("WAV", "GSM610", _PHONE_RATE),
+    "opus": ("OGG", "OPUS", RATE),
+    "mp3": ("MP3", "MPEG_LAYER_III", RATE),
+    "vorbis": ("OGG", "VORBIS", RATE),
+    "gsm": ("WAV", "GSM610", _PHONE_RATE),
 }
 
 
@@ -42,10 +36,7 @@ def rms(samples: Samples) -> float:
 
 def _fitted(samples: NDArray[Any]) -> Samples:
     """The samples, turned down as a whole if they would clip, so that the effect asked for is the only one."""
-    peak = float(np.abs(samples).max())
-    if peak > _PEAK:
-        samples = samples * (_PEAK / peak)
-    return np.asarray(samples, np.float32)
+    return np.asarray(samples * (_PEAK / max(_PEAK, float(np.abs(samples).max()))), np.float32)
 
 
 def noise_like(length: int, recording: Samples | None, chance: np.random.Generator) -> Samples:
@@ -71,18 +62,17 @@ def by_telephone(samples: Samples) -> Samples:
     hertz = np.fft.rfftfreq(len(samples), 1 / RATE)
     gains = np.interp(hertz, list(_PHONE_GAINS), list(_PHONE_GAINS.values()))
     banded = np.fft.irfft(np.fft.rfft(samples) * gains, len(samples))
-    return _round_trip(_fitted(banded), Codec("WAV", "ULAW", _PHONE_RATE))
+    return _round_trip(_fitted(banded), "WAV", "ULAW", _PHONE_RATE)
 
 
 def through_codec(samples: Samples, codec: str) -> Samples:
-    return _round_trip(samples, CODECS[codec])
+    return _round_trip(samples, *CODECS[codec])
 
 
-def _round_trip(samples: Samples, codec: Codec) -> Samples:
-    resampled = soxr.resample(samples, RATE, codec.rate)
-    encoded = encode(resampled, codec.container, subtype=codec.subtype, rate=codec.rate)
+def _round_trip(samples: Samples, container: str, subtype: str, rate: int) -> Samples:
+    encoded = encode(soxr.resample(samples, RATE, rate), container, subtype=subtype, rate=rate)
     decoded, _ = soundfile.read(io.BytesIO(encoded), dtype="float32")
-    return _fitted(soxr.resample(decoded, codec.rate, RATE))
+    return _fitted(soxr.resample(decoded, rate, RATE))
 
 
 def at_speed(samples: Samples, factor: float) -> Samples:
@@ -100,7 +90,7 @@ def clipped(samples: Samples, share: float) -> Samples:
     return np.asarray(np.clip(samples, -ceiling, ceiling), np.float32)
 
 
-def in_a_room(samples: Samples, rt60: float, chance: np.random.Generator) -> Samples:
+def in_a_room(samples: Samples, chance: np.random.Generator, *, rt60: float) -> Samples:
     """A direct path, and a tail of equal energy that takes `rt60` seconds to fall by 60 dB."""
     seconds = np.arange(round(rt60 * RATE)) / RATE
     response = chance.standard_normal(len(seconds)) * 10 ** (-3 * seconds / rt60)
@@ -118,24 +108,18 @@ def padded(samples: Samples, before: float, after: float) -> Samples:
 
 def _quieter(samples: Samples) -> Samples:
     """One decibel quieter, with the dither that a 16-bit file would be given."""
-    dither = np.random.default_rng(0).triangular(-_ONE_BIT, 0, _ONE_BIT, len(samples))
+    dither = np.random.default_rng(0).triangular(-ONE_BIT, 0, ONE_BIT, len(samples))
     return (samples * 10 ** (-1 / 20) + dither).astype(np.float32)
 
 
 def _later(samples: Samples) -> Samples:
-    """Five milliseconds later."""
-    return _delayed(samples, seconds=0.005)
+    return padded(samples, before=0.005, after=0)
 
 
 def _resampled(samples: Samples) -> Samples:
     """Through another sample rate and back, and nine milliseconds later."""
     there = soxr.resample(samples, RATE, _OTHER_RATE)
-    back: Samples = soxr.resample(there, _OTHER_RATE, RATE)
-    return _delayed(back, seconds=0.009)
-
-
-def _delayed(samples: Samples, *, seconds: float) -> Samples:
-    return np.pad(samples, (round(seconds * RATE), 0))
+    return padded(soxr.resample(there, _OTHER_RATE, RATE), before=0.009, after=0)
 
 
 NUDGES: dict[str, Callable[[Samples], Samples]] = {"quieter": _quieter, "later": _later, "resampled": _resampled}

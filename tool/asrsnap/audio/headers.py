@@ -42,7 +42,8 @@ def check_length(path: Path) -> Length:
 def _check_length(path: Path, version: tuple[int, ...]) -> Length:
     """Remembered for each version of a file, since it may read all of it, and each segment of a recording asks."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        if _opens_twice(data):
+        start = _id3_bytes(data)
+        if any(opening.match(data, start) and opening.search(data, start + 1) for opening in _OPENINGS):
             return Length.JOINED
         if data[:4] == b"RIFF" and data[8:12] == b"WAVE":
             return _wav_length(data)
@@ -52,12 +53,7 @@ def _check_length(path: Path, version: tuple[int, ...]) -> Length:
             return _caf_length(data)
         if data[:5] == _OGG_PAGE:
             return _ogg_length(data)
-        return _mp3_length(data)
-
-
-def _opens_twice(data: mmap.mmap) -> bool:
-    start = _id3_bytes(data)
-    return any(opening.match(data, start) and opening.search(data, start + 1) for opening in _OPENINGS)
+        return _mp3_length(data, start)
 
 
 def is_placeholder(size: int) -> bool:
@@ -81,9 +77,7 @@ def _wav_length(data: mmap.mmap) -> Length:
         return Length.STATED if is_placeholder(promised) else Length.CUT_SHORT
     if _is_metadata(data, end) or _is_metadata(data, end + promised % 2):
         return Length.STATED
-    if not promised or len(data) - end > _PADDING_BYTES:
-        return Length.UNSTATED
-    return Length.STATED
+    return Length.UNSTATED if not promised or len(data) - end > _PADDING_BYTES else Length.STATED
 
 
 def _chunk_size(data: mmap.mmap, chunk: int) -> int:
@@ -124,9 +118,8 @@ def _ogg_length(data: mmap.mmap) -> Length:
     return Length.UNSTATED if is_joined else Length.STATED
 
 
-def _mp3_length(data: mmap.mmap) -> Length:
+def _mp3_length(data: mmap.mmap, start: int) -> Length:
     """Only a Xing or Info header states an MP3's length. In joined files it speaks for the first alone."""
-    start = _id3_bytes(data)
     opening = data[start : start + _XING_WITHIN_BYTES]
     header = _XING.search(opening)
     if not header:
@@ -137,9 +130,7 @@ def _mp3_length(data: mmap.mmap) -> Length:
     counts_this_tag = 0 <= len(data) - promised <= _LAST_TAG_BYTES
     if promised > audio_bytes + min(start, _ENCODERS_TAG_BYTES) and not counts_this_tag:
         return Length.CUT_SHORT
-    if audio_bytes - promised > _LAST_TAG_BYTES:
-        return Length.UNSTATED
-    return Length.STATED
+    return Length.UNSTATED if audio_bytes - promised > _LAST_TAG_BYTES else Length.STATED
 
 
 def _id3_bytes(data: mmap.mmap) -> int:

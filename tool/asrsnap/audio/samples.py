@@ -7,8 +7,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
-from typing import IO, NamedTuple
 
 import numpy as np
 import soundfile
@@ -18,41 +18,40 @@ from asrsnap.audio.decoders import AudioError, Samples, Stream, open_sound, open
 from asrsnap.records.clip import RATE, Clip, Part
 from asrsnap.wording import plural
 
-__all__ = ["RATE", "AudioError", "Samples", "cut_parts", "decode", "decode_clip", "encode", "estimate_seconds"]
-
-_BYTES_PER_SECOND = 8000  # about right for compressed speech
+__all__ = ["RATE", "AudioError", "Samples", "cut_parts", "decode", "decoding", "encode", "estimate_seconds"]
 
 MAX_SECONDS = 6 * 3600
 _TOO_LONG = f"is over the limit of {MAX_SECONDS // 3600} hours. Give it a start and an end"
 _END_SLACK_SECONDS = 0.1  # annotations often end a rounding past the file
 _CANCELLED_SHARE = 0.001  # of the channels' energy, that is left once they are mixed
+_BYTES_PER_SECOND = 8000  # about right for compressed speech
+_LETTERS_PER_SECOND = 15  # of speech
+
+ClipDecoder = Callable[[Clip], Samples]
+Cut = tuple[Part, Samples | AudioError]
 
 
 def decode(path: Path, start: float | None = None, end: float | None = None, channel: int | None = None) -> Samples:
-    """The samples of a file, or of a part of it. For many parts of one file, `segments.decoding` is faster."""
+    """The samples of a file, or of a part of it. For many parts of one file, `decoding` is faster."""
     with open_stream(path) as stream:
-        [cut] = cut_parts(stream, [Part(start, end, channel)])
-    if isinstance(cut.result, AudioError):
-        raise cut.result
-    return cut.result
-
-
-def decode_clip(corpus: Path, clip: Clip) -> Samples:
-    return decode(corpus / clip.audio, *clip.part)
+        [(_, result)] = cut_parts(stream, [Part(start, end, channel)])
+    if isinstance(result, AudioError):
+        raise result
+    return result
 
 
 def estimate_seconds(corpus: Path, clip: Clip) -> float:
     """The clip's length without decoding it, for sorting. A bad file is left for decoding to report."""
-    end = clip.end or _file_seconds(corpus / clip.audio)
-    return end - (clip.start or 0)
-
-
-def _file_seconds(path: Path) -> float:
+    path, start = corpus / clip.audio, clip.start or 0
+    if clip.end:
+        return clip.end - start
+    if not path.is_file():
+        return len(clip.text) / _LETTERS_PER_SECOND
     sound = open_sound(path)
     if sound is None:
-        return path.stat().st_size / _BYTES_PER_SECOND
+        return path.stat().st_size / _BYTES_PER_SECOND - start
     with sound:
-        return float(sound.frames / sound.samplerate)
+        return float(sound.frames / sound.samplerate) - start
 
 
 def encode(samples: Samples, container: str, subtype: str = "PCM_16", rate: int = RATE) -> bytes:
@@ -64,17 +63,13 @@ def encode(samples: Samples, container: str, subtype: str = "PCM_16", rate: int 
     return file.getvalue()
 
 
-class Cut(NamedTuple):
-    part: Part
-    result: Samples | AudioError
-
-
 def cut_parts(stream: Stream, parts: Iterable[Part]) -> Iterator[Cut]:
     """Each part, as soon as the stream has passed its end. The stream is read no further than the last one."""
     waiting: deque[_Collector] = deque()
     for part in sorted(parts, key=lambda part: part.start or 0):
-        if _stated_length(part, stream) > MAX_SECONDS:
-            yield Cut(part, AudioError(_TOO_LONG))
+        # The stated length is enough, so that refusing hours of audio takes no time and no memory.
+        if stream.seconds and min(part.end or stream.seconds, stream.seconds) - (part.start or 0) > MAX_SECONDS:
+            yield part, AudioError(_TOO_LONG)
         else:
             waiting.append(_Collector(part, stream.rate))
     if not waiting:
@@ -95,16 +90,9 @@ def cut_parts(stream: Stream, parts: Iterable[Part]) -> Iterator[Cut]:
             if not begun and not waiting:
                 return
     except AudioError as error:
-        yield from (Cut(collector.part, error) for collector in [*begun, *waiting])
+        yield from ((collector.part, error) for collector in [*begun, *waiting])
     else:
         yield from (collector.finish(position) for collector in [*begun, *waiting])
-
-
-def _stated_length(part: Part, stream: Stream) -> float:
-    """What is known before decoding, so that refusing hours of audio takes no time and no memory."""
-    if stream.seconds is None:
-        return 0
-    return min(part.end or stream.seconds, stream.seconds) - (part.start or 0)
 
 
 class _Collector:
@@ -143,10 +131,10 @@ class _Collector:
         """`position` is how far the stream was read."""
         error = self._error or self._problem(position)
         if error:
-            return Cut(self.part, error)
+            return self.part, error
         if self._resampler:
             self._pieces.append(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True))
-        return Cut(self.part, np.concatenate(self._pieces))
+        return self.part, np.concatenate(self._pieces)
 
     def _one_channel(self, block: Samples) -> Samples:
         channel, channels = self.part.channel, block.shape[1]
@@ -172,58 +160,42 @@ class _Collector:
         return None
 
 
-ClipDecoder = Callable[[Clip], Samples]
-
-
 @contextmanager
 def decoding(corpus: Path, clips: Iterable[Clip]) -> Iterator[ClipDecoder]:
-    """A function that gives what `decode_clip` would, and decodes a recording once for all of these clips."""
-    with ExitStack() as cleanup:
-        yield _Segments(corpus, clips, cleanup).decode
+    """A function that gives a clip's samples, and decodes a recording once for all of these clips.
 
+    A compressed recording cannot be read from the middle, so its parts are cut in one pass and kept on the disk.
+    """
+    uncut: dict[str, set[Part]] = {}  # by recording
+    for clip in clips:
+        uncut.setdefault(clip.audio, set()).add(clip.part)
+    kept: dict[tuple[str, Part], int | AudioError] = {}  # where the samples are in the spool, or why there are none
+    lock, cleanup = threading.Lock(), ExitStack()
+    spool = cache(lambda: cleanup.enter_context(tempfile.TemporaryFile(buffering=0)))  # noqa: SIM115
 
-class _Segments:
-    def __init__(self, corpus: Path, clips: Iterable[Clip], cleanup: ExitStack) -> None:
-        self._corpus = corpus
-        self._cleanup = cleanup
-        self._lock = threading.Lock()
-        self._file: IO[bytes] | None = None
-        # By recording and part: where its samples are in the file, or why there are none.
-        self._kept: dict[str, dict[Part, int | AudioError]] = {}
-        self._uncut: dict[str, set[Part]] = {}
-        for clip in clips:
-            self._uncut.setdefault(clip.audio, set()).add(clip.part)
+    def cut_and_keep(recording: str, parts: set[Part]) -> None:
+        with open_stream(corpus / recording) as stream:
+            for part, result in () if stream.seek else cut_parts(stream, parts):
+                if isinstance(result, AudioError):
+                    kept[recording, part] = result
+                else:
+                    offset = spool().seek(0, os.SEEK_END)
+                    np.save(spool(), result)
+                    kept[recording, part] = offset
 
-    def decode(self, clip: Clip) -> Samples:
-        with self._lock:
-            parts = self._uncut.pop(clip.audio, set())
+    def decode_clip(clip: Clip) -> Samples:
+        with lock:
+            parts = uncut.pop(clip.audio, set())
             if len(parts) > 1:
                 with suppress(OSError):  # with no room to keep them, segments are decoded one by one
-                    self._cut_and_keep(clip.audio, parts)
-            kept = self._kept.get(clip.audio, {}).get(clip.part)
-            if isinstance(kept, AudioError):
-                raise kept
-            if kept is not None:
-                return self._load(kept)
-        return decode(self._corpus / clip.audio, *clip.part)
+                    cut_and_keep(clip.audio, parts)
+            found = kept.get((clip.audio, clip.part))
+            if isinstance(found, AudioError):
+                raise found
+            if found is not None:
+                spool().seek(found)
+                return np.asarray(np.load(spool()), np.float32)
+        return decode(corpus / clip.audio, *clip.part)
 
-    def _cut_and_keep(self, recording: str, parts: set[Part]) -> None:
-        with open_stream(self._corpus / recording) as stream:
-            if stream.seek:
-                return
-            kept = self._kept.setdefault(recording, {})
-            for part, result in cut_parts(stream, parts):
-                kept[part] = result if isinstance(result, AudioError) else self._save(result)
-
-    def _save(self, samples: Samples) -> int:
-        if self._file is None:
-            self._file = self._cleanup.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        offset = self._file.seek(0, os.SEEK_END)
-        np.save(self._file, samples)
-        return offset
-
-    def _load(self, offset: int) -> Samples:
-        assert self._file is not None
-        self._file.seek(offset)
-        samples: Samples = np.load(self._file)
-        return samples
+    with cleanup:
+        yield decode_clip

@@ -2,20 +2,19 @@
 
 import filecmp
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 from tqdm import tqdm
 
 from asrsnap.audio.suffixes import is_audio_name
-from asrsnap.commands.shared import _MOST_IDS, _MOST_REASONS
 from asrsnap.corpus.jsonlines import require_unicode
-from asrsnap.corpus.manifest import cells_of, clips_of, items_of, parse_manifest, row_id, without_empty
+from asrsnap.corpus.manifest import cells_of, clips_of, parse_manifest, row_id, without_empty
 from asrsnap.corpus.table import Row, render_table
 from asrsnap.corpus.tracking import ignore_corpus, require_pulled, uses_dvc
 from asrsnap.errors import AsrsnapError
@@ -27,12 +26,10 @@ from asrsnap.records.ids import collisions, file_stem
 from asrsnap.transactions import Transaction, transaction
 from asrsnap.wording import listing, plural, printable, quoted
 
-if TYPE_CHECKING:
-    pass
-
+_MOST_REASONS = 30
+_MOST_IDS = 5
 
 T = TypeVar("T")
-
 Cells = dict[str, str]
 
 
@@ -49,36 +46,58 @@ class Additions:
 
 
 class CorpusEdit:
+    """It never replaces a file in corpus/. One with the same bytes is used again, or else the name gets a number."""
+
     def __init__(self, project: Project, files: Transaction) -> None:
         self.corpus = project.corpus
         self.result = Additions(uses_dvc=uses_dvc(project.root))
-        self.store = AudioStore(project.corpus, files, taken=(clip.audio for clip in project.clips))
+        self._files = files
         self._clips = {clip.id.casefold(): clip for clip in project.clips}
+        self._spellings = {clip.audio.casefold(): clip.audio for clip in project.clips}
         self._earlier_parts = {(clip.audio, clip.part) for clip in project.clips}
 
     @property
-    def clips(self) -> Iterable[Clip]:
+    def clips(self) -> list[Clip]:
         """Those that were there, and those added so far."""
-        return self._clips.values()
+        return list(self._clips.values())
 
     def existing(self, clip: str) -> Clip | None:
         return self._clips.get(clip.casefold())
 
     def was_a_clip(self, source: Path, clip: Clip) -> bool:
         """Whether this part of a file in corpus/ was a clip already, under any id."""
-        return (self.store.name_of(source), clip.part) in self._earlier_parts
+        return (self._name_in_corpus(source), clip.part) in self._earlier_parts
 
     def add(self, clip: Clip, source: Path | bytes | None) -> None:
         """`clip.audio` is the name wished for its audio, if it has any."""
         for column, cell in cells_of(clip).items():
             require_unicode(cell, f"its {column}")
             require_unicode(column, "the column")
-        stored = clip if source is None else replace(clip, audio=self.store.put(source, clip.audio))
-        self._clips[clip.id.casefold()] = stored
-        self.result.added.append(stored)
+        if source is not None:
+            clip = replace(clip, audio=self._name_in_corpus(source) or self._store(source, clip.audio))
+        self._clips[clip.id.casefold()] = clip
+        self.result.added.append(clip)
 
     def skip(self, clip: str, why: str) -> None:
         self.result.skipped.setdefault(why, []).append(clip)
+
+    def _name_in_corpus(self, source: Path | bytes) -> str | None:
+        if isinstance(source, bytes) or not source.resolve().is_relative_to(self.corpus.resolve()):
+            return None
+        return source.resolve().relative_to(self.corpus.resolve()).as_posix()
+
+    def _store(self, source: Path | bytes, wished_name: str) -> str:
+        """Returns the name that the audio has got."""
+        wished = PurePosixPath(file_stem(wished_name))
+        for number in count(1):
+            name = str(wished if number == 1 else wished.with_stem(f"{wished.stem}-{number}"))
+            path = self.corpus / name
+            differs_by_case = self._spellings.setdefault(name.casefold(), name) != name
+            if not differs_by_case and (not path.exists() or has_same_bytes(path, source)):
+                break
+        if not path.exists():
+            self._files.write(path, source)
+        return name
 
 
 @contextmanager
@@ -95,7 +114,8 @@ def editing(root: Path) -> Iterator[CorpusEdit]:
             track_corpus(root, files)
             result.strays = [name for name in untracked if name not in used and is_audio_name(name)]
         if result.added or result.completed:
-            rewrite_rows(root, files, lambda rows: _with_additions(rows, result))
+            added, filled = [cells_of(clip) for clip in result.added], result.completed
+            rewrite_rows(root, files, lambda rows: [filled.get(row_id(row), {}) | row for row in [*rows, *added]])
 
 
 def with_progress(items: Iterable[T], total: int | None = None) -> Iterable[T]:
@@ -110,56 +130,10 @@ def _refuse_collisions(clips: Iterable[Clip]) -> None:
         raise AsrsnapError(f"id {quoted(ids[collision.position])} {collision.why}. Nothing was added; give a --prefix.")
 
 
-def _with_additions(rows: list[Cells], additions: Additions) -> list[Cells]:
-    all_rows = [*rows, *map(cells_of, additions.added)]
-    return [additions.completed.get(row_id(cells), {}) | cells for cells in all_rows]
-
-
-class AudioStore:
-    """It never replaces a file. One with the same bytes is used again, and otherwise the name gets a number."""
-
-    def __init__(self, corpus: Path, files: Transaction, taken: Iterable[str]) -> None:
-        self._corpus = corpus
-        self._files = files
-        self._spellings = {name.casefold(): name for name in taken}
-
-    def name_of(self, source: Path) -> str | None:
-        """The name of a file that is in corpus/ already."""
-        path, corpus = source.resolve(), self._corpus.resolve()
-        return path.relative_to(corpus).as_posix() if path.is_relative_to(corpus) else None
-
-    def put(self, source: Path | bytes, wished_name: str) -> str:
-        """Returns the name that the audio has in corpus/."""
-        known = self.name_of(source) if isinstance(source, Path) else None
-        if known:
-            return known
-        name = self._free_or_same(source, PurePosixPath(file_stem(wished_name)))
-        path = self._corpus / name
-        if path.exists():
-            return name
-        if isinstance(source, bytes):
-            self._files.write(path, source)
-        else:
-            self._files.copy(source, path)
-        return name
-
-    def _free_or_same(self, source: Path | bytes, wished: PurePosixPath) -> str:
-        name = str(wished)
-        for number in count(2):
-            differs_by_case = self._spellings.setdefault(name.casefold(), name) != name
-            path = self._corpus / name
-            if not differs_by_case and (not path.exists() or has_same_bytes(path, source)):
-                break
-            name = str(wished.with_stem(f"{wished.stem}-{number}"))
-        return name
-
-
 def has_same_bytes(path: Path, source: Path | bytes) -> bool:
-    if not path.is_file():
-        return False
     if isinstance(source, bytes):
-        return path.read_bytes() == source
-    return filecmp.cmp(path, source, shallow=False)
+        return path.is_file() and path.read_bytes() == source
+    return path.is_file() and filecmp.cmp(path, source, shallow=False)
 
 
 def track_corpus(root: Path, files: Transaction) -> None:
@@ -197,73 +171,30 @@ def _changed(text: str, change: Callable[[list[Cells]], list[Cells]]) -> str:
     return changed.replace("\n", "\r\n") if has_windows_line_ends else changed
 
 
-def retag(root: Path, tag: str, *, add: Collection[str] = (), remove: Collection[str] = ()) -> None:
-    """Give the tag to the clips whose ids are in `add`, and take it from those in `remove`."""
-    wanted = dict.fromkeys(remove, False) | dict.fromkeys(add, True)
-    with transaction(root) as files:
-        rewrite_rows(root, files, lambda rows: [_retagged(cells, tag, wanted) for cells in rows])
-
-
-def _retagged(cells: Cells, tag: str, wanted: Mapping[str, bool]) -> Cells:
-    tags = items_of(cells.get("tags", ""))
-    has_tag = tag in tags
-    should_have_tag = wanted.get(row_id(cells), has_tag)
-    if has_tag == should_have_tag:
-        return cells
-    others = [other for other in tags if other != tag]
-    return cells | {"tags": ";".join([*others, tag] if should_have_tag else others)}
-
-
 def seeded_order(name: str, seed: int) -> bytes:
     """A sort key that shuffles."""
     return hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()
 
 
-def print_additions(additions: "Additions") -> None:
-
-    for line in addition_lines(additions):
-        click.echo(line)
-    if not additions.added and not additions.present:
-        raise AsrsnapError("There was nothing to add.")
-
-
-def addition_lines(additions: Additions) -> list[str]:
-    lines = [_summary(additions), *_skipped_lines(additions.skipped)]
-    if additions.strays:
-        lines += [
-            "corpus.dvc now also tracks audio that no clip uses:",
-            listing([printable(name) for name in additions.strays]),
-            "If another branch left it, delete it and run `dvc add corpus` before you push.",
-        ]
-    if additions.added or additions.completed:
-        lines.append(f"Next: {_refresh(additions.uses_dvc)} && pytest --snapshot-update")
-    return lines
-
-
-def _refresh(uses_dvc: bool) -> str:
-    return "dvc repro" if uses_dvc else "asrsnap run"
-
-
-def _summary(additions: Additions) -> str:
+def print_additions(additions: Additions) -> None:
     counts = {
         "with no reference": sum(not clip.text for clip in additions.added),
         "already there": additions.present,
         "of those had empty cells filled in": len(additions.completed),
     }
     details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
-    return f"Added {plural(len(additions.added), 'clip')}{details}."
-
-
-def _skipped_lines(skipped: dict[str, list[str]]) -> list[str]:
-    reasons = list(skipped)
-    lines = []
-    for why in reasons[:_MOST_REASONS]:
-        clips = skipped[why]
-        some = ", ".join(clips[:_MOST_IDS])
-        if len(clips) > _MOST_IDS:
-            some += f" and {len(clips) - _MOST_IDS:,} more"
-        lines.append(printable(f"Skipped {len(clips):,} ({some}): {why}."))
-    rest = sum(len(skipped[why]) for why in reasons[_MOST_REASONS:])
-    if rest:
-        lines.append(f"Skipped {rest:,} more, for other reasons.")
-    return lines
+    click.echo(f"Added {plural(len(additions.added), 'clip')}{details}.")
+    skipped = list(additions.skipped.items())
+    for why, clips in skipped[:_MOST_REASONS]:
+        more = f" and {len(clips) - _MOST_IDS:,} more" if len(clips) > _MOST_IDS else ""
+        click.echo(printable(f"Skipped {len(clips):,} ({', '.join(clips[:_MOST_IDS])}{more}): {why}."))
+    if rest := sum(len(clips) for _, clips in skipped[_MOST_REASONS:]):
+        click.echo(f"Skipped {rest:,} more, for other reasons.")
+    if additions.strays:
+        click.echo("corpus.dvc now also tracks audio that no clip uses:")
+        click.echo(listing([printable(name) for name in additions.strays]))
+        click.echo("If another branch left it, delete it and run `dvc add corpus` before you push.")
+    if additions.added or additions.completed:
+        click.echo(f"Next: {'dvc repro' if additions.uses_dvc else 'asrsnap run'} && pytest --snapshot-update")
+    elif not additions.present:
+        raise AsrsnapError("There was nothing to add.")

@@ -10,7 +10,6 @@ import click
 if TYPE_CHECKING:
     from asrsnap.project import Project
 
-
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 # Exit statuses.
@@ -28,13 +27,9 @@ output_option = click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."
 )
 tag_option = click.option("--tag", "tags", multiple=True, help="A tag for every new clip.")
-
 seed_option = click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="Another seed gives another random choice."
 )
-
-_MOST_REASONS = 30
-_MOST_IDS = 5
 
 
 class Amount(click.FloatRange):

@@ -3,16 +3,13 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
-from asrsnap.audio.decoders import Samples
 from asrsnap.audio.samples import decode, encode
-from asrsnap.commands.corpus_edits import Additions, CorpusEdit, editing, print_additions, with_progress
+from asrsnap.commands.corpus_edits import CorpusEdit, editing, print_additions, with_progress
 from asrsnap.commands.shared import FILE, here, tag_option
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import COLUMNS, clip_of, without_empty
@@ -23,7 +20,6 @@ from asrsnap.programs import call
 from asrsnap.wording import cause, quoted
 
 FOLDER = "synthetic"
-
 _ESPEAK_VOICES = {"": "en-us", "en": "en-us", "zh": "cmn-latn-pinyin"}  # any other language is its own voice's name
 _ESPEAK_WORDS_A_MINUTE = 150
 _PIPER_NAME = re.compile(r"(?P<locale>(?P<language>[a-z]+)_[A-Z]+)-(?P<speaker>\w+)-(?P<quality>\w+)")
@@ -36,37 +32,26 @@ _OUTPUT = "speech.wav"
 @click.option("--voice", default="espeak", show_default=True, help="espeak, espeak:NAME or piper:NAME.")
 @click.option("--language", default="", help="For sentences that do not give their own.")
 @tag_option
-def synth(sentences: Path, **options: Any) -> None:
+def synth(sentences: Path, voice: str, language: str, tags: tuple[str, ...]) -> None:
     """Speak sentences into the corpus, with espeak-ng or Piper.
 
     SENTENCES has one to a line, or is a CSV with the columns of clips.csv, `voice`, and `say`.
     """
-
-    print_additions(synthesize(here().root, sentences, **options))
-
-
-def synthesize(root: Path, sentences: Path, *, voice: str, language: str, tags: Sequence[str]) -> Additions:
-    """`voice` and `language` are for the sentences that do not give their own."""
-    rows = read_sentences(sentences)
     require_unicode(voice, "--voice")
     require_unicode(language, "--language")
+    text = read_text(sentences)
+    if sentences.suffix.lower() in (".csv", ".tsv"):
+        rows = parse_table(text, str(sentences), needs=["text"], knows=[*COLUMNS, "voice", "say"]).rows
+    else:
+        rows = [Row(number, {"text": line.strip()}) for number, line in enumerate(split_lines(text), 1) if line.strip()]
     defaults = {"voice": voice, "language": language, "condition": "synthetic", "text": ""}
-    with editing(root) as edit:
+    with editing(here().root) as edit:
         for row in with_progress(rows):
-            all_tags = ";".join([row.cells.get("tags", ""), *tags])
             try:
-                _add_sentence(edit, defaults | row.cells | {"tags": all_tags})
+                _add_sentence(edit, defaults | row.cells | {"tags": ";".join([row.cells.get("tags", ""), *tags])})
             except AsrsnapError as error:
                 raise AsrsnapError(f"{sentences}, line {row.line}: {error}") from None
-    return edit.result
-
-
-def read_sentences(path: Path) -> list[Row]:
-    """One to a line, or a table like clips.csv that may add `voice`, and `say` for what to pronounce."""
-    text = read_text(path)
-    if path.suffix.lower() in (".csv", ".tsv"):
-        return parse_table(text, str(path), needs=["text"], knows=[*COLUMNS, "voice", "say"]).rows
-    return [Row(number, {"text": line.strip()}) for number, line in enumerate(split_lines(text), 1) if line.strip()]
+    print_additions(edit.result)
 
 
 def _add_sentence(edit: CorpusEdit, cells: dict[str, str]) -> None:
@@ -80,7 +65,10 @@ def _add_sentence(edit: CorpusEdit, cells: dict[str, str]) -> None:
     elif existing:
         edit.result.present += 1
     else:
-        samples = speak(pronounced, cells["voice"], clip.language)
+        with tempfile.TemporaryDirectory() as folder:
+            line = " ".join(pronounced.split()) + "\n"
+            call(_command(cells["voice"], clip.language), Path(folder), feed=line.encode())
+            samples = decode(Path(folder, _OUTPUT))
         name = clip.id.removeprefix(f"{FOLDER}/")
         edit.add(replace(clip, audio=f"{FOLDER}/{name}.flac"), encode(samples, "FLAC"))
 
@@ -90,14 +78,6 @@ def _id_for(cells: dict[str, str]) -> str:
     words = "-".join(re.findall(r"\w+", cells["text"].lower())[:4])[:30]
     mark = hashlib.sha256(f"{cells['voice']} {cells['language']} {cells['text']}".encode()).hexdigest()[:6]
     return f"{FOLDER}/{words}-{mark}"
-
-
-def speak(text: str, voice: str, language: str) -> Samples:
-    """`voice` is `espeak`, `espeak:NAME`, or `piper:` and a voice's name or .onnx file."""
-    command = _command(voice, language)
-    with tempfile.TemporaryDirectory() as folder:
-        call(command, Path(folder), feed=" ".join(text.split()).encode() + b"\n")
-        return decode(Path(folder, _OUTPUT))
 
 
 def _command(voice: str, language: str) -> list[str]:

@@ -1,16 +1,16 @@
 """`asrsnap run --fail-fast`: stop once the gate is certain to fail, whatever the other clips bring."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from asrsnap.commands.pick import lengths, telling_order
+from asrsnap.audio.samples import estimate_seconds
 from asrsnap.gate.state import chosen_clips, output_of
 from asrsnap.judge.model import judge_model
 from asrsnap.judge.results import ClipResult, SetResult
 from asrsnap.judge.sides import NewSide, Output
 from asrsnap.judge.tolerances import Policy
 from asrsnap.project import Project
-from asrsnap.records.clip import Clip
+from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.snapshot import SnapshotSet
@@ -48,9 +48,9 @@ class FailFast:
         return bool(self.clips or self.sets)
 
     def watching(self, task: Task) -> Task:
-        """The same task, with its clips in the telling order and this lookout able to end it."""
-        telling = telling_order(task.clips, seconds=lengths(self._project, task.clips), stored=self._stored)
-        clips = sorted(telling, key=self._is_urgent, reverse=True)
+        """The same task, with its clips reordered and this watcher able to end it."""
+        seconds = {clip.id: estimate_seconds(self._project.corpus, clip) for clip in task.clips}
+        clips = sorted(covering_order(task.clips, seconds), key=self._is_urgent, reverse=True)
         return replace(task, clips=clips, stop_when=self._should_stop)
 
     def look_at(self, run: Run, *, is_over: bool) -> None:
@@ -78,6 +78,18 @@ class FailFast:
             return True
         self.look_at(run, is_over=False)
         return self.saw_a_failure
+
+
+def covering_order(clips: Sequence[Clip], seconds: Mapping[str, float]) -> list[Clip]:
+    """The shortest clip of each language, then of each other slice, then the rest, with short ones first.
+
+    So a fault in any one slice shows early. A slice of one clip is that clip, and earns it no place.
+    """
+    by_length = sorted(clips, key=lambda clip: (seconds[clip.id], clip.id))
+    slices = slices_of(by_length)
+    of_languages = {ids[0] for name, ids in slices.items() if name.startswith("language=")}
+    of_slices = {ids[0] for ids in slices.values() if len(ids) > 1}
+    return sorted(by_length, key=lambda clip: (clip.id not in of_languages, clip.id not in of_slices))
 
 
 def failing_clips(
