@@ -42,37 +42,40 @@ function startsOf(phrase, words, fits) {
 /** A text is a string, or the pieces of one. */
 const textOf = (text) => [text ?? ""].flat().join("");
 
-function wordsSaid(clip) {
-  const spoken = (text) => textOf(text).replace(new RegExp(VOICE, "g"), " ");
-  return (clip.words ??= [clip.reference, clip.old, clip.new].map(spoken).join(" . ").match(WORD));
+/** Some words, and each of their forms once, by which most clips are quickly ruled out. */
+function searchable(text) {
+  const words = text.match(WORD) ?? [];
+  return { words, forms: [...new Set([...new Set(words)].flatMap(formsOf))] };
 }
 
-/** An id, alone or after its model as the terminal prints it. Part of one counts if it has a slash, or the like. */
-function isNamedBy(clip, query) {
-  const name = query.trim().replace(/\s*\/\s*/g, "/").replace(/:$/, "").toLowerCase();
-  const keys = [clip.id, keyOf(clip), `${data.models[clip.model].name}/${clip.id}`].map((key) => key.toLowerCase());
-  return { exactly: keys.includes(name), partly: /[/_-]/.test(name) && keys.some((key) => key.includes(name)) };
+const spoken = (text) => textOf(text).replace(new RegExp(VOICE, "g"), " ");
+const saidIn = (clip) => (clip.said ??= searchable([clip.reference, clip.old, clip.new].map(spoken).join(" . ")));
+const idOf = (clip) => (clip.idWords ??= searchable(clip.id.replace(/[/_]/g, " ")));
+
+function has({ words, forms }, phrase, fits) {
+  if (!forms.some((form) => fits(form, phrase[0]))) return false;
+  return phrase.length === 1 || startsOf(phrase, words, fits).length > 0;
 }
 
-/** The first way of reading a query that finds anything: its `clips`, the words to mark, and a `note` if it is loose. */
+/** Its id, alone and after its model, as the terminal prints it. */
+function namesOf(clip) {
+  return [clip.id, keyOf(clip), `${data.models[clip.model].name}/${clip.id}`].map((name) => name.toLowerCase());
+}
+
+/** The clips in which the words were said, or that the query names. If there are none, it is read more loosely. */
 function search(query) {
   if (!query.trim()) return { clips: data.clips, phrases: [] };
   const phrases = phrasesOf(query);
-  const hasAll = (words, fits) => phrases.length && phrases.every((phrase) => startsOf(phrase, words, fits).length);
-  const wordsOfId = (clip) => clip.id.replace(/[/_]/g, " ").match(WORD) ?? [];
-  const readings = [
-    { fits: isWhole, finds: (clip) => isNamedBy(clip, query).exactly || hasAll(wordsSaid(clip), isWhole) },
-    {
-      fits: isBegun,
-      finds: (clip) => isNamedBy(clip, query).partly || hasAll([...wordsOfId(clip), ...wordsSaid(clip)], isBegun),
-      note: "No clip has that as a whole word. These have it in their id, or at the start of a word.",
-    },
-  ];
-  for (const { finds, ...reading } of readings) {
-    const clips = data.clips.filter(finds);
-    if (clips.length) return { clips, phrases, ...reading };
-  }
-  return { clips: [], phrases };
+  const name = query.trim().replace(/\s*\/\s*/g, "/").replace(/:$/, "").toLowerCase();
+  const hasAll = (texts, fits) => phrases.length && phrases.every((one) => texts.some((text) => has(text, one, fits)));
+
+  const exact = data.clips.filter((clip) => namesOf(clip).includes(name) || hasAll([saidIn(clip)], isWhole));
+  if (exact.length) return { clips: exact, phrases, fits: isWhole };
+
+  const isPartOfName = (clip) => /[/_-]/.test(name) && namesOf(clip).some((one) => one.includes(name));
+  const clips = data.clips.filter((clip) => isPartOfName(clip) || hasAll([idOf(clip), saidIn(clip)], isBegun));
+  const note = "No clip has that as a whole word. These have it in their id, or at the start of a word.";
+  return { clips, phrases, fits: isBegun, note };
 }
 
 /** The [start, end] of each word in a text that a search found, in order. */
