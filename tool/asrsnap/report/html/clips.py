@@ -22,6 +22,7 @@ from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.wording import plural
 
 _ROOM = Room(context=30, run=24, whole=1500)
+_NOT_ABOUT_WORDS = (*ABOUT_THE_WRITING, "speakers", "speaker_drift")  # rules whose clips are shown as written
 _TONES = {
     Tone.BAD: "drift",
     Tone.UNKNOWN: "not judged",
@@ -71,7 +72,7 @@ class PageClips:
             "clips": places,
             "quotes": {at: quotes for at in places if (quotes := self._quotes(*self._listed[at], subject))},
             "quoting": "the reference, and what was written for it" if isinstance(subject, Wrong) else "this change",
-            "asWritten": isinstance(subject, Finding) and subject.rule in ABOUT_THE_WRITING,
+            "asWritten": isinstance(subject, Finding) and subject.rule in _NOT_ABOUT_WORDS,
         }
         return link(group=key)
 
@@ -185,7 +186,8 @@ def _reasons(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:
     """The findings that matter, each with the words that fired it. The detail view has them all."""
     reasons, quoted = [], set[Cause]()
     for finding in phrases.main_findings(clip):
-        quoter = clip_quoter(clip, normalizer)
+        # Normalized words around a mark or a capital would look as if they had lost theirs too.
+        quoter = Quoter((), [], normalizer) if finding.rule in ABOUT_THE_WRITING else clip_quoter(clip, normalizer)
         title = phrases.explain(finding) if phrases.says_more_than_its_title(finding) else finding.title
         reasons.append({"title": title, "quotes": [quoter.quote(one) for one in finding.causes if one not in quoted]})
         quoted.update(finding.causes)
@@ -208,10 +210,11 @@ def _texts(clip: ClipResult) -> dict[str, Any]:
     if clip.old and clip.new and texts["old"] != texts["new"]:
         texts["old"], texts["new"] = marked(texts["old"], texts["new"])
     if clip.change:
-        words, *as_written = excerpts(clip, _ROOM, every_change=True)
+        words = excerpts(clip, _ROOM, every_change=True)[0]
+        rules = {finding.rule for finding in (*clip.findings, *clip.waived)}
         texts["columns"] = words.columns
         texts["cut"] = phrases.more_changes(words.hidden) if words.hidden else None
-        texts["asWritten"] = bool(as_written or clip.script_flip) or None
+        texts["asWritten"] = clip.script_flip or not rules.isdisjoint(_NOT_ABOUT_WORDS) or None
     return texts
 
 

@@ -42,7 +42,7 @@ class Quoter:
         before = join(self._tokens[max(0, start - _AROUND) : start])
         after = join(self._tokens[stop : stop + _AROUND])
         return Quote(
-            before=f"… {before}" if start > _AROUND else before,
+            before=f"… {before}" if before and start > _AROUND else before,
             old=shortened(cause.old, _LONGEST),
             new=shortened(cause.new, _LONGEST),
             after=f"{after} …" if stop + _AROUND < len(self._tokens) else after,

@@ -66,8 +66,16 @@ function reason(clip, { title, quotes }) {
 }
 
 function quoteLine(clip, [before, old, now, after, span]) {
-  const words = make("bdi", `${before} `, old && make("del", old), " ", now && make("ins", now), ` ${after}`);
+  const words = make("bdi", `${before} `, ...changedWords(old, now), ` ${after}`);
   return make("p.quote", words, span && hasSound(clip) && spanButton(clip, span));
+}
+
+/** Words that only went to another speaker are given once, after the two labels. */
+function changedWords(old, now) {
+  const [, from, words] = old.split(VOICE);
+  const [, to] = now.split(VOICE);
+  if (from === undefined || to === undefined) return [old && make("del", old), " ", now && make("ins", now)];
+  return [make("del", `speaker ${from}`), " ", make("ins", `speaker ${to}`), " ", make("q", words)];
 }
 
 function figuresView(clip) {
