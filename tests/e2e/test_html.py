@@ -172,9 +172,14 @@ def test_cards_mark_what_changed_in_words_formatting_and_script(show, red):
     expect(page.locator("#legend .edge")).to_have_text(["drift", "a gain, or a change to the suite"])
 
 
-def test_each_turn_has_its_speaker(show, red):
-    speakers = card(show(red, "#clip=steady/talk"), "steady/talk").locator(".speaker")
-    expect(speakers).to_have_text(["Ann", "Bob", "S1", "S2"])
+def test_each_turn_has_its_speaker_and_words_that_moved_are_quoted(show, quick):
+    quick.clips([{"id": "talk", "text": "<v Ann>how are you <v Bob>fine thanks and how is the family"}])
+    quick.say({"talk": spoken(("S1", "how are you"), ("S2", "fine thanks and how is the family"))}).accept()
+    page = show(
+        report_of(quick.runs({"talk": spoken(("S1", "how are you fine thanks and how"), ("S2", "is the family"))}))
+    )
+    expect(page.locator(".speaker")).to_have_text(["Ann", "Bob", "S1", "S2", "S1", "S2"])
+    expect(page.locator(".quote q")).to_have_text("fine thanks and how")
 
 
 def test_clips_that_got_better_are_counted_apart(show, red):
