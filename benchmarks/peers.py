@@ -1,7 +1,8 @@
-"""Timing a run with log-probabilities beside the model's own library."""
+"""Timing a first run, and a run of an unchanged model, beside the model's own library."""
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import median
 from typing import NamedTuple
@@ -35,54 +36,53 @@ class LoadedModel:
         self.engine.load()
         self.engine.load = self.engine.close = lambda: None
 
-    def run(self, accepted=None, count=None):
-        """With a cold cache, confirming and scoring the accepted transcripts. Gives the recognitions by id."""
-        task = Task(
-            self.project.clips[:count], accepted=lambda: self._snapshots(accepted), texts_to_score=accepted or {}
-        )
+    def run(self, accepted, count=None):
+        """With a cold cache, confirming and scoring whatever is accepted."""
+        texts = {clip: snapshot.transcript for clip, snapshot in accepted.snapshots.items()}
+        task = Task(self.project.clips[:count], accepted=lambda: accepted, texts_to_score=texts)
         run = run_model(self.project, self.engine, task, RunOptions(cached=False))
         assert not run.failures, run.failures
-        self._provenance = run.provenance
-        return {clip: entry.recognitions[0] for clip, entry in run.entries.items()}
+        return run
 
-    def _snapshots(self, accepted):
-        if not accepted:
-            return SnapshotSet()
-        style = NormalizerOptions()
-        snapshots = {clip.id: take_snapshot(clip, accepted[clip.id], None, style) for clip in self.project.clips}
-        return SnapshotSet(snapshots, provenance=self._provenance)
+    def accept(self, run):
+        transcripts = [run.entries[clip.id].recognitions[0].transcript for clip in self.project.clips]
+        snapshots = {
+            clip.id: take_snapshot(clip, transcript, None, NormalizerOptions())
+            for clip, transcript in zip(self.project.clips, transcripts, strict=True)
+        }
+        return SnapshotSet(snapshots, provenance=run.provenance)
 
 
-def against_peer(name, model, peer, arguments, *, target):
-    """Print how many times as fast an unchanged model's run is as the peer at its best batch size."""
+def against_peer(name, model, peer, arguments, *, unchanged_target):
+    """Print how many times as fast each kind of run is as the peer at its best batch size."""
     clock = time.process_time if arguments.cpu_time else time.perf_counter
+    seconds = defaultdict(list)
 
-    def timed(function, *given):
+    def timed(what, function, *given):
         started = clock()
         result = function(*given)
-        return clock() - started, result
+        seconds[what].append(clock() - started)
+        return result
 
     peer.transcribe(1, _WARM_UP_CLIPS)
-    model.run(count=_WARM_UP_CLIPS)
-    first_seconds, first = timed(model.run)
-    accepted = {clip: recognition.transcript for clip, recognition in first.items()}
+    model.run(SnapshotSet(), _WARM_UP_CLIPS)
+    for _ in range(arguments.repeats):  # in turns, so that a busy spell hits all alike
+        texts = {size: timed(size, peer.transcribe, size, None) for size in peer.batch_sizes}
+        first = timed("with no snapshots", model.run, SnapshotSet())
+        again = timed("unchanged, with log-probabilities", model.run, model.accept(first))
 
-    # They take turns, so that a busy spell hits all alike.
-    ours, theirs, texts = [], {size: [] for size in peer.batch_sizes}, {}
-    for _ in range(arguments.repeats):
-        for size in peer.batch_sizes:
-            seconds, texts[size] = timed(peer.transcribe, size, None)
-            theirs[size].append(seconds)
-        seconds, again = timed(model.run, accepted)
-        ours.append(seconds)
-
-    medians = {size: median(times) for size, times in theirs.items()}
-    best = min(medians, key=medians.get)
-    equal = sum(again[clip].transcript.text == text for clip, text in texts[best].items())
-    confirmed = sum(recognition.telemetry.confirmed for recognition in again.values())
-    scored = sum(bool(recognition.telemetry.log_probs) for recognition in again.values())
-    times = ", ".join(f"{seconds:.2f} s in batches of {size}" for size, seconds in medians.items())
-    print(f"{name}, {len(again)} clips: the library took {times}")
-    detail = f"{median(ours):.2f} s; {confirmed} confirmed, {scored} scored, {equal} texts equal to the library's"
-    report(f"{name}, times as fast with log-probabilities", medians[best] / median(ours), detail, least=target)
-    report(f"{name}, times as fast with no snapshots", medians[best] / first_seconds, f"{first_seconds:.2f} s")
+    medians = {what: median(times) for what, times in seconds.items()}
+    best = min(peer.batch_sizes, key=medians.get)
+    times = ", ".join(f"{medians[size]:.2f} s in batches of {size}" for size in peer.batch_sizes)
+    print(f"{name}, {len(first.entries)} clips, medians of {arguments.repeats}: the library took {times}")
+    for what, run, target in (
+        ("with no snapshots", first, 1),
+        ("unchanged, with log-probabilities", again, unchanged_target),
+    ):
+        results = {clip: entry.recognitions[0] for clip, entry in run.entries.items()}
+        equal = sum(results[clip].transcript.text == text for clip, text in texts[best].items())
+        confirmed = sum(one.telemetry.confirmed for one in results.values())
+        scored = sum(bool(one.telemetry.log_probs) for one in results.values())
+        detail = f"{medians[what]:.2f} s against {medians[best]:.2f} s"
+        detail += f"; {confirmed} confirmed, {scored} scored, {equal} texts equal to the library's"
+        report(f"{name}, times as fast {what}", medians[best] / medians[what], detail, least=target)

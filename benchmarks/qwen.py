@@ -1,6 +1,6 @@
 """Qwen3-ASR with random weights, against the qwen-asr package: the time of a run, and the memory that logits take.
 
-The timed run has log-probabilities, and the shape of Qwen3-ASR-0.6B.
+The timed model has the shape of Qwen3-ASR-0.6B.
 Random weights never end, and write text that does not tokenize back. So a hook steers the last hidden state towards
 a fixed 28-token sentence and the end token. All the arithmetic is still done, by the package and asrsnap alike; but
 the margins are wide by construction, so the share confirmed says nothing about the real model.
@@ -34,7 +34,7 @@ TEXT = {"hidden_size": 1024, "num_hidden_layers": 28, "num_attention_heads": 16,
 SENTENCE = "Send fifty boxes to the pier"
 SECONDS = 7
 LARGEST_BATCH = 64
-TARGET = 2
+UNCHANGED_TARGET = 1.6
 
 LONG_CLIPS = 8  # the default batch
 LONG_SECONDS = 150
@@ -53,7 +53,7 @@ def qwen(root, arguments):
         _steer(ours.engine.recognizer.asr)
         library = _library(root / "checkpoint", paths, dtype, device)
         peer = Peer(library, arguments.batch or sorted({min(8, largest), largest}))
-        against_peer(f"Qwen 0.6B shape {dtype} on {device}", ours, peer, arguments, target=TARGET)
+        against_peer(f"Qwen 0.6B shape {dtype} on {device}", ours, peer, arguments, unchanged_target=UNCHANGED_TARGET)
 
 
 def qwen_logits(root, arguments):

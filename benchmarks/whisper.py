@@ -1,4 +1,4 @@
-"""A run of whisper-base with log-probabilities, against plain transformers. The language is forced on both."""
+"""Runs of whisper-base, against plain transformers. The language is forced on both."""
 
 import csv
 import shutil
@@ -11,7 +11,6 @@ from asrsnap.audio.samples import RATE, decode
 from asrsnap.engines.torch.base import choose_device
 
 SOURCE = "openai/whisper-base"
-TARGET = 1  # no slower
 
 
 def whisper(root, arguments):
@@ -21,7 +20,7 @@ def whisper(root, arguments):
         options = {"dtype": dtype, "device": device, "language": "en"}
         ours = LoadedModel(root, {"engine": "transformers", "source": SOURCE, "options": options})
         peer = Peer(_library(paths, dtype, device), arguments.batch or [1, 8, 20])
-        against_peer(f"whisper-base {dtype} on {device}", ours, peer, arguments, target=TARGET)
+        against_peer(f"whisper-base {dtype} on {device}", ours, peer, arguments, unchanged_target=1)
 
 
 def _short_english_clips(manifest, count):
