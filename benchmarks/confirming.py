@@ -23,7 +23,6 @@ from asrsnap.audio.samples import decode
 from asrsnap.engines.base import Request
 from asrsnap.engines.torch.confirming import KnownText
 from asrsnap.engines.torch.whisper import WINDOW_SAMPLES, WindowBatch
-from asrsnap.records.transcript import Transcript
 
 BATCH_SIZE = 8
 # Enough to change some transcripts and leave others, so that there are near misses to get wrong.
@@ -78,10 +77,7 @@ def prove(subject, clips):
     tally = Tally()
     for start in tqdm(range(0, len(clips), BATCH_SIZE), unit="batch", disable=None):
         some = clips[start : start + BATCH_SIZE]
-        # A batch confirms only for a request that expects something. It is then offered one text after another.
-        requests = [
-            Request(clip.id, decode(clip.path)[:WINDOW_SAMPLES], text_to_confirm=Transcript("")) for clip in some
-        ]
+        requests = [Request(clip.id, decode(clip.path)[:WINDOW_SAMPLES]) for clip in some]
         batch = WindowBatch(whisper, requests)
         accepted = _decoded(batch, len(some))
         for kind, snapshot_of in SNAPSHOTS.items():

@@ -22,7 +22,7 @@ from qwen_asr import Qwen3ASRModel
 from asrsnap.audio.samples import RATE, decode
 from asrsnap.engines.base import Request
 from asrsnap.engines.registry import make_engine
-from asrsnap.engines.torch.base import choose_device
+from asrsnap.engines.torch.engines import choose_device
 from asrsnap.engines.torch.qwen_package import END_TOKENS
 from asrsnap.records.transcript import Transcript
 from asrsnap.settings import Model

@@ -8,7 +8,7 @@ from benchmarks.peers import LoadedModel, Peer, against_peer
 from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from asrsnap.audio.samples import RATE, decode
-from asrsnap.engines.torch.base import choose_device
+from asrsnap.engines.torch.engines import choose_device
 
 SOURCE = "openai/whisper-base"
 

@@ -195,7 +195,7 @@ def test_a_long_text_is_scored_a_few_positions_at_a_time(engine_with, audio, mon
     at_once = engine.transcribe(requests)
 
     few = 5
-    monkeypatch.setattr("asrsnap.engines.torch.qwen_batch._POSITIONS_AT_ONCE", few)
+    monkeypatch.setattr("asrsnap.engines.torch.qwen._POSITIONS_AT_ONCE", few)
     positions = positions_given_logits(engine.recognizer.output_layer)
     in_parts = engine.transcribe(requests)
     assert max(positions) == few

@@ -3,7 +3,7 @@
 import numpy as np
 
 from asrsnap.engines.base import Request
-from asrsnap.engines.torch.confirming import Forced, recognize
+from asrsnap.engines.torch.confirming import Forced, confirm_or_decode
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
 
 YES, NO, TOO_LONG = Transcript("yes", "en"), Transcript("no", "en"), Transcript("too long", "en")
@@ -35,20 +35,22 @@ def request(**fields):
 
 def test_with_nothing_known_it_only_decodes():
     batch = Batch(YES)
-    assert recognize(batch, [request()]) == [Recognition(YES)]
+    assert confirm_or_decode(batch, [request()]) == [Recognition(YES)]
     assert batch.calls == [("decode", [0])]
 
 
 def test_one_pass_confirms_and_scores():
     batch = Batch(YES)
-    (recognition,) = recognize(batch, [request(text_to_confirm=YES, text_to_score=YES)])
+    (recognition,) = confirm_or_decode(batch, [request(text_to_confirm=YES, text_to_score=YES)])
     assert recognition.telemetry == Telemetry(confirmed=True, log_probs={"yes": (-0.1,)})
     assert batch.calls == [("force", ["yes"])]
 
 
 def test_a_changed_clip_is_decoded_and_both_texts_are_scored():
     batch = Batch(YES, NO)
-    same, changed = recognize(batch, [request(text_to_confirm=YES), request(text_to_confirm=YES, text_to_score=YES)])
+    same, changed = confirm_or_decode(
+        batch, [request(text_to_confirm=YES), request(text_to_confirm=YES, text_to_score=YES)]
+    )
     assert (same.transcript, same.telemetry.log_probs) == (YES, None)
     assert (changed.transcript, changed.telemetry.log_probs) == (NO, {"yes": (-5.0,), "no": (-0.1,)})
     assert batch.calls == [("force", ["yes", "yes"]), ("decode", [1]), ("force", ["no"])]
@@ -56,17 +58,19 @@ def test_a_changed_clip_is_decoded_and_both_texts_are_scored():
 
 def test_a_clip_that_is_scored_but_not_expected_is_really_decoded():
     batch = Batch(YES)
-    (recognition,) = recognize(batch, [request(text_to_score=YES)])
+    (recognition,) = confirm_or_decode(batch, [request(text_to_score=YES)])
     assert recognition.telemetry == Telemetry(log_probs={"yes": (-0.1,)})
     assert batch.calls == [("force", ["yes"]), ("decode", [0])]
 
 
 def test_the_same_text_in_another_language_has_the_values_that_an_update_would_store():
-    (recognition,) = recognize(Batch(YES), [request(text_to_score=Transcript("yes", "cy"))])
+    (recognition,) = confirm_or_decode(Batch(YES), [request(text_to_score=Transcript("yes", "cy"))])
     assert recognition.telemetry.log_probs == {"yes": (-0.1,)}
 
 
 def test_a_text_that_cannot_be_forced_is_left_out():
-    shorter, same = recognize(Batch(YES, TOO_LONG), [request(text_to_confirm=TOO_LONG, text_to_score=TOO_LONG)] * 2)
+    shorter, same = confirm_or_decode(
+        Batch(YES, TOO_LONG), [request(text_to_confirm=TOO_LONG, text_to_score=TOO_LONG)] * 2
+    )
     assert shorter.telemetry.log_probs == {"yes": (-0.1,)}
     assert same == Recognition(TOO_LONG)

@@ -5,10 +5,12 @@ from itertools import groupby, product
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.engines.torch.logits import Generated, ctc_log_probs, until_end
+from asrsnap.engines.torch.ctc import ctc_log_probs
+from asrsnap.engines.torch.recognizer import Generated, MarginWatcher
 
 BLANK, DELIMITER, A, B = range(4)
 
@@ -54,13 +56,15 @@ def test_a_delimiter_is_free_at_the_edges_and_not_between_letters():
 
 
 @pytest.mark.parametrize(
-    ("generated", "reply", "steps"),
+    ("generated", "reply"),
     [
-        ([5, 6, 0, 7, 1], Generated([5, 6], ended=True), 3),
-        ([5, 0], Generated([5], ended=True), 2),
-        ([5, 6], Generated([5, 6], ended=False), 2),
+        ([5, 6, 0, 7, 1], Generated([5, 6], ended=True, margin=3)),
+        ([5, 0], Generated([5], ended=True, margin=4)),
+        ([5, 6], Generated([5, 6], ended=False, margin=4)),
     ],
 )
-def test_a_reply_stops_at_its_first_end_token(generated, reply, steps):
-    assert until_end(generated, end_tokens=[0, 1]) == reply
-    assert reply.steps == steps
+def test_a_reply_and_its_margin_stop_at_the_first_end_token(generated, reply):
+    watcher = MarginWatcher()
+    for step in range(len(generated)):
+        watcher(None, torch.tensor([[0.0, 5 - step]]))
+    assert watcher.reply(0, generated, end_tokens=[0, 1]) == reply

@@ -86,16 +86,16 @@ def test_a_checkpoint_that_the_engine_cannot_run_gets_advice(engine_for, tmp_pat
         engine_for(engine).make_recognizer("cpu")
 
 
-def test_weights_behind_a_linked_folder_are_part_of_the_identity(tmp_path):
+def test_weights_behind_a_linked_folder_are_part_of_the_fingerprint(tmp_path):
     for name in ("model", "store"):
         (tmp_path / name).mkdir()
     (tmp_path / "model/shards").symlink_to(tmp_path / "store")
     checkpoint = Checkpoint(source="model", revision=None, root=tmp_path, place="here")
-    identities = set()
+    fingerprints = set()
     for weights in ("one", "two"):
         (tmp_path / "store/model.safetensors").write_text(weights)
-        identities.add(checkpoint.identity(lambda path: path.read_text(), online=False))
-    assert len(identities) == 2
+        fingerprints.add(checkpoint.fingerprint(lambda path: path.read_text(), online=False))
+    assert len(fingerprints) == 2
 
 
 def test_a_source_that_is_neither_a_folder_nor_a_hub_id(tmp_path):

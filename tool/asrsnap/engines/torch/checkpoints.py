@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,12 @@ from asrsnap.engines.fingerprint import digest_of_files, files_in
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import cause, quoted
 
+QWEN_NATIVE = "qwen3_asr"  # saved for transformers 5
+QWEN_PACKAGE = "qwen3_asr, saved for the qwen-asr package"
+
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_CONFIG = "config.json"
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
 _WEIGHT_FORMATS = ["*.safetensors", "pytorch_model*.bin"]  # the preferred one first
 # A second copy of the weights, and MMS's adapters, of which there are over a thousand.
@@ -47,7 +50,7 @@ class Checkpoint:
             return files_in(self._local_folder)
         return []
 
-    def identity(self, digest: Digest, *, online: bool) -> str:
+    def fingerprint(self, digest: Digest, *, online: bool) -> str:
         """A hash of the folder's files, or the hub's commit."""
         if self._local_folder.is_dir():
             return digest_of_files(files_in(self._local_folder), self._local_folder, digest)
@@ -66,6 +69,20 @@ class Checkpoint:
                 break
         return folder
 
+    def architecture(self) -> str:
+        """Its `model_type`, or QWEN_PACKAGE. Refuses a folder that does not hold a whole model."""
+        folder = self.folder()
+        has_weights = any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
+        has_config = (folder / _CONFIG).is_file()
+        if (folder / "adapter_config.json").is_file() and not (has_config and has_weights):
+            raise UnusableCheckpoint(f"is a PEFT adapter, not a whole model. {_MERGE_THE_ADAPTER}")
+        if not has_config:
+            advice = "Name a folder that `save_pretrained` wrote, or run `dvc pull` if DVC holds it."
+            raise UnusableCheckpoint(f"has no config.json. {advice}")
+        config = json.loads((folder / _CONFIG).read_bytes())
+        model_type = str(config.get("model_type"))
+        return QWEN_PACKAGE if model_type == QWEN_NATIVE and "thinker_config" in config else model_type
+
     def fetch(self, *patterns: str) -> None:
         """Add files to `folder()` that only some runs need."""
         if not self._local_folder.is_dir():
@@ -75,17 +92,11 @@ class Checkpoint:
         commit = self._commit(online=True)
         from huggingface_hub import snapshot_download
 
+        chosen: dict[str, Any] = {"allow_patterns": list(patterns), "ignore_patterns": list(ignored)}
         try:
-            folder = snapshot_download(
-                self.source,
-                revision=commit,
-                allow_patterns=list(patterns),
-                ignore_patterns=list(ignored),
-                tqdm_class=_hidden_bar(),
-            )
+            return Path(snapshot_download(self.source, revision=commit, tqdm_class=_hidden_bar(), **chosen))
         except (OSError, ValueError) as error:
             raise self._unavailable(error) from None
-        return Path(folder)
 
     def _commit(self, *, online: bool) -> str:
         if not _HUB_ID.fullmatch(self.source):
@@ -102,16 +113,14 @@ class Checkpoint:
         except ImportError as error:
             raise self._unavailable(error) from None
         try:
-            path = hf_hub_download(self.source, "config.json", revision=self.revision, local_files_only=not online)
+            return Path(hf_hub_download(self.source, _CONFIG, revision=self.revision, local_files_only=not online))
         except errors.LocalEntryNotFoundError as error:  # the hub was not asked, or did not answer
             raise self._unavailable(error) from None
         except errors.EntryNotFoundError:
-            raise AsrsnapError(
-                f"{self.place}: {quoted(self.source)} has no config.json. If it is a PEFT adapter: {_MERGE_THE_ADAPTER}"
-            ) from None
+            advice = f"If it is a PEFT adapter: {_MERGE_THE_ADAPTER}"
+            raise AsrsnapError(f"{self.place}: {quoted(self.source)} has no config.json. {advice}") from None
         except (OSError, ValueError) as error:
             raise self._unavailable(error) from None
-        return Path(path)
 
     def _unavailable(self, error: Exception) -> AsrsnapError:
         return AsrsnapError(
@@ -131,32 +140,3 @@ def _hidden_bar() -> type:
             super().__init__(*arguments, **keywords)
 
     return Hidden
-
-
-class Architecture(Enum):
-    WHISPER = auto()
-    QWEN_ASR = auto()  # Qwen3-ASR, saved for the qwen-asr package
-    QWEN_NATIVE = auto()  # Qwen3-ASR, saved for transformers 5
-    OTHER = auto()
-
-
-def read_config(folder: Path) -> dict[str, Any]:
-    """The checkpoint's config.json. Refuses a folder that does not hold a whole model."""
-    has_weights = any(folder.glob("model*.safetensors")) or any(folder.glob("pytorch_model*.bin"))
-    has_config = (folder / "config.json").is_file()
-    if (folder / "adapter_config.json").is_file() and not (has_config and has_weights):
-        raise UnusableCheckpoint(f"is a PEFT adapter, not a whole model. {_MERGE_THE_ADAPTER}")
-    if not has_config:
-        raise UnusableCheckpoint(
-            "has no config.json. Name a folder that `save_pretrained` wrote, or run `dvc pull` if DVC holds it."
-        )
-    config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
-    return config
-
-
-def architecture_of(config: dict[str, Any]) -> Architecture:
-    if config.get("model_type") == "whisper":
-        return Architecture.WHISPER
-    if config.get("model_type") == "qwen3_asr":
-        return Architecture.QWEN_ASR if "thinker_config" in config else Architecture.QWEN_NATIVE
-    return Architecture.OTHER

@@ -5,8 +5,7 @@ log-probability, and shows whether greedy decoding would have chosen the same to
 confirmed, and the clip need not be decoded.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from asrsnap.engines.base import Request
@@ -34,11 +33,10 @@ class KnownText(NamedTuple):
     language: str  # as detected; empty if it was forced
 
 
-@dataclass(frozen=True)
-class Forced:
+class Forced(NamedTuple):
     """What one pass over a known text showed."""
 
-    log_probs: tuple[float, ...]  # of each token and then of the end token; empty unless the clip is scored
+    log_probs: tuple[float, ...]  # of each token and then of the end token
     confirmed: Recognition | None  # what decoding would give, if it is certain to give this text
 
 
@@ -51,26 +49,32 @@ class PreparedClips(Protocol):
     def decode(self, rows: Sequence[int]) -> list[Recognition]: ...
 
 
-def recognize(batch: PreparedClips, requests: Sequence[Request]) -> list[Recognition]:
+def confirm_or_decode(batch: PreparedClips, requests: Sequence[Request]) -> list[Recognition]:
     """A recognition for each request: confirmed if it can be, and otherwise decoded."""
-    expected = {
-        row: _known(row, request.text_to_confirm) for row, request in enumerate(requests) if request.text_to_confirm
-    }
-    scored = {row: _known(row, request.text_to_score) for row, request in enumerate(requests) if request.text_to_score}
-    forced = _force(batch, [*expected.values(), *scored.values()])
+    forced: dict[KnownText, Forced] = {}
 
-    recognitions = _confirmed(expected, forced)
-    undecided = [row for row in range(len(requests)) if row not in recognitions]
-    if undecided:
-        recognitions.update(zip(undecided, batch.decode(undecided), strict=True))
+    def force(*by_row: dict[int, KnownText]) -> None:
+        new = [known for texts in by_row for known in texts.values() if known not in forced]
+        forced.update(batch.force(list(dict.fromkeys(new))) if new else {})
 
-    own = {row: _known(row, recognitions[row].transcript) for row in scored}
-    forced |= _force(batch, [known for known in own.values() if known not in forced])
-    for row in scored:
+    to_confirm = _known(enumerate(request.text_to_confirm for request in requests))
+    to_score = _known(enumerate(request.text_to_score for request in requests))
+    force(to_confirm, to_score)
+    results = {row: one for row, known in to_confirm.items() if known in forced and (one := forced[known].confirmed)}
+    if undecided := [row for row in range(len(requests)) if row not in results]:
+        results.update(zip(undecided, batch.decode(undecided), strict=True))
+
+    own = _known((row, results[row].transcript) for row in to_score)
+    force(own)
+    for row in to_score:
         # Where only the language differs, the new one wins: its values are the ones that an update would store.
-        log_probs = {known.text: forced[known].log_probs for known in (scored[row], own[row]) if known in forced}
-        recognitions[row] = with_log_probs(recognitions[row], log_probs)
-    return [recognitions[row] for row in range(len(requests))]
+        log_probs = {known.text: forced[known].log_probs for known in (to_score[row], own[row]) if known in forced}
+        results[row] = with_log_probs(results[row], log_probs)
+    return [results[row] for row in range(len(requests))]
+
+
+def _known(transcripts: Iterable[tuple[int, Transcript | None]]) -> dict[int, KnownText]:
+    return {row: KnownText(row, one.text, one.language) for row, one in transcripts if one}
 
 
 def is_plain_greedy(generation_config: Any, handled: Collection[str] = ()) -> bool:
@@ -80,22 +84,3 @@ def is_plain_greedy(generation_config: Any, handled: Collection[str] = ()) -> bo
         if not (is_neutral or name in _HARMLESS_SETTINGS or name in handled):
             return False
     return True
-
-
-def _known(row: int, transcript: Transcript) -> KnownText:
-    return KnownText(row, transcript.text, transcript.language)
-
-
-def _force(batch: PreparedClips, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
-    if not texts:
-        return {}
-    return batch.force(list(dict.fromkeys(texts)))
-
-
-def _confirmed(expected: dict[int, KnownText], forced: dict[KnownText, Forced]) -> dict[int, Recognition]:
-    recognitions = {}
-    for row, known in expected.items():
-        recognition = forced[known].confirmed if known in forced else None
-        if recognition:
-            recognitions[row] = recognition
-    return recognitions

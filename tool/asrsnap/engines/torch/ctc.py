@@ -2,23 +2,23 @@
 
 import json
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
 from asrsnap.audio.decoders import Samples
 from asrsnap.audio.samples import RATE
-from asrsnap.engines.base import ClipError, Failure, Outcome, Request
-from asrsnap.engines.torch.base import load_model
+from asrsnap.engines.base import ClipError, Outcome, Request
 from asrsnap.engines.torch.checkpoints import Checkpoint, UnusableCheckpoint
-from asrsnap.engines.torch.logits import ctc_log_probs
 from asrsnap.engines.torch.options import TransformersOptions
+from asrsnap.engines.torch.recognizer import PLACES, TorchRecognizer, load_model
 from asrsnap.languages import reported_language
 from asrsnap.records.transcript import Recognition, Transcript, Word, with_log_probs
 from asrsnap.wording import quoted, suggestion
@@ -29,83 +29,66 @@ _PROBE_SAMPLES = 20_480  # a whole number of frames, if a frame is 10, 20, 40 or
 _STARTS_A_WORD = "▁"  # SentencePiece's mark
 
 
-class Ctc:
+class Ctc(TorchRecognizer):
     def __init__(self, checkpoint: Checkpoint, device: str, options: TransformersOptions) -> None:
-        folder = checkpoint.folder()
-        self._timed = options.timestamps
+        self._checkpoint = checkpoint
+        self._folder = folder = checkpoint.folder()
+        self._options = options
         self._language_model = _load_language_model(checkpoint, options.language_model)
         self.model = load_model(AutoModelForCTC, folder, device, options)
-        self._vocabularies = Vocabularies(checkpoint, self.model, options.target_lang)
-        self._frames = Frames(self.model, AutoFeatureExtractor.from_pretrained(folder))
+        self._feature_extractor = AutoFeatureExtractor.from_pretrained(folder)
+        self._tokenizer = AutoTokenizer.from_pretrained(folder)
 
-    @property
-    def _tokenizer(self) -> Any:
-        return self._vocabularies.tokenizer
+        # MMS has a vocabulary and an adapter for each language, which it calls targets.
+        vocabulary = json.loads((folder / "vocab.json").read_bytes()) if (folder / "vocab.json").is_file() else {}
+        self._targets = [name for name, entry in vocabulary.items() if isinstance(entry, dict)]
+        self._own_target = self._target = getattr(self._tokenizer, "target_lang", None)
+        if (chosen := options.target_lang) and chosen not in self._targets:
+            hint = suggestion(chosen, self._targets) if self._targets else "Leave `options.target_lang` out."
+            raise UnusableCheckpoint(f"has no vocabulary for {quoted(chosen)}. {hint}")
 
-    def __call__(self, requests: Sequence[Request]) -> list[Outcome]:
-        # One at a time: many of these models take no attention mask, so padding would change their text.
-        return [self._recognize(request) for request in requests]
+    def group_of(self, request: Request) -> None:
+        """One at a time: many of these models take no attention mask, so padding would change their text."""
 
-    def _recognize(self, request: Request) -> Outcome:
+    def recognize(self, requests: Sequence[Request]) -> list[Outcome]:
+        (request,) = requests
         try:
-            self._vocabularies.switch_to(request.language)
+            self._switch_to(request.language)
         except ClipError as error:
-            return Failure(str(error))
-        logits = self._frames.logits(request.samples)
+            return [error.failure()]
+        logits = self._logits(request.samples)
         recognition = Recognition(self._transcript(logits))
         if not request.text_to_score or len(request.samples) > _CHUNK_SAMPLES:
-            return recognition
+            return [recognition]
         texts = [request.text_to_score.text, recognition.transcript.text]
-        return with_log_probs(recognition, self._log_probs(logits, texts))
+        return [with_log_probs(recognition, self._log_probs(logits, texts))]
 
-    def _transcript(self, logits: torch.Tensor) -> Transcript:
-        samples_per_frame = self._frames.samples_per_frame if self._timed else None
-        if self._language_model:
-            return _beam_transcript(self._language_model, logits, samples_per_frame=samples_per_frame)
-        best_tokens = logits.argmax(dim=1).tolist()
-        # The blank is a special token, and skipping it too early would merge the two letters of "ll".
-        text = self._tokenizer.decode(best_tokens, skip_special_tokens=False)
-        if not samples_per_frame:
-            return Transcript(text)
-        return Transcript(text, words=_timed_words(best_tokens, self._tokenizer, samples_per_frame))
-
-    def _log_probs(self, logits: torch.Tensor, texts: Sequence[str]) -> dict[str, tuple[float, ...]]:
-        """By text, leaving out one that the model cannot spell."""
-        frames = logits.double().log_softmax(dim=1).numpy()
-        blank, delimiter = self._tokenizer.pad_token_id, _delimiter_of(self._tokenizer)
-        log_probs = {}
-        for text in dict.fromkeys(texts):
-            tokens = self._tokenizer.encode(text, add_special_tokens=False)
-            is_in_vocabulary = all(token < frames.shape[1] for token in tokens)
-            if not is_in_vocabulary or self._tokenizer.decode(tokens, group_tokens=False) != text:
-                continue
-            values = ctc_log_probs(frames, tokens, blank=blank, delimiter=delimiter)
-            if values:
-                log_probs[text] = values
-        return log_probs
-
-
-class Frames:
-    """Gives a row of logits for each frame of audio of any length.
-
-    Long audio is cut as the transformers pipeline cuts it, which the pipeline can do only for some models.
-    """
-
-    def __init__(self, model: Any, feature_extractor: Any) -> None:
-        self._model = model
-        self._feature_extractor = feature_extractor
+    def _switch_to(self, language: str) -> None:
+        """Take up a clip's forced language, or else the checkpoint's own. A model with one vocabulary ignores it."""
+        if not self._targets:
+            return
+        target = self._options.target_lang or (_target_for(language, self._targets) if language else self._own_target)
+        if target == self._target:
+            return
+        if not any(self._folder.glob(f"adapter.{target}.*")):
+            self._checkpoint.fetch(f"adapter.{target}.*")
+        self.model.load_adapter(target)
+        self.model.to(self.model.device, self.model.dtype)  # a vocabulary of another size brings a new output layer
+        self._tokenizer = AutoTokenizer.from_pretrained(self._folder, target_lang=target)
+        self._target = target
 
     @cached_property
-    def samples_per_frame(self) -> int:
+    def _samples_per_frame(self) -> int:
         """Measured, since the architectures state it in different units, or not at all."""
         noise = np.random.default_rng(0).normal(0, 0.1, 2 * _PROBE_SAMPLES).astype(np.float32)
         more_frames = len(self._of_chunk(noise)) - len(self._of_chunk(noise[:_PROBE_SAMPLES]))
         return round(_PROBE_SAMPLES / more_frames)
 
-    def logits(self, samples: Samples) -> torch.Tensor:
+    def _logits(self, samples: Samples) -> torch.Tensor:
+        """A row for each frame. Long audio is cut as the library's pipeline cuts it, which not every model can use."""
         if len(samples) <= _CHUNK_SAMPLES:
             return self._of_chunk(samples)
-        frame = self.samples_per_frame
+        frame = self._samples_per_frame
         length = round(_CHUNK_SAMPLES / frame) * frame
         overlap = round(_OVERLAP_SAMPLES / frame)  # in frames
         pieces = []
@@ -120,45 +103,97 @@ class Frames:
 
     def _of_chunk(self, samples: Samples) -> torch.Tensor:
         inputs = self._feature_extractor(samples, sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
-        inputs = inputs.to(self._model.device).to(self._model.dtype)
-        output = self._model(inputs[self._model.main_input_name], attention_mask=inputs["attention_mask"])
+        inputs = inputs.to(self.model.device).to(self.model.dtype)
+        output = self.model(inputs[self.model.main_input_name], attention_mask=inputs["attention_mask"])
         return output.logits[0].float().cpu()
 
+    def _transcript(self, logits: torch.Tensor) -> Transcript:
+        if self._language_model:
+            best = self._language_model.decode(logits.numpy(), output_word_offsets=True)
+            text = best.text
+            spans = ((one["word"], one["start_offset"], one["end_offset"]) for one in best.word_offsets)
+        else:
+            tokens = logits.argmax(dim=1).tolist()
+            # The blank is a special token, and skipping it too early would merge the two letters of "ll".
+            text, spans = self._tokenizer.decode(tokens, skip_special_tokens=False), self._word_spans(tokens)
+        if not self._options.timestamps:
+            return Transcript(text)
+        frame = self._samples_per_frame
+        words = tuple(Word(word, start * frame / RATE, end * frame / RATE) for word, start, end in spans)
+        return Transcript(text, words=words)
 
-class Vocabularies:
-    """MMS has a vocabulary and an adapter for each language. A model with one vocabulary ignores the language."""
+    def _word_spans(self, best_tokens: Sequence[int]) -> Generator[tuple[str, int, int]]:
+        """Each word, with its first frame and the one after its last."""
+        words: list[list[int]] = [[]]  # the frames of each
+        for token, frames in groupby(range(len(best_tokens)), key=best_tokens.__getitem__):
+            if token == self._delimiter or self._tokenizer.convert_ids_to_tokens(token).startswith(_STARTS_A_WORD):
+                words.append([])
+            if token not in (self._delimiter, self._tokenizer.pad_token_id):
+                words[-1] += frames
+        for word in filter(None, words):
+            start, end = word[0], word[-1] + 1
+            tokens = [token for token, _ in groupby(best_tokens[start:end]) if token != self._tokenizer.pad_token_id]
+            if text := self._tokenizer.decode(tokens, group_tokens=False).strip():
+                yield text, start, end
 
-    def __init__(self, checkpoint: Checkpoint, model: Any, target_lang: str | None) -> None:
-        self._checkpoint = checkpoint
-        self._model = model
-        self._folder = checkpoint.folder()
-        self._targets = self._read_targets()
-        self._chosen = target_lang
-        if target_lang and target_lang not in self._targets:
-            hint = suggestion(target_lang, self._targets) if self._targets else "Leave `options.target_lang` out."
-            raise UnusableCheckpoint(f"has no vocabulary for {quoted(target_lang)}. {hint}")
-        self.tokenizer = AutoTokenizer.from_pretrained(self._folder)
-        self._default = self._current = getattr(self.tokenizer, "target_lang", None)
+    @property
+    def _delimiter(self) -> int | None:
+        """The token between words, in a vocabulary of letters. One of word pieces has none."""
+        return getattr(self._tokenizer, "word_delimiter_token_id", None)
 
-    def _read_targets(self) -> list[str]:
-        path = self._folder / "vocab.json"
-        vocabulary = json.loads(path.read_bytes()) if path.is_file() else {}
-        return [name for name, entry in vocabulary.items() if isinstance(entry, dict)]
+    def _log_probs(self, logits: torch.Tensor, texts: Sequence[str]) -> dict[str, tuple[float, ...]]:
+        """By text, leaving out one that the model cannot spell."""
+        frames = logits.double().log_softmax(dim=1).numpy()
+        blank, delimiter = self._tokenizer.pad_token_id, self._delimiter
+        log_probs = {}
+        for text in dict.fromkeys(texts):
+            tokens = self._tokenizer.encode(text, add_special_tokens=False)
+            is_in_vocabulary = all(token < frames.shape[1] for token in tokens)
+            if not is_in_vocabulary or self._tokenizer.decode(tokens, group_tokens=False) != text:
+                continue
+            values = ctc_log_probs(frames, tokens, blank=blank, delimiter=delimiter)
+            if values:
+                log_probs[text] = values
+        return log_probs
 
-    def switch_to(self, language: str) -> None:
-        """Set the model and `tokenizer` to a clip's forced language, or to the checkpoint's own if it has none."""
-        if not self._targets:
-            return
-        target = self._chosen or (_target_for(language, self._targets) if language else self._default)
-        if target == self._current:
-            return
-        adapter = f"adapter.{target}.*"
-        if not any(self._folder.glob(adapter)):
-            self._checkpoint.fetch(adapter)
-        self._model.load_adapter(target)
-        self._model.to(self._model.device, self._model.dtype)  # a vocabulary of another size brings a new output layer
-        self.tokenizer = AutoTokenizer.from_pretrained(self._folder, target_lang=target)
-        self._current = target
+
+def ctc_log_probs(
+    frames: NDArray[np.float64], tokens: Sequence[int], *, blank: int, delimiter: int | None = None
+) -> tuple[float, ...] | None:
+    """A value for each token, and one for ending there. None if there are too few frames to spell the text.
+
+    A CTC model scores frames, not tokens, and which frame a token falls on moves with a shift of a few milliseconds. So
+    a token is given its probability of coming next after the tokens before it, summed over every alignment: the
+    probability that the output starts with the text up to this token, over that of starting with the text before it.
+
+    `frames` holds a row of log-probabilities for each frame. A word delimiter before the first token or after the
+    last is stripped from a transcript, so there it counts as a blank.
+    """
+    ids = np.asarray(tokens, dtype=int)
+    at_the_edges = frames[:, blank] if delimiter is None else np.logaddexp(frames[:, blank], frames[:, delimiter])
+    repeats = np.flatnonzero(ids[1:] == ids[:-1]) + 1  # a token that equals the one before needs a blank between
+
+    # Entry k is the log-probability that the frames so far spell the first k tokens, and end on a token or a blank.
+    on_token = np.full(len(ids) + 1, -np.inf)
+    on_blank = np.full(len(ids) + 1, -np.inf)
+    on_blank[0] = 0.0
+    starts_with = np.full(len(ids), -np.inf)  # for each token, that the output starts with the text up to it
+
+    for frame, edge in zip(frames, at_the_edges, strict=True):
+        spelled = np.logaddexp(on_token, on_blank)
+        ready = spelled[:-1].copy()
+        ready[repeats] = on_blank[repeats]
+        begins_here = ready + frame[ids]
+        starts_with = np.logaddexp(starts_with, begins_here)
+        on_token[1:] = np.logaddexp(on_token[1:] + frame[ids], begins_here)
+        on_blank = spelled + frame[blank]
+        on_blank[[0, -1]] = spelled[[0, -1]] + edge
+
+    whole_text = np.logaddexp(on_token[-1], on_blank[-1])
+    if not np.isfinite(whole_text):
+        return None
+    steps = np.diff([0.0, *starts_with, whole_text])
+    return tuple(round(step, PLACES) for step in steps.tolist())
 
 
 def _target_for(language: str, targets: Collection[str]) -> str:
@@ -169,53 +204,6 @@ def _target_for(language: str, targets: Collection[str]) -> str:
     if matching:
         raise ClipError(f"this model has {' and '.join(matching)}. Choose one with `options.target_lang`")
     raise ClipError(f"this model has no vocabulary for {language}. Name one with `options.target_lang`")
-
-
-class _TokenRun(NamedTuple):
-    """A token, and the frames in a row at which it was best."""
-
-    token: int
-    start: int
-    end: int
-
-
-def _timed_words(best_tokens: Sequence[int], tokenizer: Any, samples_per_frame: int) -> tuple[Word, ...]:
-    words = []
-    for spans in _by_word(best_tokens, tokenizer):
-        text = tokenizer.decode([span.token for span in spans], group_tokens=False).strip()
-        if text:
-            start, end = spans[0].start * samples_per_frame, spans[-1].end * samples_per_frame
-            words.append(Word(text, start / RATE, end / RATE))
-    return tuple(words)
-
-
-def _delimiter_of(tokenizer: Any) -> int | None:
-    """The token between words, in a vocabulary of letters. One of word pieces has none."""
-    token: int | None = getattr(tokenizer, "word_delimiter_token_id", None)
-    return token
-
-
-def _by_word(best_tokens: Sequence[int], tokenizer: Any) -> list[list[_TokenRun]]:
-    delimiter = _delimiter_of(tokenizer)
-    words: list[list[_TokenRun]] = [[]]
-    for span in _spans(best_tokens):
-        if span.token == tokenizer.pad_token_id:  # the blank
-            continue
-        if span.token == delimiter:
-            words.append([])
-        elif tokenizer.convert_ids_to_tokens(span.token).startswith(_STARTS_A_WORD):
-            words.append([span])
-        else:
-            words[-1].append(span)
-    return [spans for spans in words if spans]
-
-
-def _spans(best_tokens: Sequence[int]) -> Iterator[_TokenRun]:
-    start = 0
-    for token, frames in groupby(best_tokens):
-        end = start + len(list(frames))
-        yield _TokenRun(token, start, end)
-        start = end
 
 
 def _load_language_model(checkpoint: Checkpoint, wanted: bool | None) -> Any | None:
@@ -239,15 +227,3 @@ def _load_language_model(checkpoint: Checkpoint, wanted: bool | None) -> Any | N
 
     checkpoint.fetch("language_model/*")
     return Wav2Vec2ProcessorWithLM.from_pretrained(checkpoint.folder())
-
-
-def _beam_transcript(processor: Any, logits: torch.Tensor, *, samples_per_frame: int | None) -> Transcript:
-    """With word times, if the length of a frame is given."""
-    best = processor.decode(logits.numpy(), output_word_offsets=True)
-    if not samples_per_frame:
-        return Transcript(best.text)
-    words = []
-    for word in best.word_offsets:
-        start, end = word["start_offset"] * samples_per_frame, word["end_offset"] * samples_per_frame
-        words.append(Word(word["word"], start / RATE, end / RATE))
-    return Transcript(best.text, words=tuple(words))

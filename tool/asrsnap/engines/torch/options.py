@@ -1,6 +1,5 @@
 """The options of the `qwen` and `transformers` engines."""
 
-from enum import StrEnum
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
@@ -29,11 +28,6 @@ class TorchOptions(ListeningOptions):
         return self.attention if "attention" in self.model_fields_set else None
 
 
-class Backend(StrEnum):
-    TRANSFORMERS = "transformers"
-    VLLM = "vllm"
-
-
 class QwenLiveOptions(LiveOptions):
     step: Annotated[float, Field(ge=0.1, le=60)] = 2.0  # seconds of new audio after which the model runs again
 
@@ -41,7 +35,7 @@ class QwenLiveOptions(LiveOptions):
 class QwenOptions(TorchOptions):
     dtype: Literal["float32", "bfloat16", "float16", "auto"] = "float32"  # type: ignore[assignment]
     max_new_tokens: Count = 512
-    backend: Annotated[Backend, Field(strict=False)] = Backend.TRANSFORMERS
+    backend: Literal["transformers", "vllm"] = "transformers"
     vllm: dict[str, Any] = Field(default_factory=dict)  # passed to vllm.LLM
     aligner: str = "Qwen/Qwen3-ForcedAligner-0.6B"
     aligner_revision: Text | None = None
@@ -51,7 +45,7 @@ class QwenOptions(TorchOptions):
     @classmethod
     def _vllm_chooses_its_dtype(cls, written: Any) -> Any:
         """vLLM's own default has 16 bits, and that is what a team that serves with it runs."""
-        if isinstance(written, dict) and written.get("backend") == Backend.VLLM:
+        if isinstance(written, dict) and written.get("backend") == "vllm":
             return {"dtype": "auto", **written}
         return written
 

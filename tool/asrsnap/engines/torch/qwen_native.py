@@ -8,13 +8,11 @@ from typing import Any
 import torch
 from transformers import AutoProcessor, LogitsProcessorList, Qwen3ASRForConditionalGeneration
 
-from asrsnap.audio.samples import RATE
-from asrsnap.engines.base import Failure, Outcome, Request
-from asrsnap.engines.torch.base import load_model
-from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
-from asrsnap.engines.torch.logits import MarginWatcher, until_end
+from asrsnap.engines.base import Request
+from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy
 from asrsnap.engines.torch.options import TransformersOptions
-from asrsnap.engines.torch.qwen_batch import TEXT_TAG, QwenBatch, language_refusal, prompts_with_audio
+from asrsnap.engines.torch.qwen import TEXT_TAG, Qwen, language_refusal
+from asrsnap.engines.torch.recognizer import MarginWatcher, load_model
 from asrsnap.languages import NAMES, reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript
 
@@ -22,9 +20,7 @@ _DEFAULT_TOKEN_LIMIT = 512  # as in qwen-asr
 _MOST_SECONDS = 1200  # where qwen-asr cuts a clip. transformers does not cut, and the model was not made for more
 
 
-class NativeQwen:
-    """A recognizer, and a `Qwen` as `QwenBatch` wants one."""
-
+class NativeQwen(Qwen):
     def __init__(self, folder: Path, device: str, options: TransformersOptions) -> None:
         self._options = options
         self._processor = AutoProcessor.from_pretrained(folder)
@@ -32,23 +28,22 @@ class NativeQwen:
         self.tokenizer = self._processor.tokenizer
         self.text_model = self.model.model.language_model
         self.output_layer = self.model.lm_head
+        self.audio_token = self.model.config.audio_token_id
         ends = self.model.generation_config.eos_token_id or self.model.config.eos_token_id
-        self.end_tokens: Sequence[int] = [ends] if isinstance(ends, int) else list(ends)
+        self.end_tokens = [ends] if isinstance(ends, int) else list(ends)
         self.token_limit = options.max_new_tokens or _DEFAULT_TOKEN_LIMIT
         can_confirm = options.greedy and is_plain_greedy(self.model.generation_config, handled=["do_sample"])
         self.safe_margin = SAFE_MARGIN[options.dtype] if can_confirm else None
 
-    def __call__(self, requests: Sequence[Request]) -> list[Outcome]:
-        refusals = [_refusal(request) for request in requests]
-        accepted = [request for request, refusal in zip(requests, refusals, strict=True) if not refusal]
-        recognitions = iter(recognize(QwenBatch(self, accepted), accepted))
-        return [Failure(refusal) if refusal else next(recognitions) for refusal in refusals]
+    def refusal(self, request: Request) -> str | None:
+        if request.seconds > _MOST_SECONDS:
+            return f"it is over Qwen3-ASR's limit of {_MOST_SECONDS} s. Give the clip a start and an end"
+        return language_refusal(request)
 
-    def embed_prompts(self, requests: Sequence[Request]) -> list[torch.Tensor]:
+    def encode(self, requests: Sequence[Request]) -> tuple[Any, torch.Tensor]:
         inputs = self._inputs(requests)
-        audio = self.model.get_audio_features(inputs["input_features"], inputs["input_features_mask"]).pooler_output
-        embedding = self.model.get_input_embeddings()
-        return prompts_with_audio(inputs, audio, embedding=embedding, audio_token=self.model.config.audio_token_id)
+        audio = self.model.get_audio_features(inputs["input_features"], inputs["input_features_mask"])
+        return inputs, audio.pooler_output
 
     def parse(self, request: Request, tokens: Sequence[int]) -> Transcript:
         parsed = self._processor.decode(list(tokens), return_format="parsed")
@@ -61,22 +56,20 @@ class NativeQwen:
         )
 
     def decode(self, requests: Sequence[Request]) -> list[Recognition]:
-        inputs = self._inputs(requests)
-        watcher = MarginWatcher()
-        output = self.model.generate(
-            **inputs,
-            **self._generate_settings(),
-            logits_processor=LogitsProcessorList([watcher]) if self._options.greedy else None,
-        )
+        inputs, watcher, options = self._inputs(requests), MarginWatcher(), self._options
+        settings: dict[str, Any] = {"max_new_tokens": self.token_limit, "eos_token_id": self.end_tokens}
+        sampling = {"temperature": options.temperature} if options.temperature else {}
+        settings |= {"num_beams": options.num_beams, "do_sample": bool(sampling)} | sampling
+        processors = LogitsProcessorList([watcher]) if options.greedy else None
+        output = self.model.generate(**inputs, **settings | options.generate, logits_processor=processors)
         sequences = output if torch.is_tensor(output) else output["sequences"]
         recognitions = []
         for row, generated in enumerate(sequences[:, inputs["input_ids"].shape[1] :].tolist()):
-            reply = until_end(generated, self.end_tokens)
+            reply = watcher.reply(row, generated, self.end_tokens)
             transcript = self.parse(requests[row], reply.tokens)
             if not reply.ended:
                 transcript = replace(transcript, flags=(*transcript.flags, TRUNCATED))
-            margin = watcher.smallest(row, reply.steps) if self._options.greedy else None
-            recognitions.append(Recognition(transcript, Telemetry(tokens=len(reply.tokens), margin=margin)))
+            recognitions.append(Recognition(transcript, Telemetry(tokens=len(reply.tokens), margin=reply.margin)))
         return recognitions
 
     def _inputs(self, requests: Sequence[Request]) -> Any:
@@ -86,21 +79,3 @@ class NativeQwen:
             prompt=[request.context or None for request in requests],
         )
         return inputs.to(self.model.device).to(self.model.dtype)
-
-    def _generate_settings(self) -> dict[str, Any]:
-        options = self._options
-        settings = {
-            "max_new_tokens": self.token_limit,
-            "eos_token_id": self.end_tokens,
-            "num_beams": options.num_beams,
-            "do_sample": bool(options.temperature),
-        }
-        if options.temperature:
-            return settings | {"temperature": options.temperature} | options.generate
-        return settings | options.generate
-
-
-def _refusal(request: Request) -> str | None:
-    if len(request.samples) > _MOST_SECONDS * RATE:
-        return f"it is over Qwen3-ASR's limit of {_MOST_SECONDS} s. Give the clip a start and an end"
-    return language_refusal(request)

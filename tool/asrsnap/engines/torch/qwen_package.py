@@ -6,11 +6,10 @@ what the package returns. The flags come from the tokens and the text before par
 
 import os
 import time
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 import torch
@@ -21,14 +20,13 @@ from rapidfuzz.distance import Levenshtein
 from transformers import AutoModel, AutoProcessor, LogitsProcessorList
 
 from asrsnap.audio.samples import RATE
-from asrsnap.engines.base import Failure, Outcome, Request
+from asrsnap.engines.base import Request
 from asrsnap.engines.live import Display
-from asrsnap.engines.torch.base import load_model
 from asrsnap.engines.torch.checkpoints import UnusableCheckpoint
-from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy, recognize
-from asrsnap.engines.torch.logits import MarginWatcher, until_end
+from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy
 from asrsnap.engines.torch.options import QwenLiveOptions, QwenOptions
-from asrsnap.engines.torch.qwen_batch import QwenBatch, language_refusal, prompts_with_audio
+from asrsnap.engines.torch.qwen import Qwen, language_refusal
+from asrsnap.engines.torch.recognizer import MarginWatcher, TorchRecognizer, load_model
 from asrsnap.languages import NAMES, reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript, Word
 
@@ -41,8 +39,7 @@ _ONE_CHARACTER = rf"[\p{{Ps}}\p{{Pi}}]*[{_HAN_OR_KANA}][\p{{M}}\p{{Pe}}\p{{Pf}}\
 _SMALLEST_WORD = regex.compile(rf"{_ONE_CHARACTER}|[^\s{_HAN_OR_KANA}]+?(?={_ONE_CHARACTER}|\s|$)")
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Piece:
+class _Piece(NamedTuple):
     """One reply from the model. The package cuts long audio into several."""
 
     text: str  # before parsing
@@ -51,7 +48,7 @@ class _Piece:
     margin: float | None = None
 
 
-class _Package(ABC):
+class _Package(TorchRecognizer):
     """What the two backends share."""
 
     def __init__(self, asr: Any, options: QwenOptions) -> None:
@@ -66,28 +63,17 @@ class _Package(ABC):
     def _watched_generate(self, *arguments: Any, **inputs: Any) -> Any:
         """Call the model's own `generate`, and add each of its replies to `_pieces`."""
 
-    @abstractmethod
-    def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
-        """For clips that the package will not cut."""
+    def refusal(self, request: Request) -> str | None:
+        if len(request.samples) <= _TOO_FEW_SAMPLES:
+            return f"{len(request.samples)} samples are too few for Qwen3-ASR. Lengthen or remove the clip"
+        return language_refusal(request)
 
-    def __call__(self, requests: Sequence[Request]) -> list[Outcome]:
-        uncut_seconds = utils.MAX_FORCE_ALIGN_INPUT_SECONDS if self._options.timestamps else utils.MAX_ASR_INPUT_SECONDS
-        outcomes: dict[int, Outcome] = {}
-        together = {}
-        for row, request in enumerate(requests):
-            refusal = _refusal(request)
-            if refusal:
-                outcomes[row] = Failure(refusal)
-            elif len(request.samples) > uncut_seconds * RATE and not self._options.live:
-                outcomes[row] = self.decode([request])[0]
-            else:
-                together[row] = request
-        if together:
-            outcomes.update(zip(together, self._recognize(list(together.values())), strict=True))
-        return [outcomes[row] for row in range(len(requests))]
+    def group_of(self, request: Request) -> str | None:
+        """A clip that the package will cut goes alone, so that every piece is known to be its own."""
+        limit = utils.MAX_FORCE_ALIGN_INPUT_SECONDS if self._options.timestamps else utils.MAX_ASR_INPUT_SECONDS
+        return None if request.seconds > limit else ""
 
     def decode(self, requests: Sequence[Request]) -> list[Recognition]:
-        """A clip that the package will cut must come alone, so that every piece is known to be its own."""
         self._pieces = []
         results = self.asr.transcribe(
             audio=[(request.samples, RATE) for request in requests],
@@ -95,12 +81,8 @@ class _Package(ABC):
             language=[NAMES.get(request.language) for request in requests],
             return_time_stamps=self._options.timestamps,
         )
-        if len(requests) == 1:
-            return [self._recognition(requests[0], results[0], self._pieces)]
-        return [
-            self._recognition(request, result, [piece])
-            for request, result, piece in zip(requests, results, self._pieces, strict=True)
-        ]
+        pieces = [self._pieces] if len(requests) == 1 else [[piece] for piece in self._pieces]
+        return [self._recognition(*of_clip) for of_clip in zip(requests, results, pieces, strict=True)]
 
     def _recognition(self, request: Request, result: Any, pieces: Sequence[_Piece]) -> Recognition:
         aligned = [Word(item.text, item.start_time, item.end_time) for item in result.time_stamps or ()]
@@ -115,10 +97,10 @@ class _Package(ABC):
         return Recognition(transcript, telemetry)
 
 
-class PackageQwen(_Package):
-    """The transformers backend. It is also a `Qwen`, as `QwenBatch` wants one."""
+class PackageQwen(_Package, Qwen):
+    """The transformers backend."""
 
-    end_tokens: Sequence[int] = END_TOKENS
+    end_tokens = END_TOKENS
 
     def __init__(self, folder: Path, device: str, options: QwenOptions) -> None:
         # The package's own `from_pretrained` would not say that a tensor is missing.
@@ -129,26 +111,26 @@ class PackageQwen(_Package):
         self.tokenizer = asr.processor.tokenizer
         self.text_model = self._thinker.model
         self.output_layer = self._thinker.lm_head
+        self.audio_token = self._thinker.config.audio_token_id
         self.token_limit = options.max_new_tokens
         can_confirm = is_plain_greedy(self._thinker.generation_config) and not options.timestamps
         self.safe_margin = SAFE_MARGIN[options.dtype] if can_confirm else None
 
-    def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
-        return recognize(QwenBatch(self, requests), requests)
+    def recognize(self, requests: Sequence[Request]) -> list[Recognition]:
+        is_cut = self.group_of(requests[0]) is None
+        return self.decode(requests) if is_cut else super().recognize(requests)
 
     def _watched_generate(self, *arguments: Any, **inputs: Any) -> Any:
         watcher = MarginWatcher()
         with self.output_layer.register_forward_pre_hook(_only_the_last_position):
             output = self._generate(*arguments, **inputs, logits_processor=LogitsProcessorList([watcher]))
-        prompt_length = inputs["input_ids"].shape[1]
-        for row, generated in enumerate(output.sequences[:, prompt_length:].tolist()):
-            reply = until_end(generated, END_TOKENS)
+        for row, generated in enumerate(output.sequences[:, inputs["input_ids"].shape[1] :].tolist()):
+            reply = watcher.reply(row, generated, END_TOKENS)
             text = self.tokenizer.decode(reply.tokens, skip_special_tokens=True)
-            margin = watcher.smallest(row, reply.steps)
-            self._pieces.append(_Piece(text=text, tokens=len(reply.tokens), ended=reply.ended, margin=margin))
+            self._pieces.append(_Piece(text, len(reply.tokens), reply.ended, reply.margin))
         return output
 
-    def embed_prompts(self, requests: Sequence[Request]) -> list[torch.Tensor]:
+    def encode(self, requests: Sequence[Request]) -> tuple[Any, torch.Tensor]:
         inputs = self.asr.processor(
             text=[self.asr._build_text_prompt(request.context, NAMES.get(request.language)) for request in requests],
             audio=utils.normalize_audios([(request.samples, RATE) for request in requests]),
@@ -156,9 +138,7 @@ class PackageQwen(_Package):
             padding=True,
         )
         inputs = inputs.to(self._thinker.device).to(self._thinker.dtype)
-        audio = self._thinker.get_audio_features(inputs["input_features"], inputs["feature_attention_mask"])
-        embedding = self._thinker.get_input_embeddings()
-        return prompts_with_audio(inputs, audio, embedding=embedding, audio_token=self._thinker.config.audio_token_id)
+        return inputs, self._thinker.get_audio_features(inputs["input_features"], inputs["feature_attention_mask"])
 
     def parse(self, request: Request, tokens: Sequence[int]) -> Transcript:
         unparsed = self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False)
@@ -177,7 +157,7 @@ class VllmQwen(_Package):
         asr.processor = _processor(folder)  # streaming takes back tokens, so it needs the right ones
         super().__init__(asr, options)
 
-    def _recognize(self, requests: Sequence[Request]) -> list[Recognition]:
+    def recognize(self, requests: Sequence[Request]) -> list[Recognition]:
         if self._options.live:
             return [self._stream(request, self._options.live) for request in requests]
         return self.decode(requests)
@@ -206,15 +186,14 @@ class VllmQwen(_Package):
             display.show((start + len(chunk)) / RATE, state.text)
         self.asr.finish_streaming_transcribe(state)
         final_text_seconds = time.perf_counter() - last_fed
-        duration = len(request.samples) / RATE
-        display.show(duration, state.text)
+        display.show(request.seconds, state.text)
 
         # Each step continues the text of the one before, so only the last can have cut the transcript short.
         transcript = Transcript(
             text=state.text,
             language=_detected_language(request, state.language),
             flags=_flags_of([state._raw_decoded], ended=self._pieces[-1].ended),
-            live=display.timeline(duration),
+            live=display.timeline(request.seconds),
         )
         tokens = sum(piece.tokens for piece in self._pieces)
         return Recognition(transcript, Telemetry(tokens=tokens, final_text_seconds=final_text_seconds))
@@ -277,18 +256,11 @@ def _processor(folder: Path) -> Any:
 
 def _only_the_last_position(layer: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
     """All that `generate` reads. The package would make logits for the whole prompt: 8 MB for each second of audio."""
-    (states,) = inputs
-    return states[:, -1:]
+    return inputs[0][:, -1:]
 
 
 def _limits(options: QwenOptions) -> dict[str, int]:
     return {"max_inference_batch_size": options.batch_size, "max_new_tokens": options.max_new_tokens}
-
-
-def _refusal(request: Request) -> str | None:
-    if len(request.samples) <= _TOO_FEW_SAMPLES:
-        return f"{len(request.samples)} samples are too few for Qwen3-ASR. Lengthen or remove the clip"
-    return language_refusal(request)
 
 
 def _detected_language(request: Request, name: str) -> str:
@@ -297,9 +269,5 @@ def _detected_language(request: Request, name: str) -> str:
 
 
 def _flags_of(unparsed_texts: Sequence[str], *, ended: bool) -> tuple[str, ...]:
-    flags = []
-    if any(utils.detect_and_fix_repetitions(text) != text for text in unparsed_texts):
-        flags.append(LOOP)
-    if not ended:
-        flags.append(TRUNCATED)
-    return tuple(flags)
+    has_loop = any(utils.detect_and_fix_repetitions(text) != text for text in unparsed_texts)
+    return tuple(flag for flag, is_seen in ((LOOP, has_loop), (TRUNCATED, not ended)) if is_seen)

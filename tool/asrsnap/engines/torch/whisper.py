@@ -1,6 +1,5 @@
 """Whisper: its special tokens, a batch of clips that each fit in one window, and decoding window by window."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +18,10 @@ from transformers.models.whisper.tokenization_whisper import (
 
 from asrsnap.audio.decoders import Samples
 from asrsnap.audio.samples import RATE
-from asrsnap.engines.base import Failure, Outcome, Request
-from asrsnap.engines.torch.base import load_model
-from asrsnap.engines.torch.confirming import SAFE_MARGIN, Forced, KnownText, is_plain_greedy, recognize
-from asrsnap.engines.torch.logits import MarginWatcher, leads_of, log_probs_of, until_end
+from asrsnap.engines.base import Request
+from asrsnap.engines.torch.confirming import SAFE_MARGIN, Forced, KnownText, confirm_or_decode, is_plain_greedy
 from asrsnap.engines.torch.options import TransformersOptions
+from asrsnap.engines.torch.recognizer import MarginWatcher, TorchRecognizer, leads_of, load_model, log_probs_of
 from asrsnap.languages import reported_language
 from asrsnap.records.transcript import TRUNCATED, Recognition, Telemetry, Transcript, Word
 
@@ -40,10 +38,8 @@ _HANDLED_SETTINGS = (
     "prev_sot_token_id", "return_timestamps", "language", "task",
 )  # fmt: skip
 
-Segment = dict[str, Any]  # as `generate` returns it
 
-
-class Whisper:
+class Whisper(TorchRecognizer):
     def __init__(self, folder: Path, device: str, options: TransformersOptions) -> None:
         self.options = options
         self.processor = WhisperProcessor.from_pretrained(folder)
@@ -51,21 +47,19 @@ class Whisper:
         _complete_generation_config(self.model, self.processor.tokenizer)
         self.prompts = Prompts(self.model, self.processor.tokenizer)
 
-    def __call__(self, requests: Sequence[Request]) -> list[Outcome]:
-        outcomes: dict[int, Outcome] = {}
-        rows_by_context = defaultdict(list)  # `generate` takes one prompt for a whole batch
-        for row, request in enumerate(requests):
-            if request.language and not self.prompts.knows(request.language):
-                reason = f"this Whisper cannot be forced to {request.language}. Leave `options.language` out"
-                outcomes[row] = Failure(reason)
-            elif len(request.samples) > WINDOW_SAMPLES:
-                outcomes[row] = _decode_sequentially(self, request)
-            else:
-                rows_by_context[request.context].append(row)
-        for rows in rows_by_context.values():
-            group = [requests[row] for row in rows]
-            outcomes.update(zip(rows, recognize(WindowBatch(self, group), group), strict=True))
-        return [outcomes[row] for row in range(len(requests))]
+    def refusal(self, request: Request) -> str | None:
+        if request.language and not self.prompts.knows(request.language):
+            return f"this Whisper cannot be forced to {request.language}. Leave `options.language` out"
+        return None
+
+    def group_of(self, request: Request) -> str | None:
+        """`generate` takes one prompt for a whole batch."""
+        return None if len(request.samples) > WINDOW_SAMPLES else request.context
+
+    def recognize(self, requests: Sequence[Request]) -> list[Recognition]:
+        if len(requests[0].samples) > WINDOW_SAMPLES:
+            return [_decode_sequentially(self, requests[0])]
+        return confirm_or_decode(WindowBatch(self, requests), requests)
 
     def features(self, audio: Sequence[Samples], **settings: Any) -> Any:
         features = self.processor.feature_extractor(list(audio), sampling_rate=RATE, return_tensors="pt", **settings)
@@ -83,7 +77,7 @@ class Whisper:
         if all(fixed):
             return fixed
         detected = self.model.detect_language(**audio).tolist()
-        return [language or self.prompts.language_of(token) for language, token in zip(fixed, detected, strict=True)]
+        return [language or self.prompts.languages[token] for language, token in zip(fixed, detected, strict=True)]
 
     def reported_language(self, request: Request, language: str) -> str:
         """A transcript names its language only if the model chose it."""
@@ -131,29 +125,22 @@ class Prompts:
         tokens = config.lang_to_id if config.is_multilingual else {}
         self._whisper_codes = {_our_code(name): name.strip("<|>") for name in tokens}
         self.language_tokens: dict[str, int] = {_our_code(name): token for name, token in tokens.items()}
-        self._languages = {token: language for language, token in self.language_tokens.items()}
+        self.languages = {token: language for language, token in self.language_tokens.items()}  # by token
 
-        # A fine-tuned checkpoint may fix its language and its task. Older ones do it with forced tokens.
-        forced = _forced_tokens(model)
-        self.own_language = self._own_language(forced)  # empty if it is detected
-        self.task = self._own_task(forced)
-
-    def _own_language(self, forced: Sequence[int]) -> str:
-        name = getattr(self._config, "language", None)
-        if name and self.language_tokens:
-            return _our_code(TO_LANGUAGE_CODE.get(name.lower(), name))
-        return next((self._languages[token] for token in forced if token in self._languages), "")
-
-    def _own_task(self, forced: Sequence[int]) -> str:
-        if self.language_tokens and self._config.task_to_id.get("translate") in forced:
-            return "translate"
-        return getattr(self._config, "task", None) or "transcribe"
+        # A fine-tuned checkpoint may fix its language and its task. Older ones do it with forced tokens, which the
+        # library ignores if either setting is there.
+        language, task = getattr(config, "language", None), getattr(config, "task", None)
+        pairs = getattr(config, "forced_decoder_ids", None)
+        if pairs is None:
+            pairs = getattr(model.config, "forced_decoder_ids", None)
+        forced = [] if language or task else [token for _, token in pairs or () if token is not None]
+        self.own_language = next((self.languages[token] for token in forced if token in self.languages), "")
+        if language and tokens:
+            self.own_language = _our_code(TO_LANGUAGE_CODE.get(language.lower(), language))
+        self.task = "translate" if tokens and config.task_to_id.get("translate") in forced else task or "transcribe"
 
     def knows(self, language: str) -> bool:
         return language in self.language_tokens if self.language_tokens else language == "en"
-
-    def language_of(self, token: int) -> str:
-        return self._languages[token]
 
     def english_name(self, language: str) -> str:
         """As the tokenizer wants it when it splits tokens into words."""
@@ -196,17 +183,6 @@ def _our_code(name: str) -> str:
     return reported_language(name.strip("<|>"))
 
 
-def _forced_tokens(model: Any) -> list[int]:
-    """The tokens of `forced_decoder_ids`, which the library ignores if `language` or `task` is set."""
-    config = model.generation_config
-    if getattr(config, "language", None) or getattr(config, "task", None):
-        return []
-    pairs = getattr(config, "forced_decoder_ids", None)
-    if pairs is None:
-        pairs = getattr(model.config, "forced_decoder_ids", None)
-    return [token for _, token in pairs or () if token is not None]
-
-
 class _WhisperPlan(NamedTuple):
     """A known text as tokens."""
 
@@ -246,17 +222,15 @@ class WindowBatch:
             logits_processor=LogitsProcessorList([watcher]) if self._options.greedy else None,
             force_unique_generate_call=True,  # keeps the end token, whose absence means truncation
         )
-        sequences = output if torch.is_tensor(output) else output["sequences"]
         recognitions = []
-        for place, sequence in enumerate(sequences.tolist()):
-            reply = until_end(self._prompts.after_opening(sequence), [self._prompts.end])
+        for place, sequence in enumerate(_sequences_of(output).tolist()):
+            reply = watcher.reply(place, self._prompts.after_opening(sequence), [self._prompts.end])
             transcript = Transcript(
                 text=self._prompts.text_of(reply.tokens),
                 language=self._whisper.reported_language(requests[place], languages[place]),
                 flags=() if reply.ended else (TRUNCATED,),
             )
-            margin = watcher.smallest(place, reply.steps) if self._options.greedy else None
-            recognitions.append(Recognition(transcript, Telemetry(tokens=len(reply.tokens), margin=margin)))
+            recognitions.append(Recognition(transcript, Telemetry(tokens=len(reply.tokens), margin=reply.margin)))
         return recognitions
 
     def force(self, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
@@ -288,7 +262,7 @@ class WindowBatch:
         tokens = [*plan.reply, self._prompts.end]
         logits = self._model.proj_out(states[first : first + len(tokens)])
         # Taken before any token is suppressed, so that all are finite.
-        log_probs = log_probs_of(logits, tokens) if self._requests[plan.known.row].text_to_score else ()
+        log_probs = log_probs_of(logits, tokens)
         confirmed = self._confirmed(plan, logits, first_state=states[0]) if self._can_confirm(plan) else None
         return Forced(log_probs, confirmed)
 
@@ -301,16 +275,18 @@ class WindowBatch:
         if margin < safe_margin:
             return None
         language = self._whisper.reported_language(self._requests[plan.known.row], plan.known.language)
-        if language and self._language_lead(first_state, language) < safe_margin:
-            return None
+        if language:  # it must have been detected by as safe a lead
+            tokens = self._prompts.language_tokens
+            detecting = self._model.proj_out.weight[list(tokens.values())] @ first_state
+            if leads_of(detecting[None], [list(tokens).index(language)])[0] < safe_margin:
+                return None
         transcript = Transcript(self._prompts.text_of(plan.reply), language)
         return Recognition(transcript, Telemetry(tokens=len(plan.reply), margin=margin, confirmed=True))
 
     def _can_confirm(self, plan: _WhisperPlan) -> bool:
         """Whether winning at every step would prove that decoding gives this text."""
-        request = self._requests[plan.known.row]
-        config = self._model.generation_config
-        if not request.text_to_confirm or not self._options.greedy or self._options.timestamps:
+        request, config = self._requests[plan.known.row], self._model.generation_config
+        if not self._options.greedy or self._options.timestamps:
             return False
         if getattr(config, "return_timestamps", False) or not is_plain_greedy(config, _HANDLED_SETTINGS):
             return False
@@ -319,12 +295,6 @@ class WindowBatch:
         room = min(config.max_length, self._model.config.max_target_positions) - len(plan.opening)
         token_limit = self._options.max_new_tokens or config.max_new_tokens or room
         return len(plan.reply) < min(room, token_limit)
-
-    def _language_lead(self, first_state: torch.Tensor, language: str) -> float:
-        """By how much this language would have been detected."""
-        tokens = self._prompts.language_tokens
-        logits = self._model.proj_out.weight[list(tokens.values())] @ first_state
-        return leads_of(logits[None], [list(tokens).index(language)])[0]
 
 
 def _decode_sequentially(whisper: Whisper, request: Request) -> Recognition:
@@ -341,7 +311,7 @@ def _decode_sequentially(whisper: Whisper, request: Request) -> Recognition:
 
     end = whisper.prompts.end
     tokens = [token for segment in segments for token in segment["tokens"].tolist() if token < end]
-    every_window_ended = all(end in _window_of(segment) for segment in segments)
+    every_window_ended = all(end in _sequences_of(segment["result"]) for segment in segments)
     transcript = Transcript(
         text=whisper.prompts.text_of(tokens),
         language=whisper.reported_language(request, language),
@@ -351,15 +321,11 @@ def _decode_sequentially(whisper: Whisper, request: Request) -> Recognition:
     return Recognition(transcript, Telemetry(tokens=len(tokens)))
 
 
-def _window_of(segment: Segment) -> list[int]:
-    """All the tokens generated for the window in which a segment lies."""
-    result = segment["result"]
-    sequence = result if torch.is_tensor(result) else result["sequences"]
-    tokens: list[int] = sequence.tolist()
-    return tokens
+def _sequences_of(output: Any) -> Any:
+    return output if torch.is_tensor(output) else output["sequences"]
 
 
-def _words(whisper: Whisper, segments: Sequence[Segment], language: str) -> tuple[Word, ...]:
+def _words(whisper: Whisper, segments: Sequence[dict[str, Any]], language: str) -> tuple[Word, ...]:
     tokens, starts, ends = [], [], []
     for segment in segments:
         # A token's time is where it ends. The segment opens with a timestamp token, where its first word starts.
