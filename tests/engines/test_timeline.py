@@ -3,8 +3,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.engines.live import LiveOptions, timeline_of
+from asrsnap.engines.live import LiveOptions
 from asrsnap.records.transcript import Recognition, Transcript, recognition_as_json, recognition_from_json
+from timelines import timeline_of
 
 
 def follow(*texts):

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from asrsnap.engines.live import timeline_of
 from asrsnap.gate.update import everything, plan_update
 from asrsnap.judge.results import WHOLE
 from asrsnap.records.clip import Clip
 from asrsnap.records.transcript import Transcript
 from judging import EACH, LONG, failed_sets, judged_clip, made_up_words, rules_broken, state_of, suite
+from timelines import timeline_of
 
 
 def live(text=LONG, late=lambda seconds: 0, flickers=0, **fields):

@@ -1,10 +1,10 @@
 """What the reports show of a live clip."""
 
-from asrsnap.engines.live import timeline_of
 from asrsnap.records.transcript import Transcript
 from asrsnap.report.html.live import MOST_WORDS, timeline_data
 from asrsnap.report.phrases import clip_remarks
 from judging import judged_clip, made_up_words
+from timelines import timeline_of
 
 
 def live(*updates):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.engines.live import timeline_of
 from asrsnap.records.snapshot import Snapshot
 from asrsnap.records.transcript import Transcript
 from asrsnap.snapshots.format import Unreadable, parse, render
+from timelines import timeline_of
 
 OFFLINE = """\
 audio: none

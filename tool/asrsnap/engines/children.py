@@ -7,7 +7,6 @@ import queue
 import re
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -15,6 +14,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO, Any, Self
 
 import psutil
@@ -42,11 +42,11 @@ kill -s KILL -- ${child:+-$child $child} 0
 """
 
 Stream = int | IO[bytes] | None
+OnPart = Callable[[Any], None]
 
 PICKLE_PROTOCOL = 4  # which another environment's older Python can read
 _POLL_SECONDS = 0.2
 _MOST_UNREAD = 16  # replies; a child that sends faster than they are read must wait
-_END = object()  # follows the last reply
 
 
 class Child:
@@ -62,13 +62,16 @@ class Child:
         *,
         folder: Path,
         variables: Mapping[str, str] | None = None,
-        stdin: Stream = subprocess.DEVNULL,
+        stdin: Stream = DEVNULL,
         stdout: Stream = None,
         stderr: Stream = None,
     ) -> None:
-        self._guard = _start_guard()
+        self._guard = None
+        if sys.platform != "win32":
+            quiet: dict[str, Any] = {"stdout": DEVNULL, "stderr": DEVNULL, "env": {"PATH": os.defpath}}
+            self._guard = Popen(["/bin/sh", "-c", _GUARD], bufsize=0, stdin=PIPE, process_group=0, **quiet)
         try:
-            self.process = subprocess.Popen(
+            self.process = Popen(
                 words,
                 cwd=folder,
                 env=environment() | dict(variables or {}),
@@ -86,10 +89,14 @@ class Child:
     def stop(self, *, grace: float = 0) -> None:
         """End the program, after giving it `grace` seconds to obey SIGTERM. Stopping it again does nothing."""
         with uninterrupted():
-            family = self._family()
+            family = []  # the program and its descendants, including those that left its group
+            if self.process.poll() is None:
+                with suppress(psutil.Error):
+                    program = psutil.Process(self.process.pid)
+                    family = [program, *program.children(recursive=True)]
             if grace and family:
                 self.process.terminate()
-                with suppress(subprocess.TimeoutExpired):
+                with suppress(TimeoutExpired):
                     self.process.wait(grace)
             for member in family:
                 with suppress(psutil.Error):
@@ -110,35 +117,11 @@ class Child:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _family(self) -> list[psutil.Process]:
-        """The program and its descendants, including those that left its group. None once it has ended."""
-        if self.process.poll() is not None:
-            return []
-        try:
-            program = psutil.Process(self.process.pid)
-            return [program, *program.children(recursive=True)]
-        except psutil.Error:
-            return []
-
     def _end_guard(self) -> None:
         guard, self._guard = self._guard, None
         if guard:
             with guard, suppress(OSError):
                 os.killpg(guard.pid, signal.SIGKILL)
-
-
-def _start_guard() -> "subprocess.Popen[bytes] | None":
-    if sys.platform == "win32":
-        return None
-    return subprocess.Popen(
-        ["/bin/sh", "-c", _GUARD],
-        env={"PATH": os.defpath},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        bufsize=0,
-        process_group=0,
-    )
 
 
 class Tail:
@@ -168,9 +151,7 @@ class Tail:
         """The last few hundred characters, on one line and safe to print. Ask once the program has been stopped."""
         self._reader.join(timeout=2)
         line = " ".join(self._end.decode(errors="replace").split())
-        if len(line) > TAIL_CHARACTERS:
-            line = "…" + line[-TAIL_CHARACTERS:]
-        return printable(line)
+        return printable(f"…{line[-TAIL_CHARACTERS:]}" if len(line) > TAIL_CHARACTERS else line)
 
 
 class ProcessDied(Exception):
@@ -185,55 +166,31 @@ class Conversation:
     """What the child prints to standard error goes to ours. Once a wait has failed, the child is stopped."""
 
     def __init__(self, words: Sequence[str], *, folder: Path, variables: Mapping[str, str] | None = None) -> None:
-        self._child = Child(words, folder=folder, variables=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self._replies: queue.Queue[Any] = queue.Queue(_MOST_UNREAD)
-        threading.Thread(target=self._read_replies, daemon=True).start()
+        self._child = Child(words, folder=folder, variables=variables, stdin=PIPE, stdout=PIPE)
+        self._replies: queue.Queue[tuple[str, Any]] = queue.Queue(_MOST_UNREAD)
+        self.pid = self._child.process.pid
+        self._reader = threading.Thread(target=self._read_replies, daemon=True)
+        self._reader.start()
 
-    @property
-    def pid(self) -> int:
-        return self._child.process.pid
-
-    def call(
-        self, method: str, *arguments: Any, timeout: float = math.inf, on_part: Callable[[Any], None] | None = None
-    ) -> Any:
+    def call(self, method: str, *arguments: Any, timeout: float = math.inf, on_part: OnPart | None = None) -> Any:
         """What the method returns. The first call is to `__init__`. Raises CallFailed, ProcessDied or TimeoutError.
 
         If the method returns a generator, `on_part` is given each thing that it yields, and its return value follows.
         """
-        self._send((method, arguments))
+        inbox, message = self._child.process.stdin, pickle.dumps((method, arguments), PICKLE_PROTOCOL)
+        assert inbox
+        with suppress(OSError, ValueError):  # if the child is gone, `_receive` says so
+            inbox.write(message)
+            inbox.flush()
         deadline = time.monotonic() + timeout
-        kind, value = self._receive(deadline)
-        while kind == "part":
+        while True:
+            kind, value = self._receive(deadline)
+            if kind == "error":
+                raise CallFailed(value)
+            if kind == "value":
+                return value
             assert on_part
             on_part(value)
-            kind, value = self._receive(deadline)
-        if kind == "error":
-            raise CallFailed(value)
-        return value
-
-    def _send(self, message: Any) -> None:
-        """Send a message. If the child is gone, the next `_receive` says so."""
-        inbox = self._child.process.stdin
-        assert inbox
-        data = pickle.dumps(message, PICKLE_PROTOCOL)
-        with suppress(OSError, ValueError):
-            inbox.write(data)
-            inbox.flush()
-
-    def _receive(self, deadline: float) -> Any:
-        """The next reply. Raises TimeoutError or ProcessDied."""
-        try:
-            reply = self._next_reply(deadline)
-        except TimeoutError:
-            self.close()
-            raise
-        if reply is _END:
-            self._replies.put(_END)
-            with suppress(subprocess.TimeoutExpired):
-                self._child.process.wait(2)  # its output closes a moment before it has an exit status
-            self.close()
-            raise ProcessDied(self._child.ending())
-        return reply
 
     def close(self, *, grace: float = 0) -> None:
         self._child.stop(grace=grace)
@@ -241,14 +198,18 @@ class Conversation:
         with suppress(OSError):
             self._child.process.stdin.close()
 
-    def _next_reply(self, deadline: float) -> Any:
-        while time.monotonic() < deadline:
-            # The child is watched as well as the pipe, which a process that it forked may hold open.
-            had_ended = self._child.process.poll() is not None
+    def _receive(self, deadline: float) -> tuple[str, Any]:
+        """The child is watched as well as the pipe, which a process that it forked may hold open."""
+        while (left := deadline - time.monotonic()) > 0:
+            had_ended = self._child.process.poll() is not None or not self._reader.is_alive()
             with suppress(queue.Empty):
-                return self._replies.get(timeout=min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
+                return self._replies.get(timeout=min(_POLL_SECONDS, left))
             if had_ended:
-                return _END
+                with suppress(TimeoutExpired):
+                    self._child.process.wait(2)  # its output closes a moment before it has an exit status
+                self.close()
+                raise ProcessDied(self._child.ending())
+        self.close()
         raise TimeoutError
 
     def _read_replies(self) -> None:
@@ -257,7 +218,6 @@ class Conversation:
         with outbox, suppress(Exception):  # the end of the pipe, or a pickle cut short, which can raise anything
             while True:
                 self._replies.put(pickle.load(outbox))
-        self._replies.put(_END)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What the engines that listen live share: their options, and following a text as it changes."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
 from typing import Annotated, Any
@@ -26,14 +26,6 @@ class LiveOptions(Section):
     @classmethod
     def _true_is_default(cls, written: Any) -> Any:
         return {} if written is True else written
-
-
-def timeline_of(updates: Iterable[tuple[float, str]], duration: float) -> Timeline:
-    """The timeline of a series of (seconds, whole text so far). The last text is the transcript."""
-    display = Display()
-    for seconds, text in updates:
-        display.show(seconds, text)
-    return display.timeline(duration)
 
 
 def repeated_text(text: str, earlier_texts: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing
 from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ _GAP_AFTER_AN_ANSWER = 0.75  # of what it was
 _PROBE = Request("probe", np.zeros(RATE // 2, np.float32))  # half a second of silence
 
 Result = TypeVar("Result")
+Retry = Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]]  # calls an attempt until it succeeds or is given up
 
 
 class Throttle:
@@ -67,10 +68,6 @@ class Throttle:
         self._limited_since = None
 
 
-class Retry(Protocol):
-    def __call__(self, attempt: Callable[[], Awaitable[Result]], /) -> Awaitable[Result]: ...
-
-
 class ServerClient(ABC):
     """It may be called from several threads at once, and keeps to `concurrency` across them."""
 
@@ -83,20 +80,40 @@ class ServerClient(ABC):
         self._failures = 0  # in a row
         self.has_answered = False
         self.fatal: ServerFault | None = None  # why nothing more is sent
-        self._loop = BackgroundLoop()
+        # The event loop has a thread of its own, so that the engine can be called from any other, even from a loop.
+        self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
 
     @abstractmethod
     def _send(self, session: Sequence[Request], retry: Retry) -> AsyncGenerator[Recognition]:
         """A recognition for each clip in turn. It raises `ServerFault` at the first clip that fails."""
 
     def transcribe(self, requests: Sequence[Request]) -> list[Outcome]:
-        return self._loop.run(self._transcribe_batch(requests))
+        return self._run(self._transcribe_batch(requests))
 
     def close(self) -> None:
-        self._loop.close()
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+
+    def _run(self, coroutine: Coroutine[Any, Any, Result]) -> Result:
+        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # after Ctrl-C
 
     async def _transcribe_batch(self, requests: Sequence[Request]) -> list[Outcome]:
-        by_session = await asyncio.gather(*map(self._transcribe_session, _sessions_of(requests)))
+        sessions: list[list[Request]] = []  # each shares a connection
+        for request in requests:
+            if not sessions or request.follows != sessions[-1][-1].id:
+                sessions.append([])
+            sessions[-1].append(request)
+        by_session = await asyncio.gather(*map(self._transcribe_session, sessions))
         return [outcome for outcomes in by_session for outcome in outcomes]
 
     async def _transcribe_session(self, session: list[Request]) -> list[Outcome]:
@@ -111,7 +128,10 @@ class ServerClient(ABC):
                         self.has_answered = True
                         self._failures = 0
                         self._throttle.speed_up()
-                        outcomes.append(_without_forced_language(recognition, session[len(outcomes)]))
+                        # A language that was forced comes back as an echo, and is no evidence of detection.
+                        language = "" if session[len(outcomes)].language else recognition.transcript.language
+                        transcript = replace(recognition.transcript, language=language)
+                        outcomes.append(replace(recognition, transcript=transcript))
             except ServerFault as fault:
                 if fault.kind is not FaultKind.CLIP:
                     self._failures += 1
@@ -129,7 +149,7 @@ class ServerClient(ABC):
             return Failure(f"session ended: {quoted(session[0].follows)}, earlier in the session, could not be sent")
         most_seconds = self._options.max_seconds
         for request in session:
-            if most_seconds and len(request.samples) > most_seconds * RATE:
+            if most_seconds and request.seconds > most_seconds:
                 which = "the clip" if len(session) == 1 else f"{quoted(request.id)}, in this session,"
                 return Failure(f"too long: {which} is over `options.max_seconds` ({most_seconds:g} s)")
         return None
@@ -170,46 +190,3 @@ class ServerClient(ABC):
                 self._failures = 0
         if self.fatal:
             raise ServerFault(f"server down: {self.fatal}")
-
-
-def _sessions_of(requests: Sequence[Request]) -> list[list[Request]]:
-    """The requests in runs that share a connection."""
-    sessions: list[list[Request]] = []
-    for request in requests:
-        if sessions and request.follows and request.follows == sessions[-1][-1].id:
-            sessions[-1].append(request)
-        else:
-            sessions.append([request])
-    return sessions
-
-
-def _without_forced_language(recognition: Recognition, request: Request) -> Recognition:
-    """A language that was forced comes back as an echo, and is no evidence of detection."""
-    if not request.language:
-        return recognition
-    return replace(recognition, transcript=replace(recognition.transcript, language=""))
-
-
-class BackgroundLoop:
-    """An event loop on a thread of its own, so that the engine can be called from any thread, even from a loop."""
-
-    def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._closing = asyncio.Event()
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
-
-    def run(self, coroutine: Coroutine[Any, Any, Result]) -> Result:
-        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
-        try:
-            return future.result()
-        finally:
-            future.cancel()  # after Ctrl-C
-
-    def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join()
-
-    def _serve(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.run(self._closing.wait())

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urljoin, urlsplit
 
 from asrsnap.engines.base import Digest, Engine, Outcome, Request
+from asrsnap.engines.children import Child, Tail
+from asrsnap.engines.command_lines import CommandLine
+from asrsnap.engines.fingerprint import listed_files
 from asrsnap.engines.openai.endpoint import Endpoint, origin_of
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.errors import AsrsnapError
@@ -20,7 +23,6 @@ from asrsnap.settings import Model
 from asrsnap.wording import cause, quoted
 
 if TYPE_CHECKING:
-    from asrsnap.engines.command_lines import CommandLine
     from asrsnap.engines.openai.replies import ServerFault
 
 PORT = "{port}"  # in `source` and `launch`, stands for a free port
@@ -38,13 +40,12 @@ class ServerEngine(Engine):
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
-        conflicts = self.options.conflicts()
-        if conflicts:
-            option = next(iter(conflicts))
-            raise self.error(f"options.{option}", conflicts[option])
-        self._url = self._base_url()
-        self._launch = self._command_line()
-        self._launched: LaunchedServer | None = None
+        for option, complaint in self.options.conflicts().items():
+            raise self.error(f"options.{option}", complaint)
+        self._url, line = self._base_url(), self.options.launch
+        if (PORT in self._url) != (PORT in (line or "")):
+            raise self.error("source", f"write {PORT} both here and in `options.launch`, or in neither.")
+        self._launch = None if line is None else CommandLine(self, "options.launch", line, ignored=self.options.ignore)
         self._held = ExitStack()
         self.session_size = self.options.live.session if self.options.live else 1
         self.batch_size = _ROUNDS_IN_A_BATCH * self.options.concurrency * self.session_size
@@ -53,19 +54,14 @@ class ServerEngine(Engine):
         """Nothing shows which weights a server has, so it is known by its command line or by a declared revision."""
         if self._launch:
             return self._launch.provenance(digest, files=self.options.files, variables=self.options.variables)
-        if self.model.revision:
-            return self.provenance_with(f"{self.options.model or 'server'}@{self.model.revision}")
-        return self.provenance_with(None)
+        revision = self.model.revision
+        return self.provenance_with(f"{self.options.model or 'server'}@{revision}" if revision else None)
 
     def own_programs(self) -> list[str]:
         return self._launch.own_programs() if self._launch else []
 
     def project_files(self) -> list[Path]:
-        from asrsnap.engines.fingerprint import listed_files
-
-        if not self._launch:
-            return []
-        return [*self._launch.named_files(), *listed_files(self, self.options.files)]
+        return [*self._launch.named_files(), *listed_files(self, self.options.files)] if self._launch else []
 
     def load(self) -> None:
         # Imported here, since the gate makes an engine only to ask what it is.
@@ -76,9 +72,9 @@ class ServerEngine(Engine):
         self._endpoint = Endpoint(self._url.replace(PORT, port), self.options, self.error)
         with ExitStack() as held:
             if self._launch:
-                self._launched = LaunchedServer(self, self._launch.filled({"port": port}), self._endpoint)
-                held.callback(self._launched.stop)
-                self._launched.wait_until_ready(self.options.load_timeout)
+                self._start_server(self._launch.filled({"port": port}))
+                held.callback(self._server.stop, grace=_GRACE_SECONDS)
+                self._wait_until_ready()
             self._client = (Streamer if self.options.live else Uploader)(self._endpoint, self.options)
             held.callback(self._client.close)
             self._held = held.pop_all()
@@ -104,8 +100,8 @@ class ServerEngine(Engine):
             complaint = f"{self._url} cannot be used ({reason}). {self._advice(fault)}"
         if self._client.has_answered and not self.why_uncached(weights=self.options.launch or self.model.revision):
             complaint += " What it finished is in the cache, so the next run goes on from there."
-        if self._launched:
-            complaint += f" {self._launched.last_words()}"
+        if self._launch:
+            complaint += f" {self._last_words()}"
         return self.error("source", complaint.strip())
 
     def _advice(self, fault: "ServerFault") -> str:
@@ -141,73 +137,45 @@ class ServerEngine(Engine):
         base = base.rstrip("/").removesuffix("/realtime") if url.path.strip("/") else f"{base.rstrip('/')}/v1"
         return f"{base}{mark}{query}"
 
-    def _command_line(self) -> "CommandLine | None":
-        line = self.options.launch
-        if (PORT in self._url) != (PORT in (line or "")):
-            raise self.error("source", f"write {PORT} both here and in `options.launch`, or in neither.")
-        if line is None:
-            return None
-        from asrsnap.engines.command_lines import CommandLine
-
-        return CommandLine(self, "options.launch", line, ignored=self.options.ignore)
-
-
-class LaunchedServer:
-    """A server that asrsnap starts for one run, waits for, and stops."""
-
-    def __init__(self, engine: Engine, words: Sequence[str], endpoint: Endpoint) -> None:
-        from asrsnap.engines.children import Child, Tail
-
-        self._engine = engine
-        self._endpoint = endpoint
-        if _is_listening(endpoint.url):
-            # That server's transcripts would be cached as this command's.
-            raise self._error(
-                f"something already answers at {endpoint.url}. Stop it, or write {PORT} for the port, "
-                "both here and in `source`, to have a free one chosen."
-            )
+    def _start_server(self, words: Sequence[str]) -> None:
+        if _is_listening(self._endpoint.url):  # that server's transcripts would be cached as this command's
+            advice = f"Stop it, or write {PORT} for the port, both here and in `source`, to have a free one chosen."
+            raise self.error("options.launch", f"something already answers at {self._endpoint.url}. {advice}")
         try:
-            self._child = Child(words, folder=engine.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            self._server = Child(words, folder=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         except OSError as error:
-            raise self._error(f"it could not be started ({cause(error)}).") from None
-        self._output = Tail(self._child.process.stdout)
+            raise self.error("options.launch", f"it could not be started ({cause(error)}).") from None
+        self._server_output = Tail(self._server.process.stdout)
 
-    def wait_until_ready(self, timeout: float) -> None:
-        """Wait until it answers. One without a /health route is ready as soon as it says so, with a 404."""
+    def _wait_until_ready(self) -> None:
+        """Wait until the launched server answers. One without a /health route is ready once it says so, with a 404."""
         import httpx
 
-        url = self._endpoint.url
-        deadline = time.monotonic() + timeout
+        url, timeout = self._endpoint.url, self.options.load_timeout
+        deadline, complaint = time.monotonic() + timeout, ""
         with httpx.Client(transport=httpx.HTTPTransport(), timeout=_PATIENCE_SECONDS) as client:  # with no proxy
-            while True:
+            while not complaint:
                 with suppress(httpx.HTTPError):
                     if client.get(urljoin(url, "/health")).status_code not in _STILL_LOADING:
                         return
-                if self._child.process.poll() is not None:
-                    ending = self._child.ending()
-                    raise self._error(f"the server ended ({ending}) before it was ready. {self.last_words()}")
-                if time.monotonic() > deadline:
+                if self._server.process.poll() is not None:
+                    complaint = f"the server ended ({self._server.ending()}) before it was ready."
+                elif time.monotonic() > deadline:
                     advice = "Check its port, or raise `options.load_timeout`."
-                    raise self._error(f"nothing answered at {url} in {timeout:g} s. {advice} {self.last_words()}")
+                    complaint = f"nothing answered at {url} in {timeout:g} s. {advice}"
                 time.sleep(_POLL_SECONDS)
+        raise self.error("options.launch", f"{complaint} {self._last_words()}")
 
-    def last_words(self) -> str:
-        """Stop the server, and give a sentence with the end of what it printed."""
-        self.stop()
-        output = self._endpoint.safe_message(self._output.text(), length=500)
+    def _last_words(self) -> str:
+        """Stop the launched server, and give a sentence with the end of what it printed."""
+        self._server.stop(grace=_GRACE_SECONDS)
+        output = self._endpoint.safe_message(self._server_output.text(), length=500)
         return f"Its output ends: {output}" if output else "It printed nothing."
-
-    def stop(self) -> None:
-        self._child.stop(grace=_GRACE_SECONDS)
-
-    def _error(self, complaint: str) -> AsrsnapError:
-        return self._engine.error("options.launch", complaint)
 
 
 def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        port: int = listener.getsockname()[1]
-    return port
+        return int(listener.getsockname()[1])
 
 
 def _is_listening(url: str) -> bool:

@@ -1,7 +1,6 @@
-"""The options of the `openai` engine. docs/servers.md and docs/live.md explain each."""
+"""The options of the `openai` engine."""
 
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue, StringConstraints
 
@@ -17,33 +16,15 @@ _MODELS_WITH_LANGUAGES = ("gpt-transcribe", "gpt-live-transcribe")
 _ISO_639_1_CODES = {"fil": "tl"}
 
 
-class Route(StrEnum):
-    TRANSCRIPTIONS = "transcriptions"
-    CHAT = "chat"
-
-
-class AudioPart(StrEnum):
-    """The kind of message part that carries the audio on the chat route."""
-
-    AUDIO_URL = "audio_url"
-    INPUT_AUDIO = "input_audio"
-
-
-class DialectName(StrEnum):
-    AUTO = "auto"
-    VLLM = "vllm"
-    OPENAI = "openai"
-
-
 class ServerLiveOptions(LiveOptions):
-    dialect: DialectName = DialectName.AUTO
+    dialect: Literal["auto", "vllm", "openai"] = "auto"
     session: Annotated[int, Field(ge=1, le=100)] = 1  # clips to a connection
 
 
 class ServerOptions(ListeningOptions):
     model: str | None = None
-    route: Route = Route.TRANSCRIPTIONS
-    audio_part: Annotated[AudioPart, ADDED] = AudioPart.AUDIO_URL
+    route: Literal["transcriptions", "chat"] = "transcriptions"
+    audio_part: Annotated[Literal["audio_url", "input_audio"], ADDED] = "audio_url"  # on the chat route
     stream: bool = False
     live: Annotated[ServerLiveOptions | None, ADDED] = None
     temperature: Annotated[float, Field(ge=0)] = 0.0
@@ -91,25 +72,19 @@ class ServerOptions(ListeningOptions):
     def conflicts(self) -> dict[str, str]:
         """The options that could have no effect beside the others, each with the reason."""
         found = {}
-        if self.timestamps and (self.route is Route.CHAT or self.stream):
+        if self.timestamps and (self.route == "chat" or self.stream):
             found["timestamps"] = "only the transcription route gives them, and not when streaming."
         if self.timestamps and self.takes_languages:
             found["timestamps"] = f"{self.model} gives no word times."
-        if self.language and self.route is Route.CHAT:
+        if self.language and self.route == "chat":
             found["language"] = "the chat route has no way to force a language. Leave it out."
-        if self.audio_part is AudioPart.INPUT_AUDIO and self.route is not Route.CHAT:
+        if self.audio_part == "input_audio" and self.route != "chat":
             found["audio_part"] = "only the chat route has message parts. Add `route: chat`."
-        if self.live:
-            for name in self._changed(
-                "route", "stream", "timestamps", "temperature", "max_new_tokens", "max_megabytes"
-            ):
+        changed = self.model_dump(exclude_defaults=True)
+        for name in ("route", "stream", "timestamps", "temperature", "max_new_tokens", "max_megabytes"):
+            if self.live and name in changed:
                 found[name] = "a live connection has no such setting. Leave it out."
-        if self.launch is None:
-            for name in self._changed("files", "variables", "ignore"):
+        for name in ("files", "variables", "ignore"):
+            if self.launch is None and name in changed:
                 found[name] = "this describes a server that asrsnap starts. Add `launch`, or declare a `revision`."
         return found
-
-    def _changed(self, *names: str) -> list[str]:
-        """Those of these options that are not at their defaults."""
-        defaults = ServerOptions()
-        return [name for name in names if getattr(self, name) != getattr(defaults, name)]

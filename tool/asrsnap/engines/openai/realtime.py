@@ -26,7 +26,7 @@ from asrsnap.engines.live import Display, repeated_text
 from asrsnap.engines.openai import replies
 from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
-from asrsnap.engines.openai.options import DialectName, ServerOptions
+from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.openai.replies import FaultKind, Message, ServerFault, ServerReply
 from asrsnap.records.transcript import Recognition
 from asrsnap.wording import cause
@@ -52,7 +52,7 @@ class Streamer(ServerClient):
         assert live
         connection, greeting = await retry(self._open)
         # Only OpenAI's `session.created` holds a session.
-        is_openai = "session" in greeting if live.dialect is DialectName.AUTO else live.dialect is DialectName.OPENAI
+        is_openai = "session" in greeting if live.dialect == "auto" else live.dialect == "openai"
         dialect = OpenAiDialect(self._options) if is_openai else VllmDialect(self._options)
         earlier_texts: list[str] = []
         try:
@@ -164,9 +164,8 @@ class VllmDialect(Dialect):
 
     def begin(self, request: Request) -> list[Message]:
         if request.language:
-            raise ServerFault(
-                "bad option: vLLM's live protocol cannot force a language. Leave `language` out", FaultKind.SETUP
-            )
+            complaint = "bad option: vLLM's live protocol cannot force a language. Leave `language` out"
+            raise ServerFault(complaint, FaultKind.SETUP)
         self.reply = ServerReply()
         events: list[Message] = []
         if self._settings is None:
@@ -208,11 +207,8 @@ class OpenAiDialect(Dialect):
         # A setting that an update leaves out stays as it was, so the last clip's are cleared by name.
         transcription = dict.fromkeys(self._settings or ()) | settings
         self._settings = settings
-        audio = {
-            "format": {"type": "audio/pcm", "rate": self.rate},
-            "transcription": transcription,
-            "turn_detection": None,
-        }
+        pcm = {"type": "audio/pcm", "rate": self.rate}
+        audio = {"format": pcm, "transcription": transcription, "turn_detection": None}
         return [{"type": "session.update", "session": {"type": "transcription", "audio": {"input": audio}}}]
 
     def read(self, event: Message, *, audio_has_ended: bool) -> bool:
@@ -273,7 +269,7 @@ class Utterance:
 
     async def run(self, request: Request, *, chunk: float, timeout: float) -> Recognition:
         """The clip's transcript, which must be final within `timeout` seconds of the end of its audio."""
-        duration = len(request.samples) / RATE
+        duration = request.seconds
         opening_events = self._dialect.begin(request)
         audio = await asyncio.to_thread(_pcm16, request.samples, self._dialect.rate)
         started = perf_counter()
@@ -288,9 +284,8 @@ class Utterance:
         finally:
             sending.cancel()
         if pace.lost_seconds > max(_MOST_LOST_SECONDS, _MOST_LOST_SHARE * duration):
-            raise ServerFault(
-                "busy client: this machine could not send the audio in real time. Lower `options.concurrency`"
-            )
+            advice = "Lower `options.concurrency`"
+            raise ServerFault(f"busy client: this machine could not send the audio in real time. {advice}")
         return self._recognition(duration, final_seconds=pace.now(), taken=perf_counter() - started)
 
     async def _send(self, opening_events: list[Message], audio: bytes, *, chunk: float, pace: Pace) -> None:

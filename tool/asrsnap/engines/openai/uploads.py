@@ -17,7 +17,7 @@ from asrsnap.engines.base import Request
 from asrsnap.engines.openai import replies
 from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
-from asrsnap.engines.openai.options import AudioPart, Route, ServerOptions
+from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.openai.replies import Arrival, FaultKind, Message, ServerFault, ServerReply
 from asrsnap.records.transcript import TRUNCATED, Recognition
 from asrsnap.wording import cause
@@ -50,7 +50,7 @@ class Uploader(ServerClient):
     def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
         super().__init__(endpoint, options)
         self._max_megabytes = options.max_megabytes or (_OPENAI_MEGABYTES if endpoint.is_openai else None)
-        self._software = Software.OTHER if endpoint.is_openai or options.route is Route.CHAT else None
+        self._software = Software.OTHER if endpoint.is_openai or options.route == "chat" else None
         self._identifying = asyncio.Lock()
         self._clients: dict[bool, httpx.AsyncClient] = {}  # by whether they go direct
         self._client = self._client_for(endpoint.url)
@@ -65,7 +65,7 @@ class Uploader(ServerClient):
 
     def close(self) -> None:
         for client in self._clients.values():
-            self._loop.run(client.aclose())
+            self._run(client.aclose())
         super().close()
 
     def _check_size(self, request: Request) -> None:
@@ -175,7 +175,7 @@ def payload(request: Request, options: ServerOptions, software: Software) -> tup
         "seed": request.seed if options.temperature else None,
         "max_completion_tokens": options.max_new_tokens,
     }
-    if options.route is Route.CHAT:
+    if options.route == "chat":
         fields["messages"] = _messages(wav, request, options)
         return "chat/completions", {"json": options.with_extra_fields(fields)}
     fields |= options.hint_fields(request)
@@ -192,7 +192,7 @@ def payload(request: Request, options: ServerOptions, software: Software) -> tup
 
 def _messages(wav: bytes, request: Request, options: ServerOptions) -> list[Message]:
     data = base64.b64encode(wav).decode()
-    if options.audio_part is AudioPart.INPUT_AUDIO:
+    if options.audio_part == "input_audio":
         part = {"type": "input_audio", "input_audio": {"data": data, "format": "wav"}}
     else:
         part = {"type": "audio_url", "audio_url": {"url": f"data:audio/wav;base64,{data}"}}

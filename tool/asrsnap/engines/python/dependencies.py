@@ -3,8 +3,7 @@
 import ast
 import json
 import sys
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -118,15 +117,10 @@ def may_ask_for_names(source: str, root: Path) -> bool:
 def distributions_of(modules: set[str]) -> list[str]:
     """The installed packages that provide these top-level modules."""
     names = set(versions(*modules))
-    for module in modules - names:
-        names.update(_providers().get(module, []))
+    if others := modules - names:  # such as `yaml`, for which every installed package's file list has to be read
+        providers = metadata.packages_distributions()
+        names.update(name for module in others for name in providers.get(module, []))
     return sorted(names)
-
-
-@cache
-def _providers() -> Mapping[str, list[str]]:
-    """It reads every installed package's file list, so it is kept for a name like `yaml` that is not its package's."""
-    return metadata.packages_distributions()
 
 
 def find_interpreter(engine: Engine, written: str) -> Path:

@@ -4,17 +4,17 @@ import os
 import re
 import sys
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from importlib import metadata
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, field_validator
 
-from asrsnap.audio.samples import RATE
 from asrsnap.corpus.services import transcript_of
 from asrsnap.engines.base import (
     ADDED,
@@ -29,7 +29,7 @@ from asrsnap.engines.base import (
     Seconds,
     versions,
 )
-from asrsnap.engines.children import CallFailed, Conversation, ProcessDied
+from asrsnap.engines.children import CallFailed, Conversation, OnPart, ProcessDied, audio_file, scratch_folder
 from asrsnap.engines.fingerprint import (
     DIGITS,
     declared_weights,
@@ -52,14 +52,11 @@ from asrsnap.engines.python.dependencies import (
 from asrsnap.engines.registry import ENTRY_POINTS
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
+from asrsnap.records.clip import RATE
 from asrsnap.records.provenance import LoadedCode, Provenance, is_installed
 from asrsnap.records.transcript import Recognition, Telemetry, Timeline
 from asrsnap.scoring.normalizer import MAX_CHARACTERS
 from asrsnap.wording import printable, quoted
-
-if TYPE_CHECKING:
-    pass
-
 
 _SOURCE = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _OWN_KEYWORDS = ("language", "context", "seed")
@@ -85,31 +82,36 @@ class HostedOptions(ListeningOptions):
 
 
 class HostedEngine(Engine):
+    """Its process is started again for the next clip once it has hung or died."""
+
     options: HostedOptions
-    _process: "FunctionProcess | None" = None
+    _process: Conversation | None = None
 
     @abstractmethod
-    def target(self) -> dict[str, Any]:
+    def _target(self) -> dict[str, Any]:
         """What function the host is to load."""
 
-    def interpreter(self) -> Path | None:
+    def _interpreter(self) -> Path | None:
         """The Python that runs the function, if it is not asrsnap's own."""
         return None
 
-    def listed_packages(self) -> dict[str, str]:
-        """The versions of `options.packages`."""
+    def _listed_packages(self) -> dict[str, str]:
         installed = versions(*self.options.packages)
-        missing = [name for name in self.options.packages if name not in installed]
-        if missing:
+        if missing := [name for name in self.options.packages if name not in installed]:
             raise self.error("options.packages", f"{quoted(missing[0])} is not installed.")
         return installed
 
     def load(self) -> None:
-
-        self._process = FunctionProcess(self.interpreter(), self.root, foreseen=set(self.project_files()))
+        interpreter = self._interpreter()
+        python = interpreter or Path(sys.executable)
+        environment = "" if interpreter else portable_name(Path(sys.prefix), self.root)
+        self._code = LoadedCode({python.as_posix(): file_digest(python)[:DIGITS]}, environment)
+        self._foreseen = set(self.project_files())
+        # -B: a cached .pyc is only checked to the second, so it could outlive a quick edit.
+        self._process = Conversation([str(python), "-B", str(_HOST)], folder=self.root)
         try:
-            self._process.call("__init__", self.target(), timeout=self.options.load_timeout, option="load_timeout")
-            self._extras = self._process.call("extras", timeout=self.options.timeout)
+            self._call("__init__", self._target(), limit="load_timeout")
+            self._takes_path = self.takes_names and self._call("takes_path")
         except ClipError as error:
             self.close()
             raise self.error("source", f"{quoted(self.model.source)} did not load: {error}.") from None
@@ -118,46 +120,67 @@ class HostedEngine(Engine):
         return [self._transcribe_one(request) for request in requests]
 
     def close(self) -> None:
-        if self._process:
-            self._process.close()
+        process, self._process = self._process, None
+        if process:
+            process.close()
 
     def _transcribe_one(self, request: Request) -> Outcome:
-        if not self._process or self._process.is_over:
+        if not self._process:
             self.load()
-        assert self._process
+        clip: dict[str, Any] = {"language": request.language or None, "context": request.context, "seed": request.seed}
+        clip["samples"] = request.samples.astype("float32", copy=False).tobytes()
+        if self.takes_names:
+            clip["id"] = request.id
         try:
             with ExitStack() as cleanup:
-                recognition = self._recognize(self._process, self._message(request, cleanup), request)
-            return replace(recognition, loaded_code=self._process.loaded_code(timeout=self.options.timeout))
+                if self._takes_path:
+                    folder = cleanup.enter_context(scratch_folder(self.root))
+                    clip["path"] = str(audio_file(request, folder / "clip.wav", original=True))
+                result, timeline = self._result(clip, request)
+            transcript = transcript_of(result)
+            if not self.options.timestamps:
+                transcript = replace(transcript, words=None)
+            if not timeline:
+                return Recognition(transcript, loaded_code=self._loaded_code())
+            telemetry = Telemetry(final_text_seconds=result["final_text_seconds"])
+            return Recognition(replace(transcript, live=timeline), telemetry, self._loaded_code())
         except ClipError as error:
             return error.failure()
         except AsrsnapError as error:
             return Failure(f"in what {self.model.source} returned, {error}")
 
-    def _recognize(self, process: "FunctionProcess", message: dict[str, Any], request: Request) -> Recognition:
-        return self._recognition(process.call("transcribe", message, timeout=self.options.timeout))
+    def _result(self, clip: dict[str, Any], request: Request) -> tuple[dict[str, Any], Timeline | None]:
+        """What the function gives for a clip, and when each word came if it listens live."""
+        return self._call("transcribe", clip), None
 
-    def _recognition(self, result: dict[str, Any]) -> Recognition:
-        transcript = transcript_of(result)
-        if not self.options.timestamps:
-            transcript = replace(transcript, words=None)
-        return Recognition(transcript)
+    def _call(self, method: str, *arguments: Any, limit: str = "timeout", on_part: OnPart | None = None) -> Any:
+        """What a method of host.py's `Function` returns. `limit` names the option that says how long to wait."""
+        assert self._process
+        timeout = getattr(self.options, limit)
+        try:
+            return self._process.call(method, *arguments, timeout=timeout, on_part=on_part)
+        except CallFailed as failure:
+            raise ClipError(printable(str(failure))) from None
+        except Exception as error:  # also from `on_part`, while the function is still running
+            self.close()
+            if isinstance(error, TimeoutError):
+                raise NoAnswer(f"no answer in {timeout:g} s. Raise `options.{limit}` if it is only slow") from None
+            if isinstance(error, ProcessDied):
+                raise ClipError(f"its process died ({error})") from None
+            raise
 
-    def _message(self, request: Request, cleanup: ExitStack) -> dict[str, Any]:
-        from asrsnap.engines.children import audio_file, scratch_folder
-
-        message = {
-            "samples": request.samples.astype("float32", copy=False).tobytes(),
-            "language": request.language,
-            "context": request.context,
-            "seed": request.seed,
-        }
-        if self.takes_names:
-            message["id"] = request.id
-        if self.takes_names and "path" in self._extras:
-            folder = cleanup.enter_context(scratch_folder(self.root))
-            message["path"] = str(audio_file(request, folder / "clip.wav", original=True))
-        return message
+    def _loaded_code(self) -> LoadedCode:
+        """Its Python, and the code that it has loaded so far which the provenance lacks."""
+        added = {}
+        for name, changed_when_loaded in self._call("loaded").items():
+            if (path := Path(name)) not in self._foreseen and path.is_file():
+                # Source moves with the checkout, while an environment outside it stays where it is.
+                named = portable_name(path, self.root) if is_installed(name) else relative_name(path, self.root)
+                digest = file_digest(path)[:DIGITS]
+                added[named] = digest if path.stat().st_ctime_ns == changed_when_loaded else _CHANGED
+        if added:
+            self._code = replace(self._code, files=self._code.files | added)
+        return self._code
 
 
 class FunctionOptions(HostedOptions):
@@ -188,8 +211,8 @@ class FunctionEngine(HostedEngine):
         weights = declared_weights(self, self.project_files(), self.options.variables, digest)
         if self.options.interpreter:
             return self.provenance_with(weights, libraries=environment_versions(self, self.options.interpreter))
-        imported = versions(*distributions_of(self._imports.installed))
-        return self.provenance_with(weights, libraries=imported | self.listed_packages())
+        imported = versions(*self._distributions)
+        return self.provenance_with(weights, libraries=imported | self._listed_packages())
 
     def source_fingerprint(self, digest: Digest) -> str:
         return digest_of_files(self._imports.files, self.root, digest)
@@ -197,28 +220,42 @@ class FunctionEngine(HostedEngine):
     def project_files(self) -> list[Path]:
         return [*self._imports.files, *listed_files(self, self.options.files), *self._argument_files()]
 
-    def target(self) -> dict[str, Any]:
+    def _target(self) -> dict[str, Any]:
         return {"function": self.model.source, "arguments": self.options.arguments}
 
-    def interpreter(self) -> Path | None:
+    def _interpreter(self) -> Path | None:
         return find_interpreter(self, self.options.interpreter) if self.options.interpreter else None
 
-    def _recognize(self, process: "FunctionProcess", message: dict[str, Any], request: Request) -> Recognition:
+    def _result(self, clip: dict[str, Any], request: Request) -> tuple[dict[str, Any], Timeline | None]:
         if not self.options.live:
-            return super()._recognize(process, message, request)
-        from asrsnap.audio.samples import RATE
+            return super()._result(clip, request)
+        display, changes = Display(), count(1)
+        limit = MAX_CHANGES + int(MAX_CHANGES_PER_SECOND * request.seconds)
 
-        text = LiveText(duration=len(request.samples) / RATE)
-        chunk_samples = round(self.options.live.chunk * RATE)
-        result = process.call("listen", message, chunk_samples, timeout=self.options.timeout, on_part=text.show)
-        transcript = replace(self._recognition(result).transcript, live=text.timeline())
-        return Recognition(transcript, Telemetry(final_text_seconds=result["final_text_seconds"]))
+        def show(update: tuple[int, str]) -> None:
+            """Each text is let go once it is shown, since all those of a long clip would fill the memory."""
+            samples_taken, text = update
+            if len(text) > MAX_CHARACTERS:
+                raise ClipError(f"its transcript has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
+            display.show(samples_taken / RATE, text)
+            if max(next(changes), len(display.taken_back)) > limit:
+                raise ClipError(
+                    f"the live function went over this clip's limit of {limit:,} changes of text or words taken "
+                    "back. Check that it ends when its chunks do"
+                )
+
+        result = self._call("listen", clip, round(self.options.live.chunk * RATE), on_part=show)
+        return result, display.timeline(request.seconds)
 
     @cached_property
     def _imports(self) -> Imports:
         if not _SOURCE.fullmatch(self.model.source):
             raise self.error("source", f"found {quoted(self.model.source)}. Write it as module:function.")
         return trace_imports(self.model.source.partition(":")[0], self.root)
+
+    @cached_property
+    def _distributions(self) -> list[str]:
+        return distributions_of(self._imports.installed)
 
     def _argument_files(self) -> list[Path]:
         """The files that the arguments name, since one often says where the weights are."""
@@ -234,10 +271,8 @@ class FunctionEngine(HostedEngine):
 def _texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict):
-        yield from _texts_in(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
             yield from _texts_in(item)
 
 
@@ -251,7 +286,7 @@ class InstalledEngine(HostedEngine):
 
     def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         package = self._entry_point().dist
-        libraries = self.listed_packages() | ({package.name: package.version} if package else {})
+        libraries = self._listed_packages() | ({package.name: package.version} if package else {})
         weights = declared_weights(self, self.project_files(), self.options.variables, digest)
         # A source that is no file here could name other weights tomorrow, unless a revision pins it.
         is_known = self.model.revision or self.options.cache or self._source_files()
@@ -260,7 +295,7 @@ class InstalledEngine(HostedEngine):
     def project_files(self) -> list[Path]:
         return [*self._source_files(), *listed_files(self, self.options.files)]
 
-    def target(self) -> dict[str, Any]:
+    def _target(self) -> dict[str, Any]:
         arguments = dict(self.options.model_extra or {})
         if self.model.revision:
             arguments["revision"] = self.model.revision
@@ -271,90 +306,3 @@ class InstalledEngine(HostedEngine):
 
     def _source_files(self) -> list[Path]:
         return files_at(self.root / self.model.source)
-
-
-class LiveText:
-    """Each text is looked at as it comes and then let go, since all those of a long clip would fill the memory."""
-
-    def __init__(self, duration: float) -> None:
-        self._duration = duration
-        self._display = Display()
-        self._changes = 0
-        self._limit = MAX_CHANGES + int(MAX_CHANGES_PER_SECOND * duration)
-
-    def show(self, update: tuple[int, str]) -> None:
-        samples_taken, text = update
-        if len(text) > MAX_CHARACTERS:
-            raise ClipError(f"its transcript has {len(text):,} characters, over the limit of {MAX_CHARACTERS:,}")
-        self._display.show(samples_taken / RATE, text)
-        self._changes += 1
-        if max(self._changes, len(self._display.taken_back)) > self._limit:
-            raise ClipError(
-                f"the live function went over this clip's limit of {self._limit:,} changes of text or words taken "
-                "back. Check that it ends when its chunks do"
-            )
-
-    def timeline(self) -> Timeline:
-        return self._display.timeline(self._duration)
-
-
-class FunctionProcess:
-    """Once it has hung or died it is over, and another must be started."""
-
-    def __init__(self, interpreter: Path | None, root: Path, *, foreseen: Collection[Path]) -> None:
-        """`foreseen` are the files that the fingerprint has already, and the loaded_code can do without."""
-        self._root = root
-        self._foreseen = foreseen
-        python = interpreter or Path(sys.executable)
-        self._footprint = LoadedCode(
-            files={python.as_posix(): file_digest(python)[:DIGITS]},
-            environment="" if interpreter else portable_name(Path(sys.prefix), root),
-        )
-        self.is_over = False
-        # -B: a cached .pyc is only checked to the second, so it could outlive a quick edit.
-        self._conversation = Conversation([str(python), "-B", str(_HOST)], folder=root)
-
-    def call(
-        self,
-        method: str,
-        *arguments: Any,
-        timeout: float,
-        option: str = "timeout",
-        on_part: Callable[[Any], None] | None = None,
-    ) -> Any:
-        """What a method of host.py's `Function` returns. `option` is the one that set the timeout."""
-        try:
-            return self._conversation.call(method, *arguments, timeout=timeout, on_part=on_part)
-        except CallFailed as failure:
-            raise ClipError(printable(str(failure))) from None
-        except TimeoutError:
-            self.is_over = True
-            raise NoAnswer(f"no answer in {timeout:g} s. Raise `options.{option}` if it is only slow") from None
-        except ProcessDied as death:
-            self.is_over = True
-            raise ClipError(f"its process died ({death})") from None
-        except Exception:  # from `on_part`, while the function is still running
-            self.close()
-            raise
-
-    def loaded_code(self, *, timeout: float) -> LoadedCode:
-        """Its Python, and the code that it has loaded so far which the fingerprint lacks."""
-        loaded = self.call("loaded", timeout=timeout)
-        paths = {Path(name): changed for name, changed in loaded.items() if Path(name) not in self._foreseen}
-        if paths:
-            added = {self._name(path): _digest(path, changed) for path, changed in paths.items() if path.is_file()}
-            self._footprint = LoadedCode(self._footprint.files | added, self._footprint.environment)
-        return self._footprint
-
-    def close(self) -> None:
-        self.is_over = True
-        self._conversation.close()
-
-    def _name(self, path: Path) -> str:
-        """Source moves with the checkout, while an environment outside it stays where it is."""
-        return portable_name(path, self._root) if is_installed(str(path)) else relative_name(path, self._root)
-
-
-def _digest(path: Path, changed_when_loaded: int) -> str:
-    digest = file_digest(path)[:DIGITS]
-    return digest if path.stat().st_ctime_ns == changed_when_loaded else _CHANGED

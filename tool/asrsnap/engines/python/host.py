@@ -64,22 +64,6 @@ class CodeWatcher:
                 return
 
 
-class Feed:
-    """A clip's samples in chunks, for a live function. It counts what the function has taken so far."""
-
-    def __init__(self, samples: Any, chunk_samples: int) -> None:
-        self._samples = samples
-        self._step = chunk_samples
-        self.taken = 0  # samples
-        self.last_taken_at = time.perf_counter()
-
-    def chunks(self) -> Iterator[Any]:
-        for start in range(0, len(self._samples), self._step):
-            chunk = self._samples[start : start + self._step]
-            self.taken, self.last_taken_at = start + len(chunk), time.perf_counter()
-            yield chunk
-
-
 class Function:
     """The user's function, with what it is to be given besides the samples."""
 
@@ -92,32 +76,33 @@ class Function:
         signature = inspect.signature(self._function)
         signature.bind_partial(**self._arguments)
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
-        self._hints = [name for name in ("language", "context") if takes_any or name in signature.parameters]
-        self._extras = [
-            name
-            for name, parameter in list(signature.parameters.items())[1:]
-            if _is_asked_for(parameter) and name not in self._arguments
-        ]
+        hints = [name for name in ("language", "context") if takes_any or name in signature.parameters]
+        extras = [parameter.name for parameter in list(signature.parameters.values())[1:] if _is_asked_for(parameter)]
+        self._asked_for = set(hints + extras) - set(self._arguments)
 
-    def extras(self) -> list[str]:
-        """Which of `id`, `path` and `seed` the function asks for."""
-        return self._extras
+    def takes_path(self) -> bool:
+        return "path" in self._asked_for
 
     def loaded(self) -> dict[str, int]:
         return self._loaded.report()
 
     def transcribe(self, clip: dict[str, Any]) -> dict[str, Any]:
-        _seed(clip["seed"])
-        result = self._function(_samples(clip["samples"]), **self._keywords(clip))
+        result = self._call(_samples(clip), clip)
         if inspect.isgenerator(result):
             raise TypeError("the function is a generator. To feed it chunks, add `live: true` to its options")
         return _plain(result)
 
     def listen(self, clip: dict[str, Any], chunk_samples: int) -> Generator[tuple[int, str], None, dict[str, Any]]:
         """Each new text of a live function, with the samples that it had taken; and then its last result."""
-        _seed(clip["seed"])
-        feed = Feed(_samples(clip["samples"]), chunk_samples)
-        results = self._function(feed.chunks(), **self._keywords(clip))
+        samples, taken, last_taken_at = _samples(clip), 0, time.perf_counter()
+
+        def chunks() -> Iterator[Any]:
+            nonlocal taken, last_taken_at
+            for start in range(0, len(samples), chunk_samples):
+                taken, last_taken_at = min(start + chunk_samples, len(samples)), time.perf_counter()
+                yield samples[start:taken]
+
+        results = self._call(chunks(), clip)
         if not isinstance(results, Iterator):
             raise TypeError("with `options.live`, the function must yield the text so far, and not return it")
         result, shown = "", ""
@@ -128,14 +113,17 @@ class Function:
             if text != shown:
                 shown = str(text)
                 sending_began = time.perf_counter()
-                yield feed.taken, shown
-                feed.last_taken_at += time.perf_counter() - sending_began  # that time is not the function's
-        return {**_plain(result), "final_text_seconds": time.perf_counter() - feed.last_taken_at}
+                yield taken, shown
+                last_taken_at += time.perf_counter() - sending_began  # that time is not the function's
+        return {**_plain(result), "final_text_seconds": time.perf_counter() - last_taken_at}
 
-    def _keywords(self, clip: dict[str, Any]) -> dict[str, Any]:
-        given: dict[str, Any] = {**clip, "language": clip["language"] or None}
-        taken = {name: given[name] for name in self._hints + self._extras if name in given}
-        return {**taken, **self._arguments}
+    def _call(self, audio: Any, clip: dict[str, Any]) -> Any:
+        """The generators that the function may draw on are seeded first. None is imported for the purpose."""
+        random.seed(clip["seed"])
+        np.random.seed(clip["seed"])
+        if "torch" in sys.modules:
+            sys.modules["torch"].manual_seed(clip["seed"])
+        return self._function(audio, **{name: clip[name] for name in self._asked_for & clip.keys()}, **self._arguments)
 
 
 def _is_asked_for(parameter: inspect.Parameter) -> bool:
@@ -145,9 +133,9 @@ def _is_asked_for(parameter: inspect.Parameter) -> bool:
     return parameter.name == "seed"
 
 
-def _samples(data: bytes) -> Any:
+def _samples(clip: dict[str, Any]) -> Any:
     """They travel as bytes, since one numpy may not read another's pickles."""
-    return np.frombuffer(data, np.float32).copy()
+    return np.frombuffer(clip["samples"], np.float32).copy()
 
 
 def _plain(result: Any) -> dict[str, Any]:
@@ -159,14 +147,6 @@ def _plain(result: Any) -> dict[str, Any]:
     fields = result if isinstance(result, dict) else {"text": result}
     plain: dict[str, Any] = json.loads(json.dumps(fields, default=simplified))
     return plain
-
-
-def _seed(seed: int) -> None:
-    """Seed the generators that the function may draw on. It imports none for the purpose."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
 
 
 def _described(error: Exception, root: Path) -> str:
@@ -209,12 +189,7 @@ def serve(make: Callable[..., Any], described: Callable[[Exception], str]) -> No
             reply("value", value)
 
 
-def main() -> None:
-    root = Path.cwd()
-    own_folder = Path(__file__).resolve().parent
-    sys.path[:] = [str(root), *(entry for entry in sys.path if Path(entry) != own_folder)]
-    serve(Function, lambda error: _described(error, root))
-
-
 if __name__ == "__main__":
-    main()
+    ROOT, OWN_FOLDER = Path.cwd(), Path(__file__).resolve().parent
+    sys.path[:] = [str(ROOT), *(entry for entry in sys.path if Path(entry) != OWN_FOLDER)]
+    serve(Function, lambda error: _described(error, ROOT))
