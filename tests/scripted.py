@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from asrsnap.engines.base import Engine
-from asrsnap.engines.fingerprint import declared_weights, files_in
+from asrsnap.engines.fingerprint import declared_weights, files_at
 from asrsnap.project import Project
 from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.run.runner import RunOptions, Task, run_model
@@ -36,7 +36,7 @@ class Scripted(Engine):
     def project_files(self):
         if not (self.root / "weights").is_dir():
             raise self.error("source", "there is no folder weights/.")
-        return files_in(self.root / "weights")
+        return files_at(self.root / "weights")
 
     def provenance(self, digest, *, online):
         return self.provenance_with(declared_weights(self, self.project_files(), (), digest))

@@ -99,7 +99,7 @@ def test_log_probabilities_are_the_librarys_by_every_path(whisper, pipeline, ref
 @pytest.mark.parametrize(("text", "space"), [("Yes", " "), ("你好", ""), ("ครับ", ""), ("បាទ", " "), ("ང་", " ")])
 def test_a_text_is_scored_as_the_tokens_that_stored_log_probabilities_have(whisper, pipeline, text, space):
     tokens = pipeline.tokenizer.encode(space + text, add_special_tokens=False)
-    assert whisper.recognizer.prompts.tokens_of(text) == tokens
+    assert whisper.recognizer.tokens_of(text) == tokens
 
 
 def test_past_thirty_seconds(whisper, speech, transcript):

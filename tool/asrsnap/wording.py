@@ -57,6 +57,12 @@ def listing(lines: Sequence[str], most: int = 5) -> str:
     return "\n".join(f"  {line}" for line in shown)
 
 
+def a_few(names: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b, c and 4 more"."""
+    named = ", ".join(names[:most])
+    return f"{named} and {len(names) - most:,} more" if len(names) > most else named
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence to follow "there is no such name": the nearest choice, or else the first few."""
     known = sorted(choices)

@@ -97,11 +97,13 @@ def restorable(root: Path, names: Collection[str]) -> set[str]:
     folder_hash = _entry_in(decode(pointer, "corpus.dvc")).get("md5")
     cached = (cached_blobs(root, "corpus", folder_hash) if folder_hash else None) or {}  # the remote is not asked
     copies = {name: cached[name] for name in set(names) - found if name in cached and Path(cached[name]).is_file()}
-    whole = {name for name, copy in copies.items() if _md5(root / name) == hash_of_blob(copy) == _md5(Path(copy))}
-    return found | whole
+    for name, copy in copies.items():
+        if file_md5(root / name) == hash_of_blob(copy) == file_md5(Path(copy)):
+            found.add(name)
+    return found
 
 
-def _md5(path: Path) -> str:
+def file_md5(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 

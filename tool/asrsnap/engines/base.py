@@ -209,9 +209,5 @@ class Engine(ABC):
 
 def versions(*distributions: str) -> dict[str, str]:
     """The version of each of these packages that is installed."""
-    found = {}
-    for name in distributions:
-        installed = next(iter(metadata.distributions(name=name)), None)
-        if installed:
-            found[name] = installed.version
-    return found
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in distributions}
+    return {name: installed.version for name, installed in found.items() if installed}

@@ -20,6 +20,7 @@ from typing import IO, Any, Self
 import psutil
 
 from asrsnap.engines.base import Request
+from asrsnap.errors import AsrsnapError
 from asrsnap.files import state_folder
 from asrsnap.programs import environment
 from asrsnap.signals import uninterrupted
@@ -158,7 +159,7 @@ class ProcessDied(Exception):
     """The child ended without replying. The message says how, such as "exit status 3"."""
 
 
-class CallFailed(Exception):
+class CallFailed(AsrsnapError):
     """The method raised an exception, which the message describes."""
 
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from asrsnap.engines.base import Digest, Engine
@@ -90,21 +91,13 @@ def listed_files(engine: Engine, patterns: Sequence[str]) -> list[Path]:
     """The files that `options.files` names, as files, folders or globs. Hidden files count too."""
     files = []
     for pattern in patterns:
-        paths = matching(pattern, engine.root)
+        named = engine.root / pattern
+        start = Path(named.anchor) if Path(pattern).is_absolute() else engine.root
+        paths = [named] if named.exists() else list(start.glob(pattern.removeprefix(Path(pattern).anchor)))
         if not paths:
             raise engine.error("options.files", f"nothing matches {quoted(pattern)}.")
         files += [file for path in paths for file in files_at(path, hidden=True)]
     return files
-
-
-def matching(pattern: str, root: Path) -> list[Path]:
-    """The path of this name, if there is one; otherwise those that it matches as a glob."""
-    path = root / pattern
-    if path.exists():
-        return [path]
-    if Path(pattern).is_absolute():
-        return list(Path(path.anchor).glob(str(path.relative_to(path.anchor))))
-    return list(root.glob(pattern))
 
 
 def holds_project(path: Path, root: Path) -> bool:
@@ -113,32 +106,18 @@ def holds_project(path: Path, root: Path) -> bool:
 
 
 def files_at(path: Path, *, hidden: bool = False) -> list[Path]:
-    """The file itself, or the files in the folder."""
-    if path.is_dir():
-        return files_in(path, hidden=hidden)
-    return [path] if path.is_file() else []
-
-
-def files_in(folder: Path, *, hidden: bool = False) -> list[Path]:
-    """Every file under a folder, following links. Hidden ones are left out unless they are asked for."""
-    files = []
-    for file in _walk(folder, above=frozenset(), hidden=hidden):
-        files.append(file)
-        if len(files) > MAX_FILES:
-            raise AsrsnapError(
-                f"{printable(str(folder))} is over the limit of {MAX_FILES:,} files for a model. Name a folder in it."
-            )
+    """The file itself, or every file under the folder, following links. Hidden ones are left out unless asked for."""
+    files = list(islice(_walk(path, above=frozenset(), hidden=hidden), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        limit = f"the limit of {MAX_FILES:,} files for a model"
+        raise AsrsnapError(f"{printable(str(path))} is over {limit}. Name a folder in it.")
     return files
 
 
-def _walk(folder: Path, above: frozenset[Path], *, hidden: bool) -> Iterator[Path]:
-    real = folder.resolve()
-    if real in above:
-        return  # a link that leads back up
-    for path in sorted(folder.iterdir()):
-        if path.name in _NEVER_CONTENT or (path.name.startswith(".") and not hidden):
-            continue
-        if path.is_dir():
-            yield from _walk(path, above | {real}, hidden=hidden)
-        elif path.is_file():
-            yield path
+def _walk(path: Path, above: frozenset[Path], *, hidden: bool) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    elif path.is_dir() and (real := path.resolve()) not in above:  # a link may lead back up
+        for inner in sorted(path.iterdir()):
+            if inner.name not in _NEVER_CONTENT and (hidden or not inner.name.startswith(".")):
+                yield from _walk(inner, above | {real}, hidden=hidden)

@@ -24,15 +24,10 @@ _FROM_ANOTHER_PACKAGE = "python.engine:InstalledEngine"
 
 def make_engine(name: str, model: Model, root: Path) -> Engine:
     """The engine for the model of this name, with its options checked. Nothing is loaded yet."""
-    if model.engine not in BUILT_IN:
-        _require_installed(name, model)
+    known = BUILT_IN if model.engine in BUILT_IN else [*BUILT_IN, *metadata.entry_points(group=ENTRY_POINTS).names]
+    if model.engine not in known:
+        hint = suggestion(model.engine, known)
+        raise AsrsnapError(f"params.yaml, models.{name}.engine: there is no engine {quoted(model.engine)}. {hint}")
     module, _, class_name = BUILT_IN.get(model.engine, _FROM_ANOTHER_PACKAGE).partition(":")
     engine_type: type[Engine] = getattr(import_module(f"asrsnap.engines.{module}"), class_name)
     return engine_type(name, model, root)
-
-
-def _require_installed(name: str, model: Model) -> None:
-    installed = metadata.entry_points(group=ENTRY_POINTS).names
-    if model.engine not in installed:
-        hint = suggestion(model.engine, [*BUILT_IN, *installed])
-        raise AsrsnapError(f"params.yaml, models.{name}.engine: there is no engine {quoted(model.engine)}. {hint}")

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from asrsnap.engines.fingerprint import PACKAGE, digest_of_files, files_in
+from asrsnap.engines.fingerprint import PACKAGE, digest_of_files, files_at
 from asrsnap.private import is_private
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, slices_of
@@ -51,7 +51,7 @@ def _totals(project: Project, run: Run, cache: Cache) -> dict[str, Any]:
     """The totals of the whole and of each slice. They are cached, or scoring would be most of an idle run's time."""
     transcripts = {clip.id: run.entries[clip.id].recognitions[0].transcript for clip in project.clips}
     style = project.settings.style
-    scoring_code = [*files_in(PACKAGE / "scoring"), Path(__file__)]
+    scoring_code = [*files_at(PACKAGE / "scoring"), Path(__file__)]
     basis = [
         digest_of_files(scoring_code, PACKAGE, cache.digest),
         cache.digest(project.manifest),

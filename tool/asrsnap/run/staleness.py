@@ -1,7 +1,5 @@
 """Whether a run still speaks for the checkout. It loads no model and uses no network."""
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -10,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from asrsnap.corpus.tracking import corpus_hash
+from asrsnap.corpus.tracking import corpus_hash, file_md5
 from asrsnap.engines.base import Digest, Engine
 from asrsnap.engines.fingerprint import DIGITS, code_changes, relative_name
 from asrsnap.errors import AsrsnapError
@@ -21,6 +19,7 @@ from asrsnap.records.clip import Clip
 from asrsnap.records.ids import leaves_its_folder
 from asrsnap.records.provenance import LoadedCode, Provenance, differences, is_installed, joined
 from asrsnap.records.run import ModelFiles, Run, Sent
+from asrsnap.revisions import hash_of_folder
 from asrsnap.run.batches import sender
 from asrsnap.run.cache import Cache, audio_digest, open_cache
 from asrsnap.settings import parse_yaml
@@ -106,29 +105,27 @@ def with_other_clips(project: Project, run: Run, engine: Engine, earlier: Run) -
             return run
     if run.elsewhere != earlier.elsewhere or (run.elsewhere and run.corpus != earlier.corpus):
         return run  # one header cannot vouch for both
-    return replace(
-        run, entries=earlier.entries | run.entries, loaded_code=joined([earlier.loaded_code, run.loaded_code])
-    )
+    code = joined([earlier.loaded_code, run.loaded_code])
+    return replace(run, entries=earlier.entries | run.entries, loaded_code=code)
 
 
 def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
     """What about the model is no longer as it was in the run, in words."""
-    changes = _changes_from_elsewhere(run, engine, cache) if run.elsewhere else _changes_here(run, engine, cache)
+    try:
+        here, complaint = engine.provenance(cache.digest, online=False), ""
+    except AsrsnapError as error:
+        here, complaint = None, str(error).splitlines()[0].rstrip(".")
+    if run.elsewhere:
+        changes = _changes_from_elsewhere(run, here, engine, cache)
+    elif here:
+        changes = run.provenance.changes_to(here) + code_changes(run.loaded_code, engine.root, cache.digest)
+        changes = changes or _nearby_changes(run.nearby_files, engine, cache)
+    else:
+        changes = [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
     changes += differences({"revision": run.revision}, {"revision": engine.model.revision})
     if engine.source_fingerprint(cache.digest) not in (None, run.source_fingerprint):
         changes.append(f"{engine.model.source}, or a file that it reads, was edited")
     return changes
-
-
-def _changes_here(run: Run, engine: Engine, cache: Cache) -> list[str]:
-    try:
-        here = engine.provenance(cache.digest, online=False)
-    except AsrsnapError as error:
-        complaint = str(error).splitlines()[0].rstrip(".")
-        return [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
-    changes = run.provenance.changes_to(here)
-    changes += code_changes(run.loaded_code, engine.root, cache.digest)
-    return changes or _nearby_changes(run.nearby_files, engine, cache)
 
 
 def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list[str]:
@@ -138,17 +135,13 @@ def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list
     return [f"{change}, and no `files` option says what the model reads" for change in changes]
 
 
-def _changes_from_elsewhere(run: Run, engine: Engine, cache: Cache) -> list[str]:
+def _changes_from_elsewhere(run: Run, here: Provenance | None, engine: Engine, cache: Cache) -> list[str]:
     """The other machine's device and libraries are its own, and its weights need not be on this one."""
     now = _as_configured(run, engine)
     loaded = run.loaded_code.files  # its source should be the same here, but not what it installed or built outside
     own = [name for name in loaded if not is_installed(name) and (name.endswith(".py") or not leaves_its_folder(name))]
     sources = LoadedCode({name: loaded[name] for name in own if (engine.root / name).exists()})
     changes = code_changes(sources, engine.root, cache.digest)
-    try:
-        here = engine.provenance(cache.digest, online=False)
-    except AsrsnapError:
-        here = None
     if not here:
         changes += _file_changes(run.files, engine.root, cache.digest)
     elif _has_unfetched(run.files, engine.root):
@@ -274,35 +267,26 @@ def _dvc_outputs(root: Path, names: Collection[str]) -> dict[str, str]:
     pointers = [root / pointer for place in places for pointer in (f"{place}.dvc", f"{place}/dvc.lock")]
     outputs: dict[str, str] = {}
     for pointer in filter(Path.is_file, pointers):
-        outputs |= _outputs_in(pointer, root)
+        name = relative_name(pointer, root)
+        # DVC reports one that is conflicted or damaged, and a run does not depend on it.
+        with suppress(AsrsnapError, AttributeError, KeyError, TypeError):
+            document = parse_yaml(read_text(pointer, name), name)
+            stages = document["stages"].values() if "stages" in document else [document]
+            listed = [output for stage in stages for output in stage.get("outs", ()) if "md5" in output]
+            outputs |= {relative_name(pointer.parent / output["path"], root): output["md5"] for output in listed}
     return {output: md5 for output, md5 in sorted(outputs.items()) if output in places}
-
-
-def _outputs_in(pointer: Path, root: Path) -> dict[str, str]:
-    place = relative_name(pointer, root)
-    try:
-        document = parse_yaml(read_text(pointer, place), place)
-        stages = document["stages"].values() if "stages" in document else [document]
-        outputs = [output for stage in stages for output in stage.get("outs", ()) if "md5" in output]
-        return {relative_name(pointer.parent / output["path"], root): output["md5"] for output in outputs}
-    except (AsrsnapError, AttributeError, KeyError, TypeError):
-        return {}  # conflicted or damaged, which DVC reports; a run does not depend on it
 
 
 def _dvc_hash(path: Path, cache: Cache) -> str:
     """What `dvc add` would write for a file or a folder."""
     if path.is_file():
         return _md5(path, cache)
-    files = {file.relative_to(path).as_posix(): file for file in path.rglob("*") if file.is_file()}
-    listed = [{"md5": _md5(files[name], cache), "relpath": name} for name in sorted(files)]
-    return hashlib.md5(json.dumps(listed).encode(), usedforsecurity=False).hexdigest() + ".dir"
+    files = filter(Path.is_file, path.rglob("*"))
+    return hash_of_folder((file.relative_to(path).as_posix(), _md5(file, cache)) for file in files)
 
 
 def _md5(path: Path, cache: Cache) -> str:
     key = f"md5 of {cache.digest(path)}"
-    known = cache.get([key])
-    if not known:
-        with path.open("rb") as file:
-            known[key] = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-        cache.put(known)
+    known = cache.get([key]) or {key: file_md5(path)}  # weights may be gigabytes
+    cache.put(known)
     return known[key]

@@ -16,7 +16,7 @@ from typing import Any
 
 from asrsnap.cores import usable_cores, visible_gpus
 from asrsnap.engines.base import Digest, Engine, Failure, Outcome, Request
-from asrsnap.engines.children import CallFailed, Conversation, ProcessDied
+from asrsnap.engines.children import Conversation, ProcessDied
 from asrsnap.engines.fingerprint import code_changes, own_code
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
@@ -247,18 +247,14 @@ class Hosted:
     def __init__(self, make: Callable[[], Any], *, variables: Mapping[str, str] | None = None) -> None:
         words = [sys.executable, "-P", "-c", f"from {__name__} import host; host()"]
         self._conversation = Conversation(words, folder=Path.cwd(), variables=variables)
-        self._unsent: Callable[[], Any] | None = make  # sent with the first call, so that several start at once
+        self._unsent = [make]  # it goes with the first call, so that several processes start at once
         self.pid = self._conversation.pid
 
     def call(self, method: str, *arguments: Any) -> Any:
         """What the object's method returns. Raises AsrsnapError if the method raised, or ProcessDied."""
-        make, self._unsent = self._unsent, None
-        try:
-            if make:
-                self._conversation.call("__init__", make)
-            return self._conversation.call(method, *arguments)
-        except CallFailed as failure:
-            raise AsrsnapError(str(failure)) from None
+        if self._unsent:
+            self._conversation.call("__init__", self._unsent.pop())
+        return self._conversation.call(method, *arguments)
 
     def close(self) -> None:
         self._conversation.close(grace=_GRACE_SECONDS)

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -26,9 +26,11 @@ from asrsnap.run.record import parse_run, run_path, shard_of, write_run
 from asrsnap.run.runner import RunOptions, Task, run_model
 from asrsnap.run.staleness import with_other_clips
 from asrsnap.transactions import holding
-from asrsnap.wording import listing, plural, printable
+from asrsnap.wording import a_few, listing, plural, printable
 
 _FAILURES_LISTED = 20
+_WORKERS = click.IntRange(1, 256)
+_option = partial(click.option, show_envvar=True)
 
 
 def _shard(_: click.Context, __: click.Parameter, written: str | None) -> list[int] | None:
@@ -43,25 +45,12 @@ def _shard(_: click.Context, __: click.Parameter, written: str | None) -> list[i
 @click.command()
 @click.argument("models", nargs=-1)
 @slice_option
-@click.option(
-    "--no-cache", is_flag=True, envvar="ASRSNAP_NO_CACHE", show_envvar=True, help="Transcribe every clip again."
-)
-@click.option(
-    "--no-confirm", is_flag=True, envvar="ASRSNAP_NO_CONFIRM", show_envvar=True, help="Always decode in full."
-)
-@click.option(
-    "--workers",
-    type=click.IntRange(1, 256),
-    default=1,
-    envvar="ASRSNAP_WORKERS",
-    show_envvar=True,
-    help="Processes; each gets a GPU.",
-)
-@click.option("--scheduler", envvar="ASRSNAP_SCHEDULER", show_envvar=True, metavar="ADDRESS", help="A Dask scheduler.")
-@click.option(
-    "--fail-fast", is_flag=True, help="Take the most telling clips first, and exit 1 once the gate must fail."
-)
-@click.option("--shard", callback=_shard, metavar="I/N", help="One part of a run, for `asrsnap merge`.")
+@_option("--no-cache", is_flag=True, envvar="ASRSNAP_NO_CACHE", help="Transcribe every clip again.")
+@_option("--no-confirm", is_flag=True, envvar="ASRSNAP_NO_CONFIRM", help="Always decode in full.")
+@_option("--workers", type=_WORKERS, default=1, envvar="ASRSNAP_WORKERS", help="Processes; each gets a GPU.")
+@_option("--scheduler", envvar="ASRSNAP_SCHEDULER", metavar="ADDRESS", help="A Dask scheduler.")
+@_option("--fail-fast", is_flag=True, help="Take the most telling clips first, and exit 1 once the gate must fail.")
+@_option("--shard", callback=_shard, metavar="I/N", help="One part of a run, for `asrsnap merge`.")
 def run(
     models: tuple[str, ...],
     slices: tuple[str, ...],
@@ -108,9 +97,9 @@ def refresh(
     name: str,
     options: RunOptions,
     *,
-    slices: Sequence[str] = (),
-    shard: list[int] | None = None,
-    watcher: FailFast | None = None,
+    slices: Sequence[str],
+    shard: list[int] | None,
+    watcher: FailFast | None,
 ) -> Run:
     """Run a model on the clips of these slices and this shard, or on all, and make that its last run.
 
@@ -121,9 +110,8 @@ def refresh(
     if shard:
         clips = shard_of(clips, *shard)
     path = run_path(project, name)
-    with holding(
-        project.state / f"{name}.lock", lambda: options.say(f"Another run of {name} is under way; waiting for it.")
-    ):
+    waiting = f"Another run of {name} is under way; waiting for it."  # its results will then be in the cache
+    with holding(project.state / f"{name}.lock", lambda: options.say(waiting)):
         earlier = _last_run(path) if slices else None
         path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
         task = _task(project, name, clips, scores=engine.scores)
@@ -154,9 +142,8 @@ def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -
             return SnapshotSet()  # the gate will say so
 
     floor = current_floor(stored()) if scores and (project.snapshots / name / FLOOR).exists() else None
-    measured = (
-        {clip: one.transcript for clip, one in stored().snapshots.items() if clip in floor.clips} if floor else {}
-    )
+    snapshots = stored().snapshots if floor else {}
+    measured = {clip: one.transcript for clip, one in snapshots.items() if floor and clip in floor.clips}
     return Task(clips, accepted=stored, texts_to_score=measured)
 
 
@@ -185,14 +172,8 @@ def failure_list(project: Project, run: Run) -> str:
     by_reason: dict[str, list[str]] = {}
     for clip, reason in run.failures.items():
         by_reason.setdefault(reason, []).append(printable(clip))
-    lines = [f"{_some_clips(clips)}: {reason}." for reason, clips in by_reason.items()]
+    lines = [f"{a_few(clips)}: {reason}." for reason, clips in by_reason.items()]
     message = f"{run.model}: {plural(len(run.failures), 'clip')} failed:\n{listing(lines, _FAILURES_LISTED)}"
     if len(run.failures) > _FAILURES_LISTED:
         message += f"\n  All are in {run_path(project, run.model).relative_to(project.root)}."
     return message
-
-
-def _some_clips(clips: Sequence[str]) -> str:
-    """Such as "a, b, c and 4 more"."""
-    named = ", ".join(clips[:3])
-    return f"{named} and {len(clips) - 3:,} more" if len(clips) > 3 else named

@@ -66,7 +66,15 @@ class Streamer(ServerClient):
 
     async def _open(self) -> tuple[ClientConnection, Message]:
         """A connection, and the server's first event."""
-        connection = await self._connect()
+        base, _, written = self._endpoint.url_of("realtime").partition("?")
+        query = {"intent": "transcription"} | dict(parse_qsl(written))
+        try:
+            connection = await self._shake_hands(f"{base}?{urlencode(query)}")
+        except ServerFault as fault:
+            if fault.status != HTTPStatus.FORBIDDEN or not self._options.model or "model" in query:
+                raise
+            # speaches answers 403 unless the query names the model. Others may refuse that, so it is tried second.
+            connection = await self._shake_hands(f"{base}?{urlencode(query | {'model': self._options.model})}")
         timeout = self._options.timeout
         try:
             greeting, _ = await asyncio.wait_for(_receive_event(connection, self._endpoint), timeout)
@@ -76,17 +84,6 @@ class Streamer(ServerClient):
                 raise ServerFault(f"Timeout: no `session.created` in {timeout:g} s", FaultKind.TIMEOUT) from None
             raise
         return connection, greeting
-
-    async def _connect(self) -> ClientConnection:
-        """speaches answers 403 unless the query names the model. Others may refuse that, so it is tried second."""
-        base, _, written = self._endpoint.url_of("realtime").partition("?")
-        query = {"intent": "transcription"} | dict(parse_qsl(written))
-        try:
-            return await self._shake_hands(f"{base}?{urlencode(query)}")
-        except ServerFault as fault:
-            if fault.status != HTTPStatus.FORBIDDEN or not self._options.model or "model" in query:
-                raise
-        return await self._shake_hands(f"{base}?{urlencode(query | {'model': self._options.model})}")
 
     async def _shake_hands(self, url: str) -> ClientConnection:
         for _ in range(replies.MAX_REDIRECTS):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from asrsnap.engines.base import Digest
-from asrsnap.engines.fingerprint import digest_of_files, files_in
+from asrsnap.engines.fingerprint import digest_of_files, files_at
 from asrsnap.errors import AsrsnapError
 from asrsnap.wording import cause, quoted
 
@@ -47,13 +47,13 @@ class Checkpoint:
     def project_files(self) -> list[Path]:
         """Its files, if it is a folder that is named relative to the project."""
         if self._local_folder.is_dir() and not Path(self.source).expanduser().is_absolute():
-            return files_in(self._local_folder)
+            return files_at(self._local_folder)
         return []
 
     def fingerprint(self, digest: Digest, *, online: bool) -> str:
         """A hash of the folder's files, or the hub's commit."""
         if self._local_folder.is_dir():
-            return digest_of_files(files_in(self._local_folder), self._local_folder, digest)
+            return digest_of_files(files_at(self._local_folder), self._local_folder, digest)
         return self._commit(online=online)
 
     def folder(self) -> Path:

@@ -33,6 +33,16 @@ class KnownText(NamedTuple):
     language: str  # as detected; empty if it was forced
 
 
+class Tokenized(NamedTuple):
+    known: KnownText
+    opening: list[int]  # the special tokens before its text, such as its language
+    text: list[int]
+
+    @property
+    def tokens(self) -> list[int]:
+        return self.opening + self.text
+
+
 class Forced(NamedTuple):
     """What one pass over a known text showed."""
 

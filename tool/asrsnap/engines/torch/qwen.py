@@ -4,12 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
 from asrsnap.engines.base import Request
-from asrsnap.engines.torch.confirming import Forced, KnownText, confirm_or_decode
+from asrsnap.engines.torch.confirming import Forced, KnownText, Tokenized, confirm_or_decode
 from asrsnap.engines.torch.recognizer import TorchRecognizer, leads_of, log_probs_of
 from asrsnap.languages import NAMES
 from asrsnap.records.transcript import Recognition, Telemetry, Transcript
@@ -51,14 +51,6 @@ def language_refusal(request: Request) -> str | None:
     return None
 
 
-class _QwenPlan(NamedTuple):
-    """A known text as tokens."""
-
-    known: KnownText
-    reply: list[int]  # what decoding would have to write, before the end token
-    heading: int  # how many of those are the language and the tag
-
-
 class QwenBatch:
     def __init__(self, qwen: Qwen, requests: Sequence[Request]) -> None:
         self._qwen = qwen
@@ -80,34 +72,34 @@ class QwenBatch:
     def force(self, texts: Sequence[KnownText]) -> dict[KnownText, Forced]:
         """A GPU takes all the texts in one pass, and a CPU as many as suit its caches."""
         forced: dict[KnownText, Forced] = {}
-        rows: list[tuple[_QwenPlan, torch.Tensor]] = []
+        rows: list[tuple[Tokenized, torch.Tensor]] = []
         for plan in filter(None, map(self._plan, texts)):
             prompt = self._prompts[plan.known.row]
-            reply = self._embed(torch.tensor(plan.reply, dtype=torch.long, device=prompt.device))
+            reply = self._embed(torch.tensor(plan.tokens, dtype=torch.long, device=prompt.device))
             rows.append((plan, torch.cat([prompt, reply])))
             if prompt.device.type == "cpu" and sum(len(row) for _, row in rows) >= _TOKENS_THAT_FILL_A_CPU:
                 forced |= self._in_one_pass(rows)
                 rows = []
         return forced | (self._in_one_pass(rows) if rows else {})
 
-    def _plan(self, known: KnownText) -> _QwenPlan | None:
+    def _plan(self, known: KnownText) -> Tokenized | None:
         name = NAMES.get(known.language, "None")  # the model writes "language None" for silence
         written = "" if self._requests[known.row].language else f"language {name}{TEXT_TAG}"
-        heading, text = (self._qwen.tokenizer.encode(part, add_special_tokens=False) for part in (written, known.text))
-        return None if set(text) & set(self._qwen.end_tokens) else _QwenPlan(known, heading + text, len(heading))
+        opening, text = (self._qwen.tokenizer.encode(part, add_special_tokens=False) for part in (written, known.text))
+        return None if set(text) & set(self._qwen.end_tokens) else Tokenized(known, opening, text)
 
-    def _in_one_pass(self, rows: Sequence[tuple[_QwenPlan, torch.Tensor]]) -> dict[KnownText, Forced]:
+    def _in_one_pass(self, rows: Sequence[tuple[Tokenized, torch.Tensor]]) -> dict[KnownText, Forced]:
         # Padding goes on the right, where causal attention cannot see it, so there is no need for a mask.
         padded = torch.nn.utils.rnn.pad_sequence([row for _, row in rows], batch_first=True)
         hidden = self._qwen.text_model(inputs_embeds=padded, use_cache=False)[0]
         ends, predicting, tokens = list(self._qwen.end_tokens), [], []
         for (plan, row), states in zip(rows, hidden, strict=True):
             # The output layer is a quarter of the decoder's work, and only the states that predict the reply need it.
-            predicting.append(states[len(row) - len(plan.reply) - 1 : len(row)])
+            predicting.append(states[len(row) - len(plan.tokens) - 1 : len(row)])
             likeliest_end = ends[(self._qwen.output_layer.weight[ends] @ states[len(row) - 1]).argmax()]
-            tokens += [*plan.reply, likeliest_end]
+            tokens += [*plan.tokens, likeliest_end]
         scores = self._scores(torch.cat(predicting), tokens)
-        return {plan.known: self._read(plan, list(islice(scores, len(plan.reply) + 1))) for plan, _ in rows}
+        return {plan.known: self._read(plan, list(islice(scores, len(plan.tokens) + 1))) for plan, _ in rows}
 
     def _scores(self, states: torch.Tensor, tokens: Sequence[int]) -> Iterator[tuple[float, float]]:
         """Each token's log-probability and lead. The logits of a few long replies at once would take gigabytes."""
@@ -116,12 +108,12 @@ class QwenBatch:
             logits = self._qwen.output_layer(states[some])
             yield from zip(log_probs_of(logits, tokens[some]), leads_of(logits, tokens[some]), strict=True)
 
-    def _read(self, plan: _QwenPlan, scores: Sequence[tuple[float, float]]) -> Forced:
+    def _read(self, plan: Tokenized, scores: Sequence[tuple[float, float]]) -> Forced:
         qwen, request = self._qwen, self._requests[plan.known.row]
-        # Without the heading, a text has the same number of values whether its language was forced or detected.
-        log_probs = tuple(log_prob for log_prob, _ in scores[plan.heading :])
+        # Without the opening, a text has the same number of values whether its language was forced or detected.
+        log_probs = tuple(log_prob for log_prob, _ in scores[len(plan.opening) :])
         margin = min(lead for _, lead in scores)
-        if qwen.safe_margin is None or margin < qwen.safe_margin or len(plan.reply) >= qwen.token_limit:
+        if qwen.safe_margin is None or margin < qwen.safe_margin or len(plan.tokens) >= qwen.token_limit:
             return Forced(log_probs, confirmed=None)
-        telemetry = Telemetry(tokens=len(plan.reply), margin=margin, confirmed=True)
-        return Forced(log_probs, Recognition(qwen.parse(request, plan.reply), telemetry))
+        telemetry = Telemetry(tokens=len(plan.tokens), margin=margin, confirmed=True)
+        return Forced(log_probs, Recognition(qwen.parse(request, plan.tokens), telemetry))

@@ -9,7 +9,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import regex
 import torch
@@ -26,7 +26,7 @@ from asrsnap.engines.torch.checkpoints import UnusableCheckpoint
 from asrsnap.engines.torch.confirming import SAFE_MARGIN, is_plain_greedy
 from asrsnap.engines.torch.options import QwenLiveOptions, QwenOptions
 from asrsnap.engines.torch.qwen import Qwen, language_refusal
-from asrsnap.engines.torch.recognizer import MarginWatcher, TorchRecognizer, load_model
+from asrsnap.engines.torch.recognizer import Generated, MarginWatcher, TorchRecognizer, load_model
 from asrsnap.languages import NAMES, reported_language
 from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry, Transcript, Word
 
@@ -39,15 +39,6 @@ _ONE_CHARACTER = rf"[\p{{Ps}}\p{{Pi}}]*[{_HAN_OR_KANA}][\p{{M}}\p{{Pe}}\p{{Pf}}\
 _SMALLEST_WORD = regex.compile(rf"{_ONE_CHARACTER}|[^\s{_HAN_OR_KANA}]+?(?={_ONE_CHARACTER}|\s|$)")
 
 
-class _Piece(NamedTuple):
-    """One reply from the model. The package cuts long audio into several."""
-
-    text: str  # before parsing
-    tokens: int
-    ended: bool
-    margin: float | None = None
-
-
 class _Package(TorchRecognizer):
     """What the two backends share."""
 
@@ -55,7 +46,7 @@ class _Package(TorchRecognizer):
         self.asr = asr
         self.model = asr.model
         self._options = options
-        self._pieces: list[_Piece] = []
+        self._pieces: list[tuple[str, Generated]] = []  # each reply, with its text before parsing
         self._generate = asr.model.generate
         asr.model.generate = self._watched_generate
 
@@ -84,17 +75,16 @@ class _Package(TorchRecognizer):
         pieces = [self._pieces] if len(requests) == 1 else [[piece] for piece in self._pieces]
         return [self._recognition(*of_clip) for of_clip in zip(requests, results, pieces, strict=True)]
 
-    def _recognition(self, request: Request, result: Any, pieces: Sequence[_Piece]) -> Recognition:
+    def _recognition(self, request: Request, result: Any, pieces: Sequence[tuple[str, Generated]]) -> Recognition:
         aligned = [Word(item.text, item.start_time, item.end_time) for item in result.time_stamps or ()]
         transcript = Transcript(
             text=result.text,
             language=_detected_language(request, result.language),
-            flags=_flags_of([piece.text for piece in pieces], ended=all(piece.ended for piece in pieces)),
+            flags=_flags_of([text for text, _ in pieces], ended=all(reply.ended for _, reply in pieces)),
             words=own_words(result.text, aligned) if self._options.timestamps else None,
         )
-        margins = [piece.margin for piece in pieces if piece.margin is not None]
-        telemetry = Telemetry(tokens=sum(piece.tokens for piece in pieces), margin=min(margins, default=None))
-        return Recognition(transcript, telemetry)
+        margin = min((reply.margin for _, reply in pieces if reply.margin is not None), default=None)
+        return Recognition(transcript, Telemetry(sum(len(reply.tokens) for _, reply in pieces), margin))
 
 
 class PackageQwen(_Package, Qwen):
@@ -126,8 +116,7 @@ class PackageQwen(_Package, Qwen):
             output = self._generate(*arguments, **inputs, logits_processor=LogitsProcessorList([watcher]))
         for row, generated in enumerate(output.sequences[:, inputs["input_ids"].shape[1] :].tolist()):
             reply = watcher.reply(row, generated, END_TOKENS)
-            text = self.tokenizer.decode(reply.tokens, skip_special_tokens=True)
-            self._pieces.append(_Piece(text, len(reply.tokens), reply.ended, reply.margin))
+            self._pieces.append((self.tokenizer.decode(reply.tokens, skip_special_tokens=True), reply))
         return output
 
     def encode(self, requests: Sequence[Request]) -> tuple[Any, torch.Tensor]:
@@ -168,7 +157,7 @@ class VllmQwen(_Package):
             best = output.outputs[0]
             if best.finish_reason not in ("stop", "length"):
                 raise RuntimeError(f"vLLM ended its reply early, with the reason {best.finish_reason}")
-            self._pieces.append(_Piece(text=best.text, tokens=len(best.token_ids), ended=best.finish_reason == "stop"))
+            self._pieces.append((best.text, Generated(list(best.token_ids), ended=best.finish_reason == "stop")))
         return outputs
 
     def _stream(self, request: Request, live: QwenLiveOptions) -> Recognition:
@@ -192,10 +181,10 @@ class VllmQwen(_Package):
         transcript = Transcript(
             text=state.text,
             language=_detected_language(request, state.language),
-            flags=_flags_of([state._raw_decoded], ended=self._pieces[-1].ended),
+            flags=_flags_of([state._raw_decoded], ended=self._pieces[-1][1].ended),
             live=display.timeline(request.seconds),
         )
-        tokens = sum(piece.tokens for piece in self._pieces)
+        tokens = sum(len(reply.tokens) for _, reply in self._pieces)
         return Recognition(transcript, Telemetry(tokens=tokens, final_text_seconds=final_text_seconds))
 
 

@@ -11,11 +11,10 @@ import torch
 from asrsnap.engines.base import Failure, Outcome, Request
 from asrsnap.engines.torch.checkpoints import UnusableCheckpoint
 from asrsnap.engines.torch.options import TorchOptions
-from asrsnap.wording import plural
+from asrsnap.wording import a_few, plural
 
 PLACES = 4  # decimal places kept of a margin or a log-probability
 _ONLY_FOR_TRAINING = "masked_spec_embed"  # many wav2vec2 checkpoints leave it out
-_NAMES_SHOWN = 3
 
 
 class TorchRecognizer(ABC):
@@ -56,15 +55,12 @@ def load_model(model_class: Any, folder: Path, device: str, options: TorchOption
     settings = {"dtype": getattr(torch, options.dtype), "attn_implementation": options.chosen_attention}
     model, report = model_class.from_pretrained(folder, output_loading_info=True, **settings)
     missing = sorted(name for name in report["missing_keys"] if not name.endswith(_ONLY_FOR_TRAINING))
-    if not missing:
-        return model.to(device)
-    shown = ", ".join(missing[:_NAMES_SHOWN])
-    if len(missing) > _NAMES_SHOWN:
-        shown += f" and {len(missing) - _NAMES_SHOWN} more"
-    raise UnusableCheckpoint(
-        f"is missing {plural(len(missing), 'tensor')}, which would be filled with random numbers: {shown}. "
-        "Save the whole model again, or name a checkpoint that was trained to transcribe."
-    )
+    if missing:
+        raise UnusableCheckpoint(
+            f"is missing {plural(len(missing), 'tensor')}, which would be filled with random numbers: "
+            f"{a_few(missing)}. Save the whole model again, or name a checkpoint that was trained to transcribe."
+        )
+    return model.to(device)
 
 
 class Generated(NamedTuple):
