@@ -105,6 +105,18 @@ jobs:
       - name: Gate
         id: gate
         run: pytest tests/test_asrsnap.py
+      - name: Speed
+        # A runner's speed drifts, so each model is timed in turns with the one that the pull request started from.
+        # This takes many runs of the model, so it waits until params.yaml has `bench:` or a baseline is committed.
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && steps.gate.outcome != 'skipped' }}
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+        run: |
+          if grep -q '^bench:' params.yaml || compgen -G 'snapshots/*/bench.*.json' > /dev/null; then
+            if [ -n "$(git ls-tree "$BASE" params.yaml)" ]; then asrsnap bench --against "$BASE..."; fi
+          fi
       - name: Report
         id: report
         if: ${{ !cancelled() }}

@@ -42,3 +42,16 @@ def test_a_project_in_a_subfolder():
     assert 'pip install "a @ b#@NAME@"' in [step.get("run") for step in job["steps"]]
     with pytest.raises(AsrsnapError, match="cannot name the folder"):
         gate_job("${{ secrets }}")
+
+
+@pytest.mark.parametrize("wanted_by", [{"params.yaml": "bench:\n"}, {"snapshots/main/bench.desk.json": "{}"}])
+def test_speed_is_timed_against_the_base_once_the_project_asks_for_it(quick_repo, wanted_by):
+    [step] = [step for step in gate_job()["steps"] if step.get("name") == "Speed"]
+    script = ["bash", "-eo", "pipefail", "-c", 'asrsnap() { echo "$@"; }\n' + step["run"]]
+    quick_repo("git commit -q --allow-empty -m Before")
+    quick_repo.commit()
+    assert quick_repo(script, BASE="HEAD") == ""
+    for name, text in wanted_by.items():
+        quick_repo.write(name, text)
+    assert quick_repo(script, BASE="HEAD") == "bench --against HEAD...\n"
+    assert quick_repo(script, BASE="HEAD~") == ""
