@@ -124,7 +124,7 @@ def record(root: Path, name: str) -> None:
 
 def require_storage_outside_git(root: Path) -> None:
     """A remote or a cache may be a folder of the repository, and then a commit would take all that it holds."""
-    from dvc.config import Config
+    from dvc.config import Config  # type: ignore[import-untyped]
 
     home = next((folder / ".dvc" for folder in (root, *root.parents) if (folder / ".dvc").is_dir()), None)
     config = Config(str(home), validate=False) if home else {}

@@ -39,7 +39,8 @@ def withholding_speech() -> Iterator[None]:
         yield
         return
     path = state_folder(root) / "ci.log"
-    _published = published = []
+    published: list[tuple[str, bool]] = []
+    _published = published
     try:
         with path.open("a", encoding="utf-8", errors="backslashreplace") as log, ExitStack() as undo:
             for descriptor in (1, 2):  # so that C libraries and other programs are covered too
