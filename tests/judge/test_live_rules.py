@@ -7,7 +7,7 @@ import pytest
 from asrsnap.gate.update import everything, plan_update
 from asrsnap.judge.results import WHOLE
 from asrsnap.records.clip import Clip
-from asrsnap.records.transcript import Transcript
+from asrsnap.records.transcript import EMPTY_LAST_EVENT, QWEN_PREFIX, Transcript
 from judging import EACH, LONG, failed_sets, judged_clip, made_up_words, rules_broken, state_of, suite
 from timelines import timeline_of
 
@@ -31,6 +31,26 @@ def test_live():
     assert [finding.title for finding in judged_clip(LONG, live(), LONG).findings] == ["live timings are gone"]
     assert [finding.title for finding in judged_clip(LONG, LONG, live()).findings] == ["live timings are new"]
     assert not judged_clip(LONG, LONG, live(), preset="no-worse").waived
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "broken"),
+    [
+        ((), (QWEN_PREFIX,), ["repairs"]),
+        ((QWEN_PREFIX,), (EMPTY_LAST_EVENT, QWEN_PREFIX), ["repairs"]),
+        ((QWEN_PREFIX,), (), []),
+        (None, (QWEN_PREFIX,), []),
+        ((), None, []),
+    ],
+)
+def test_a_repair_fails_if_the_snapshot_is_known_not_to_have_needed_it(old, new, broken):
+    assert rules_broken(LONG, Transcript(LONG, repairs=old), Transcript(LONG, repairs=new)) == broken
+
+
+def test_a_new_repair_is_never_scatter():
+    old, repaired = Transcript(LONG, repairs=()), Transcript(LONG, repairs=(EMPTY_LAST_EVENT,))
+    rows = [*suite(count=200, changed=10), (Clip("served", text=LONG), old, repaired)]
+    assert state_of(rows).result.clips["served"].drifted
 
 
 def test_stall():

@@ -45,6 +45,15 @@ def test_a_timeline_only_adds_lines():
     assert render(snapshot_of(None)) == OFFLINE
 
 
+@pytest.mark.parametrize(
+    ("repairs", "line"), [(None, ""), ((), "repairs: none\n"), (("a b", "c"), "repairs: a b, c\n")]
+)
+def test_repairs_have_a_line_only_where_they_are_known(repairs, line):
+    snapshot = replace(snapshot_of(None), transcript=Transcript("send it", repairs=repairs))
+    assert render(snapshot) == OFFLINE + line
+    assert parse(OFFLINE + line) == snapshot
+
+
 TEXTS = st.text('aB你., "\\\n\x1b\u2028', max_size=12)
 
 

@@ -28,3 +28,19 @@ def test_the_next_run_goes_on_from_where_the_server_went_down(server, quick):
     assert "has stopped answering" in quick("asrsnap run", 2)
     server.answers = [YES]
     assert "2 from the cache" in quick("asrsnap run")
+
+
+def test_a_server_that_newly_needs_a_repair_fails_until_it_is_accepted(server, quick):
+    entry = {"engine": "openai", "source": server.url, "revision": "1"}
+    quick.listening(["yes"]).params({"main": entry})
+    server.answers = [YES]
+    quick("asrsnap run")
+    quick("asrsnap accept")
+    server.answers = [ok({"text": "language English<asr_text>yes"})]
+    quick.params({"main": entry | {"revision": "2"}})
+    quick("asrsnap run")
+    assert "1 from the cache" in quick("asrsnap run")
+    assert "needs a new repair: language prefix" in quick("asrsnap diff --exit-code", status=1)
+    quick("asrsnap accept")
+    assert "repairs: language prefix\n" in next(quick.root.glob("snapshots/main/*.snap")).read_text()
+    quick("asrsnap diff --exit-code")

@@ -11,6 +11,7 @@ from asrsnap.engines.openai import realtime
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.openai.realtime import OpenAiDialect, Utterance
 from asrsnap.errors import AsrsnapError
+from asrsnap.records.transcript import EMPTY_LAST_EVENT, QWEN_PREFIX
 from http_server import ask, refusing_url
 from live_server import DIALECTS, TRANSCRIPTION, live_server
 
@@ -56,12 +57,15 @@ def test_qwens_prefix_is_neither_shown_nor_taken_back():
         (outcome,) = ask(server.url.replace("http", "ws") + "/realtime", [CLIP], live=LIVE)
     transcript = outcome.transcript
     assert (transcript.text, transcript.language, transcript.live.taken_back) == ("Go", "en", ())
+    assert transcript.repairs == (QWEN_PREFIX,)
 
 
 @each_dialect
 def test_an_empty_last_event_keeps_the_deltas(dialect):
     with live_server(dialect, saying("send it", "")) as server:
-        assert ask(server.url, [CLIP], live=LIVE)[0].transcript.text == "send it"
+        (outcome,) = ask(server.url, [CLIP], live=LIVE)
+    assert outcome.transcript.text == "send it"
+    assert outcome.transcript.repairs == (EMPTY_LAST_EVENT,)
 
 
 def reporting_an_error(chunks, connection):

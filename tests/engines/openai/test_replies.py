@@ -12,6 +12,7 @@ from asrsnap.engines.openai.replies import (
     visible_so_far,
     without_prefixes,
 )
+from asrsnap.records.transcript import EMPTY_LAST_EVENT, QWEN_PREFIX
 from http_server import chunk, events, ok
 
 DELTA = {"type": "transcript.text.delta", "delta": "Yes,"}
@@ -59,6 +60,27 @@ def test_a_stream_gives_its_text_and_when_that_began(answer, first_text_seconds)
         "Yes, please.",
         first_text_seconds,
     )
+
+
+PREFIX = "language English<asr_text>"
+
+
+@pytest.mark.parametrize(
+    ("answer", "repairs"),
+    [
+        (ok({"text": "Yes"}), ()),
+        (events(DELTA, done("Yes,")), ()),
+        (events(chunk("Yes", "stop")), ()),
+        (events(done("")), ()),
+        (ok({"text": PREFIX + "Yes"}), (QWEN_PREFIX,)),
+        (events(chunk(PREFIX), chunk("Yes", "stop")), (QWEN_PREFIX,)),
+        (events(DELTA | {"delta": PREFIX}, DELTA, done("Yes,")), (QWEN_PREFIX,)),
+        (events(DELTA, done(" ")), (EMPTY_LAST_EVENT,)),
+        (events(DELTA, done(PREFIX)), (EMPTY_LAST_EVENT,)),
+    ],
+)
+def test_a_transcript_says_which_repairs_its_reply_needed(answer, repairs):
+    assert read(answer).transcript.repairs == repairs
 
 
 def test_silence_is_an_empty_transcript():

@@ -29,6 +29,7 @@ def bench(models: tuple[str, ...], update: bool, against: str | None, form: str)
         raise click.UsageError("--against uses no baseline, so there is none to --update.")
     project = here()
     names = listening_models(project, models)
+    timed: Iterator[BenchResult]
     if against is None:
         timed = (verdict.bench(project, name, update=update) for name in names)
     else:

@@ -16,6 +16,10 @@ from asrsnap.records.provenance import LoadedCode
 TRUNCATED = "truncated"
 LOOP = "loop"
 
+# What asrsnap repairs in a server's reply.
+QWEN_PREFIX = "language prefix"
+EMPTY_LAST_EVENT = "empty last event"
+
 # Programs read these keys from run records, so they are written even when null. Any other null is left out.
 _ALWAYS_WRITTEN = ("tokens", "margin", "duration")
 _SECONDS_PLACES = 4
@@ -92,6 +96,7 @@ class Transcript:
     words: tuple[Word, ...] | None = None
     live: Timeline | None = None  # None unless the model listened live
     turns: tuple[Turn, ...] | None = None  # None unless the model says who spoke
+    repairs: tuple[str, ...] | None = None  # that a server's reply needed; None if it is not known, or no server's
 
 
 @dataclass(frozen=True, slots=True)

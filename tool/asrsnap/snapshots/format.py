@@ -21,7 +21,7 @@ from asrsnap.wording import quoted
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
 
 LIVE_KEYS = frozenset({"live", "first_word", "shown", "taken_back", "repeated"})
-_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "speakers", "times", *LIVE_KEYS})
+_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "repairs", "speakers", "times", *LIVE_KEYS})
 _ALSO = "also"  # the one key that may be repeated
 _NONE = "none"
 _NO_REFERENCE = "no reference"
@@ -76,6 +76,8 @@ def render(snapshot: Snapshot) -> str:
         lines.append(f"detected: {quoted(transcript.language)}")
     if transcript.flags:
         lines.append(f"flags: {', '.join(transcript.flags)}")
+    if transcript.repairs is not None:
+        lines.append(f"repairs: {', '.join(transcript.repairs) or _NONE}")
     for text in snapshot.also:
         lines += _render_text(_ALSO, text)
     if transcript.turns is not None:
@@ -161,7 +163,13 @@ def _parse_transcript(fields: dict[str, Value]) -> Transcript:
         words=tuple(map(_parse_word, fields["times"])) if "times" in fields else None,
         live=parse_timeline(fields),
         turns=_parse_turns(fields["speakers"]) if "speakers" in fields else None,
+        repairs=_parse_repairs(fields["repairs"]) if "repairs" in fields else None,
     )
+
+
+def _parse_repairs(value: Value) -> tuple[str, ...]:
+    listed = _parse_optional(value)
+    return tuple(listed.split(", ")) if listed else ()
 
 
 def _parse_turns(lines: Value) -> tuple[Turn, ...]:

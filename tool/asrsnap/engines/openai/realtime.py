@@ -177,7 +177,7 @@ class VllmDialect(Dialect):
             return False
         if not audio_has_ended:
             raise ServerFault("unfinished reply: the server ended the utterance before its audio was all sent")
-        self.reply.text = replies.text_in(event, "text").strip() or self.reply.text
+        self.reply.text = self.reply.final_text(replies.text_in(event, "text"), deltas=self.reply.text)
         self.reply.read_ending(event)
         return True
 
@@ -218,7 +218,8 @@ class OpenAiDialect(Dialect):
         elif kind == f"{_TRANSCRIPTION}.delta":
             self._texts[item] = self._texts.get(item, "") + replies.text_in(event, "delta")
         elif kind == f"{_TRANSCRIPTION}.completed":
-            self._texts[item] = replies.text_in(event, "transcript").strip() or self._texts.get(item, "")
+            last_event = replies.text_in(event, "transcript")
+            self._texts[item] = self.reply.final_text(last_event, deltas=self._texts.get(item, ""))
             self._completed.add(item)
             self.reply.read_ending(event)
         else:

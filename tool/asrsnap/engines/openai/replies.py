@@ -16,7 +16,7 @@ from asrsnap.corpus.services import transcript_of
 from asrsnap.engines.openai.endpoint import origin_of
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import reported_language
-from asrsnap.records.transcript import LOOP, TRUNCATED, Recognition, Telemetry
+from asrsnap.records.transcript import EMPTY_LAST_EVENT, LOOP, QWEN_PREFIX, TRUNCATED, Recognition, Telemetry
 from asrsnap.scoring.tokens import is_unspaced
 
 Message = dict[str, Any]  # a whole reply, an event of a stream, or an event on a WebSocket
@@ -123,8 +123,21 @@ class ServerReply:
     keeps_times: bool = False
     tokens: int | None = None
     first_text_seconds: float | None = None
+    repairs: set[str] = field(default_factory=set)
+
+    def final_text(self, last_event: str, *, deltas: str) -> str:
+        """The text of a stream's last event, or that of its deltas if the server left the last event empty."""
+        if _MARK in deltas:
+            self.repairs.add(QWEN_PREFIX)
+        if without_prefixes(last_event)[0]:
+            return last_event
+        if without_prefixes(deltas)[0]:
+            self.repairs.add(EMPTY_LAST_EVENT)
+        return deltas or last_event
 
     def recognition(self, seconds: float = 0) -> Recognition:
+        if _MARK in self.text:
+            self.repairs.add(QWEN_PREFIX)
         with expecting_a_transcript():
             transcript = transcript_of({"text": self.text, "words": self.words, "segments": self.segments})
         text, language = without_prefixes(transcript.text)
@@ -134,6 +147,7 @@ class ServerReply:
             language=reported_language(language or self.language),
             flags=tuple(dict.fromkeys(self.flags)),
             words=transcript.words if self.keeps_times else None,
+            repairs=tuple(sorted(self.repairs)),
         )
         telemetry = Telemetry(seconds=seconds, tokens=self.tokens, first_text_seconds=self.first_text_seconds)
         return Recognition(transcript, telemetry)
@@ -221,6 +235,7 @@ def _read_stream(lines: Sequence[Arrival]) -> ServerReply:
     """Server-sent events. OpenAI sends `transcript.text.*`; vLLM sends chat chunks on both routes."""
     reply = ServerReply()
     deltas: list[Arrival] = []
+    last_event: str | None = None  # chat chunks have none
     has_ended = False
     for seconds, data in _event_data(lines):
         if data == "[DONE]":
@@ -234,7 +249,7 @@ def _read_stream(lines: Sequence[Arrival]) -> ServerReply:
             reply.segments.append(message)
         elif message.get("type") == "transcript.text.done":
             deltas.append(Arrival(seconds, ""))
-            reply.text = text_in(message, "text")
+            last_event = text_in(message, "text")
             has_ended = True
         elif message.get("choices"):
             choice = message["choices"][0]
@@ -248,7 +263,8 @@ def _read_stream(lines: Sequence[Arrival]) -> ServerReply:
         raise ServerFault("broken stream: it stopped before its last event", FaultKind.PASSING)
     if not deltas:
         raise ServerFault("bad reply: the stream held no transcript")
-    reply.text = reply.text.strip() or "".join(delta.text for delta in deltas)
+    streamed = "".join(delta.text for delta in deltas)
+    reply.text = streamed if last_event is None else reply.final_text(last_event, deltas=streamed)
     reply.first_text_seconds = _first_text_seconds(deltas)
     return reply
 

@@ -1,4 +1,4 @@
-"""Rules for a live model: for one clip, for a set, and its absolute limits."""
+"""Rules for a server's replies and for a live model: for one clip, for a set, and its absolute limits."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from operator import attrgetter
@@ -16,6 +16,16 @@ from asrsnap.wording import percent, plural
 # One clip is a single measurement, so times taken by the clock get this many seconds on top of each setting.
 CLOCK_ALLOWANCE = 0.25
 _ONE_STRETCH = 2.5  # times `falls_behind`, since a few words vary more than a third of a clip does
+
+
+@clip_rule("the server's reply needs a new repair")
+def repairs(pair: Pair) -> Iterator[Finding]:
+    """asrsnap has repaired the reply, but the server's other clients may not. Noise never causes this."""
+    if pair.old.repairs is None:
+        return
+    for repair in pair.new.repairs or ():
+        if repair not in pair.old.repairs:
+            yield Finding(f"the server's reply needs a new repair: {repair}")
 
 
 @clip_rule("live timings are gone", always=True)
