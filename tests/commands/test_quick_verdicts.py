@@ -79,6 +79,11 @@ def test_fail_fast_never_stops_early_to_pass(quick, monkeypatch):
     quick("pytest")
 
 
+def test_fail_fast_fails_on_a_finding_that_the_finished_run_did_not_excuse(quick):
+    quick.from_files({"dose": "take 15 mg", "go": "go home"}).say({"dose": "take 50 mg", "go": "go home"})
+    assert "a number changed" in quick("asrsnap run --fail-fast", status=1)
+
+
 def long_clips(count):
     return {f"c{number}": made_up_words(40, start=40 * number) for number in range(count)}
 

@@ -23,7 +23,7 @@ def test_the_floor_costs_four_runs_once_and_excuses_a_touchy_word(quick, monkeyp
     set_options(quick, gain=0.9)
     quick("asrsnap run")
     assert "Let through: a short clip was right and now is not (1 clip)" in quick("pytest")
-    assert "under a nudge" in quick("asrsnap diff --all")
+    assert "altered too slightly to hear" in quick("asrsnap diff --all")
     (quick.root / FLOOR).unlink()
     quick("pytest", status=1)
 

@@ -60,6 +60,11 @@ class FailFast:
         fresh = {clip: output_of(entry) for clip, entry in run.entries.items() if clip not in self._outputs}
         self._outputs |= fresh
         so_far = replace(self._chosen, outputs=self._outputs)
+        if is_over and all(clip.id in self._outputs for clip in so_far.clips):  # no clip is left to excuse anything
+            result = judge_model("", self._stored, so_far, self._style, self._policy)
+            self.clips = [clip for clip in result.clips.values() if not clip.passed]
+            self.sets = [one for one in result.sets.values() if not one.passed]
+            return
         self.clips = failing_clips(fresh, old=self._stored, so_far=so_far, style=self._style, policy=self._policy)
         sets_are_due = is_over or len(self._outputs) >= self._next_look_at_sets
         if sets_are_due and not self.clips:
