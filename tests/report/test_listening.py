@@ -7,6 +7,7 @@ from asrsnap.records.transcript import Transcript, Word
 from asrsnap.report.html.audio import make_sound
 from asrsnap.report.html.quotes import changed_spans
 from asrsnap.scoring.normalizer import normalizer_for
+from judging import judged_clip
 
 
 def timed(text):
@@ -15,7 +16,7 @@ def timed(text):
 
 
 def spans(old, new):
-    return changed_spans(old, new, normalizer_for(NormalizerOptions(), "en"))
+    return changed_spans(judged_clip("", old, new), normalizer_for(NormalizerOptions(), "en"))
 
 
 def test_the_changed_words_are_found_by_whichever_side_has_times():

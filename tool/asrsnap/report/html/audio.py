@@ -40,11 +40,9 @@ def gather_sounds(project: Project, comparison: Comparison, budget: int, example
         return Sounds({}, "Audio was left out.")
     wanted = _worth_hearing(comparison, examples)
     sounds: dict[str, Sound] = {}
-    likeliest = [result.clip for result in wanted[:_MOST_SOUNDS]]
-    with open_cache(project.cache) as cache, decoding(project.corpus, likeliest) as decode:
-        for result in wanted:
-            if len(sounds) == _MOST_SOUNDS:
-                break
+    tried = wanted[:_MOST_SOUNDS]
+    with open_cache(project.cache) as cache, decoding(project.corpus, [one.clip for one in tried]) as decode:
+        for result in tried:
             # A revision's clip may have had other audio than the checkout's, and playing that would mislead.
             digest = audio_digest(str(project.corpus), result.clip, cache)
             if not digest or not digest.startswith(result.audio or ""):

@@ -114,21 +114,21 @@ class PageClips:
         return normalizer_for(self._extras.style, clip.clip.language)
 
     def _clip(self, section: ReportSection, clip: ClipResult) -> dict[str, Any]:
-        """A field that is None is left out, which keeps the page of a large suite small."""
+        """A field that is None, False or [] is left out, which keeps the page of a large suite small."""
         normalizer = self._normalizer(clip)
         fields = {
             "model": section.title,
             "id": clip.id,
-            "slices": [self._slices[name] for name in clip.clip.slices if name in self._slices] or None,
+            "slices": [self._slices[name] for name in clip.clip.slices if name in self._slices],
             **_verdict(section, clip),
             **_reasons(clip, normalizer),
             **_texts(clip),
             **_figures(clip),
             "timeline": timeline_data(clip),
         }
-        if clip.change and clip.old and clip.new and clip.id in self._extras.sounds.by_clip:
-            fields["spans"] = changed_spans(clip.old.transcript, clip.new.transcript, normalizer) or None
-        return {key: value for key, value in fields.items() if value is not None}
+        if clip.id in self._extras.sounds.by_clip:
+            fields["spans"] = changed_spans(clip, normalizer)
+        return {key: value for key, value in fields.items() if value is not None and value is not False and value != []}
 
 
 def _places_of(mistake: Wrong, clip: ScoredClip) -> list[Cause]:
@@ -157,19 +157,17 @@ def _tone(section: ReportSection, clip: ClipResult) -> str | None:
 
 
 def _verdict(section: ReportSection, clip: ClipResult) -> dict[str, Any]:
-    accept = None
-    if section.pending and phrases.can_accept(clip):
-        accept = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
-    return {
+    fields: dict[str, Any] = {
         "kind": clip.kind,
         "tone": _tone(section, clip),
         "status": _status(section, clip),
-        "letThrough": clip.is_let_through or None,
-        "known": bool(clip.known_failure) or None,
-        "fragile": clip.fragile or None,
-        "accept": accept.command if accept else None,
-        "whyEverything": accept.why_everything or None if accept else None,
+        "letThrough": clip.is_let_through,
+        "known": bool(clip.known_failure),
+        "fragile": clip.fragile,
     }
+    if section.pending and phrases.can_accept(clip):
+        fields["accept"] = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
+    return fields
 
 
 def _status(section: ReportSection, clip: ClipResult) -> str | None:
@@ -193,11 +191,7 @@ def _reasons(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:
         quoted.update(finding.causes)
     others = count_other_changes(clip, quoted) if quoted else 0
     remarks = [f"and {plural(others, 'more change')}" if others else "", *phrases.clip_remarks(clip), clip.problem]
-    return {
-        "reasons": reasons or None,
-        "remarks": list(filter(None, remarks)) or None,
-        "figures": phrases.figures(clip) or None,
-    }
+    return {"reasons": reasons, "remarks": list(filter(None, remarks)), "figures": phrases.figures(clip)}
 
 
 def _written(clip: ClipResult) -> dict[str, str]:
@@ -214,7 +208,7 @@ def _texts(clip: ClipResult) -> dict[str, Any]:
         rules = {finding.rule for finding in (*clip.findings, *clip.waived)}
         texts["columns"] = words.columns
         texts["cut"] = phrases.more_changes(words.hidden) if words.hidden else None
-        texts["asWritten"] = clip.script_flip or not rules.isdisjoint(_NOT_ABOUT_WORDS) or None
+        texts["asWritten"] = clip.script_flip or not rules.isdisjoint(_NOT_ABOUT_WORDS)
     return texts
 
 

@@ -4,7 +4,7 @@ import math
 from statistics import median
 from typing import Any, NamedTuple
 
-from asrsnap.judge.live import LiveChange, delays
+from asrsnap.judge.live import delays
 from asrsnap.judge.results import ClipResult, ModelResult, Side
 from asrsnap.records.transcript import ShownWord, Timeline
 
@@ -28,10 +28,6 @@ def _figures(timelines: list[Timeline]) -> dict[str, str]:
     return {name: f"{median(values):z.2f} s" for name, values in seconds.items() if values}
 
 
-def _median(seconds: list[float]) -> float | None:
-    return round(median(seconds), 2) if seconds else None
-
-
 class Row(NamedTuple):
     """A word, and when it showed for good on each side that has it."""
 
@@ -45,9 +41,7 @@ def timeline_data(clip: ClipResult) -> dict[str, Any] | None:
     latest = new or old
     if not latest:
         return None
-    old_words = old.words if old else ()
-    new_words = new.words if new else ()
-    rows = _paired_rows(clip.live) if clip.live else _unpaired_rows(old_words, new_words)
+    rows = _rows(old.words if old else (), new.words if new else (), clip.live.places if clip.live else {})
     has_moved = clip.live is not None and clip.live.is_noticeable
     is_news = has_moved or any(finding.rule in _ABOUT_TIMING for finding in clip.findings)
     sides = {name: side for name, side in (("old", old), ("new", new)) if side}
@@ -57,7 +51,7 @@ def timeline_data(clip: ClipResult) -> dict[str, Any] | None:
         "rows": rows[::step],
         "step": step,
         "takenBack": {name: _taken_back(side) for name, side in sides.items()},
-        "delay": {name: _median(delays(side)) for name, side in sides.items()},
+        "delay": {name: round(median(seconds), 2) for name, side in sides.items() if (seconds := delays(side))},
         "open": is_news and len(rows) <= _MOST_UNFOLDED,
     }
 
@@ -66,11 +60,11 @@ def _timeline_of(side: Side | None) -> Timeline | None:
     return side.transcript.live if side else None
 
 
-def _paired_rows(change: LiveChange) -> list[Row]:
-    old, new = change.old.words, change.new.words
+def _rows(old: tuple[ShownWord, ...], new: tuple[ShownWord, ...], places: dict[int, int]) -> list[Row]:
+    """`places` has, for each old word that the new side has too, its place there."""
     rows: list[Row] = []
     old_start = new_start = 0
-    for old_place, new_place in change.places.items():
+    for old_place, new_place in places.items():
         rows += _unpaired_rows(old[old_start:old_place], new[new_start:new_place])
         rows.append(Row(new[new_place].text, old[old_place].shown, new[new_place].shown))
         old_start, new_start = old_place + 1, new_place + 1

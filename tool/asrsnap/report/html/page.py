@@ -17,19 +17,15 @@ from asrsnap.report.html.charts import noise_charts
 from asrsnap.report.html.clips import PageClips, PageExtras, link
 from asrsnap.report.html.live import live_figures
 from asrsnap.report.html.slices import CONTEST, longest_bar, slice_rows
-from asrsnap.report.summary import sections_of, setup_of, verdict
 from asrsnap.wording import as_json_line, percent, plural, points, printable
 
 MOST_SLICES = 300  # in one table
 MOST_MISTAKES = 10  # in one table
 _MOST_HEARD = 10  # clips with audio, for one mistake
 
-# In a script element, `</script>` would end the data and `<!--` would hide its end.
-_SCRIPT_SAFE = str.maketrans({"<": "\\u003c"})
-
 
 def render(comparison: Comparison, extras: PageExtras) -> str:
-    sections = summary.worst_first(sections_of(comparison))
+    sections = summary.worst_first(summary.sections_of(comparison))
     return render_page(
         "report.html",
         comparison=comparison,
@@ -44,9 +40,7 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
         phrases=phrases,
         summary=summary,
         mistake_tables=mistakes,
-        verdict=verdict,
         coverage=coverage,
-        setup_of=setup_of,
         link=link,
         noise_charts=noise_charts,
         live_figures=live_figures,
@@ -71,17 +65,14 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.globals |= {"asset": _asset, "percent": percent, "plural": plural, "points": points}
-    environment.filters |= {"number": "{:,}".format, "script_data": _script_data}
+    environment.filters |= {"number": "{:,}".format}
+    environment.policies |= {"json.dumps_function": as_json_line, "json.dumps_kwargs": {}}  # for `tojson`
     return environment
 
 
 def _asset(path: str) -> Markup:
     """A style sheet or a script, exactly as it is in its file."""
     return Markup((files("asrsnap.report.html") / "assets" / path).read_text("utf-8"))
-
-
-def _script_data(document: object) -> Markup:
-    return Markup(as_json_line(document).translate(_SCRIPT_SAFE))
 
 
 def _printable_value(value: object) -> object:

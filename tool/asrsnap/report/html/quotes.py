@@ -104,11 +104,10 @@ def _tokens(clip: ClipResult) -> tuple[Sequence[str], Sequence[str]]:
     return [column.old for column in columns if column.old], [column.new for column in columns if column.new]
 
 
-def changed_spans(old: Transcript, new: Transcript, normalizer: Normalizer) -> list[Span]:
+def changed_spans(clip: ClipResult, normalizer: Normalizer) -> list[Span]:
     """When the changed words were said, joined where they touch. Empty if neither side has word times."""
-    tokens = normalizer.tokens(old.text)
-    quoter = Quoter(tokens, [old, new], normalizer)
-    spans = filter(None, (quoter.span(edit.old) for edit in edits(tokens, normalizer.tokens(new.text))))
+    quoter = clip_quoter(clip, normalizer)
+    spans = filter(None, (quoter.span(change.place) for change in changes_of(clip)))
     joined: list[Span] = []
     for span in sorted(spans):
         if joined and span.start <= joined[-1].end:

@@ -29,9 +29,8 @@ def slice_rows(section: ReportSection) -> list[SliceRow]:
 
 
 def _verdict_row(one: SetResult) -> SliceRow:
-    outcome = phrases.set_outcome(one)
     is_worse_but_passes = one.passed and (one.rise or 0) >= phrases.NOTICEABLE_RISE
-    return SliceRow(one, Tone.UNPROVEN if is_worse_but_passes else set_tone(one), outcome)
+    return SliceRow(one, Tone.UNPROVEN if is_worse_but_passes else set_tone(one), phrases.set_outcome(one))
 
 
 def _contest_row(one: SetResult, labels: Labels, *, tries: int) -> SliceRow:

@@ -84,6 +84,8 @@ function figuresView(clip) {
 }
 
 function acceptView(clip) {
-  const title = clip.whyEverything ? `Accept everything, since ${clip.whyEverything}` : "Accept this clip";
-  return clip.accept && make("details", make("summary", title), commandBox(clip.accept));
+  if (!clip.accept) return null;
+  const [command, whyEverything] = clip.accept;
+  const title = whyEverything ? `Accept everything, since ${whyEverything}` : "Accept this clip";
+  return make("details", make("summary", title), commandBox(command));
 }

@@ -47,7 +47,7 @@ function placed(element, end, from, to) {
 function audioRow(clip, duration, end) {
   const waveform = hasSound(clip) && drawWaveform(data.sounds[clip.id], []);
   const marks = [placed(make("span.audio", waveform), end, 0, duration)];
-  const hasBothSides = Object.keys(clip.timeline.delay).length > 1;
+  const hasBothSides = Object.keys(clip.timeline.takenBack).length > 1;
   const step = TICK_STEPS.find((seconds) => end / seconds <= MOST_TICKS) ?? TICK_STEPS.at(-1);
   for (let seconds = 0; seconds <= end; seconds += step) {
     marks.push(placed(make("span.tick.muted", `${seconds} s`), end, seconds));
