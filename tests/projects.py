@@ -124,6 +124,7 @@ class Project:
     def say(self, texts, model="main"):
         rows = ({"id": clip} | (text if isinstance(text, dict) else {"text": text}) for clip, text in texts.items())
         self.write(f"{model}.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+        return self
 
     def runs(self, texts, model="main"):
         """Make a run in which a model of `from_files` gives these transcripts."""

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import pytest
 from _pytest.mark import deselect_by_keyword, deselect_by_mark
@@ -176,11 +176,3 @@ def _source_of(config: pytest.Config, option: str) -> str:
     if any(override.startswith("addopts=") for override in config.option.override_ini or ()):
         return "`-o addopts`"
     return f"`addopts` in {config.inipath}"
-
-
-class GateKey(NamedTuple):
-    """Which of a project's tests this is."""
-
-    model: str
-    is_set: bool  # the test of a slice or of all clips, and not of one clip
-    name: str  # of the clip or the set

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NoReturn, cast
+from typing import Any, NoReturn, cast
 
 import pytest
 from click import unstyle
@@ -15,7 +15,8 @@ from asrsnap.files import find_root
 from asrsnap.gate.state import ModelState, load_states
 from asrsnap.gate.update import needs_accepting, refusal
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, Kind, SetResult
-from asrsnap.plugin.guard import GateKey, require_typed_options
+from asrsnap.plugin.guard import require_typed_options
+from asrsnap.plugin.outcomes import GateKey
 from asrsnap.plugin.update import STATES, adds_new, may_prune
 from asrsnap.private import LEFT_OUT, hides_speech, message_of
 from asrsnap.project import NO_CLIPS, Project, find_project
@@ -79,15 +80,17 @@ class ModelTests(pytest.Collector):
         result = self.state.result
         for number, clip in enumerate(result.clips.values(), 1):
             name = f"clip-{number}" if self.hides_speech else _node_name(clip.id)
-            yield ClipTest.from_parent(self, name=name, result=clip, subject=clip.id)
+            yield GateTest.from_parent(self, name=name, result=clip)
         if self.state.is_left_over:
             return
         # The other tests' names end in a slash, which no clip's id does.
         for number, (subject, one) in enumerate(result.sets.items()):
             name = f"slice-{number}" if self.hides_speech and subject != WHOLE else _node_name(subject)
-            yield SetTest.from_parent(self, name=f"{name}/", result=one, subject=subject)
+            yield GateTest.from_parent(self, name=f"{name}/", result=one)
         if "asrsnap_bench" in self.config.option.markexpr:
-            yield BenchTest.from_parent(self, name="speed and memory//", project=self.project, model=self.name)
+            bench_test = BenchTest.from_parent(self, name="speed and memory//")
+            bench_test.add_marker("asrsnap_bench")
+            yield bench_test
 
 
 def _node_name(name: str) -> str:
@@ -101,9 +104,20 @@ def keep_chosen(config: pytest.Config, items: list[pytest.Item]) -> None:
     """
     kept: set[pytest.Item] = {item for item in items if isinstance(item, GateTest | NoClips)}
     if kept and (config.option.asrsnap_clip or config.option.asrsnap_set):
-        kept = _named(config, items, ClipTest, "--asrsnap-clip") | _named(config, items, SetTest, "--asrsnap-set")
+        kept = _named(items, "--asrsnap-clip", is_set=False) | _named(items, "--asrsnap-set", is_set=True)
     config.hook.pytest_deselected(items=[item for item in items if item not in kept])
     items[:] = [item for item in items if item in kept]
+
+
+def _named(items: list[pytest.Item], flag: str, *, is_set: bool) -> set[pytest.Item]:
+    tests = [item for item in items if isinstance(item, GateTest) and item.key.is_set == is_set]
+    names = {test: printable(f"{test.key.model}/{test.key.name}") for test in tests}
+    wanted = set(map(printable, items[0].config.getoption(flag)))
+    unknown = sorted(wanted - set(names.values()))
+    if unknown:
+        hint = suggestion(unknown[0], names.values())
+        raise pytest.UsageError(f"{flag}: there is no test of {quoted(unknown[0])}. {hint}")
+    return {test for test, name in names.items() if name in wanted}
 
 
 class PlainTest(pytest.Item):
@@ -123,13 +137,14 @@ class PlainTest(pytest.Item):
 class GateTest(PlainTest):
     """The test of a clip or of a set. In an update it passes if its failure is going to be accepted."""
 
-    is_set: ClassVar[bool]
-
-    def __init__(self, *, result: ClipResult | SetResult, subject: str, **node: Any) -> None:
+    def __init__(self, *, result: ClipResult | SetResult, **node: Any) -> None:
         super().__init__(**node)
         self.result = result
         self.model = cast(ModelTests, self.parent)
-        self.key = GateKey(self.model.name, self.is_set, subject)
+        if isinstance(result, ClipResult):
+            self.key = GateKey(self.model.name, is_set=False, name=result.id)
+        else:
+            self.key = GateKey(self.model.name, is_set=True, name=result.name)
         # Plain types only, since xdist sends this from process to process.
         self.asrsnap_tag = {"root": str(self.model.project.root), "key": tuple(self.key), "problem": result.problem}
 
@@ -139,49 +154,35 @@ class GateTest(PlainTest):
             _fail(message_of(problem[0].upper() + problem[1:], self.model.project.root))
 
     def runtest(self) -> None:
-        findings = self.result.findings
-        if not findings:
+        result, state = self.result, self.model.state
+        if not result.findings:
             return
-        if not self.is_updating():
-            lines = [self.explain(findings)]
-            if self.takes_transcripts() and refusal(self.model.state):
-                lines.append(_NEEDS_WHOLE_RUN)
-            _fail("\n".join(lines))
-        obstacle = self.obstacle()
-        if obstacle:
-            _fail(f"Not accepted: {obstacle}")
-        limits = tuple(finding for finding in findings if finding.limit)
+        kind = result.kind if isinstance(result, ClipResult) else None
+        # Whether accepting this failure writes any transcript of the run.
+        takes_transcripts = result.drifted if isinstance(result, ClipResult) else needs_accepting(result)
+        is_updating = self.config.option.update_snapshots or (kind == Kind.NEW and adds_new(self.config, state))
+        if not is_updating:
+            caveat = f"\n{_NEEDS_WHOLE_RUN}" if takes_transcripts and refusal(state) else ""
+            _fail(self._explain(result.findings) + caveat)
+        if kind == Kind.REMOVED:
+            if not self.model.prunes:
+                _fail(f"Not accepted: {_NOT_DELETED}")
+        elif takes_transcripts and self.model.refusal:
+            _fail(f"Not accepted: {self.model.refusal}")
+        limits = tuple(finding for finding in result.findings if finding.limit)
         if limits:
-            _fail(self.explain(limits))
+            _fail(self._explain(limits))
+
+    def _explain(self, findings: tuple[Finding, ...]) -> str:
+        only_whole = self.model.state.result.only_whole
+        if isinstance(self.result, ClipResult):
+            return terminal.clip_failure(self.model.name, replace(self.result, findings=findings), only_whole)
+        return terminal.set_failure(self.model.name, replace(self.result, findings=findings), only_whole)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if not self.model.hides_speech:
             return super().repr_failure(excinfo)
         return f"{'; '.join(dict.fromkeys(finding.title for finding in self.result.findings))}\n{LEFT_OUT}"
-
-    def is_updating(self) -> bool:
-        return bool(self.config.option.update_snapshots)
-
-    def obstacle(self) -> str | None:
-        """Why an update cannot accept this test's failure, if it cannot."""
-        return self.model.refusal if self.takes_transcripts() else None
-
-    def takes_transcripts(self) -> bool:
-        """Whether accepting this test's failure writes any transcript of the run."""
-        raise NotImplementedError
-
-    def explain(self, findings: tuple[Finding, ...]) -> str:
-        raise NotImplementedError
-
-
-def _named(config: pytest.Config, items: list[pytest.Item], kind: type[GateTest], flag: str) -> set[pytest.Item]:
-    names = {item: printable(f"{item.key.model}/{item.key.name}") for item in items if isinstance(item, kind)}
-    wanted = set(map(printable, config.getoption(flag)))
-    unknown = sorted(wanted - set(names.values()))
-    if unknown:
-        hint = suggestion(unknown[0], names.values())
-        raise pytest.UsageError(f"{flag}: there is no test of {quoted(unknown[0])}. {hint}")
-    return {item for item, name in names.items() if name in wanted}
 
 
 class NoClips(PlainTest):
@@ -191,55 +192,17 @@ class NoClips(PlainTest):
         _fail(NO_CLIPS)
 
 
-class ClipTest(GateTest):
-    is_set = False
-    result: ClipResult
-
-    def is_updating(self) -> bool:
-        is_added = self.result.kind == Kind.NEW and adds_new(self.config, self.model.state)
-        return is_added or super().is_updating()
-
-    def obstacle(self) -> str | None:
-        if self.result.kind == Kind.REMOVED:
-            return None if self.model.prunes else _NOT_DELETED
-        return super().obstacle()
-
-    def takes_transcripts(self) -> bool:
-        return self.result.drifted
-
-    def explain(self, findings: tuple[Finding, ...]) -> str:
-        only_whole = self.model.state.result.only_whole
-        return terminal.clip_failure(self.model.name, replace(self.result, findings=findings), only_whole)
-
-
-class SetTest(GateTest):
-    is_set = True
-    result: SetResult
-
-    def takes_transcripts(self) -> bool:
-        return needs_accepting(self.result)
-
-    def explain(self, findings: tuple[Finding, ...]) -> str:
-        only_whole = self.model.state.result.only_whole
-        return terminal.set_failure(self.model.name, replace(self.result, findings=findings), only_whole)
-
-
 class BenchTest(PlainTest):
     """The speed gate of one model."""
-
-    def __init__(self, *, project: Project, model: str, **node: Any) -> None:
-        super().__init__(**node)
-        self.project = project
-        self.model = model
-        self.add_marker("asrsnap_bench")
 
     def runtest(self) -> None:
         from asrsnap.bench.verdict import bench
 
+        model = cast(ModelTests, self.parent)
         try:
-            result = bench(self.project, self.model, update=self.config.option.update_snapshots)
+            result = bench(model.project, model.name, update=self.config.option.update_snapshots)
         except AsrsnapError as error:
-            _fail(message_of(error, self.project.root))
+            _fail(message_of(error, model.project.root))
         if not result.passed:
             _fail(unstyle("\n".join([*terminal.bench_lines(result), "Accept with: asrsnap bench --update"])))
 

@@ -2,16 +2,23 @@
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE
-from asrsnap.plugin.guard import GateKey, expects_whole_gate, passed_over, require_typed_options
-from asrsnap.private import hides_speech, message_of
+from asrsnap.plugin.guard import expects_whole_gate, passed_over, require_typed_options
 
 _LOOKS_FINE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+
+
+class GateKey(NamedTuple):
+    """Which of a project's tests this is."""
+
+    model: str
+    is_set: bool  # the test of a slice or of all clips, and not of one clip
+    name: str  # of the clip or the set
 
 
 class Outcomes:
@@ -74,6 +81,8 @@ class Outcomes:
             self._lines.append(str(error))
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         except (AsrsnapError, OSError) as error:
+            from asrsnap.private import message_of
+
             self._lines.append(message_of(error, self._root))
             session.exitstatus = pytest.ExitCode.INTERRUPTED
         except KeyboardInterrupt:
@@ -91,6 +100,7 @@ class Outcomes:
         example = None
         if ran:
             from asrsnap.plugin.update import session_states, tests_of
+            from asrsnap.private import hides_speech
 
             left_out = tests_of(session_states(self._config, root)) - ran
             if not left_out:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from asrsnap.audio.decoders import AudioError, Samples
 from asrsnap.audio.samples import decode
-from asrsnap.engines.base import Failure, ListeningOptions, Request
+from asrsnap.engines.base import Failure, Request
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
@@ -29,14 +29,19 @@ class Recognizer:
     def __call__(self, audio: Audio, *, model: str | None = None, language: str = "", context: str = "") -> str:
         """The transcript of a file, or of float mono samples at 16 kHz. The model is params.yaml's first by default."""
         name = self._project.model_names([model] if model else [])[0]
-        worker = self._worker(name)
+        if name not in self._workers:
+            self._workers[name] = Worker(make_engine(name, self._project.settings.models[name], self._project.root))
+        worker = self._workers[name]
         options = worker.engine.listening_options
+        # The entry's own language and context count, unless they come from a clip's columns.
+        own_language = options.language if options.language != "clip" else None
+        own_context = options.context if "{" not in options.context else ""
         path = Path(audio) if isinstance(audio, str | os.PathLike) else None
         request = Request(
             id="audio",
             samples=_decoded(path) if path else _checked(audio),
-            language=language_code(language) or _fixed_language(options),
-            context=context or _fixed_context(options),
+            language=language_code(language) or own_language or "",
+            context=context or own_context,
             seed=options.seed,
             path=path,
         )
@@ -48,21 +53,6 @@ class Recognizer:
     def close(self) -> None:
         for worker in self._workers.values():
             worker.close()
-
-    def _worker(self, name: str) -> Worker:
-        if name not in self._workers:
-            self._workers[name] = Worker(make_engine(name, self._project.settings.models[name], self._project.root))
-        return self._workers[name]
-
-
-def _fixed_language(options: ListeningOptions) -> str:
-    """The language that params.yaml forces, unless it comes from a clip."""
-    return options.language if options.language and options.language != "clip" else ""
-
-
-def _fixed_context(options: ListeningOptions) -> str:
-    """The context in params.yaml, unless it is a template over a clip's columns."""
-    return "" if "{" in options.context else options.context
 
 
 def _decoded(path: Path) -> Samples:

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from asrsnap.gate.state import ModelState, environment_notes, load_states
-from asrsnap.gate.update import Choice, device_note
+from asrsnap.gate.update import Choice, device_note, plan_update, write_updates
 from asrsnap.judge.results import Kind
-from asrsnap.plugin.guard import GateKey
+from asrsnap.plugin.outcomes import GateKey
 from asrsnap.private import LEFT_OUT, hides_speech
 from asrsnap.project import Project
 from asrsnap.report.summary import ReportSection, pending_section, verdict
@@ -99,8 +99,6 @@ def _mark_damage(session: pytest.Session, states: list[ModelState]) -> None:
 
 
 def _update(session: pytest.Session, root: Path, states: list[ModelState], ran: set[GateKey]) -> list[str]:
-    from asrsnap.gate.update import plan_update, write_updates
-
     config = session.config
     updates = [plan_update(state, choice_of(config, root, state, ran)) for state in states]
     lines = []
