@@ -45,7 +45,7 @@ def test_an_update_stopped_by_a_signal_changes_nothing(quick, name, status):
     assert (quick.snapshots() == before) == (name == "SIGTERM")
     (quick.root / "conftest.py").unlink()
     assert ("its changes were undone" in quick("pytest -k nothing", 5)) == (name == "SIGKILL")
-    assert quick.snapshots() == before and not (quick.root / ".asrsnap/journal").exists()
+    assert quick.snapshots() == before and not (quick.root / ".asrsnap/undo").exists()
 
 
 @pytest.mark.parametrize("stop", Stop)

@@ -20,7 +20,6 @@ def tracked(quick, monkeypatch):
 
     def dvc(root, *_):
         (root / "corpus.dvc").write_text(str(sorted(contents(root / "corpus"))))
-        (root / ".gitignore").write_text("/corpus\n")
 
     monkeypatch.setattr(corpus_edits, "dvc", dvc)
     write_tone(quick.root / "corpus/x/old.wav")

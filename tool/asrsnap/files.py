@@ -17,7 +17,7 @@ from asrsnap.errors import AsrsnapError
 
 GATE_FILE = "tests/test_asrsnap.py"  # where `init` puts the gate, and the plugin looks for it
 STATE_FOLDER = ".asrsnap"
-JOURNAL_FOLDER = f"{STATE_FOLDER}/journal"  # there only during a transaction, or after one was killed
+JOURNAL_FOLDER = f"{STATE_FOLDER}/undo"  # there only during a transaction, or after one was killed
 MAX_TEXT_BYTES = 512 * 2**20
 _SYNCS_AT_ONCE = 16
 
