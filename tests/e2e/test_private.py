@@ -76,7 +76,7 @@ def test_a_clone_is_told_to_pull_and_then_reads_the_history(clone):
     clips = clone.diff("HEAD~1")["models"]["main"]["clips"]
     assert [name for name, clip in clips.items() if not clip["passed"]] == ["zebra-1"]
     assert leaks(clone("asrsnap diff HEAD~1 --format markdown")) == []
-    [series] = json.loads(clone("asrsnap history --format json"))["series"]
+    series, *_ = json.loads(clone("asrsnap history --format json"))["series"]
     assert [commit["value"] > 0 for commit in series["commits"]] == [False, True]
 
 
@@ -206,3 +206,29 @@ def test_a_project_moves_over_once_nothing_would_leak(tmp_path):
     assert project(["git", "grep", "-il", *(f"-e{word}" for word in SECRETS)], status=1) == ""
     clips = project.diff("HEAD~1", "HEAD")["models"]["main"]["clips"]
     assert [name for name, clip in clips.items() if not clip["passed"]] == ["zebra-1"]
+
+
+def test_a_row_that_was_just_added_may_be_edited(private, tmp_path):
+    private("asrsnap run")
+    private("asrsnap rename zebra-1 zebra-9")
+    private.write("clips.csv", private.read("clips.csv").replace("zebra-9,after", "zebra-9,before"))
+    private("asrsnap slices")
+    assert private("dvc status clips.csv.dvc --json").strip() == "{}"
+
+
+def test_an_error_about_a_tolerance_names_no_label_in_ci(private):
+    private.params({"main": {"engine": "file", "source": "../main.jsonl"}}, tolerance={"slices": {"site=x": {}}})
+    assert leaks(private("pytest", status=2, CI="true") + private("asrsnap diff", status=2, CI="true")) == []
+
+
+def test_advice_pushes_only_the_projects_own_files(private):
+    private.say(misheard(2), "../main")
+    private("asrsnap run")
+    assert "`dvc push corpus.dvc clips.csv.dvc snapshots.dvc`" in private("asrsnap accept")
+
+
+def test_a_report_or_an_import_that_git_would_take_is_named(private):
+    private.write("names.txt", "zebra-5 quillfeather\n")
+    assert "dvc add`:\n  names.txt" in private("asrsnap add --text names.txt")
+    assert "dvc add`:\n  report.json" in private("asrsnap diff HEAD~1 HEAD --format json --output report.json")
+    assert "a commit would take" not in private("asrsnap diff HEAD~1 HEAD --output .asrsnap/report.txt")

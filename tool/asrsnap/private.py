@@ -5,18 +5,24 @@ checked against the pointers before they are read or written, and every change i
 """
 
 import os
+import re
+import shutil
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from asrsnap.errors import SyncError
 from asrsnap.files import state_folder
 from asrsnap.programs import dvc, git_would_take
 from asrsnap.revisions import cached_blobs, hash_in, hash_of_blob, hash_of_folder, md5, read_blobs
+from asrsnap.wording import listing, printable
 
 SPOKEN = ("clips.csv", "snapshots")
 # Most CI systems set the first. The others are those of Azure Pipelines, Jenkins, TeamCity and CodeBuild.
 _CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
+_LAST_SEEN = "clips-last-seen"  # a copy of clips.csv from when it last matched its pointer
 _OUR_SUFFIXES = (".snap", ".json", ".jsonl")
+_EXPOSED = "These hold speech, and a commit would take them. Move them away, or keep them in DVC with `dvc add`:"
 LEFT_OUT = "This project is private, so CI shows counts only. To see more, run the same command on your own machine."
 
 
@@ -35,6 +41,17 @@ def held_by_dvc(root: Path) -> list[str]:
     return list(SPOKEN) if (root / "clips.csv.dvc").exists() else ["snapshots"]
 
 
+def push_command(root: Path) -> str:
+    """A bare `dvc push` would also upload whatever else DVC tracks in the repository, such as weights or other data."""
+    return " ".join(["dvc push corpus.dvc", *(f"{name}.dvc" for name in held_by_dvc(root))])
+
+
+def exposure_warning(root: Path, paths: Iterable[Path]) -> list[str]:
+    """In a private project, a warning of those of these files of speech that git would take."""
+    names = {os.path.relpath(path, root) for path in paths if is_private(root) and git_would_take(root, path)}
+    return [_EXPOSED, listing(sorted(map(printable, names)))] if names else []
+
+
 def hides_speech(root: Path) -> bool:
     """Whether what is printed goes to a log that must hold no speech. `CI=false` says that it does not."""
     value = next((os.environ[name] for name in _CI_VARIABLES if os.environ.get(name)), "false")
@@ -43,7 +60,9 @@ def hides_speech(root: Path) -> bool:
 
 def message_of(error: BaseException | str, root: Path | None) -> str:
     """An error as it may be printed here. Any but these may quote a transcript, a reference or a service's reply."""
-    if isinstance(error, SyncError) or str(error).startswith("params.yaml") or not root or not hides_speech(root):
+    # params.yaml is in git, but an error about it may quote the files that it is checked against.
+    is_of_settings = str(error).startswith("params.yaml") and not re.search("clips.csv|keyword_file", str(error))
+    if isinstance(error, SyncError) or is_of_settings or not root or not hides_speech(root):
         return str(error)
     return f"The reason may quote what was said. {LEFT_OUT}"
 
@@ -65,7 +84,7 @@ def require_current(root: Path) -> None:
             raise SyncError(f"{name} is kept in DVC, and is not on this machine. Run `dvc pull`.")
         raise SyncError(
             f"{name} is not what {name}.dvc describes, as happens after `git pull` or `git switch`. Run `dvc pull`, "
-            f"or `dvc checkout` if there is no remote. If you changed it yourself, run `dvc add {name}`."
+            f"or `dvc checkout` if there is no remote. To keep your copy in place of that one, run `dvc add {name}`."
         )
 
 
@@ -88,7 +107,7 @@ def _sync_manifest(root: Path, digest: str) -> bool:
     Recording an old version would drop a colleague's rows. So an edit must be newer than the pointer, and must have
     every line that has changed in the pointer's version since this checkout last had that version on its disk.
     """
-    path, last_seen = root / "clips.csv", state_folder(root) / "clips-last-seen"
+    path, last_seen = root / "clips.csv", state_folder(root) / _LAST_SEEN
     if not path.is_file():
         return False
     data = path.read_bytes()
@@ -102,13 +121,14 @@ def _sync_manifest(root: Path, digest: str) -> bool:
         if arrived & tracked.symmetric_difference(data.splitlines()):
             return False
         record(root, "clips.csv")
-    if data != earlier:
+    elif data != earlier:
         last_seen.write_bytes(data)
     return True
 
 
-def make_writable(root: Path) -> None:
+def prepare_to_write(root: Path) -> None:
     """With `cache.type` set to a kind of link, the files are DVC's own copies, which a write must not reach."""
+    require_current(root)
     for name in held_by_dvc(root):
         modes = (Path(root, path).lstat().st_mode for path in files_in(root, name))
         if any(stat.S_ISLNK(mode) or not mode & stat.S_IWUSR for mode in modes):
@@ -120,6 +140,8 @@ def record(root: Path, name: str) -> None:
     require_storage_outside_git(root)
     # Relinking would delete each file and put it back, and a kill in between would lose it from the disk.
     dvc(root, "add", "--no-relink", name)
+    if name == "clips.csv":
+        shutil.copyfile(root / name, state_folder(root) / _LAST_SEEN)
 
 
 def require_storage_outside_git(root: Path) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from asrsnap.corpus.manifest import as_on_disk, clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import JOURNAL_FOLDER, find_root, read_text, state_folder
-from asrsnap.private import is_private, require_current
-from asrsnap.programs import git_entries, git_would_take
+from asrsnap.files import find_root, read_text, state_folder
+from asrsnap.private import exposure_warning, is_private, require_current
+from asrsnap.programs import git_entries
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.settings import Settings, parse_settings, parse_yaml
-from asrsnap.wording import listing, printable, quoted, suggestion
+from asrsnap.transactions import recover
+from asrsnap.wording import quoted, suggestion
 
 NO_CLIPS = "clips.csv has no clips. Add some with `asrsnap add PATH`."
 
@@ -76,11 +77,10 @@ class Project:
             return []
         sources = [model.source for model in self.settings.models.values() if model.engine == "file"]
         sources.append(parse_yaml(read_text(self.root / "params.yaml"), "params.yaml").get("keyword_file"))
-        names = {name for name in sources if name and git_would_take(self.root, self.root / name)}
-        of_fixtures = "*__snapshots__/*.transcript"
-        names.update(git_entries(self.root, "ls-files", "-z", "-c", "-o", "--exclude-standard", of_fixtures))
-        warning = "These hold speech, and a commit would take them. Give them to DVC with `dvc add`:"
-        return [warning, listing(sorted(map(printable, names)))] if names else []
+        sources += git_entries(
+            self.root, "ls-files", "-z", "-c", "-o", "--exclude-standard", "*__snapshots__/*.transcript"
+        )
+        return exposure_warning(self.root, [self.root / name for name in sources if name])
 
     def require_clips(self) -> None:
         if not self.clips:
@@ -110,8 +110,5 @@ def find_project(start: Path) -> Project:
     root = find_root(start)
     if not root:
         raise AsrsnapError("There is no clips.csv in this folder or above it. Run `asrsnap init` to start a project.")
-    if (root / JOURNAL_FOLDER).exists():
-        from asrsnap.transactions import recover
-
-        recover(root)
+    recover(root)
     return Project(root)

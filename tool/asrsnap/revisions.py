@@ -85,7 +85,7 @@ def fetch_blobs(root: Path, name: str, pointer: bytes, where: str) -> Blobs:
         if blobs is None or not all(map(os.path.isfile, blobs.values())):
             raise SyncError(
                 f"{name} {where} is not in DVC's cache, and could not be fetched. See that `dvc pull` works here, "
-                "and have its author check that commit out and run `dvc push`."
+                f"and have its author check that commit out and run `dvc push {name}.dvc`."
             ) from why
     return blobs
 

@@ -21,6 +21,7 @@ from asrsnap.corpus.tracking import require_pulled, restorable, uses_dvc
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import encode_like, read_text
+from asrsnap.private import push_command
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.ids import canonical, collisions, file_stem, id_problem
@@ -75,7 +76,7 @@ def remove(ids: tuple[str, ...]) -> None:
     click.echo(f"Removed {plural(len(removed), 'clip')}, with {', '.join(carried)}.")
     for why in dict.fromkeys(kept.values()):
         click.echo(f"{why}, so it stays:\n{listing([printable(name) for name in kept if kept[name] == why])}")
-    refresh = "dvc repro && dvc push" if deleted else "dvc repro"
+    refresh = f"dvc repro, then commit, and run `{push_command(project.root)}`" if deleted else "dvc repro"
     click.echo("\n".join([*notes, f"Next: {refresh if uses_dvc(project.root) else 'asrsnap run'}"]))
 
 

@@ -20,7 +20,7 @@ from asrsnap.corpus.table import Row, Table, render_table
 from asrsnap.corpus.tracking import uses_dvc
 from asrsnap.errors import AsrsnapError, SyncError
 from asrsnap.files import decode, encode_like, read_text, rewrite_text, state_folder, write_text
-from asrsnap.private import files_in, held_by_dvc, require_current
+from asrsnap.private import files_in, held_by_dvc, push_command, require_current
 from asrsnap.programs import dvc, git, git_entries
 from asrsnap.revisions import fetch_blobs, read_blobs
 from asrsnap.settings import parse_yaml
@@ -81,9 +81,11 @@ def settle(no_repro: bool) -> None:
     if names:
         advice = "`pytest --snapshot-update` rewrites a conflicted snapshot."
         if left:
-            advice += " Once they are resolved: dvc repro && git add clips.csv.dvc snapshots.dvc && dvc push"
+            advice += " Once they are resolved, run `asrsnap settle` again."
         raise AsrsnapError(f"These still conflict:\n{listing(names)}\n{advice}")
-    click.echo("Settled. Run `pytest`, then `git commit` and `dvc push`.")
+    click.echo(
+        "Settled. Run `pytest`, then `git commit`" + (f" and `{push_command(root)}`." if uses_dvc(root) else ".")
+    )
 
 
 def _settle_file(root: Path, name: str) -> None:

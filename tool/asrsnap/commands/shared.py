@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from asrsnap.files import find_root, write_text
+from asrsnap.private import exposure_warning
+
 if TYPE_CHECKING:
     from asrsnap.project import Project
 
@@ -64,12 +67,18 @@ def say(line: str) -> None:
 def emit(text: str, output: Path | None = None) -> None:
     """Write a report to a file, or else to standard output."""
     if output:
-        from asrsnap.files import write_text
-
         write_text(output, text)
         say(f"Wrote {output}")
+        warn_of_exposure(output)
     else:
         click.echo(text, nl=False)
+
+
+def warn_of_exposure(*paths: Path | None) -> None:
+    """In a private project, name those of these files of speech that git would take."""
+    root = find_root(Path.cwd())
+    for line in exposure_warning(root, [path.absolute() for path in paths if path]) if root else ():
+        say(line)
 
 
 def here() -> "Project":

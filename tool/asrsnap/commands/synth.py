@@ -10,7 +10,7 @@ import click
 
 from asrsnap.audio.samples import decode, encode
 from asrsnap.commands.corpus_edits import CorpusEdit, editing, print_additions, with_progress
-from asrsnap.commands.shared import FILE, here, tag_option
+from asrsnap.commands.shared import FILE, here, tag_option, warn_of_exposure
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import COLUMNS, clip_of, without_empty
 from asrsnap.corpus.table import Row, parse_table, split_lines
@@ -52,6 +52,7 @@ def synth(sentences: Path, voice: str, language: str, tags: tuple[str, ...]) -> 
             except AsrsnapError as error:
                 raise AsrsnapError(f"{sentences}, line {row.line}: {error}") from None
     print_additions(edit.result)
+    warn_of_exposure(sentences)
 
 
 def _add_sentence(edit: CorpusEdit, cells: dict[str, str]) -> None:

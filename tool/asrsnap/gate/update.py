@@ -12,7 +12,7 @@ from asrsnap.judge.noise_floor import current_floor, with_floor_in_step
 from asrsnap.judge.results import WHOLE, ClipResult, Kind, ModelResult, SetResult
 from asrsnap.judge.sides import take_snapshot
 from asrsnap.judge.symptoms import symptoms
-from asrsnap.private import is_private
+from asrsnap.private import is_private, push_command
 from asrsnap.programs import ignored
 from asrsnap.project import Project
 from asrsnap.records.normalizer import EDITION
@@ -197,7 +197,7 @@ def write_updates(project: Project, updates: Sequence[Update]) -> list[str]:
     had_snapshots = any(update.state.stored for update in updates)
     review = "Review with `asrsnap diff HEAD`" if had_snapshots else "Look through snapshots/"
     if is_private(project.root):
-        return [*lines, *project.exposure_notes(), f"{review}, then commit, and run `dvc push`."]
+        return [*lines, *project.exposure_notes(), f"{review}, then commit, and run `{push_command(project.root)}`."]
     return [*lines, *_ignored_notes(project, changes), f"{review}, then commit."]
 
 

@@ -26,7 +26,7 @@ from asrsnap.commands.corpus_edits import (
     seeded_order,
     with_progress,
 )
-from asrsnap.commands.shared import EXISTING, FILE, here, say, seed_option, tag_option
+from asrsnap.commands.shared import EXISTING, FILE, here, say, seed_option, tag_option, warn_of_exposure
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import cells_of, clip_of, items_of, parse_channel, without_empty
 from asrsnap.corpus.subtitles import IGNORED
@@ -69,7 +69,9 @@ def add(path: Path | None, **options: Any) -> None:
         raise click.UsageError("Give a PATH to import, or references with --text.")
     if options["balance"] and not options["sample"]:
         raise click.UsageError("--balance goes with --sample.")
-    print_additions(import_clips(here().root, path, ImportOptions(**options), say))
+    root = here().root
+    print_additions(import_clips(root, path, ImportOptions(**options), say))
+    warn_of_exposure(path, options["text"])
 
 
 @dataclass(frozen=True)

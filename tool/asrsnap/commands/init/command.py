@@ -12,7 +12,7 @@ import click
 from asrsnap.commands.init import contents
 from asrsnap.corpus.tracking import ignore_corpus
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import GATE_FILE, JOURNAL_FOLDER, encode_like, read_text, write_text
+from asrsnap.files import GATE_FILE, encode_like, read_text, write_text
 from asrsnap.private import SPOKEN, is_private, require_current, require_storage_outside_git
 from asrsnap.programs import dvc, git
 from asrsnap.project import Project
@@ -33,21 +33,22 @@ Next:
 _AUDIO_IN_DVC = """
 Privacy: snapshots and clips.csv put transcripts into git, unless you run `asrsnap init --private`.
 The audio stays out of git, and on this machine until you add a remote:
-  dvc remote add --default storage URL && dvc push"""
+  dvc remote add --default storage URL && dvc push corpus.dvc"""
 _AUDIO_IN_GIT = """
 Privacy: snapshots and clips.csv put transcripts into git, and corpus/ puts the audio there too.
 When it grows, `asrsnap init` without --no-dvc moves it to DVC."""
 _AUDIO_MOVED = """
 The audio has moved from git to DVC, though git's history still holds it. Before you push this change, give it
-a remote, or nobody else will have the audio: dvc remote add --default storage URL && dvc push"""
+a remote, or nobody else will have the audio: dvc remote add --default storage URL && dvc push corpus.dvc"""
 _SPEECH_IN_DVC = """
 Privacy: DVC holds the audio, clips.csv and the snapshots, and git holds their hashes. params.yaml is in git, so keep
-names out of it. Run `dvc push` before each `git push`, and `dvc pull` after each `git pull` or `git switch`.
-They stay on this machine until you have a remote: dvc remote add --default storage URL"""
+names out of it. Whoever can read DVC's default remote can read all that was said: `dvc remote list` shows it, and
+`dvc remote add --default storage URL` sets one. Run `dvc pull` after each `git pull` or `git switch`.
+Before each `git push`, run: dvc push corpus.dvc clips.csv.dvc snapshots.dvc"""
 _SPEECH_MOVED = """
 clips.csv and the snapshots have moved from git to DVC, but git's history still holds the old text, and so do CI's old
 logs, comments, artifacts and caches. To be rid of it, delete those, and start a new repository or rewrite the history.
-Next: dvc repro && dvc push, then commit."""
+Next: run `dvc repro asrsnap-report`, which takes the labels out of metrics/, and then commit."""
 
 
 def _parse_options(_: click.Context, __: click.Parameter, written: tuple[str, ...]) -> dict[str, Any]:
@@ -78,8 +79,7 @@ def init(*, no_dvc: bool, private: bool, ci: str | None, ci_install: str, ci_aud
     """
     root = Path.cwd().resolve()
     top = _top_of_repository(root)
-    if (root / JOURNAL_FOLDER).exists():
-        recover(root)
+    recover(root)
     private = private or is_private(root)
     if private and (no_dvc or ci_audio):
         raise click.UsageError("a private project keeps its audio in DVC alone, so leave out --no-dvc and --ci-audio.")

@@ -85,7 +85,8 @@ jobs:
           DVC_CONFIG_LOCAL: ${{ secrets.DVC_CONFIG_LOCAL }}
         run: |
           printf '%s\n' "$DVC_CONFIG_LOCAL" >> "$(dvc root)/.dvc/config.local"
-          dvc pull corpus.dvc clips.csv.dvc snapshots.dvc
+          # DVC lists the files that it could not fetch, and their names are the clips' ids.
+          dvc pull --quiet corpus.dvc clips.csv.dvc snapshots.dvc || { echo "dvc pull failed. Was this commit's data pushed?"; exit 1; }
 #end
       - name: Transcribe
         env:
