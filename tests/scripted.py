@@ -39,7 +39,7 @@ class Scripted(Engine):
         return files_at(self.root / "weights")
 
     def provenance(self, digest, *, online):
-        return self.provenance_with(declared_weights(self, self.project_files(), (), digest))
+        return self.provenance_with(declared_weights(self, digest))
 
     def load(self):
         self.loads += 1

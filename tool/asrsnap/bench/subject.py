@@ -60,9 +60,6 @@ class Subject:
             changed[option] = max(self._levels.values())
         self._worker = Worker(make_engine(name, model.model_copy(update={"options": model.options | changed}), root))
 
-    def start(self) -> None:
-        """Does nothing, and so shows that the process has started."""
-
     def load(self) -> float:
         """Load the model, and give the seconds that it took."""
         started = time.perf_counter()

@@ -1,13 +1,12 @@
 """Timing models in turns, each in a process of its own, so that nothing else's imports, memory or threads count."""
 
 import random
-import threading
 import time
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean, median
@@ -24,7 +23,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.run.batches import Job, load_ahead, sender
-from asrsnap.run.workers import Hosted
+from asrsnap.run.workers import GRACE_SECONDS, hosted
 
 PROCESSES = 3  # for each model: some noise is fixed for the life of a process, and load time comes once from each
 _MEMORY_SAMPLE_SECONDS = 0.05
@@ -48,20 +47,14 @@ class Measurements:
 def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) -> list[Measurements]:
     """Each engine's measurements on these clips. They take turns, so that a busy spell slows them all alike."""
     settings = project.settings.bench
-    requests = [_requests(project, engine, clips) for engine in engines]
     yardstick: list[float] = []
-    results = [Measurements(yardstick=yardstick) for _ in engines]
+    sides = [(engine, _requests(project, engine, clips), Measurements(yardstick=yardstick)) for engine in engines]
     # A server's requests may cost money, so it does one lap for each repeat.
     seconds_each = 0 if any(map(is_server, engines)) else settings.seconds / settings.repeats
     with tqdm(total=settings.repeats, desc=engines[0].name, unit="repeat", disable=None) as bar:
         for process in range(PROCESSES):
             with ExitStack() as cleanup:
-                stopwatches = [
-                    cleanup.enter_context(closing(Stopwatch(project, *subject)))
-                    for subject in zip(engines, requests, results, strict=True)
-                ]
-                for stopwatch in stopwatches:
-                    stopwatch.call("start")  # so that no process is still starting while another loads
+                stopwatches = [cleanup.enter_context(closing(Stopwatch(project, *side))) for side in sides]
                 for stopwatch in stopwatches:
                     stopwatch.load_and_warm_up()
                 for _ in range(process, settings.repeats, PROCESSES):
@@ -70,7 +63,7 @@ def measure(project: Project, engines: Sequence[Engine], clips: Sequence[Clip]) 
                     bar.update()
                 for stopwatch in stopwatches:
                     stopwatch.note_memory()
-    return results
+    return [measurements for _, _, measurements in sides]
 
 
 def _requests(project: Project, engine: Engine, clips: Sequence[Clip]) -> list[Request]:
@@ -117,28 +110,19 @@ class Stopwatch:
         self._into = into
         self._laps: dict[str, list[float]] = {}  # each figure's values in the repeat that is under way
         subject = partial(Subject, engine.name, engine.model, engine.root, project=project.root)
-        self._subject = Hosted(partial(subject, requests=requests, levels=project.settings.bench.loads))
-        self._processes = [psutil.Process(self._subject.pid)]  # and its descendants, once they have been looked for
+        self._subject = hosted(partial(subject, requests=requests, levels=project.settings.bench.loads))
+        self._processes = [psutil.Process(self._subject.process.pid)]  # and then its descendants
         self._peak_bytes = 0
-
-    def call(self, method: str) -> Any:
-        try:
-            return self._subject.call(method)
-        except ProcessDied as death:
-            name = self._engine.name
-            raise AsrsnapError(f"{name}: the process being timed died ({death}). Is memory short?") from None
+        self._caller = ThreadPoolExecutor(1)
 
     def load_and_warm_up(self) -> None:
-        with self._sampling_memory():
-            seconds = self.call("load")
+        seconds = self._call("load")
         if not is_server(self._engine):  # a client's load time and memory say nothing of the server
             self._into.add("load_time", seconds)
-        with self._sampling_memory(find_descendants=True):
-            self.call("lap")
+        self._call("lap", find_descendants=True)
 
     def lap(self) -> None:
-        with self._sampling_memory():
-            figures, errors = self.call("lap")
+        figures, errors = self._call("lap")
         for name, value in figures.items():
             self._laps.setdefault(name, []).append(value)
         self._into.errors += errors
@@ -150,33 +134,26 @@ class Stopwatch:
         self._laps = {}
 
     def note_memory(self) -> None:
-        gpu = self.call("gpu")
-        if gpu:
+        if gpu := self._call("gpu"):
             self._into.gpu, peak_bytes = gpu
             self._into.add("gpu_memory", peak_bytes / _MB)
         if not is_server(self._engine):
             self._into.add("host_memory", self._peak_bytes / _MB)
 
     def close(self) -> None:
-        self._subject.close()
+        self._subject.close(grace=GRACE_SECONDS)
 
-    @contextmanager
-    def _sampling_memory(self, *, find_descendants: bool = False) -> Iterator[None]:
-        """Take samples during the block. Looking for new descendants takes time, and would disturb a timed one."""
-        is_done = threading.Event()
-
-        def sample_until_done() -> None:
-            while not is_done.wait(_MEMORY_SAMPLE_SECONDS):
-                self._sample_memory(find_descendants)
-
-        sampler = threading.Thread(target=sample_until_done, daemon=True)
-        sampler.start()
-        try:
-            yield
-        finally:
-            is_done.set()
-            sampler.join()
+    def _call(self, method: str, *, find_descendants: bool = False) -> Any:
+        """Memory is sampled meanwhile. Looking for new descendants takes time, and would disturb a timed call."""
+        result = self._caller.submit(self._subject.call, method)
+        while wait([result], _MEMORY_SAMPLE_SECONDS).not_done:
+            self._sample_memory(find_descendants)
         self._sample_memory(find_descendants)
+        try:
+            return result.result()
+        except ProcessDied as death:
+            name = self._engine.name
+            raise AsrsnapError(f"{name}: the process being timed died ({death}). Is memory short?") from None
 
     def _sample_memory(self, find_descendants: bool) -> None:
         if find_descendants:

@@ -63,14 +63,11 @@ Outcome = Recognition | Failure
 
 
 class ClipError(Exception):
-    """For an engine's own use: raised deep inside, and turned into a Failure with this message."""
+    """For an engine's own use: raised deep inside, and caught to return its `failure`."""
 
-    def failure(self) -> Failure:
-        return Failure(str(self), hung=isinstance(self, NoAnswer))
-
-
-class NoAnswer(ClipError):
-    """The model gave no answer in the time allowed."""
+    def __init__(self, reason: str, *, hung: bool = False) -> None:
+        super().__init__(reason)
+        self.failure = Failure(reason, hung)
 
 
 class Options(Section):

@@ -1,4 +1,4 @@
-"""Child processes that cannot outlive this one, talking to them in pickles, and audio files to hand them."""
+"""Child processes that cannot outlive this one: reading their output, calling into them, and audio files for them."""
 
 import math
 import os
@@ -42,12 +42,12 @@ sleep 2
 kill -s KILL -- ${child:+-$child $child} 0
 """
 
-Stream = int | IO[bytes] | None
 OnPart = Callable[[Any], None]
 
 PICKLE_PROTOCOL = 4  # which another environment's older Python can read
 _POLL_SECONDS = 0.2
-_MOST_UNREAD = 16  # replies; a child that sends faster than they are read must wait
+_LAST_WORDS_SECONDS = 2  # how long a pipe is waited for once its program has ended
+_MOST_UNREAD = 16  # messages; a child that sends faster than they are read must wait
 
 
 class Child:
@@ -58,29 +58,16 @@ class Child:
     """
 
     def __init__(
-        self,
-        words: Sequence[str],
-        *,
-        folder: Path,
-        variables: Mapping[str, str] | None = None,
-        stdin: Stream = DEVNULL,
-        stdout: Stream = None,
-        stderr: Stream = None,
+        self, words: Sequence[str], *, folder: Path, variables: Mapping[str, str] | None = None, **streams: Any
     ) -> None:
         self._guard = None
         if sys.platform != "win32":
             quiet: dict[str, Any] = {"stdout": DEVNULL, "stderr": DEVNULL, "env": {"PATH": os.defpath}}
             self._guard = Popen(["/bin/sh", "-c", _GUARD], bufsize=0, stdin=PIPE, process_group=0, **quiet)
+        group, variables = self._guard.pid if self._guard else None, environment() | dict(variables or {})
+        streams.setdefault("stdin", DEVNULL)
         try:
-            self.process = Popen(
-                words,
-                cwd=folder,
-                env=environment() | dict(variables or {}),
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                process_group=self._guard.pid if self._guard else None,
-            )
+            self.process: Popen[bytes] = Popen(words, cwd=folder, env=variables, process_group=group, **streams)
         except BaseException:
             self._end_guard()
             raise
@@ -145,14 +132,53 @@ class Tail:
 
     def first_error(self) -> str:
         """The first line that begins with "error", which a page of usage may have pushed out of the end."""
-        self._reader.join(timeout=2)
+        self._reader.join(_LAST_WORDS_SECONDS)
         return printable(self._first_error.decode(errors="replace").strip().rstrip("."))
 
     def text(self) -> str:
         """The last few hundred characters, on one line and safe to print. Ask once the program has been stopped."""
-        self._reader.join(timeout=2)
+        self._reader.join(_LAST_WORDS_SECONDS)
         line = " ".join(self._end.decode(errors="replace").split())
         return printable(f"…{line[-TAIL_CHARACTERS:]}" if len(line) > TAIL_CHARACTERS else line)
+
+
+class TalkingChild(Child):
+    """A child whose standard output is a series of messages. `read` takes one from the pipe, or nothing at its end."""
+
+    def __init__(self, words: Sequence[str], *, read: Callable[[IO[bytes]], Any], **settings: Any) -> None:
+        super().__init__(words, stdout=PIPE, **settings)
+        self._messages: queue.Queue[Any] = queue.Queue(_MOST_UNREAD)
+        self._is_closed = False
+        threading.Thread(target=self._read_all, args=(read,), daemon=True).start()  # so that a wait can time out
+
+    def receive(self, deadline: float) -> Any:
+        """The next message, or None once the output or the program has ended. Raises TimeoutError."""
+        while time.monotonic() < deadline:
+            if has_ended := self.process.poll() is not None:
+                self.stop()  # whatever it left running would hold the pipe open
+            with suppress(queue.Empty):
+                return self._messages.get(timeout=_LAST_WORDS_SECONDS if has_ended else _POLL_SECONDS)
+            if has_ended:
+                return None
+        raise TimeoutError
+
+    def close(self, *, grace: float = 0) -> None:
+        """Stop it, and let go of its pipes and of what was not received."""
+        self.stop(grace=grace)
+        self._is_closed = True
+        with suppress(queue.Empty):
+            while True:
+                self._messages.get_nowait()
+        if self.process.stdin:
+            with suppress(OSError):
+                self.process.stdin.close()
+
+    def _read_all(self, read: Callable[[IO[bytes]], Any]) -> None:
+        assert self.process.stdout
+        with self.process.stdout as pipe, suppress(Exception):  # a pickle that is cut short can raise anything
+            while not self._is_closed and (message := read(pipe)):
+                self._messages.put(message)
+        self._messages.put(None)
 
 
 class ProcessDied(Exception):
@@ -163,62 +189,34 @@ class CallFailed(AsrsnapError):
     """The method raised an exception, which the message describes."""
 
 
-class Conversation:
-    """What the child prints to standard error goes to ours. Once a wait has failed, the child is stopped."""
+class Conversation(TalkingChild):
+    """A child that runs `serve` of python/host.py. What it prints to standard error goes to ours."""
 
     def __init__(self, words: Sequence[str], *, folder: Path, variables: Mapping[str, str] | None = None) -> None:
-        self._child = Child(words, folder=folder, variables=variables, stdin=PIPE, stdout=PIPE)
-        self._replies: queue.Queue[tuple[str, Any]] = queue.Queue(_MOST_UNREAD)
-        self.pid = self._child.process.pid
-        self._reader = threading.Thread(target=self._read_replies, daemon=True)
-        self._reader.start()
+        super().__init__(words, read=pickle.load, folder=folder, variables=variables, stdin=PIPE)
 
     def call(self, method: str, *arguments: Any, timeout: float = math.inf, on_part: OnPart | None = None) -> Any:
         """What the method returns. The first call is to `__init__`. Raises CallFailed, ProcessDied or TimeoutError.
 
         If the method returns a generator, `on_part` is given each thing that it yields, and its return value follows.
         """
-        inbox, message = self._child.process.stdin, pickle.dumps((method, arguments), PICKLE_PROTOCOL)
-        assert inbox
-        with suppress(OSError, ValueError):  # if the child is gone, `_receive` says so
-            inbox.write(message)
-            inbox.flush()
+        assert self.process.stdin
+        with suppress(OSError, ValueError):  # if the child is gone, there is no reply
+            self.process.stdin.write(pickle.dumps((method, arguments), PICKLE_PROTOCOL))
+            self.process.stdin.flush()
         deadline = time.monotonic() + timeout
-        while True:
-            kind, value = self._receive(deadline)
+        while reply := self.receive(deadline):
+            kind, value = reply
             if kind == "error":
                 raise CallFailed(value)
             if kind == "value":
                 return value
             assert on_part
             on_part(value)
-
-    def close(self, *, grace: float = 0) -> None:
-        self._child.stop(grace=grace)
-        assert self._child.process.stdin
-        with suppress(OSError):
-            self._child.process.stdin.close()
-
-    def _receive(self, deadline: float) -> tuple[str, Any]:
-        """The child is watched as well as the pipe, which a process that it forked may hold open."""
-        while (left := deadline - time.monotonic()) > 0:
-            had_ended = self._child.process.poll() is not None or not self._reader.is_alive()
-            with suppress(queue.Empty):
-                return self._replies.get(timeout=min(_POLL_SECONDS, left))
-            if had_ended:
-                with suppress(TimeoutExpired):
-                    self._child.process.wait(2)  # its output closes a moment before it has an exit status
-                self.close()
-                raise ProcessDied(self._child.ending())
+        with suppress(TimeoutExpired):
+            self.process.wait(_LAST_WORDS_SECONDS)  # its output closes a moment before it has an exit status
         self.close()
-        raise TimeoutError
-
-    def _read_replies(self) -> None:
-        outbox = self._child.process.stdout
-        assert outbox
-        with outbox, suppress(Exception):  # the end of the pipe, or a pickle cut short, which can raise anything
-            while True:
-                self._replies.put(pickle.load(outbox))
+        raise ProcessDied(self.ending())
 
 
 @contextmanager

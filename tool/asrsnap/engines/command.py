@@ -2,34 +2,22 @@
 
 import json
 import os
-import queue
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import IO, Any, Literal
 
 from pydantic import Field
 
 from asrsnap.corpus.jsonlines import is_json, parse_objects
 from asrsnap.corpus.services import ReportedError, transcript_of
 from asrsnap.corpus.transcripts import parse_output
-from asrsnap.engines.base import (
-    ClipError,
-    Digest,
-    Engine,
-    Failure,
-    ListeningOptions,
-    NoAnswer,
-    Outcome,
-    Request,
-    Seconds,
-)
-from asrsnap.engines.children import Child, Tail, audio_file, scratch_folder
+from asrsnap.engines.base import ClipError, Digest, Engine, Failure, ListeningOptions, Outcome, Request, Seconds
+from asrsnap.engines.children import Tail, TalkingChild, audio_file, scratch_folder
 from asrsnap.engines.command_lines import CommandLine
 from asrsnap.engines.fingerprint import listed_files
 from asrsnap.errors import AsrsnapError
@@ -44,7 +32,6 @@ from asrsnap.wording import printable, quoted, shortened
 MAX_CLIP_OUTPUT_BYTES = 64 * 2**20
 _NO_TEXT = "the program printed no transcript for any clip. Check its arguments: some programs exit 0 on a bad one"
 
-_POLL_SECONDS = 0.2
 _CHUNK_BYTES = 2**16
 # Python holds back what it prints to a pipe, and would lose it in a crash.
 _VARIABLES = {"PYTHONUNBUFFERED": "1", "PYTHONIOENCODING": "utf-8"}
@@ -75,7 +62,7 @@ class CommandEngine(Engine):
         self._check_placeholders()
 
     def provenance(self, digest: Digest, *, online: bool) -> Provenance:
-        return self._line.provenance(digest, files=self.options.files, variables=self.options.variables)
+        return self._line.provenance(digest)
 
     def own_programs(self) -> list[str]:
         return self._line.own_programs()
@@ -99,12 +86,29 @@ class CommandEngine(Engine):
             if not seeds:
                 return
             values = {"manifest": str(manifest), "seed": str(min(seeds.values()))}  # they are all the same
-            with self._start(values, max_bytes=MAX_TEXT_BYTES) as program:
+            with closing(self._start(values)) as program:
                 try:
-                    for clip, answer in read_answers(program, seeds.keys()):
-                        yield clip, answer if isinstance(answer, Failure) else self._outcome_of(answer)
+                    yield from self._answers(program, seeds.keys())
                 except ClipError as error:
                     raise AsrsnapError(f"{self.name}: {error}. None of its answers is kept.") from None
+
+    def _answers(self, program: "Program", clips: Collection[str]) -> Iterator[tuple[str, Outcome]]:
+        """Each clip's outcome as it is printed; once the program is done, the other clips' failures."""
+        unanswered = dict.fromkeys(clips)
+        stray_line = ""  # a log line does no harm, but it may be what a missing answer looks like
+        for line in map(_decoded, program.output()):
+            rows = _rows_by_clip(line, clips)
+            if not rows:
+                stray_line = stray_line or line.strip()
+            for clip, row in rows:
+                if clip not in unanswered:
+                    raise ClipError(f"the program printed the id {quoted(clip)} twice")
+                del unanswered[clip]
+                yield clip, self._outcome_of(row)
+                program.restart_clock()
+        example = f" (it printed {quoted(shortened(stray_line, 80))})" if stray_line else ""
+        failure = Failure(program.with_errors(f'the program printed no {{"id", "text"}} for this clip{example}'))
+        yield from ((clip, failure) for clip in unanswered)
 
     def _transcribe_one(self, request: Request) -> Outcome:
         with scratch_folder(self.root) as folder:
@@ -114,22 +118,22 @@ class CommandEngine(Engine):
                 "context": request.context,
                 "seed": str(request.seed),
             }
-            with self._start(values, max_bytes=MAX_CLIP_OUTPUT_BYTES) as program:
+            with closing(self._start(values)) as program:
                 try:
-                    text = program.text().strip()
+                    return self._answer(program)
                 except ClipError as error:
-                    return error.failure()
-                if self.options.output == "json" and not is_json(text):
-                    complaint = f"the program printed {quoted(shortened(text, 80))}, not a JSON object"
-                    return Failure(program.with_errors(complaint))
-                try:
-                    return (
-                        self._recognition(parse_output(text, "the program's output"))
-                        if text
-                        else program.silence(_NO_TEXT)
-                    )
+                    return error.failure
                 except AsrsnapError as error:
                     return Failure(program.with_errors(printable(str(error)).rstrip(".")))
+
+    def _answer(self, program: "Program") -> Recognition:
+        text = _decoded(b"".join(program.output())).strip()
+        if self.options.output == "json" and not is_json(text):
+            raise AsrsnapError(f"the program printed {quoted(shortened(text, 80))}, not a JSON object")
+        if text:
+            return self._recognition(parse_output(text, "the program's output"))
+        doubt, error = program.with_errors(_NO_TEXT), program.errors.first_error()
+        return Recognition(Transcript(""), doubt=doubt, remark=error or program.errors.text(), gave_up=bool(error))
 
     def _language(self, code: str) -> str:
         """whisper.cpp has codes of its own. For one that it does not know, or none, it prints nothing and exits 0."""
@@ -137,10 +141,10 @@ class CommandEngine(Engine):
             return WHISPER_CODES.get(code, code) or "auto"
         return code
 
-    def _start(self, values: dict[str, str], *, max_bytes: int) -> "Program":
+    def _start(self, values: dict[str, str]) -> "Program":
         words = self._line.filled(values)
         try:
-            return Program(words, self.root, timeout=self.options.timeout, max_bytes=max_bytes)
+            return Program(words, self.root, timeout=self.options.timeout, has_manifest=self.takes_all)
         except OSError as error:
             raise self.error("source", f"{quoted(self._line.words[0])} did not start: {error.strerror}.") from None
 
@@ -177,117 +181,45 @@ def write_manifest(path: Path, requests: Iterable[Request], *, original: bool) -
     return seeds
 
 
-class Program:
-    """It is stopped at the end of the `with` block. Reading raises ClipError if it hangs, fails or prints too much."""
+class Program(TalkingChild):
+    """One start of the command. With a manifest, its output comes a line at a time."""
 
-    def __init__(self, words: Sequence[str], folder: Path, *, timeout: float, max_bytes: int) -> None:
+    def __init__(self, words: Sequence[str], folder: Path, *, timeout: float, has_manifest: bool) -> None:
         self._timeout = timeout
-        self._max_bytes = max_bytes
-        self._child = Child(words, folder=folder, variables=_VARIABLES, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self._errors = Tail(self._child.process.stderr)
-        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=self._read, daemon=True).start()
+        self._max_bytes = MAX_TEXT_BYTES if has_manifest else MAX_CLIP_OUTPUT_BYTES
+
+        def read(pipe: IO[bytes]) -> bytes:
+            return pipe.readline(self._max_bytes + 1) if has_manifest else os.read(pipe.fileno(), _CHUNK_BYTES)
+
+        super().__init__(words, read=read, folder=folder, variables=_VARIABLES, stderr=subprocess.PIPE)
+        self.errors = Tail(self.process.stderr)
         self.restart_clock()
 
     def restart_clock(self) -> None:
         """Give it the whole timeout again."""
         self._deadline = time.monotonic() + self._timeout
 
-    def text(self) -> str:
-        """All of its standard output, once it has ended well."""
-        return _decoded(b"".join(self._output()))
-
-    def lines(self) -> Iterator[str]:
-        """Each line of its standard output, as it comes."""
-        line = bytearray()
-        for chunk in self._output():
-            *ends, rest = chunk.split(b"\n")
-            for end in ends:
-                yield _decoded(line + end)
-                line.clear()
-            line += rest
-        yield _decoded(line)
+    def output(self) -> Iterator[bytes]:
+        """Its standard output, as it comes. Raises ClipError if it hangs, fails or prints too much."""
+        size = 0
+        try:
+            while piece := self.receive(self._deadline):
+                size += len(piece)
+                if size > self._max_bytes:
+                    raise ClipError(f"the program printed over the limit of {self._max_bytes // 2**20} MB")
+                yield piece
+            status = self.process.wait(self._deadline - time.monotonic())
+        except (TimeoutError, subprocess.TimeoutExpired):
+            complaint = f"no answer in {self._timeout:g} s. Raise `options.timeout` if it is only slow"
+            raise ClipError(self.with_errors(complaint), hung=True) from None
+        if status:
+            raise ClipError(self.with_errors(f"the program ended with {self.ending()}"))
 
     def with_errors(self, complaint: str) -> str:
         """A complaint about the program, with the end of its standard error. It stops the program."""
-        self._child.stop()
-        errors = self._errors.text().rstrip(".")
+        self.stop()
+        errors = self.errors.text().rstrip(".")
         return f"{complaint}. Its standard error ends: {errors}" if errors else complaint
-
-    def silence(self, doubt: str) -> Recognition:
-        """The result of a program that ended well and printed nothing, with what it had to say about that."""
-        doubt = self.with_errors(doubt)
-        error = self._errors.first_error()
-        return Recognition(Transcript(""), doubt=doubt, remark=error or self._errors.text(), gave_up=bool(error))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._child.stop()
-
-    def _output(self) -> Iterator[bytes]:
-        size = 0
-        for chunk in iter(self._next_chunk, b""):
-            size += len(chunk)
-            if size > self._max_bytes:
-                raise ClipError(f"the program printed over the limit of {self._max_bytes // 2**20} MB")
-            yield chunk
-        try:
-            status = self._child.process.wait(max(_POLL_SECONDS, self._deadline - time.monotonic()))
-        except subprocess.TimeoutExpired:
-            raise self._timed_out() from None
-        if status:
-            raise ClipError(self.with_errors(f"the program ended with {self._child.ending()}"))
-
-    def _next_chunk(self) -> bytes:
-        """Some more of the output; nothing at its end."""
-        while True:
-            if self._child.process.poll() is not None:
-                self._child.stop()  # whatever it left running would hold the pipe open
-            if time.monotonic() > self._deadline:
-                raise self._timed_out()
-            with suppress(queue.Empty):
-                return self._chunks.get(timeout=_POLL_SECONDS)
-
-    def _read(self) -> None:
-        pipe = self._child.process.stdout
-        assert pipe
-        size = 0
-        with pipe:
-            while size <= self._max_bytes:
-                chunk = os.read(pipe.fileno(), _CHUNK_BYTES)
-                self._chunks.put(chunk)
-                if not chunk:
-                    return
-                size += len(chunk)
-
-    def _timed_out(self) -> NoAnswer:
-        complaint = f"no answer in {self._timeout:g} s. Raise `options.timeout` if it is only slow"
-        return NoAnswer(self.with_errors(complaint))
-
-
-def read_answers(program: Program, clips: Collection[str]) -> Iterator[tuple[str, dict[str, Any] | Failure]]:
-    """Each clip's id with the object printed for it; once the program is done, the other clips' failures.
-
-    Raises ClipError if the program fails, hangs or answers twice.
-    """
-    unanswered = dict.fromkeys(clips)
-    stray_line = ""  # a log line does no harm, but it may be what a missing answer looks like
-    for line in program.lines():
-        rows = _rows_by_clip(line, clips)
-        if not rows:
-            stray_line = stray_line or line.strip()
-        for clip, row in rows:
-            if clip not in unanswered:
-                raise ClipError(f"the program printed the id {quoted(clip)} twice")
-            del unanswered[clip]
-            yield clip, row
-            program.restart_clock()
-    example = f" (it printed {quoted(shortened(stray_line, 80))})" if stray_line else ""
-    reason = program.with_errors(f'the program printed no {{"id", "text"}} for this clip{example}')
-    for clip in unanswered:
-        yield clip, Failure(reason)
 
 
 def _rows_by_clip(line: str, clips: Collection[str]) -> list[tuple[str, dict[str, Any]]]:
@@ -298,6 +230,6 @@ def _rows_by_clip(line: str, clips: Collection[str]) -> list[tuple[str, dict[str
     return [(clip, row) for clip, row in rows if clip in clips]
 
 
-def _decoded(output: bytes | bytearray) -> str:
+def _decoded(output: bytes) -> str:
     """A byte that is not UTF-8 is kept as a lone surrogate: it does no harm in a log line, and fails a transcript."""
     return output.decode("utf-8-sig", errors="surrogateescape").replace("\r\n", "\n")

@@ -5,12 +5,12 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
 from asrsnap.engines.base import Digest, Engine
-from asrsnap.engines.fingerprint import declared_weights, files_at, holds_project, listed_files, short_hash
+from asrsnap.engines.fingerprint import declared_weights, files_at, holds_project, short_hash
 from asrsnap.programs import environment
 from asrsnap.records.provenance import Provenance
 from asrsnap.wording import printable, quoted
@@ -59,13 +59,9 @@ class CommandLine:
             )
         return found
 
-    def provenance(self, digest: Digest, *, files: Sequence[str] = (), variables: Sequence[str] = ()) -> Provenance:
-        """The provenance of the line, with the model's `files` and `variables` options.
-
-        An installed program counts as a library and not as weights, since each machine has its own build of it.
-        """
-        named = [*self.named_files(), *listed_files(self._engine, files)]
-        weights = declared_weights(self._engine, named, variables, digest)
+    def provenance(self, digest: Digest) -> Provenance:
+        """An installed program counts as a library and not as weights, since each machine has its own build of it."""
+        weights = declared_weights(self._engine, digest)
         installed = {path.name: _installation(path, digest) for path in self._installed_programs()}
         return self._engine.provenance_with(weights, libraries=installed)
 

@@ -76,11 +76,11 @@ def portable_name(path: Path, root: Path) -> str:
     return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
-def declared_weights(engine: Engine, files: Iterable[Path], variables: Sequence[str], digest: Digest) -> str:
-    """The `weights` of a model that is known only by these files and variables, and by its `revision`."""
+def declared_weights(engine: Engine, digest: Digest) -> str:
+    """The `weights` of a model that is known only by its files, and by its `variables` and its `revision`."""
     listed = [engine.root / pattern for pattern in getattr(engine.options, "files", ())]
-    weights = digest_of_files(files, engine.root, digest, folders=filter(Path.is_dir, listed))
-    if variables:
+    weights = digest_of_files(engine.project_files(), engine.root, digest, folders=filter(Path.is_dir, listed))
+    if variables := getattr(engine.options, "variables", ()):
         weights = short_hash(json.dumps([weights, [os.environ.get(name) for name in variables]]))
     if engine.model.revision:
         weights += f"@{engine.model.revision}"

@@ -33,7 +33,7 @@ _MOST_HANGS = 3  # in a row, after which the rest of the clips are not worth wai
 _MOST_DEATHS = 5  # in a row, with no batch done in between
 _MOST_BATCHES_AT_ONCE = 4096
 _RECOUNT_SECONDS = 10  # how soon a worker that joins a cluster gets work
-_GRACE_SECONDS = 2  # for a process to close its model
+GRACE_SECONDS = 2  # for a process to close its model
 
 
 class Worker:
@@ -192,7 +192,7 @@ class ProcessPool(ParallelPool):
 
     def __init__(self, engine: Engine, count: int) -> None:
         super().__init__(engine, lambda: count)
-        self._processes: dict[int, Hosted] = {}  # by place
+        self._processes: dict[int, Conversation] = {}  # by place
         self._idle: queue.LifoQueue[int] = queue.LifoQueue()
         for place in reversed(range(count)):
             self._idle.put(place)
@@ -206,7 +206,7 @@ class ProcessPool(ParallelPool):
             self._deaths = 0
             return outcomes
         except ProcessDied as death:
-            del self._processes[place]
+            self._processes.pop(place, None)
             self._deaths += 1
             if self._deaths > _MOST_DEATHS:
                 raise AsrsnapError(f"Workers keep dying ({death}). Is memory short? Try fewer --workers.") from None
@@ -216,7 +216,7 @@ class ProcessPool(ParallelPool):
             self._idle.put(place)
         return self._transcribe(requests, is_retry=True)
 
-    def _process(self, place: int) -> "Hosted":
+    def _process(self, place: int) -> Conversation:
         """Each has its share of the cores, and a GPU in turn."""
         if place not in self._processes:
             cores, gpus = max(1, usable_cores() // self._count()), visible_gpus()
@@ -224,7 +224,7 @@ class ProcessPool(ParallelPool):
             if gpus:
                 variables["CUDA_VISIBLE_DEVICES"] = gpus[place % len(gpus)]
             make = partial(make_worker, self._engine.name, self._engine.model, self._engine.root)
-            self._processes[place] = Hosted(make, variables=variables)
+            self._processes[place] = hosted(make, variables=variables)
         if self._is_closed:  # while this one was starting
             self._processes[place].close()
             raise AsrsnapError("The run is over.")
@@ -234,34 +234,27 @@ class ProcessPool(ParallelPool):
         self._is_closed = True
         with self._threads:
             for process in list(self._processes.values()):
-                self._threads.submit(process.close)  # together, since each may take its time
+                self._threads.submit(process.close, grace=GRACE_SECONDS)  # together, since each may take its time
 
 
 def make_worker(name: str, model: Model, root: Path) -> Worker:
     return Worker(make_engine(name, model, root))
 
 
-class Hosted:
+def hosted(make: Callable[[], Any], *, variables: Mapping[str, str] | None = None) -> Conversation:
     """What `make()` gives in another process, such as a worker. `make` must pickle, and the object have `close`."""
-
-    def __init__(self, make: Callable[[], Any], *, variables: Mapping[str, str] | None = None) -> None:
-        words = [sys.executable, "-P", "-c", f"from {__name__} import host; host()"]
-        self._conversation = Conversation(words, folder=Path.cwd(), variables=variables)
-        self._unsent = [make]  # it goes with the first call, so that several processes start at once
-        self.pid = self._conversation.pid
-
-    def call(self, method: str, *arguments: Any) -> Any:
-        """What the object's method returns. Raises AsrsnapError if the method raised, or ProcessDied."""
-        if self._unsent:
-            self._conversation.call("__init__", self._unsent.pop())
-        return self._conversation.call(method, *arguments)
-
-    def close(self) -> None:
-        self._conversation.close(grace=_GRACE_SECONDS)
+    words = [sys.executable, "-P", "-c", f"from {__name__} import host; host()"]
+    process = Conversation(words, folder=Path.cwd(), variables=variables)
+    try:
+        process.call("__init__", make)
+    except BaseException:
+        process.close()
+        raise
+    return process
 
 
 def host() -> None:
-    """The other end of `Hosted`."""
+    """The other end of `hosted`."""
     from asrsnap.engines.python.host import serve
 
     with suppress(KeyboardInterrupt, BrokenPipeError), stopping_like_ctrl_c(), ExitStack() as cleanup:

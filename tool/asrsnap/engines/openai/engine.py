@@ -53,7 +53,7 @@ class ServerEngine(Engine):
     def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         """Nothing shows which weights a server has, so it is known by its command line or by a declared revision."""
         if self._launch:
-            return self._launch.provenance(digest, files=self.options.files, variables=self.options.variables)
+            return self._launch.provenance(digest)
         revision = self.model.revision
         return self.provenance_with(f"{self.options.model or 'server'}@{revision}" if revision else None)
 

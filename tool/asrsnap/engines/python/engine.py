@@ -23,7 +23,6 @@ from asrsnap.engines.base import (
     Engine,
     Failure,
     ListeningOptions,
-    NoAnswer,
     Outcome,
     Request,
     Seconds,
@@ -140,12 +139,10 @@ class HostedEngine(Engine):
             transcript = transcript_of(result)
             if not self.options.timestamps:
                 transcript = replace(transcript, words=None)
-            if not timeline:
-                return Recognition(transcript, loaded_code=self._loaded_code())
-            telemetry = Telemetry(final_text_seconds=result["final_text_seconds"])
+            telemetry = Telemetry(final_text_seconds=result["final_text_seconds"] if timeline else None)
             return Recognition(replace(transcript, live=timeline), telemetry, self._loaded_code())
         except ClipError as error:
-            return error.failure()
+            return error.failure
         except AsrsnapError as error:
             return Failure(f"in what {self.model.source} returned, {error}")
 
@@ -164,7 +161,8 @@ class HostedEngine(Engine):
         except Exception as error:  # also from `on_part`, while the function is still running
             self.close()
             if isinstance(error, TimeoutError):
-                raise NoAnswer(f"no answer in {timeout:g} s. Raise `options.{limit}` if it is only slow") from None
+                complaint = f"no answer in {timeout:g} s. Raise `options.{limit}` if it is only slow"
+                raise ClipError(complaint, hung=True) from None
             if isinstance(error, ProcessDied):
                 raise ClipError(f"its process died ({error})") from None
             raise
@@ -208,7 +206,7 @@ class FunctionEngine(HostedEngine):
         return may_ask_for_names(self.model.source, self.root)
 
     def provenance(self, digest: Digest, *, online: bool) -> Provenance:
-        weights = declared_weights(self, self.project_files(), self.options.variables, digest)
+        weights = declared_weights(self, digest)
         if self.options.interpreter:
             return self.provenance_with(weights, libraries=environment_versions(self, self.options.interpreter))
         imported = versions(*self._distributions)
@@ -287,7 +285,7 @@ class InstalledEngine(HostedEngine):
     def provenance(self, digest: Digest, *, online: bool) -> Provenance:
         package = self._entry_point().dist
         libraries = self._listed_packages() | ({package.name: package.version} if package else {})
-        weights = declared_weights(self, self.project_files(), self.options.variables, digest)
+        weights = declared_weights(self, digest)
         # A source that is no file here could name other weights tomorrow, unless a revision pins it.
         is_known = self.model.revision or self.options.cache or self._source_files()
         return self.provenance_with(weights if is_known else None, libraries=libraries)

@@ -55,7 +55,7 @@ class Ctc(TorchRecognizer):
         try:
             self._switch_to(request.language)
         except ClipError as error:
-            return [error.failure()]
+            return [error.failure]
         logits = self._logits(request.samples)
         recognition = Recognition(self._transcript(logits))
         if not request.text_to_score or len(request.samples) > _CHUNK_SAMPLES:
