@@ -68,10 +68,11 @@ class Confirming:
     def __init__(self, clips, *, decoded="old", confirms=None):
         self.jobs = [Job(str(n), Clip(str(n), ""), {}, text_to_score=Transcript("old")) for n in range(clips)]
         self.decoded, self.confirms = decoded, range(clips) if confirms is None else confirms
-        self.sent, self.notes = [], []
+        self.sent, self.calls, self.notes = [], [], []
 
     def transcribe(self, jobs):
         self.sent += jobs
+        self.calls.append([job.key for job in jobs])
         for job in jobs:
             confirmed = bool(job.text_to_confirm) and int(job.key) in self.confirms
             text = "old" if confirmed else self.decoded
@@ -81,7 +82,9 @@ class Confirming:
     def run(self, now, *, in_order=True):
         snapshot = take_snapshot(self.jobs[0].clip, Transcript("old"), None, NormalizerOptions())
         accepted = SnapshotSet({job.clip.id: snapshot for job in self.jobs}, provenance=ACCEPTED)
-        batches = with_confirming(self.transcribe, self.jobs, accepted, now, in_order=in_order, say=self.notes.append)
+        batches = with_confirming(
+            self.transcribe, self.jobs, accepted, now, batch_size=8, in_order=in_order, say=self.notes.append
+        )
         return [outcome for outcomes in batches for outcome in outcomes.values()]
 
 
@@ -95,12 +98,20 @@ def test_the_audit_drops_a_short_cut_that_lies(decoded, confirmed, in_order):
     assert bool(model.notes) == (not confirmed)
 
 
-@pytest.mark.parametrize(("decoded", "passes"), [("old", 20), ("new", 28)])
+@pytest.mark.parametrize(("decoded", "passes"), [("old", 20), ("new", 35)])
 def test_a_clip_is_scored_again_only_if_the_audit_fails(decoded, passes):
     model = Confirming(clips=20, decoded=decoded)
     outcomes = model.run(RETRAINED)
     assert [one.telemetry.log_probs.keys() for one in outcomes] == [{"old", decoded}] * 20
     assert sum(bool(job.text_to_score) for job in model.sent) == passes
+
+
+@pytest.mark.parametrize("confirming", [1, 20])
+def test_an_audited_clip_shares_its_batch_with_others(confirming):
+    model = Confirming(clips=20, confirms=range(confirming))
+    assert len(model.run(RETRAINED)) == 20
+    _, audit, _ = model.calls
+    assert audit == ["0", *map(str, range(8, 15))]
 
 
 @pytest.mark.parametrize(("clips", "same", "other"), [(3, 0, 1), (99, 0, 4), (250, 2, 12), (9000, 50, 50)])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from asrsnap.engines.base import Engine
+from asrsnap.engines.base import Engine, Outcome
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.clip import Clip, is_silence
 from asrsnap.records.provenance import LoadedCode, Provenance
@@ -29,6 +29,7 @@ def with_confirming(
     accepted: SnapshotSet,
     now: Provenance,
     *,
+    batch_size: int,
     in_order: bool,
     say: Callable[[str], None],
 ) -> Iterator[Outcomes]:
@@ -48,36 +49,46 @@ def with_confirming(
     order = list(offers)
     if not in_order:
         random.Random(min(order)).shuffle(order)  # by content: the same run audits the same clips, and another others
-    audited = audit_size(len(offers), same_model=bool(then and then.same_weights(now)))
-    trial = order[: max(audited, _FEWEST_ON_TRIAL)]
+    to_audit = audit_size(len(offers), same_model=bool(then and then.same_weights(now)))
+    trial = {key: offers[key] for key in order[: max(to_audit, _FEWEST_ON_TRIAL)]}
+    kept: Outcomes = {}  # until the audit has passed
 
-    confirmed: dict[str, Recognition] = {}
-    for outcomes in transcribe([offers[key] for key in trial]):
-        confirmed |= {
-            key: one for key, one in outcomes.items() if isinstance(one, Recognition) and one.telemetry.confirmed
-        }
-        yield {key: outcome for key, outcome in outcomes.items() if key not in confirmed}
-    done, pays = set(trial), 2 * len(confirmed) >= len(trial)
+    def keeping_confirmed(some: Sequence[Job]) -> Iterator[Outcomes]:
+        for outcomes in transcribe(some):
+            kept.update((key, one) for key, one in outcomes.items() if key in kept or _is_confirmed(one))
+            yield {key: one for key, one in outcomes.items() if key not in kept}
+
+    yield from keeping_confirmed(list(trial.values()))
+    pays = 2 * len(kept) >= len(trial)
+    rest = [offers.get(job.key, job) if pays else job for job in jobs if job.key not in trial]
 
     # Confirming has already given the log-probabilities, which would cost another pass.
-    again = [replace(offers[key], text_to_confirm=None, text_to_score=None) for key in trial if key in confirmed]
-    decoded = {key: outcome for outcomes in transcribe(again[:audited]) for key, outcome in outcomes.items()}
-    for key, outcome in decoded.items():
-        if not isinstance(outcome, Recognition) or outcome.transcript != confirmed[key].transcript:
-            clip = printable(offers[key].clip.id)
-            say(f"The audit failed: {clip} was confirmed but decodes otherwise. Decoding every clip.")
-            yield from transcribe([job for job in jobs if job.key in confirmed or job.key not in done])
+    audit = [replace(trial[key], text_to_confirm=None, text_to_score=None) for key in trial if key in kept][:to_audit]
+    room = -len(audit) % batch_size  # other clips fill its last batch, since one clip takes nearly as long as a few
+    as_confirmed, company, rest = kept.copy(), rest[:room], rest[room:]
+    yield from keeping_confirmed(audit + company)
+    for job in audit:
+        confirmed, decoded = as_confirmed[job.key], kept[job.key]
+        assert isinstance(confirmed, Recognition)
+        if not isinstance(decoded, Recognition) or decoded.transcript != confirmed.transcript:
+            say(f"The audit failed: {printable(job.clip.id)} was confirmed but decodes otherwise. Decoding every clip.")
+            left = {*kept, *(one.key for one in rest)}
+            yield from transcribe([one for one in jobs if one.key in left])
             return
-        confirmed[key] = with_log_probs(outcome, confirmed[key].telemetry.log_probs)
-    yield dict(confirmed)
-    yield from transcribe([offers.get(job.key, job) if pays else job for job in jobs if job.key not in done])
+        kept[job.key] = with_log_probs(decoded, confirmed.telemetry.log_probs)
+    yield kept
+    yield from transcribe(rest)
+
+
+def _is_confirmed(outcome: Outcome) -> bool:
+    return isinstance(outcome, Recognition) and outcome.telemetry.confirmed
 
 
 def audit_size(clips: int, *, same_model: bool) -> int:
     """How many confirmed clips to decode as well: one in 20, and at least one.
 
     For the very model that the snapshots record it is one in 100, rounded down. That model has decoded or been audited
-    once already, and decoding one clip alone would take a fifth of a small run.
+    once already. Its other clips all confirm, so an audited one is decoded alone, which takes a fifth of a small run.
     """
     return min(MOST_AUDITED, clips // 100 if same_model else max(1, clips // 20))
 

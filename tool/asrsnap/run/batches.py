@@ -41,6 +41,10 @@ class Job:
     text_to_confirm: Transcript | None = None
     text_to_score: Transcript | None = None
 
+    @property
+    def session(self) -> tuple["Job", ...]:
+        return (*self.before, self)
+
 
 def sender(engine: Engine, clips: Sequence[Clip]) -> Callable[[Clip], Sent]:
     """A function that gives what this engine is sent for any of these clips."""
@@ -85,11 +89,13 @@ def transcribe(jobs: Sequence[Job], *, pool: "Pool", corpus: Path, in_order: boo
     """One outcome for each job, a batch at a time. With `in_order` the first jobs go first, at a cost in padding."""
     if not jobs:
         return
-    grouped = group_in_order if in_order else group
-    if any(job.before for job in jobs):
-        grouped = group_sessions
+    # A session goes whole, and is grouped as its last job.
+    sent_anyway = {earlier.key for job in jobs for earlier in job.before}
+    last_jobs = [job for job in jobs if job.key not in sent_anyway]
+    size = pool.batch_size(len(jobs)) // max(len(job.session) for job in last_jobs)
+    groups = (group_in_order if in_order else group)(last_jobs, corpus, size)
     undecodable: dict[str, Failure] = {}
-    batches = load_ahead(grouped(jobs, corpus, pool.batch_size(len(jobs))), corpus, undecodable)
+    batches = load_ahead([[job for last in some for job in last.session] for some in groups], corpus, undecodable)
     waiting = {job.key for job in jobs}  # which leaves out a clip that is sent only to lead up to another
     for outcomes in chain(pool.map(batches), [{}]):
         outcomes.update((key, undecodable.pop(key)) for key in list(undecodable))
@@ -103,15 +109,17 @@ def group(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Job]]:
 
     Neighbours then need little padding, and a shortage of memory shows at the start of a run.
     """
-    seconds = _seconds(jobs, corpus) if size > 1 else {}
-    ordered = sorted(jobs, key=lambda job: (job.seed, -seconds.get(job.clip.id, 0)))
+    from asrsnap.audio.samples import estimate_seconds
+
+    seconds = {job.key: sum(estimate_seconds(corpus, one.clip) for one in job.session) for job in jobs if size > 1}
+    ordered = sorted(jobs, key=lambda job: (job.seed, -seconds.get(job.key, 0)))
     groups: list[list[Job]] = []
     for _, same_seed in groupby(ordered, key=lambda job: job.seed):
         room = 0
         for job in same_seed:
             if room < 1:
                 groups.append([])
-                room = min(size, int(MAX_BATCH_SECONDS / max(seconds.get(job.clip.id, 0), 1)))
+                room = min(size, int(MAX_BATCH_SECONDS / max(seconds.get(job.key, 0), 1)))
             groups[-1].append(job)
             room -= 1
     return groups
@@ -125,30 +133,6 @@ def group_in_order(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Jo
         groups += group(jobs[start : start + stretch], corpus, size)
         start, stretch = start + stretch, 2 * stretch
     return groups
-
-
-def group_sessions(jobs: Sequence[Job], corpus: Path, size: int) -> list[list[Job]]:
-    """Groups of whole sessions, with at most `size` jobs of one seed. They hold every job and its predecessors."""
-    sent_anyway = {earlier.key for job in jobs for earlier in job.before}
-    sessions = [[*job.before, job] for job in jobs if job.key not in sent_anyway]
-    groups: list[list[Job]] = []
-    seconds = 0.0
-    for session in sorted(sessions, key=lambda session: session[0].seed):
-        session_seconds = sum(_seconds(session, corpus).values())
-        seconds += session_seconds
-        has_room = bool(groups) and len(groups[-1]) + len(session) <= size and seconds <= MAX_BATCH_SECONDS
-        if has_room and groups[-1][0].seed == session[0].seed:
-            groups[-1] += session
-        else:
-            groups.append(session)
-            seconds = session_seconds
-    return groups
-
-
-def _seconds(jobs: Sequence[Job], corpus: Path) -> dict[str, float]:
-    from asrsnap.audio.samples import estimate_seconds
-
-    return {job.clip.id: estimate_seconds(corpus, job.clip) for job in jobs}
 
 
 def load_ahead(groups: Sequence[Sequence[Job]], corpus: Path, failures: dict[str, Failure]) -> Iterator["Batch"]:

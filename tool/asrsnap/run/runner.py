@@ -231,10 +231,11 @@ class Runner:
         say, label, in_order = self._options.say, task.label or self._engine.name, task.stop_when is not None
         accepted = task.accepted() if self._options.confirm and self._engine.confirms else SnapshotSet()
         plainly = partial(transcribe, pool=self._pool, corpus=self._project.corpus, in_order=in_order)
+        now, size = self._header.provenance, self._engine.batch_size
         is_log = not sys.stderr.isatty()  # a bar redraws its line, which garbles a log, so that gets whole lines
         done, last_logged = 0, time.monotonic()
         with tqdm(total=len(jobs), desc=label, unit="clip", file=sys.stderr, disable=is_log) as bar:
-            for batch in with_confirming(plainly, jobs, accepted, self._header.provenance, in_order=in_order, say=say):
+            for batch in with_confirming(plainly, jobs, accepted, now, batch_size=size, in_order=in_order, say=say):
                 bar.update(len(batch))
                 done += len(batch)
                 if is_log and time.monotonic() - last_logged >= _LOG_REFRESH_SECONDS:
@@ -244,7 +245,7 @@ class Runner:
 
     def _checked(self, job: Job, outcome: Outcome) -> Outcome:
         """No text for speech is a failure if the program reported an error, whatever its exit status."""
-        for clip in (one.clip for one in (*job.before, job)):
+        for clip in (one.clip for one in job.session):
             if self._cache.was_touched(f"{self._corpus}/{clip.audio}"):
                 return Failure(f"audio {quoted(clip.audio)} changed during the run. Run it again")
         if isinstance(outcome, Recognition) and outcome.gave_up and not is_silence(job.clip.text):

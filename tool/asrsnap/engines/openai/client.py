@@ -22,6 +22,9 @@ from asrsnap.records.transcript import Recognition
 from asrsnap.wording import quoted
 
 CONNECT_SECONDS = 10
+SAMPLE_BYTES = 2
+_WAV_HEADER_BYTES = 44
+_OPENAI_MEGABYTES = 25
 _FIRST_WAIT_SECONDS = 0.25
 _SHORTEST_GAP_SECONDS = 0.1  # between two requests, after a 429
 _LONGEST_GAP_SECONDS = 8
@@ -74,6 +77,10 @@ class ServerClient(ABC):
     def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
         self._endpoint = endpoint
         self._options = options
+        self._limits = [(options.max_seconds, "`options.max_seconds`")] if options.max_seconds else []
+        if megabytes := options.max_megabytes or (_OPENAI_MEGABYTES if endpoint.is_openai and not options.live else 0):
+            seconds = (megabytes * 2**20 - _WAV_HEADER_BYTES) / SAMPLE_BYTES / RATE
+            self._limits.append((seconds, f"`options.max_megabytes` ({megabytes:g} MB)"))
         self._connections = asyncio.Semaphore(options.concurrency)
         self._throttle = Throttle()
         self._probing = asyncio.Lock()
@@ -147,11 +154,11 @@ class ServerClient(ABC):
         """Why these clips are not sent at all, if they are not."""
         if session[0].follows:
             return Failure(f"session ended: {quoted(session[0].follows)}, earlier in the session, could not be sent")
-        most_seconds = self._options.max_seconds
         for request in session:
-            if most_seconds and request.seconds > most_seconds:
-                which = "the clip" if len(session) == 1 else f"{quoted(request.id)}, in this session,"
-                return Failure(f"too long: {which} is over `options.max_seconds` ({most_seconds:g} s)")
+            for most_seconds, limit in self._limits:
+                if request.seconds > most_seconds:
+                    which = "the clip" if len(session) == 1 else f"{quoted(request.id)}, in this session,"
+                    return Failure(f"too long: {which} is over the {most_seconds:g} s that {limit} allows. Split it")
         return None
 
     async def _retry(self, attempt: Callable[[], Awaitable[Result]]) -> Result:

@@ -24,7 +24,7 @@ from asrsnap.audio.samples import RATE
 from asrsnap.engines.base import Request
 from asrsnap.engines.live import Display, repeated_text
 from asrsnap.engines.openai import replies
-from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
+from asrsnap.engines.openai.client import CONNECT_SECONDS, SAMPLE_BYTES, Retry, ServerClient
 from asrsnap.engines.openai.endpoint import Endpoint
 from asrsnap.engines.openai.options import ServerOptions
 from asrsnap.engines.openai.replies import FaultKind, Message, ServerFault, ServerReply
@@ -35,7 +35,6 @@ _COMMIT = "input_audio_buffer.commit"
 _TRANSCRIPTION = "conversation.item.input_audio_transcription"
 _CLOSE_SECONDS = 1
 _JITTER_SECONDS = 0.02  # a wake-up that is late by less is made up for with the next chunk
-_SAMPLE_BYTES = 2
 # A client that loses this much time gives the server an easier task than live speech would.
 _MOST_LOST_SECONDS = 2
 _MOST_LOST_SHARE = 0.25
@@ -287,8 +286,8 @@ class Utterance:
         return self._recognition(duration, final_seconds=pace.now(), taken=perf_counter() - started)
 
     async def _send(self, opening_events: list[Message], audio: bytes, *, chunk: float, pace: Pace) -> None:
-        bytes_per_second = self._dialect.rate * _SAMPLE_BYTES
-        step = round(chunk * self._dialect.rate) * _SAMPLE_BYTES
+        bytes_per_second = self._dialect.rate * SAMPLE_BYTES
+        step = round(chunk * self._dialect.rate) * SAMPLE_BYTES
         try:
             for event in opening_events:
                 await self._connection.send(json.dumps(event))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from http import HTTPStatus
+from itertools import accumulate
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
@@ -265,7 +266,8 @@ def _read_stream(lines: Sequence[Arrival]) -> ServerReply:
         raise ServerFault("bad reply: the stream held no transcript")
     streamed = "".join(delta.text for delta in deltas)
     reply.text = streamed if last_event is None else reply.final_text(last_event, deltas=streamed)
-    reply.first_text_seconds = _first_text_seconds(deltas)
+    so_far = zip(deltas, accumulate(delta.text for delta in deltas), strict=True)
+    reply.first_text_seconds = next((delta.seconds for delta, text in so_far if visible_so_far(text)), None)
     return reply
 
 
@@ -279,19 +281,6 @@ def _event_data(lines: Sequence[Arrival]) -> Iterator[Arrival]:
             raise ServerFault(f"server error: {value}")
         if name == "data" and value.strip():
             yield Arrival(line.seconds, value.strip())
-
-
-def _first_text_seconds(deltas: Sequence[Arrival]) -> float | None:
-    """When the first character came that a user would see."""
-    text = "".join(delta.text for delta in deltas)
-    indent = len(text) - len(text.lstrip())
-    prefix = _PREFIX.match(text, indent)
-    unseen = prefix.end() if prefix else indent
-    for delta in deltas:
-        unseen -= len(delta.text)
-        if unseen < 0:
-            return delta.seconds
-    return None
 
 
 def without_prefixes(text: str) -> tuple[str, str]:

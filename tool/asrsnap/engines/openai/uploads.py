@@ -5,14 +5,14 @@ import base64
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from enum import Enum, auto
 from functools import partial
 from typing import Any
 
 import httpx
 
-from asrsnap.audio.samples import RATE, encode
+from asrsnap.audio.samples import encode
 from asrsnap.engines.base import Request
 from asrsnap.engines.openai import replies
 from asrsnap.engines.openai.client import CONNECT_SECONDS, Retry, ServerClient
@@ -23,9 +23,6 @@ from asrsnap.records.transcript import TRUNCATED, Recognition
 from asrsnap.wording import cause
 
 _NOT_READY_STATUSES = (429, 502, 503, 504)
-_OPENAI_MEGABYTES = 25
-_WAV_HEADER_BYTES = 44
-_SAMPLE_BYTES = 2
 # SGLang stops Qwen at 256 tokens. A few are the prefix that it strips, and a second count may differ a little.
 _SGLANG_CUT_TOKENS = range(248, 261)
 _NEVER_WRAP = 100_000  # bytes to a line
@@ -49,15 +46,12 @@ class Uploader(ServerClient):
 
     def __init__(self, endpoint: Endpoint, options: ServerOptions) -> None:
         super().__init__(endpoint, options)
-        self._max_megabytes = options.max_megabytes or (_OPENAI_MEGABYTES if endpoint.is_openai else None)
         self._software = Software.OTHER if endpoint.is_openai or options.route == "chat" else None
         self._identifying = asyncio.Lock()
         self._clients: dict[bool, httpx.AsyncClient] = {}  # by whether they go direct
-        self._client = self._client_for(endpoint.url)
 
     async def _send(self, session: Sequence[Request], retry: Retry) -> AsyncGenerator[Recognition]:
         for request in session:
-            self._check_size(request)
             started = time.perf_counter()
             reply = await retry(partial(self._attempt, request))
             reply.text = self._endpoint.hide(reply.text)
@@ -67,15 +61,6 @@ class Uploader(ServerClient):
         for client in self._clients.values():
             self._run(client.aclose())
         super().close()
-
-    def _check_size(self, request: Request) -> None:
-        megabytes = (_WAV_HEADER_BYTES + _SAMPLE_BYTES * len(request.samples)) / 2**20
-        if self._max_megabytes and megabytes > self._max_megabytes:
-            longest = self._max_megabytes * 2**20 / _SAMPLE_BYTES / RATE
-            raise ServerFault(
-                f"too large: the clip is {megabytes:.1f} MB as WAV, and the server takes {self._max_megabytes:g} MB "
-                f"(`options.max_megabytes`). Split it into clips of under {longest:.0f} s"
-            )
 
     async def _attempt(self, request: Request) -> ServerReply:
         try:
@@ -98,9 +83,8 @@ class Uploader(ServerClient):
         """What the server's list of models shows it to be. One that is not ready to say is asked again next time."""
         async with self._identifying:
             if self._software is None:
-                asking = self._client.build_request("GET", self._endpoint.url_of("models"), timeout=CONNECT_SECONDS)
                 with suppress(httpx.ReadError, httpx.ReadTimeout, httpx.RemoteProtocolError, ServerFault):
-                    response, lines = await self._exchange(asking)
+                    response, lines = await self._exchange("GET", "models", timeout=CONNECT_SECONDS)
                     if response.status_code not in _NOT_READY_STATUSES:
                         self._software = _software_of(response, _text_of(lines))
             return self._software or Software.OTHER
@@ -115,25 +99,24 @@ class Uploader(ServerClient):
         return not reply.tells_ending and reply.tokens is not None and reply.tokens == self._options.max_new_tokens
 
     async def _post(self, route: str, **body: Any) -> list[Arrival]:
-        response, lines = await self._exchange(self._client.build_request("POST", self._endpoint.url_of(route), **body))
+        response, lines = await self._exchange("POST", route, **body)
         if not response.is_success:
             raise replies.refusal(response.status_code, _text_of(lines), response.headers)
         return lines
 
-    async def _exchange(self, request: httpx.Request) -> tuple[httpx.Response, list[Arrival]]:
+    async def _exchange(self, method: str, route: str, **settings: Any) -> tuple[httpx.Response, list[Arrival]]:
         """The response and its lines. Redirects are followed here, to choose each address's headers and proxy."""
+        request = self._client_for(self._endpoint.url).build_request(method, self._endpoint.url_of(route), **settings)
         started = time.perf_counter()
         for _ in range(replies.MAX_REDIRECTS):
             url = str(request.url)
             request.headers.update(self._endpoint.headers_for(url))
             response = await self._client_for(url).send(request, stream=True)
-            try:
+            async with aclosing(response):
                 lines = [
                     Arrival(time.perf_counter() - started, self._endpoint.hide(line.decode("utf-8-sig", "replace")))
                     async for line in _lines(response)
                 ]
-            finally:
-                await response.aclose()
             if response.next_request is None:
                 return response, lines
             request = response.next_request
