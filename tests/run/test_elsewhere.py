@@ -116,8 +116,10 @@ def test_a_functions_code_is_not_called_weights():
 def test_a_renamed_file_of_transcripts_is_the_same_model_and_another_server_is_not():
     file, server = Provenance("file", "a.jsonl"), Provenance("openai", "http://a/v1", options={"seed": 0})
     assert file.same_weights(replace(file, source="b.jsonl"))
-    assert server.same_weights(server) and not server.same_weights(replace(server, source="http://b/v1"))
-    assert not file.same_weights(server) and not file.same_weights(replace(server, weights="v1"))
+    assert server.same_weights(server)
+    assert not server.same_weights(replace(server, source="http://b/v1"))
+    assert not file.same_weights(server)
+    assert not file.same_weights(replace(server, weights="v1"))
 
 
 def test_a_refused_run_gives_the_cause_without_the_other_machines_hint(quick):
@@ -125,4 +127,5 @@ def test_a_refused_run_gives_the_cause_without_the_other_machines_hint(quick):
     shutil.copytree(quick.root / ".asrsnap/runs", quick.root / "artifact")
     quick.say({"a": "no"})
     output = quick("asrsnap accept --from artifact", 2)
-    assert "main.jsonl, or a file that it reads, was edited." in output and "dvc repro" not in output
+    assert "main.jsonl, or a file that it reads, was edited." in output
+    assert "dvc repro" not in output

@@ -74,7 +74,8 @@ def test_more_runs_reuse_the_seeds_that_are_cached(root):
     engine = Scripted(root, options={"runs": 2})
     entry = run_with(engine).entries["c1"]
     assert [request.seed for request in engine.requests] == [1, 1, 1]
-    assert len(entry.recognitions) == 2 and not entry.cached
+    assert len(entry.recognitions) == 2
+    assert not entry.cached
 
 
 def test_a_failing_clip_stops_no_other_and_is_never_cached(quick):
@@ -82,8 +83,10 @@ def test_a_failing_clip_stops_no_other_and_is_never_cached(quick):
     (root / "corpus/c3.wav").write_text("not a sound")
     (root / "corpus/c4.wav").unlink()
     texts = texts_of(run_with(Scripted(root, lambda one: Failure("no luck") if one.id == "c1" else by_id(one))))
-    assert texts["c1"] == "no luck" and texts["c2"] == "clip c2"
-    assert 'line 4: audio "c3.wav" is' in texts["c3"] and "Run `dvc pull`" in texts["c4"]
+    assert texts["c1"] == "no luck"
+    assert texts["c2"] == "clip c2"
+    assert 'line 4: audio "c3.wav" is' in texts["c3"]
+    assert "Run `dvc pull`" in texts["c4"]
     assert asked(root) == ["c1"]
 
 
@@ -145,7 +148,8 @@ def test_a_run_that_may_stop_goes_in_order_and_keeps_what_it_did(quick):
 
     run = run_with(Scripted(root, batch_size=2), clips=[f"c{n}" for n in range(8, 0, -1)], stop_when=enough)
     assert seen == [["c1"], ["c1", "c7", "c8"]]
-    assert list(run.entries) == ["c8", "c7", "c1"] and run.stopped_early
+    assert list(run.entries) == ["c8", "c7", "c1"]
+    assert run.stopped_early
     assert asked(root) == ["c2", "c3", "c4", "c5", "c6"]
     assert not run_with(Scripted(root), stop_when=enough).stopped_early
 

@@ -95,7 +95,8 @@ def test_a_result_holds_only_while_the_code_that_was_loaded_does(root, quick):
     quick.write("../words.py", "one")
     run_again()
     cached, asked = run_again()
-    assert asked == [] and not causes(cached, Scripted(root))
+    assert asked == []
+    assert not causes(cached, Scripted(root))
     quick.write("../words.py", "three")
     assert causes(cached, Scripted(root)) == {"the run of main is stale: ../words.py has changed"}
     assert run_again()[1] == ["c2", "c3"]

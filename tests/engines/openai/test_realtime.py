@@ -47,7 +47,8 @@ def test_audio_goes_in_chunks_at_the_servers_rate_and_no_faster_than_speech(dial
     timeline = outcome.transcript.live
     assert (outcome.transcript.text, timeline.duration, timeline.by_clock) == ("send it now", 0.05, True)
     send, it, now = (word.shown for word in timeline.words)
-    assert it >= 0.04 and send >= now >= 0.05
+    assert it >= 0.04
+    assert send >= now >= 0.05
     assert [word.text for word in timeline.taken_back] == ["sand"]
     assert outcome.telemetry.final_text_seconds >= 0
 
@@ -92,7 +93,8 @@ def never_finishing(chunks, connection):
 def test_a_fault_fails_the_clip_and_ends_its_session(dialect, listen, reason):
     with live_server(dialect, listen) as server:
         first, second = ask(server.url, SESSION[:2], live=LIVE | {"session": 2})
-    assert reason in first.reason and second.reason.startswith('session ended: "a" failed')
+    assert reason in first.reason
+    assert second.reason.startswith('session ended: "a" failed')
     assert len(server.connections) == 1
 
 
@@ -144,7 +146,8 @@ def test_openais_settings_follow_each_clip():
     updates = [dialect.begin(request) for request in (french, french, replace(french, context=""))]
     first, last = (events[0]["session"]["audio"]["input"]["transcription"] for events in (updates[0], updates[2]))
     assert first == {"model": "gpt-live-transcribe", "languages": ["fr"], "prompt": "Noé", "delay": "low"}
-    assert not updates[1] and last == first | {"prompt": None}
+    assert not updates[1]
+    assert last == first | {"prompt": None}
 
 
 def test_openais_utterance_is_complete_when_every_item_is():

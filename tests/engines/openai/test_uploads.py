@@ -148,14 +148,16 @@ def test_only_a_fault_that_may_pass_is_tried_again(server):
     server.answers = [busy(500), busy(500), Answer(400, "bad audio"), Answer(413, "<html>"), ok("<html>")]
     reasons = [outcome.reason for outcome in ask(server.url, [CLIP] * 4, retries=1, concurrency=1)]
     assert reasons[:2] == ["HTTP 500: busy", "HTTP 400: bad audio"]
-    assert "more than this server takes" in reasons[2] and "not JSON" in reasons[3]
+    assert "more than this server takes" in reasons[2]
+    assert "not JSON" in reasons[3]
     assert len(server.seen) == 5
 
 
 def test_a_clip_over_a_limit_is_not_sent(server):
     (too_large,) = ask(server.url, max_megabytes=0.001)
     (too_long,) = ask(server.url, max_seconds=0.05)
-    assert "`options.max_megabytes`" in too_large.reason and "`options.max_seconds`" in too_long.reason
+    assert "`options.max_megabytes`" in too_large.reason
+    assert "`options.max_seconds`" in too_long.reason
     assert not server.seen
 
 

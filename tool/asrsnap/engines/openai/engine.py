@@ -40,7 +40,7 @@ class ServerEngine(Engine):
 
     def __init__(self, name: str, model: Model, root: Path) -> None:
         super().__init__(name, model, root)
-        for option, complaint in self.options.conflicts().items():
+        for option, complaint in self.options.conflicts():
             raise self.error(f"options.{option}", complaint)
         self._url, line = self._base_url(), self.options.launch
         if (PORT in self._url) != (PORT in (line or "")):

@@ -1,5 +1,6 @@
 """The options of the `openai` engine."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue, StringConstraints
@@ -69,22 +70,20 @@ class ServerOptions(ListeningOptions):
         """The fields with the user's own laid over them, and without any that is null."""
         return {name: value for name, value in (fields | self.fields).items() if value is not None}
 
-    def conflicts(self) -> dict[str, str]:
+    def conflicts(self) -> Iterator[tuple[str, str]]:
         """The options that could have no effect beside the others, each with the reason."""
-        found = {}
         if self.timestamps and (self.route == "chat" or self.stream):
-            found["timestamps"] = "only the transcription route gives them, and not when streaming."
+            yield "timestamps", "only the transcription route gives them, and not when streaming."
         if self.timestamps and self.takes_languages:
-            found["timestamps"] = f"{self.model} gives no word times."
+            yield "timestamps", f"{self.model} gives no word times."
         if self.language and self.route == "chat":
-            found["language"] = "the chat route has no way to force a language. Leave it out."
+            yield "language", "the chat route has no way to force a language. Leave it out."
         if self.audio_part == "input_audio" and self.route != "chat":
-            found["audio_part"] = "only the chat route has message parts. Add `route: chat`."
+            yield "audio_part", "only the chat route has message parts. Add `route: chat`."
         changed = self.model_dump(exclude_defaults=True)
         for name in ("route", "stream", "timestamps", "temperature", "max_new_tokens", "max_megabytes"):
             if self.live and name in changed:
-                found[name] = "a live connection has no such setting. Leave it out."
+                yield name, "a live connection has no such setting. Leave it out."
         for name in ("files", "variables", "ignore"):
             if self.launch is None and name in changed:
-                found[name] = "this describes a server that asrsnap starts. Add `launch`, or declare a `revision`."
-        return found
+                yield name, "this describes a server that asrsnap starts. Add `launch`, or declare a `revision`."

@@ -187,15 +187,10 @@ class OpenAiDialect(Dialect):
     rate = 24_000
     last_event: ClassVar[Message] = {"type": _COMMIT}
 
-    def __init__(self, options: ServerOptions) -> None:
-        super().__init__(options)
-        self._texts: dict[str, str] = {}  # by item
-        self._completed: set[str] = set()
-
     def begin(self, request: Request) -> list[Message]:
         self.reply = ServerReply()
-        self._texts.clear()
-        self._completed.clear()
+        self._texts: dict[str, str] = {}  # by item
+        self._completed: set[str] = set()
         fields = {"model": self._options.model} | self._options.hint_fields(request)
         settings = self._options.with_extra_fields(fields)
         if settings == self._settings:
@@ -245,8 +240,7 @@ class Pace:
         # It may be past that time already, if the server was slow to take the last chunk. That counts against it.
         self._due = max(seconds, self._elapsed())
         await sleep(self._due - self._elapsed())
-        lost = max(0.0, self._elapsed() - self._due - _JITTER_SECONDS)
-        self.lost_seconds += lost
+        self.lost_seconds += max(0.0, self._elapsed() - self._due - _JITTER_SECONDS)
         self._due = math.inf
 
     def _elapsed(self) -> float:
@@ -288,7 +282,7 @@ class Utterance:
     async def _send(self, opening_events: list[Message], audio: bytes, *, chunk: float, pace: Pace) -> None:
         bytes_per_second = self._dialect.rate * SAMPLE_BYTES
         step = round(chunk * self._dialect.rate) * SAMPLE_BYTES
-        try:
+        with suppress(ConnectionClosed):  # `_listen` reports it, after any error event that came first
             for event in opening_events:
                 await self._connection.send(json.dumps(event))
             for start in range(0, len(audio), step):
@@ -298,21 +292,17 @@ class Utterance:
                 await self._connection.send(json.dumps(event))
             self._audio_has_ended = True
             await self._connection.send(json.dumps(self._dialect.last_event))
-        except ConnectionClosed:
-            return  # `_listen` reports it, after any error event that came first
 
     async def _listen(self, pace: Pace) -> None:
         size = 0
-        is_complete = False
-        while not is_complete:
+        while True:
             event, event_size = await _receive_event(self._connection, self._endpoint)
-            seconds = pace.now()
             size += event_size
             replies.check_reply_size(size)
             with replies.expecting_a_transcript():
-                is_complete = self._dialect.read(event, audio_has_ended=self._audio_has_ended)
-            if not is_complete:
-                self._show(seconds, replies.visible_so_far(self._dialect.reply.text))
+                if self._dialect.read(event, audio_has_ended=self._audio_has_ended):
+                    return
+            self._show(pace.now(), replies.visible_so_far(self._dialect.reply.text))
 
     def _show(self, seconds: float, text: str) -> None:
         self._display.show(seconds, text)
