@@ -52,7 +52,7 @@ def engine_options():
 
 def test_the_public_names():
     names = [getattr(asrsnap, name).__name__ for name in asrsnap.__all__]
-    assert names == ["AsrsnapError", "Counts", "Score", "normalize", "score"]
+    assert names == ["AsrsnapError", "Counts", "Score", "compare", "normalize", "score"]
 
 
 @pytest.mark.parametrize("line", command_lines())

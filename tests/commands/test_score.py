@@ -116,4 +116,49 @@ def test_a_removed_equivalence_fails_until_it_is_rescored(quick):
 def test_a_misspelt_language_in_a_row_is_pointed_out(tmp_path):
     (tmp_path / "ref.csv").write_text("id,text,language\na,twenty five,englsh\nb,yes,English\n")
     output = call(tmp_path, "asrsnap score ref.csv ref.csv")
-    assert "a language is unknown" in output and '"englsh"' in output and '"en"' not in output
+    assert output.endswith('contractions count as errors:\n  "englsh"\n')
+
+
+def test_a_folder_of_outputs_is_scored(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/a.txt").write_text("send the foxes")
+    (tmp_path / "ref.tsv").write_text("a\tsend the boxes\n")
+    assert scored(tmp_path, "ref.tsv out")["errors"] == 1
+
+
+@pytest.fixture
+def systems(tmp_path):
+    """`good` is right in all 30 clips, `twin` in all but one, and `poor` is wrong in the 15 calls."""
+    said = {f"c{n}": "send the well-known boxes" for n in range(30)}
+    rows = [f"{clip},{text},{'call' if n < 15 else 'talk'}" for n, (clip, text) in enumerate(said.items())]
+    (tmp_path / "ref.csv").write_text("\n".join(["id,text,kind", *rows]))
+    for name, wrong in {"poor": 15, "good": 0, "twin": 1}.items():
+        texts = [text.replace("boxes", "foxes") if n < wrong else text for n, text in enumerate(said.values())]
+        (tmp_path / f"{name}.tsv").write_text("".join(f"c{n}\t{text}\n" for n, text in enumerate(texts)))
+    return tmp_path
+
+
+def test_several_systems_are_ranked_overall_and_by_slice(systems):
+    ranking = scored(systems, "ref.csv poor.tsv good.tsv twin.tsv")
+    assert [(one["name"], one["rank"]) for one in ranking["systems"]] == [
+        ("good.tsv", 1),
+        ("twin.tsv", 1),
+        ("poor.tsv", 3),
+    ]
+    assert [one["rank"] for one in ranking["slices"]["kind=call"]] == [1, 1, 3]
+    assert [one["rank"] for one in ranking["slices"]["kind=talk"]] == [1, 1, 1]
+
+
+def test_a_ranking_gives_the_rate_that_the_system_has_alone(systems):
+    table = call(systems, "asrsnap score ref.csv poor.tsv good.tsv")
+    assert scored(systems, "ref.csv poor.tsv")["rate"] == 0.125
+    assert table.splitlines()[1:5] == [
+        "good.tsv makes the fewest errors, and that is not chance.",
+        "            rank  error rate  95% interval",
+        "  good.tsv     1        0.0%    0.0 to 0.0",
+        "  poor.tsv     2       12.5%   8.3 to 17.5",
+    ]
+
+
+def test_a_system_given_twice_is_refused(systems):
+    assert "given twice" in call(systems, "asrsnap score ref.csv good.tsv ./good.tsv", status=2)

@@ -62,3 +62,8 @@ def test_the_processes_that_share_the_work_end_when_their_parent_is_killed():
         parent.kill()
         rest, _ = parent.communicate(timeout=120)  # the pipe ends once no process holds it
     assert not rest
+
+
+def test_compare_imports_no_torch_dvc_or_pytest(tmp_path):
+    comparing = "import asrsnap, sys; print(asrsnap.compare({'a': 'yes'}, {'a': 'no'}), *sys.modules)"
+    assert {"torch", "dvc", "pytest"}.isdisjoint(sh(tmp_path, ["python", "-c", comparing]).split())

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.gate.update import everything, plan_update
-from asrsnap.judge.ranking import build_matrix
 from asrsnap.judge.results import WHOLE, Kind
 from asrsnap.judge.sides import Output
 from asrsnap.records.clip import Clip
@@ -96,15 +95,6 @@ def test_a_close_verdict_suggests_the_noise_floor():
     assert suggests(scattered(100, wrong=1, change=misspell(1, clips=50)))
     assert suggests([*scattered(60, wrong=1, change=misspell(1, clips=3)), (Clip("a", text="yes"), "yes", "yeah")])
     assert not suggests(scattered(100, wrong=1, change=misspell(1, clips=5)))
-
-
-def test_the_matrix_marks_a_best_only_beyond_chance():
-    def best(changed):
-        models = {"a": state_of(suite(12, 0)).result, "b": state_of(suite(12, changed)).result}
-        return [name for name, cell in build_matrix(models)[WHOLE].items() if cell.best]
-
-    assert (best(12), best(2)) == (["a"], [])
-    assert build_matrix({"a": state_of(suite(2, 0)).result, "b": state_of(suite(2, 0, reference="")).result}) == {}
 
 
 @settings(max_examples=20)

@@ -101,6 +101,33 @@ def test_two_models_go_by_their_names_and_a_lead_is_told_from_chance(quick, wron
     ]
 
 
+@pytest.fixture
+def big_and_small(quick):
+    texts = dict.fromkeys(IDS, LONG)
+    quick.from_files(texts, models=["small", "big"])
+    return quick.runs(dict.fromkeys(IDS, LONG.replace("rope", "robe")), "small")
+
+
+@pytest.mark.parametrize("form", ["terminal", "markdown", "html"])
+def test_two_models_are_a_choice_unless_a_verdict_is_asked_for(big_and_small, form):
+    command = f"asrsnap diff big small --format {form}"
+    assert "A choice between big and small" in big_and_small(command)
+    assert "the error rate rose" not in big_and_small(command).partition("<script")[0]
+    assert "Meaningful drift" in big_and_small(f"{command} --exit-code", status=1)
+    assert "Meaningful drift" in big_and_small(f"{command} --preset no-worse")
+
+
+@pytest.mark.parametrize("form", ["terminal", "markdown", "html"])
+def test_the_ranking_leads_the_report_of_several_models(big_and_small, form):
+    report = big_and_small(f"asrsnap diff --format {form}")
+    assert report.index("big makes the fewest errors") < report.index("robe")
+
+
+def test_a_project_with_no_snapshots_is_not_said_to_fail(quick):
+    quick.clips([{"id": "a", "text": LONG}])
+    assert quick.runs({"a": LONG})("asrsnap diff").startswith("Nothing has been accepted yet")
+
+
 def test_a_gain_is_good_news_that_still_fails_the_gate(quick):
     quick.from_files(dict.fromkeys(IDS, LONG)).say(dict.fromkeys(IDS, LONG.replace("rope", "robe")))
     quick.accept().say(dict.fromkeys(IDS, LONG))

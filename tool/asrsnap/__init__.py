@@ -6,12 +6,12 @@ The names in `__all__` are the whole Python API; every module below is private. 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from asrsnap.api import normalize, score
+    from asrsnap.api import compare, normalize, score
     from asrsnap.errors import AsrsnapError
     from asrsnap.records.counts import Counts
     from asrsnap.scoring.measures import Score
 
-__all__ = ["AsrsnapError", "Counts", "Score", "normalize", "score"]
+__all__ = ["AsrsnapError", "Counts", "Score", "compare", "normalize", "score"]
 
 
 def __getattr__(name: str) -> Any:

@@ -84,10 +84,7 @@ class Settings:
 
     def policy(self, model: str, preset: Preset | None = None) -> Policy:
         """The tolerances for one model, with those that the environment sets, and a command's own preset."""
-        overrides = from_environment(os.environ)
-        if preset:
-            overrides = overrides.model_copy(update={"preset": preset})
-        return Policy(self.tolerance, model, overrides)
+        return Policy(self.tolerance, model, overrides(preset))
 
 
 def parse_settings(
@@ -192,6 +189,18 @@ def _check_model_names(settings: Settings, place: str) -> None:
     if unknown:
         hint = suggestion(unknown[0], settings.models)
         raise AsrsnapError(f"{place}, tolerance.models: no model {quoted(unknown[0])}. {hint}")
+
+
+def overrides(preset: Preset | None = None) -> Rules:
+    """The tolerances that the environment sets, and a command's own preset."""
+    rules = from_environment(os.environ)
+    return rules.model_copy(update={"preset": preset}) if preset else rules
+
+
+def environment_notes() -> list[str]:
+    """A note of any tolerance that a variable has changed, so that no report hides it."""
+    rules = [f"{key} = {value}" for key, value in overrides().written().items()]
+    return [f"Tolerances set from the environment: {', '.join(rules)}."] if rules else []
 
 
 def from_environment(variables: Mapping[str, str]) -> Rules:

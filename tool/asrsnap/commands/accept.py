@@ -9,8 +9,9 @@ import click
 from asrsnap.commands.shared import EXISTING, GATE_FAILED, here, say
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate import ci_runs
-from asrsnap.gate.state import ModelState, environment_notes, judged_states, rescoring_state
+from asrsnap.gate.state import ModelState, judged_states, rescoring_state
 from asrsnap.gate.update import beside, device_note, everything, plan_update, refusal, write_updates
+from asrsnap.settings import environment_notes
 
 
 @click.command()

@@ -1,13 +1,17 @@
 """`asrsnap diff`: any two sides, in any format."""
 
+import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from asrsnap.commands import saved_transcripts as saved
 from asrsnap.commands.ci_log import publish
 from asrsnap.commands.shared import (
     COULD_NOT_JUDGE,
+    EXISTING,
     GATE_FAILED,
     Amount,
     emit,
@@ -16,10 +20,18 @@ from asrsnap.commands.shared import (
     output_option,
     slice_option,
 )
-from asrsnap.gate.compare import compare, rests_on_damage
+from asrsnap.errors import AsrsnapError
+from asrsnap.files import find_root
+from asrsnap.judge.results import Comparison
 from asrsnap.judge.rules.words import Preset
+from asrsnap.judge.transcripts import judge_transcripts
+from asrsnap.languages import language_code
 from asrsnap.private import hides_speech, is_private
+from asrsnap.records.clip import Clip, select
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.report import json, markdown, terminal
+from asrsnap.settings import environment_notes, overrides
+from asrsnap.wording import plural, quoted
 
 
 @click.command()
@@ -45,7 +57,12 @@ from asrsnap.report import json, markdown, terminal
     help="HTML: the audio budget.",
 )
 @click.option("--no-audio", is_flag=True, help="HTML: leave the audio out.")
+@click.option("--references", type=EXISTING, help="Two files or folders: what was said in their clips.")
+@saved.language_option
+@saved.keyword_file_option
+@click.option("--timestamps", is_flag=True, help="Two files or folders: judge their word times too.")
 def diff(
+    *,
     sides: tuple[str, ...],
     form: str,
     output: Path | None,
@@ -57,14 +74,20 @@ def diff(
     counts_only: bool,
     audio_mb: float,
     no_audio: bool,
+    references: Path | None,
+    language: str,
+    keyword_file: Path | None,
+    timestamps: bool,
 ) -> None:
-    """Compare snapshots, runs, revisions or models.
+    """Compare snapshots, runs, revisions, models, or saved transcripts.
 
     \b
       asrsnap diff                       the snapshots with the run
       asrsnap diff main...               the merge base's snapshots with the working tree's
       asrsnap diff v1.0 v2.0             two revisions; needs no audio, model or run
       asrsnap diff run:small run:large   two models
+      asrsnap diff old/ new/ --references said.csv
+                                         what any recognizer saved; needs no project
 
     A side is `run`, `snapshots`, a git revision, another project's folder or a saved run (a run record, or CI's
     artifact as a folder or zip), and may end in :MODEL.
@@ -74,15 +97,35 @@ def diff(
         raise click.UsageError("give at most two sides; --model chooses models.")
     if counts_only and form != "markdown":
         raise click.UsageError("--counts-only goes with --format markdown.")
-    project = here()
-    counts_only |= is_private(project.root)  # Markdown is made to be posted
-    form = "markdown" if hides_speech(project.root) else form
-    comparison = compare(project, sides, models, slices, preset=preset)
+    root = find_root(Path.cwd())
+    if root:
+        counts_only |= is_private(root)  # Markdown is made to be posted
+        form = "markdown" if hides_speech(root) else form
+    project = None
+    if references or language or keyword_file or timestamps or _are_saved_transcripts(sides, root):
+        if len(sides) < 2 or models:
+            raise click.UsageError("to compare saved transcripts, give two files or folders and no --model.")
+        style = NormalizerOptions(keywords=saved.load_keywords(keyword_file))
+        old, new = (Path(str(EXISTING.convert(side, None, None))) for side in sides)
+        comparison = _compare_saved(
+            old, new, references, style=style, language=language, slices=slices, preset=preset, timestamps=timestamps
+        )
+    else:
+        from asrsnap.gate.compare import compare  # slow to import
+
+        project = here()
+        comparison = compare(project, sides, models, slices, preset=preset)
+    if exit_code:
+        comparison = replace(comparison, is_choice=False)
+
     if form == "html":
         from asrsnap.report.html import page  # slow to import
 
         audio_bytes = 0 if no_audio else int(audio_mb * 2**20)
-        text = page.render(comparison, page.gather_extras(project, comparison, audio_bytes=audio_bytes))
+        extras = page.gather_extras(
+            comparison, project.settings.style if project else style, project, audio_bytes=audio_bytes
+        )
+        text = page.render(comparison, extras)
     elif form == "terminal":
         text = terminal.render_comparison(comparison, everything=everything)
         text = click.unstyle(text) if output else text
@@ -97,4 +140,51 @@ def diff(
     if not comparison.judged:
         sys.exit(COULD_NOT_JUDGE)
     if exit_code and not comparison.passed:
-        sys.exit(COULD_NOT_JUDGE if rests_on_damage(comparison) else GATE_FAILED)
+        sys.exit(COULD_NOT_JUDGE if comparison.rests_on_damage else GATE_FAILED)
+
+
+def _are_saved_transcripts(sides: tuple[str, ...], root: Path | None) -> bool:
+    """Within a project, its own meanings of a name come first."""
+    if len(sides) != 2 or not root:
+        return len(sides) == 2
+    if not all(os.path.lexists(side) and not saved.holds_runs(Path(side)) for side in sides):
+        return False
+    from asrsnap.gate.sides import names_a_side
+
+    return not any(names_a_side(here(), side) for side in sides)
+
+
+def _compare_saved(
+    old_path: Path,
+    new_path: Path,
+    references_path: Path | None,
+    *,
+    style: NormalizerOptions,
+    language: str,
+    slices: tuple[str, ...],
+    preset: Preset | None,
+    timestamps: bool,
+) -> Comparison:
+    """Every clip that has a transcript is judged, with a reference or without."""
+    references = saved.load_references(references_path) if references_path else {}
+    old = saved.load_transcripts(old_path, list(references), with_others=True)
+    new = saved.load_transcripts(new_path, list(references | old), with_others=True)
+    if not old:
+        raise AsrsnapError(f"{old_path} has no transcripts.")
+    saved.require_ids(new_path, new, needed=old)
+    saved.require_ids(old_path, old, needed=new)
+    if references and references.keys().isdisjoint(old):
+        examples = f"{quoted(next(iter(references)))}, and the transcripts' like {quoted(next(iter(old)))}"
+        raise AsrsnapError(f"{references_path} has no reference for any transcript. Its ids are like {examples}.")
+    if not timestamps:
+        old, new = ({clip: replace(one, words=None) for clip, one in side.items()} for side in (old, new))
+
+    language = language_code(language)
+    known = saved.clips_of_references(references_path, references, language) if references_path else {}
+    clips = select([known.get(clip) or Clip(clip, language=language) for clip in old], slices)
+    result = judge_transcripts(new_path.resolve().name, clips, old=old, new=new, style=style, rules=overrides(preset))
+    notes = environment_notes()
+    if unused := references.keys() - old.keys():
+        notes.append(f"Neither side has a transcript for {plural(len(unused), 'reference')}.")
+    result = replace(result, is_partial=bool(unused) or len(clips) < len(old))
+    return Comparison(str(old_path), str(new_path), {result.name: result}, notes=notes)

@@ -65,13 +65,22 @@ class _Recording(str):
         return is_ignored and not any(segment.start <= middle < segment.end for segment in self.scored)
 
 
-def read_transcripts(path: Path, place: str, reference_ids: Sequence[str] = ()) -> dict[str, Transcript]:
+def read_transcripts(
+    path: Path, place: str, reference_ids: Sequence[str] = (), *, with_others: bool = False
+) -> dict[str, Transcript]:
     """By id, from a file or a folder. `place` is how a message refers to it.
 
     Given the ids from `read_references`, a folder's other files are left alone, and what was said at a time that the
     references ignore is left out. And `ref.txt` and `hyp.srt` get one id, since each is of one recording.
+    `with_others` adds those of a folder's other files that hold a transcript.
     """
     saved = read_saved(path, place, reference_ids)
+    if with_others and reference_ids and path.is_dir():
+        files = files_by_id(path)
+        taken = {file for clip in saved for file in files[clip]}
+        unread = [clip for clip in _ids_in(files, path, place) if taken.isdisjoint(files[clip])]
+        others = {clip: read_clip(files[clip], path, place) for clip in unread}
+        saved |= {clip: one for clip, one in others.items() if isinstance(one, Transcript)}
     if len(saved) == len(reference_ids) == 1 and not all(map(_is_named, [*saved, *reference_ids])):
         saved = dict(zip(reference_ids, saved.values(), strict=True))
     return _without_errors(saved)
@@ -86,6 +95,19 @@ def read_references(path: Path, place: str) -> dict[str, Transcript]:
         if text.strip() or not has_a_mark:
             references[clip] = replace(reference, text=text)
     return references
+
+
+def read_labels(path: Path, place: str) -> dict[str, dict[str, str]]:
+    """By id, the other texts in each row of a table or of JSON Lines, such as its speaker."""
+    text = unfenced(read_text(path, place)) if path.is_file() else ""
+    rows: list[dict[str, Any]] = []
+    if is_json(text):
+        rows = [] if _is_one_reply(text) else list(_with_column_names(dict(parse_objects(text, place))).values())
+    elif (header := find_header(split_lines(text), needs=("id",), knows=_KNOWN_COLUMNS)) and "id" in header.columns:
+        table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
+        rows = [row.cells for row in table.rows if "id" in row.cells]
+    labels = [name for name in _columns(dict(enumerate(rows))) if name not in _OWN_FIELDS and not _holds_text(name)]
+    return {_id_of(row): {name: row[name] for name in labels if isinstance(row.get(name), str)} for row in rows}
 
 
 def _is_named(clip: str) -> bool:

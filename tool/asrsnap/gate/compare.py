@@ -1,6 +1,6 @@
 """`asrsnap diff`: any two sides, into one Comparison."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,18 +9,21 @@ from asrsnap.bench.verdict import last_results
 from asrsnap.corpus.manifest import cells_of
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, as_new_side, as_old_side, parse_side, parse_sides
-from asrsnap.gate.state import ModelState, environment_notes, load_states, run_new_side, state_of
-from asrsnap.judge.ranking import build_matrix
-from asrsnap.judge.results import Check, Comparison, GateEdit, ModelResult
+from asrsnap.gate.state import ModelState, load_states, run_new_side, state_of
+from asrsnap.judge.changes import errors_by_passage
+from asrsnap.judge.ranking import Passages, Ranking, rank
+from asrsnap.judge.results import Comparison, GateEdit, ModelResult
 from asrsnap.judge.rules.words import Preset
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import changes_between, differences
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.run.record import run_path
 from asrsnap.run.staleness import REFRESH
-from asrsnap.settings import Settings, parse_settings
+from asrsnap.scoring.normalizer import normalizer_for, reference_tokens
+from asrsnap.settings import Settings, environment_notes, parse_settings
 from asrsnap.wording import quoted, suggestion
 
 _SECTIONS = ("tolerance", "normalizer", "keyword_file", "bench")  # of params.yaml: those that decide a verdict
@@ -59,15 +62,6 @@ def compare(
     return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)
 
 
-def rests_on_damage(comparison: Comparison) -> bool:
-    """Whether a file that cannot be read is among the reasons for a failure. That is bad input, and not drift."""
-    of_run = comparison.fresh_run.models.values() if comparison.fresh_run else ()
-    return any(
-        not model.judged or any(finding.rule in (Check.UNREADABLE, Check.RECORD) for finding in model.findings)
-        for model in (*comparison.models.values(), *of_run)
-    )
-
-
 def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], preset: Preset | None) -> Comparison:
     states = load_states(project, models, slices or None)
     if preset:
@@ -79,7 +73,7 @@ def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], 
         models=results,
         pending=True,
         notes=environment_notes(),
-        matrix=build_matrix(results),
+        ranking=_ranking(results, project.settings.style),
         benches=[bench for bench in last_results(project) if bench.model in results],
     )
 
@@ -94,13 +88,16 @@ def _between(
     )
     style = settings.style
     results = {}
+    is_choice = False
     for pair in _pairs(project, old=old, new=new, wanted=models):
+        policy = settings.policy(pair.new, preset)
+        is_choice = pair.old != pair.new and not preset and not policy.whole.is_no_worse
         result = ModelState(
             name=pair.name,
             stored=as_old_side(project, old, pair.old, style),
             new_side=as_new_side(project, new, pair.new, slices),
             style=style,
-            policy=settings.policy(pair.new, preset),
+            policy=policy,
         ).result
         results[pair.name] = replace(result, two_models=pair if pair.old != pair.new else None)
     has_same_files = old.root == new.root and old.commit == new.commit
@@ -113,9 +110,30 @@ def _between(
         models=results,
         notes=environment_notes(),
         edits=[] if has_same_files else list(gate_edits(old, new)),
-        matrix=build_matrix(results),
+        ranking=_ranking(results, style),
+        is_choice=is_choice,
         benches=[bench for bench in benches if bench.model in results],
     )
+
+
+def _ranking(models: Mapping[str, ModelResult], style: NormalizerOptions) -> Ranking:
+    """The models' new transcripts side by side, if several models have any with a reference."""
+    if len(models) < 2:
+        return {}
+    systems = {name: passages for name, model in models.items() if (passages := _passages(model, style))}
+    if len(systems) < 2:
+        return {}
+    sets = models[next(iter(systems))].sets
+    return rank(systems, {name: [clip.id for clip in one.members] for name, one in sets.items()})
+
+
+def _passages(model: ModelResult, style: NormalizerOptions) -> Passages:
+    passages = {}
+    for result in model.clips.values():
+        if result.new and result.new.counts:
+            reference = reference_tokens(result.clip.text, normalizer_for(style, result.clip.language))
+            passages[result.id] = errors_by_passage(reference, result.new.tokens)
+    return passages
 
 
 def _with_fresh_run(

@@ -89,6 +89,11 @@ def parse_sides(project: Project, old: str, new: str) -> tuple[Source, Source]:
     return parse_side(project, old), parse_side(project, new)
 
 
+def names_a_side(project: Project, written: str) -> bool:
+    """Whether it means something of the project, although there may be a file or a folder of that name too."""
+    return bool(_project_side(project, written)) or written in project.settings.models
+
+
 def _last_run_of(project: Project, model: str) -> Source:
     return Source(f"{RUN}:{model}", project.root, is_run=True, model=model)
 

@@ -1,6 +1,5 @@
 """Where a model stands: its snapshots, its run as far as that is fresh, and the verdict."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +18,6 @@ from asrsnap.records.run import Entry, Run
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.run.record import parse_run, run_path
 from asrsnap.run.staleness import REFRESH, problems_of
-from asrsnap.settings import from_environment
 from asrsnap.snapshots.store import model_folders, read_folder
 from asrsnap.wording import plural, printable
 
@@ -146,12 +144,6 @@ def partial_notes(new_side: NewSide) -> list[str]:
         return []
     compared, left_out = len(new_side.clips), len(new_side.left_out)
     return [f"Partial: only {compared:,} of {plural(compared + left_out, 'clip')} were compared."]
-
-
-def environment_notes() -> list[str]:
-    """A note of any tolerance that a variable has changed, so that no report hides it."""
-    rules = [f"{key} = {value}" for key, value in from_environment(os.environ).written().items()]
-    return [f"Tolerances set from the environment: {', '.join(rules)}."] if rules else []
 
 
 def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run: Run | None = None) -> NewSide:

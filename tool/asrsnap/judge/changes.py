@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from asrsnap.judge.pair import Alignment, Pair, growth
 from asrsnap.judge.statistics import Passage
-from asrsnap.scoring.align import Edit, columns
+from asrsnap.scoring.align import Edit, as_written_words, columns
 from asrsnap.scoring.normalizer import turns_in
 from asrsnap.scoring.speakers import Regrouping, regrouping, turns_of_transcript
 from asrsnap.scoring.tokens import Tokens, is_unspaced, join
@@ -122,16 +122,18 @@ def _passages(alignment: Alignment, errors_added: int) -> tuple[Passage, ...]:
     lengths = passage_lengths(len(alignment.reference))
     if len(lengths) == 1:
         return (Passage(errors_added, lengths[0]),)
-    old_errors = _errors_by_passage(alignment.reference, alignment.old, len(lengths))
-    new_errors = _errors_by_passage(alignment.reference, alignment.new, len(lengths))
-    return tuple(Passage(new - old, length) for old, new, length in zip(old_errors, new_errors, lengths, strict=True))
+    old, new = (errors_by_passage(alignment.reference, side) for side in (alignment.old, alignment.new))
+    return tuple(Passage(now.errors - then.errors, then.tokens) for then, now in zip(old, new, strict=True))
 
 
-def _errors_by_passage(reference: Tokens, transcript: Tokens, passages: int) -> list[int]:
-    errors = [0] * passages
-    for error in Levenshtein.editops(reference, transcript):
-        errors[min(error.src_pos // PASSAGE_TOKENS, passages - 1)] += 1
-    return errors
+def errors_by_passage(reference: Tokens, transcript: Tokens) -> list[Passage]:
+    """They add up to the transcript's score."""
+    said, written = as_written_words(reference, transcript)
+    lengths = passage_lengths(len(said))
+    errors = [0] * len(lengths)
+    for error in Levenshtein.editops(said, written):
+        errors[min(error.src_pos // PASSAGE_TOKENS, len(lengths) - 1)] += 1
+    return list(map(Passage, errors, lengths))
 
 
 def _sightings(alignment: Alignment, edit: Edit) -> list[Sighting]:

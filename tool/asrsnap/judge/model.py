@@ -58,7 +58,9 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOpti
     unlabelled = sum(bool(now.transcript.turns) and not turns_of_transcript(then.transcript) for then, now in paired)
     if unlabelled:
         lacking = f"The old side has no speakers for {plural(unlabelled, 'clip')}, so they were not compared."
-        remarks.append(f"{lacking} To record them: pytest --snapshot-update --asrsnap-refresh")
+        remarks.append(
+            f"{lacking} To record them: pytest --snapshot-update --asrsnap-refresh" if old.files else lacking
+        )
     return replace(result, cautions=remarks)
 
 
@@ -222,7 +224,7 @@ def _passages(paired: list[ClipResult]) -> Counter[Passage]:
             unchanged_lengths[clip.old.counts.tokens] += 1
     for length, clips in unchanged_lengths.items():
         for tokens in passage_lengths(length):
-            passages[Passage(errors_added=0, tokens=tokens)] += clips
+            passages[Passage(errors=0, tokens=tokens)] += clips
     return passages
 
 
@@ -230,6 +232,6 @@ def _p_value(passages: Counter[Passage]) -> float | None:
     """The chance of a change this large, in the direction that it took."""
     if not passages:
         return None
-    added = [passage.errors_added for passage in passages.elements() if passage.errors_added]
+    added = [passage.errors for passage in passages.elements() if passage.errors]
     direction = 1 if sum(added) >= 0 else -1
     return chance_of_rise(direction * errors for errors in added)

@@ -1,44 +1,77 @@
-"""Several models side by side, slice by slice."""
+"""Ranking several systems on the same clips, over all of them and slice by slice."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
 
-from asrsnap.judge.results import Cell, ModelResult
-from asrsnap.judge.statistics import chance_of_rise
-from asrsnap.records.counts import Counts, total
+from asrsnap.judge.statistics import CHANCE, Interval, Passage, chance_of_rise, interval
 
-_SIGNIFICANCE = 0.05
-
-Scores = dict[str, Counts]  # by clip id
-
-
-def build_matrix(models: Mapping[str, ModelResult]) -> dict[str, dict[str, Cell]]:
-    """Error rates by slice and then by model, over the clips that every model has transcribed."""
-    if len(models) < 2:
-        return {}
-    every_score = {name: _scores(model) for name, model in models.items()}
-    scores = {name: some for name, some in every_score.items() if some}
-    if len(scores) < 2:
-        return {}
-    shared = set.intersection(*(set(some) for some in scores.values()))
-    first_model = models[next(iter(scores))]
-    members = {name: [clip.id for clip in one.members if clip.id in shared] for name, one in first_model.sets.items()}
-    rows = {name: ids for name, ids in members.items() if ids}
-    # Any model could have come first, in any row.
-    distinct_rows = len({tuple(ids) for ids in rows.values()})
-    level = _SIGNIFICANCE / len(scores) / max(1, distinct_rows)
-    return {name: _row(ids, scores, level) for name, ids in rows.items()}
+Passages = Mapping[str, Sequence[Passage]]  # by clip id, with a system's errors in each passage
 
 
-def _scores(model: ModelResult) -> Scores:
-    return {clip.id: clip.new.counts for clip in model.clips.values() if clip.new and clip.new.counts}
+class Standing(NamedTuple):
+    """One system's place on one set of clips."""
+
+    name: str
+    rank: int  # from 1; systems that chance does not part share one
+    rate: float | None
+    interval: Interval | None  # 95%, of the rate
+    better_than: tuple[str, ...]  # the systems that it leads by more than chance explains
 
 
-def _row(ids: list[str], scores: Mapping[str, Scores], level: float) -> dict[str, Cell]:
-    totals = {model: total(some[clip] for clip in ids) for model, some in scores.items()}
-    leader = min(totals, key=lambda model: totals[model].errors)
+Ranking = dict[str, list[Standing]]  # by the name of the set, with the whole set first; in each, the best comes first
 
-    def is_behind(model: str) -> bool:
-        return chance_of_rise(scores[model][clip].errors - scores[leader][clip].errors for clip in ids) <= level
 
-    is_clear = all(is_behind(model) for model in scores if model != leader)
-    return {model: Cell(counts.rate, best=is_clear and model == leader) for model, counts in totals.items()}
+def rank(systems: Mapping[str, Passages], sets: Mapping[str, Sequence[str]]) -> Ranking:
+    """`sets` has clip ids by name, with the whole set first. Only the clips that every system has are counted.
+
+    A lead could turn up by luck in any slice, so the slices share the chance of that between them.
+    """
+    shared = set.intersection(*(set(passages) for passages in systems.values()))
+    members = {name: [clip for clip in clips if clip in shared] for name, clips in sets.items()}
+    whole, *others = members
+    slices = [name for name in others if 1 < len(members[name]) < len(members[whole])]
+    levels = {whole: CHANCE} | {name: CHANCE / len(slices) for name in slices}
+    return {name: _standings(systems, members[name], level) for name, level in levels.items() if shared}
+
+
+def _standings(systems: Mapping[str, Passages], clips: Sequence[str], level: float) -> list[Standing]:
+    """A new rank starts only where every system above leads every one below, so no two are parted by luck."""
+    passages = {name: [one for clip in clips for one in by_clip[clip]] for name, by_clip in systems.items()}
+    errors = {name: sum(one.errors for one in some) for name, some in passages.items()}
+    best_first = sorted(systems, key=errors.__getitem__)
+    leads = _clear_leads({name: passages[name] for name in best_first}, level)
+    tokens = sum(one.tokens for one in passages[best_first[0]])
+    standings, rank = [], 1
+    for place, name in enumerate(best_first):
+        if all((above, below) in leads for above in best_first[:place] for below in best_first[place:]):
+            rank = place + 1
+        standings.append(
+            Standing(
+                name=name,
+                rank=rank,
+                rate=errors[name] / tokens if tokens else None,
+                interval=interval(Counter(passages[name])),
+                better_than=tuple(other for other in best_first if (name, other) in leads),
+            )
+        )
+    return standings
+
+
+def _clear_leads(best_first: Mapping[str, Sequence[Passage]], level: float) -> set[tuple[str, str]]:
+    """The pairs of a better and a worse system that a two-sided paired test parts.
+
+    Holm's method allows for the number of pairs: the surest is held to the level divided by all of them, the next to
+    the level divided by one fewer, and so on until one falls short.
+    """
+    chances = {}
+    for better, worse in combinations(best_first, 2):
+        pairs = zip(best_first[better], best_first[worse], strict=True)
+        chances[better, worse] = 2 * chance_of_rise(more.errors - fewer.errors for fewer, more in pairs)
+    leads: set[tuple[str, str]] = set()
+    for pair in sorted(chances, key=chances.__getitem__):
+        if chances[pair] > level / (len(chances) - len(leads)):
+            break
+        leads.add(pair)
+    return leads

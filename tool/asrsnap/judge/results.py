@@ -9,6 +9,7 @@ from typing import NamedTuple
 from asrsnap.judge.changes import Change, SpeakerChange
 from asrsnap.judge.live import LiveChange
 from asrsnap.judge.pair import Cause
+from asrsnap.judge.ranking import Ranking
 from asrsnap.judge.statistics import Interval
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
@@ -311,11 +312,6 @@ class GateEdit(NamedTuple):
     is_public: bool = False  # it names no clip or label, so a report with counts only may list it
 
 
-class Cell(NamedTuple):
-    rate: float | None
-    best: bool  # lower than every other model's, and not by chance
-
-
 @dataclass(frozen=True)
 class Comparison:
     old_label: str
@@ -324,7 +320,8 @@ class Comparison:
     pending: bool = False  # the snapshots against the run, so that an update would accept it
     notes: list[str] = field(default_factory=list)
     edits: list[GateEdit] = field(default_factory=list)
-    matrix: dict[str, dict[str, Cell]] = field(default_factory=dict)  # by slice, then model
+    ranking: Ranking = field(default_factory=dict)  # of the models on the new side, if there are several
+    is_choice: bool = False  # two models are compared, and nobody asked whether one of them passes
     benches: list[BenchResult] = field(default_factory=list)
     # When the new side is the working tree's snapshots: those against the run, for the models whose run is fresh.
     fresh_run: "Comparison | None" = None
@@ -336,3 +333,12 @@ class Comparison:
     @property
     def judged(self) -> bool:
         return all(model.judged for model in self.models.values())
+
+    @property
+    def rests_on_damage(self) -> bool:
+        """Whether a file that cannot be read is among the reasons for a failure. That is bad input, and not drift."""
+        of_run = self.fresh_run.models.values() if self.fresh_run else ()
+        return any(
+            not model.judged or any(finding.rule in (Check.UNREADABLE, Check.RECORD) for finding in model.findings)
+            for model in (*self.models.values(), *of_run)
+        )

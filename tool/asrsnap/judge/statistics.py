@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+CHANCE = 0.05  # a lead that is likelier than this may be luck
+
 _SEED = 0
 _RESAMPLES = 2000
 _MOST_EXACT = 200  # changed passages; past this the normal curve is as good
@@ -13,7 +15,7 @@ _DEVIATIONS = 1.96  # on each side of a 95% interval
 
 
 class Passage(NamedTuple):
-    errors_added: int
+    errors: int  # of one transcript; or, of a change, those that it added
     tokens: int  # of the reference
 
 
@@ -56,11 +58,11 @@ def chance_of_count(count: int, *, expected: float) -> float:
 
 
 def interval(passages: Counter[Passage]) -> Interval | None:
-    """A 95% interval for the change in error rate. There is none for a single passage."""
+    """A 95% interval for the error rate, or for its change. There is none for a single passage."""
     tokens = sum(passage.tokens * count for passage, count in passages.items())
     if passages.total() < 2 or not tokens:
         return None
-    if not any(passage.errors_added for passage in passages):
+    if not any(passage.errors for passage in passages):
         return Interval(0.0, 0.0)
     if passages.total() > _MOST_RESAMPLED:
         return _normal_interval(passages, tokens)
@@ -68,8 +70,8 @@ def interval(passages: Counter[Passage]) -> Interval | None:
 
 
 def _normal_interval(passages: Counter[Passage], tokens: int) -> Interval:
-    rise = sum(passage.errors_added * count for passage, count in passages.items()) / tokens
-    squares = sum((passage.errors_added - rise * passage.tokens) ** 2 * count for passage, count in passages.items())
+    rise = sum(passage.errors * count for passage, count in passages.items()) / tokens
+    squares = sum((passage.errors - rise * passage.tokens) ** 2 * count for passage, count in passages.items())
     reach = _DEVIATIONS * math.sqrt(squares) / tokens
     return Interval(rise - reach, rise + reach)
 
@@ -80,6 +82,6 @@ def _bootstrap_interval(passages: Counter[Passage]) -> Interval:
     kinds = sorted(passages)
     size = passages.total()
     draws = np.random.default_rng(_SEED).multinomial(size, [passages[kind] / size for kind in kinds], _RESAMPLES)
-    errors_added, tokens = (draws @ np.array(kinds)).T
-    low, high = np.quantile(errors_added / np.maximum(tokens, 1), [0.025, 0.975])
+    errors, tokens = (draws @ np.array(kinds)).T
+    low, high = np.quantile(errors / np.maximum(tokens, 1), [0.025, 0.975])
     return Interval(float(low), float(high))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from asrsnap.gate.state import ModelState, environment_notes, load_states
+from asrsnap.gate.state import ModelState, load_states
 from asrsnap.gate.update import Choice, device_note, plan_update, write_updates
 from asrsnap.judge.results import Kind
 from asrsnap.plugin.outcomes import GateKey
@@ -14,6 +14,7 @@ from asrsnap.private import LEFT_OUT, hides_speech
 from asrsnap.project import Project
 from asrsnap.report.summary import ReportSection, pending_section, verdict
 from asrsnap.report.terminal import model_summary
+from asrsnap.settings import environment_notes
 
 STATES = pytest.StashKey[dict[Path, list[ModelState]]]()  # by project's root
 

@@ -6,6 +6,7 @@ from typing import Any
 from asrsnap.judge.results import ClipResult, Comparison, Finding, ModelResult, SetResult, Side
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.counts import counts_as_json
+from asrsnap.report.ranking import standings_as_json
 from asrsnap.wording import as_json_line
 
 Json = dict[str, Any]
@@ -22,7 +23,8 @@ def render(comparison: Comparison) -> str:
         "run": _models(comparison.fresh_run) if comparison.fresh_run else {},
         "edits": [_fields(edit, "topic", "subject", "detail") for edit in comparison.edits],
         "matrix": {
-            name: {model: cell._asdict() for model, cell in row.items()} for name, row in comparison.matrix.items()
+            name: {one["name"]: one for one in standings_as_json(standings)}
+            for name, standings in comparison.ranking.items()
         },
         "benches": [bench_as_json(bench) for bench in comparison.benches],
     }

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from asrsnap.judge.results import WHOLE, ClipResult, Comparison, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.provenance import SetupChange
-from asrsnap.report import markup, phrases
+from asrsnap.report import markup, phrases, ranking
 from asrsnap.report.layout import Excerpt, Room, Stretch, excerpts, stretches
 from asrsnap.report.markup import code, sentence
 from asrsnap.report.summary import (
@@ -18,7 +18,6 @@ from asrsnap.report.summary import (
     ReportSection,
     Tone,
     headline,
-    model_tone,
     overall_tone,
     sections_of,
     setup_of,
@@ -26,7 +25,7 @@ from asrsnap.report.summary import (
     worst_first,
 )
 from asrsnap.scoring.tokens import join
-from asrsnap.wording import percent, plural
+from asrsnap.wording import plural
 
 MAX_BYTES = 64_000  # GitHub refuses a comment of over 65,536 characters
 MARKER = "<!-- asrsnap -->"  # lets a workflow find its own comment
@@ -35,7 +34,7 @@ _ICONS = {Tone.GOOD: "✅", Tone.NEWS: "🔎", Tone.UNPROVEN: "❔", Tone.BAD: "
 _LIST_LENGTHS = (400, 200, 100, 50, 25, 12, 6, 3, 1)
 _LOOSENING_TOPICS = ("tolerance", "excuse", "known failure")  # of edits; their lists are the last to be cut
 _FEW_EDITS = 10
-_MOST_MATRIX_ROWS = 40
+_MOST_RANKED_SLICES = 40
 _ROOM = Room(context=6, run=12, whole=80)
 _OPEN_CLIPS = 5  # the others are folded away
 _OPEN_SLICES = 8
@@ -83,8 +82,9 @@ class Limits:
 
 def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limits) -> Iterator[str]:
     yield MARKER
-    yield f"## {_ICONS[overall_tone(sections)]} asrsnap: {headline(sections)}"
+    yield f"## {_icon(sections)} asrsnap: {sentence(headline(sections))}"
     yield from ["", f"{code(comparison.old_label)} → {code(comparison.new_label)}", ""]
+    yield from _ranking(comparison, limits)
     for section in sections:
         yield from _verdict(section, limits)
     yield from (f"- {sentence(note)}" for note in comparison.notes)
@@ -95,11 +95,14 @@ def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limi
     yield from _edits(comparison, limits)
     for section in sections:
         yield from _details(section, limits)
-    yield from _matrix(comparison, limits)
     for bench in comparison.benches:
         yield from _bench(bench)
     if limits.counts_only:
         yield from ["", "*Counts only: transcripts, references, clip ids and labels' values are left out.*"]
+
+
+def _icon(sections: Sequence[ReportSection]) -> str:
+    return "⚖️" if any(section.is_choice for section in sections) else _ICONS[overall_tone(sections)]
 
 
 def _what_to_do(limits: Limits) -> Iterator[str]:
@@ -133,14 +136,14 @@ def _ci_job() -> str:
 def _verdict(section: ReportSection, limits: Limits) -> Iterator[str]:
     model = section.model
     first_reason, *reasons = verdict(section, slice_name=partial(limits.slice_name, model))
-    yield f"- {_ICONS[model_tone(model)]} {code(section.title)}: {sentence(first_reason)}"
+    yield f"- {_icon([section])} {code(section.title)}: {sentence(first_reason)}"
     yield from (f"  - {sentence(reason)}" for reason in (*reasons, *phrases.metrics_lines(model)))
     setup = setup_of(model)
     if setup:
         changes = ", ".join(code(limits.setup_change(change)) for change in setup.changes)
         rest = f" and {plural(setup.more, 'other change')}" if setup.more else ""
         yield f"  - **{setup.title}:** {changes}{rest}"
-    yield from (f"  - {sentence(remark)}" for remark in (*model.cautions, *model.notes))
+    yield from (f"  - {sentence(remark)}" for remark in (*([] if section.is_choice else model.cautions), *model.notes))
     if model.known_failures:
         yield f"  - {_known_failures(model)}"
 
@@ -167,18 +170,23 @@ def _edits(comparison: Comparison, limits: Limits) -> Iterator[str]:
             yield f"  - {code(edit.subject)}{detail}"
 
 
-def _matrix(comparison: Comparison, limits: Limits) -> list[str]:
-    matrix = comparison.matrix
-    if not matrix:
-        return []
-    names = list(matrix[WHOLE])
-    rows = []
-    for name in list(matrix)[: limits.at_most(_MOST_MATRIX_ROWS)]:
-        rates = [f"**{percent(cell.rate)}** ★" if cell.best else percent(cell.rate) for cell in matrix[name].values()]
-        rows.append([code(limits.slice_name(comparison.models[names[0]], name), 60), *rates])
-    table = markup.table(["Slice", *map(code, names)], rows, range(1, len(names) + 1))
-    lines = ["★ best, and not by chance.", *table, *left_out(len(matrix) - len(rows), "slice")]
-    return markup.folded("Error rate by model", lines)
+def _ranking(comparison: Comparison, limits: Limits) -> Iterator[str]:
+    ranked = comparison.ranking
+    if not ranked:
+        return
+    overall, (header, rows) = ranking.overall(ranked), ranking.by_slice(ranked)
+    yield f"{sentence(ranking.choice(ranked))} {ranking.SHARED_RANKS}"
+    yield from markup.table(
+        overall.header, [[code(name), *cells] for name, *cells in overall.rows[: limits.most]], range(1, 4)
+    )
+    model = comparison.models[ranked[WHOLE][0].name]
+    shown = [
+        [code(limits.slice_name(model, name), 60), *map(code, cells)]
+        for name, *cells in rows[: limits.at_most(_MOST_RANKED_SLICES)]
+    ]
+    if rows and len(overall.rows) <= limits.most:
+        table = markup.table(list(map(sentence, header)), shown)
+        yield from markup.folded(ranking.BY_SLICE, table + left_out(len(rows) - len(shown), "slice"))
 
 
 def _bench(bench: BenchResult) -> Iterator[str]:
@@ -199,7 +207,12 @@ def _details(section: ReportSection, limits: Limits) -> Iterator[str]:
     excused = [clip for clip in model.clips.values() if clip.excuse]
     if model.passed and not (model.differing or excused or model.known_failures):
         return
-    yield from ["", f"### {code(section.title)}", "", f"{phrases.tally(model).capitalize()}.", ""]
+    yield from ["", f"### {code(section.title)}", ""]
+    if section.is_choice:
+        yield from _slices(section, limits)
+        yield from () if limits.counts_only else (*_swaps(model, limits), *_clips(section, limits))
+        return
+    yield from [f"{phrases.tally(model).capitalize()}.", ""]
     if not limits.counts_only:
         yield from _listed_clips(model, excused, limits)
         yield from _let_through(model, limits)
@@ -244,12 +257,20 @@ def _slices(section: ReportSection, limits: Limits) -> Iterator[str]:
 
 def _table(section: ReportSection, sets: Sequence[SetResult], limits: Limits) -> list[str]:
     rates = [f"Errors, {sentence(label)}" for label in section.labels]
-    header = ["Slice", "Clips", *rates, "Change (points)", "Tokens changed", "Verdict"]
+    header = [
+        "Slice",
+        "Clips",
+        *rates,
+        "Change (points)",
+        "Tokens changed",
+        "Which is better" if section.is_choice else "Verdict",
+    ]
     rows = []
     for one in sets:
         name = "**all clips**" if one.name == WHOLE else code(limits.slice_name(section.model, one.name), 60)
-        row, outcome = phrases.set_figures(one), sentence(phrases.set_outcome(one))
-        rows.append([name, row.clips, row.old, row.new, row.change, row.changed_tokens, outcome])
+        row = phrases.set_figures(one)
+        outcome = phrases.which_is_better(section, one) if section.is_choice else phrases.set_outcome(one)
+        rows.append([name, row.clips, row.old, row.new, row.change, row.changed_tokens, sentence(outcome)])
     return markup.table(header, rows, range(1, 6))
 
 
@@ -281,7 +302,7 @@ def _clips(section: ReportSection, limits: Limits) -> Iterator[str]:
     if model.passed:
         opened = list(takewhile(lambda clip: clip.change or clip.is_let_through, opened))
     if opened:
-        title = "Tolerated changes" if model.passed else "Worst clips"
+        title = "Differences" if section.is_choice else "Tolerated changes" if model.passed else "Worst clips"
         yield from ["", f"**{title}** (~~{sentence(labels.old)}~~, **{sentence(labels.new)}**)", ""]
         yield from (line for clip in opened for line in _clip(clip, labels))
     others = model.notable[len(opened) :]

@@ -8,7 +8,7 @@ from asrsnap.wording import printable, shortened
 # A code span keeps these inert. Swapping them as well protects against renderers and tables that get spans wrong.
 _LOOKALIKES = str.maketrans({"`": "ˋ", "|": "∣", "<": "‹", "@": "＠"})
 # A word of letters or a number, with ordinary punctuation around it: nothing that Markdown or GitHub would act on.
-_PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z']+(?:-[A-Za-z]+)*|[+-]?[\d.,/%]+|->|=)[).,:;]*")
+_PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z']+(?:-[A-Za-z]+)*|[+-]?[\d.,/%]+|->|→|=)[).,:;]*")
 _QUOTED_COMMAND_OR_WORD = re.compile(r"`(?P<command>[^`]+)`|\S+")
 _LONGEST_SENTENCE = 600
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
 from asrsnap.judge.rules.registry import RULES
+from asrsnap.judge.statistics import CHANCE
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.report.layout import Excerpt
-from asrsnap.report.summary import CHANCE, Labels, ReportSection
+from asrsnap.report.summary import Labels, ReportSection
 from asrsnap.wording import command, percent, plural, points, quoted, shortened
 
 ACCEPT_ALL = "pytest --snapshot-update"
@@ -250,9 +251,20 @@ def set_outcome(result: SetResult) -> str:
     if result.problem:
         return "not judged"
     if (result.rise or 0) < NOTICEABLE_RISE:
-        return "passes"
+        return "passes" if all(clip.passed for clip in result.members) else "passes as a set"
     is_beyond_chance = result.p_value is not None and result.p_value <= CHANCE
     return "worse, but within tolerance" if is_beyond_chance else "worse, but too few clips show it"
+
+
+def which_is_better(section: ReportSection, result: SetResult) -> str:
+    """In place of a set's outcome, in a choice between two models."""
+    if result.rise is None:
+        return "no references"
+    if not result.rise:
+        return "the same error rate"
+    if section.leader(result):
+        return f"{section.leader(result)} is better, and not by chance"
+    return f"{section.labels.old if result.rise > 0 else section.labels.new} leads, but it could be chance"
 
 
 def by_interest(model: ModelResult) -> list[SetResult]:

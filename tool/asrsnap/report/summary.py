@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from asrsnap.judge.cautions import coverage
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Comparison, Finding, Kind, ModelResult, SetResult, Verdict
+from asrsnap.judge.statistics import CHANCE
 from asrsnap.records.provenance import SetupChange
 from asrsnap.wording import percent, plural
 
 _RATE_RULES = ("error_rise", "error_fall")
 _MOST_REASONS = 2
-CHANCE = 0.05  # a difference that is likelier than this may be luck
-
 _MOST_SETUP_CHANGES = 4
 
 
@@ -33,10 +33,22 @@ class ReportSection:
     model: ModelResult
     labels: Labels
     pending: bool  # the snapshots against the run: this is what the gate judges, and what an update accepts
+    is_choice: bool = False  # between two models, so that nothing passes or fails
 
-    @property
-    def has_two_models(self) -> bool:
-        return bool(self.model.two_models)
+    def leader(self, one: SetResult) -> str:
+        """The side that makes fewer errors in this set, if chance does not explain its lead.
+
+        The judge's test is one-sided. Here either side could have led, and in any slice.
+        """
+        tries = 2 if one.name == WHOLE else 2 * self._slice_count
+        if not one.rise or one.p_value is None or tries * one.p_value > CHANCE:
+            return ""
+        return self.labels.old if one.rise > 0 else self.labels.new
+
+    @cached_property
+    def _slice_count(self) -> int:
+        clips = len(self.model.sets[WHOLE].members)
+        return max(1, sum(len(one.members) < clips for one in self.model.sets.values()))
 
 
 def pending_section(model: ModelResult) -> ReportSection:
@@ -48,7 +60,13 @@ def sections_of(comparison: Comparison) -> list[ReportSection]:
     if comparison.pending:
         return [pending_section(model) for model in comparison.models.values()]
     sections = [
-        ReportSection(title=name, model=model, labels=Labels(*model.two_models or OLD_AND_NEW), pending=False)
+        ReportSection(
+            title=name,
+            model=model,
+            labels=Labels(*model.two_models or OLD_AND_NEW),
+            pending=False,
+            is_choice=comparison.is_choice and model.judged,
+        )
         for name, model in comparison.models.items()
     ]
     for name, model in comparison.fresh_run.models.items() if comparison.fresh_run else ():
@@ -147,6 +165,11 @@ def headline(sections: Sequence[ReportSection]) -> str:
 
 
 def _outcome(sections: Sequence[ReportSection]) -> str:
+    if sections and sections[0].is_choice:
+        return "A choice between {} and {}".format(*sections[0].labels)
+    are_all_new = all(section.pending and list(section.model.kinds) == [Kind.NEW] for section in sections)
+    if are_all_new and overall_tone(sections) == Tone.NEWS:
+        return "Nothing has been accepted yet"
     gate_tone = overall_tone(section for section in sections if section.pending)
     if gate_tone != Tone.GOOD or all(section.pending for section in sections):
         return _GATE_HEADLINES[gate_tone]
@@ -163,14 +186,24 @@ def verdict(section: ReportSection, slice_name: Callable[[str], str] = str) -> l
     if unjudged_sets:
         what = "The whole set" if WHOLE in unjudged_sets else plural(len(unjudged_sets), "slice")
         return [f"{what} could not be judged.", *_failing_clips(section)]
+    if section.is_choice and model.sets[WHOLE].changed.count:
+        return [line for line in (_error_rate(section), _differences(section)) if line]
     if model.passed:
         lines = [f"{_tolerated(section)} {_error_rate(section)}".rstrip(), _worse_and_better(model)]
         return [line for line in lines if line]
     failures = [_failing_sets(model, slice_name), *_failing_clips(section)]
     rate = _error_rate(section)
-    rate_is_the_news = section.has_two_models or _rate_failed(model)
+    rate_is_the_news = model.two_models or _rate_failed(model)
     lines = [rate, *failures] if rate_is_the_news else [*failures, rate]
     return [line for line in (*lines, _worse_and_better(model)) if line]
+
+
+def _differences(section: ReportSection) -> str:
+    added = [clip.errors_added for clip in section.model.differing if clip.change]
+    old, new = sum(errors > 0 for errors in added), sum(errors < 0 for errors in added)
+    differ = f"The words differ in {len(added):,} of {plural(len(section.model.clips), 'clip')}."
+    better = f"{section.labels.old} is better in {old:,}, and {section.labels.new} in {new:,}."
+    return f"{differ} {better}" if old or new else differ
 
 
 def _worse_and_better(model: ModelResult) -> str:
@@ -206,7 +239,7 @@ def _rate_failed(model: ModelResult) -> bool:
 
 def _error_rate(section: ReportSection) -> str:
     whole = section.model.sets[WHOLE]
-    if section.has_two_models and whole.old.tokens:
+    if section.model.two_models and whole.old.tokens:
         return _lead(section)
     if not whole.now.tokens:
         return ""
@@ -228,10 +261,11 @@ def _lead(section: ReportSection) -> str:
     ahead, behind = (labels.new, labels.old) if whole.rise < 0 else (labels.old, labels.new)
     lower, higher = sorted([whole.old.rate or 0, whole.new.rate or 0])
     rates = f"{ahead} makes fewer errors than {behind}, {percent(lower)} against {percent(higher)}{coverage(whole)}"
-    # The judge's test is one-sided, and here either model could have come first.
-    if whole.p_value is None or 2 * whole.p_value > CHANCE:
-        return f"{rates}, but a lead this small could be chance."
-    return f"{rates}, and that is not chance."
+    return (
+        f"{rates}, and that is not chance."
+        if section.leader(whole)
+        else f"{rates}, but a lead this small could be chance."
+    )
 
 
 def _failing_sets(model: ModelResult, slice_name: Callable[[str], str]) -> str:
@@ -310,4 +344,5 @@ def setup_of(model: ModelResult, *, everything: bool = False) -> Setup | None:
         return None
     drifted = not model.passed and any(clip.old and (clip.change or clip.drifted) for clip in model.differing)
     shown = model.causes if everything else model.causes[:_MOST_SETUP_CHANGES]
-    return Setup("Likely cause" if drifted else "The setup changed", shown, len(model.causes) - len(shown))
+    title = "The two differ in" if model.two_models else "Likely cause" if drifted else "The setup changed"
+    return Setup(title, shown, len(model.causes) - len(shown))

@@ -5,9 +5,10 @@ import sys
 from click import style
 
 from asrsnap.judge.cautions import coverage
+from asrsnap.judge.ranking import Ranking
 from asrsnap.judge.results import WHOLE, ClipResult, Comparison, Finding, Kind, ModelResult, SetResult
 from asrsnap.records.bench import BenchResult
-from asrsnap.report import phrases
+from asrsnap.report import phrases, ranking
 from asrsnap.report.layout import Excerpt, Room, aligned, excerpts, indented, table
 from asrsnap.report.summary import (
     SNAPSHOT_AND_RUN,
@@ -22,16 +23,16 @@ from asrsnap.report.summary import (
     verdict,
     worst_first,
 )
-from asrsnap.wording import listing, percent, plural, printable, quoted, shortened
+from asrsnap.wording import listing, plural, printable, quoted, shortened
 
 # Without --all:
 _MOST_CLIPS = 10
 _MOST_TOLERATED = 3  # clips of a model that passes
+_MOST_NEW = 3
 _MOST_LET_THROUGH = 10  # besides those with a changed number, negation or name, which are all listed
 _MOST_SLICES = 8
 _MOST_FAILING_SETS = 3
 _MOST_SWAPS = 5
-_MOST_MATRIX_ROWS = 30
 _MOST_EDITS = 40
 _LONGEST_NAME = 40
 
@@ -146,18 +147,21 @@ def summary_lines(section: ReportSection, *, suggest_refresh: bool, everything: 
     first_reason, *remarks = verdict(section)
     if model.differing or everything:
         remarks += phrases.metrics_lines(model)
-    if len(model.kinds) > 1:
+    if len(model.kinds) > 1 and not section.is_choice:
         remarks.append(phrases.tally(model))
     setup = setup_of(model, everything=everything)
     if setup:
         remarks.append(str(setup))
     if setup and suggest_refresh and model.passed and not model.notes:
         remarks.append("It passes under this setup. To record that: pytest --snapshot-update --asrsnap-refresh")
-    remarks += [*model.cautions, *_let_through(model, everything), *model.notes]
+    if not section.is_choice:
+        remarks += [*model.cautions, *_let_through(model, everything)]
+    remarks += model.notes
     fragile = sum(clip.fragile for clip in model.clips.values())
     if fragile:
         remarks.append(f"{plural(fragile, 'fragile clip')}: a near tie that other hardware may tip")
-    heading = style(printable(f"{section.title}: {first_reason}"), fg=_COLOURS[model_tone(model)], bold=True)
+    colour = None if section.is_choice else _COLOURS[model_tone(model)]
+    heading = style(printable(f"{section.title}: {first_reason}"), fg=colour, bold=True)
     return [heading, *indented(map(printable, remarks)), *_listed_clips(model, everything=everything)]
 
 
@@ -194,9 +198,10 @@ def render_comparison(comparison: Comparison, *, everything: bool = False) -> st
     sections = worst_first(sections_of(comparison))
     title = f"{headline(sections)} ({comparison.old_label} -> {comparison.new_label})"
     blocks = [[style(printable(title), bold=True), *map(printable, comparison.notes)]]
+    blocks += ranking_blocks(comparison.ranking, everything=everything)
     for section in sections:
         blocks += _section(section, everything)
-    blocks += [_matrix(comparison, everything), _edits(comparison, everything), *map(bench_lines, comparison.benches)]
+    blocks += [_edits(comparison, everything), *map(bench_lines, comparison.benches)]
     if phrases.anything_to_accept(sections):
         one_by_one = (
             "" if any(one.model.only_whole for one in sections if one.pending) else " (or one by one: asrsnap review)"
@@ -212,7 +217,7 @@ def _section(section: ReportSection, everything: bool) -> list[Block]:
         indented(_slices(section, everything)),
         indented(_swaps(model)),
     ]
-    for one in _shown_sets(model, everything):
+    for one in [] if section.is_choice else _shown_sets(model, everything):
         blocks.append(set_lines(model.name, one, with_examples=False, everything=everything))
     shown = _shown_clips(model, everything)
     blocks += [clip_lines(model.name, clip, section.labels, everything=everything) for clip in shown]
@@ -236,7 +241,7 @@ def _shown_clips(model: ModelResult, everything: bool) -> list[ClipResult]:
         return model.notable
     if model.passed:
         return [clip for clip in model.notable if clip.change or clip.is_let_through][:_MOST_TOLERATED]
-    return model.notable[:_MOST_CLIPS]
+    return model.notable[: _MOST_NEW if list(model.kinds) == [Kind.NEW] else _MOST_CLIPS]
 
 
 def _slices(section: ReportSection, everything: bool) -> Block:
@@ -257,7 +262,10 @@ def _slices(section: ReportSection, everything: bool) -> Block:
     ]
     for one in shown:
         row = phrases.set_figures(one)
-        interval, outcome = row.interval if everything else "", "fails" if one.findings else phrases.set_outcome(one)
+        interval = row.interval if everything else ""
+        outcome = "fails" if one.findings else phrases.set_outcome(one)
+        if section.is_choice:
+            outcome = phrases.which_is_better(section, one)
         name = shortened(one.name, _LONGEST_NAME)
         rows.append([name, row.clips, row.old, row.new, row.change, interval, row.changed_tokens, outcome])
     return table(rows, text_columns=(0, 7)) + _more_slices(len(sets) - len(shown))
@@ -276,16 +284,17 @@ def _swaps(model: ModelResult) -> Block:
     return ["Commonest changes", *indented(lines)] if lines else []
 
 
-def _matrix(comparison: Comparison, everything: bool) -> Block:
-    if not comparison.matrix:
+def ranking_blocks(ranked: Ranking, *, everything: bool) -> list[Block]:
+    if not ranked:
         return []
-    rows = [
-        [shortened(name, _LONGEST_NAME), *(percent(cell.rate) + ("*" if cell.best else " ") for cell in row.values())]
-        for name, row in comparison.matrix.items()
-    ]
-    shown = rows if everything else rows[:_MOST_MATRIX_ROWS]
-    lines = table([["slice", *comparison.matrix[WHOLE]], *shown]) + _more_slices(len(rows) - len(shown))
-    return [style("Error rate by model (* best, and not by chance)", bold=True), *indented(lines)]
+    overall, (header, rows) = ranking.overall(ranked), ranking.by_slice(ranked)
+    title = style(printable(ranking.choice(ranked)), bold=True)
+    blocks = [[title, *indented([*table([overall.header, *overall.rows]), ranking.SHARED_RANKS])]]
+    shown = [[shortened(name, _LONGEST_NAME), *cells] for name, *cells in rows[: None if everything else _MOST_SLICES]]
+    if rows:
+        lines = table([header, *shown], text_columns=range(len(header))) + _more_slices(len(rows) - len(shown))
+        blocks.append([ranking.BY_SLICE, *indented(lines)])
+    return blocks
 
 
 def _edits(comparison: Comparison, everything: bool) -> Block:

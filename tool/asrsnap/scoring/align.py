@@ -82,14 +82,14 @@ def count(reference: Sequence[str], transcript: Sequence[str]) -> Counts:
     Tokens that were written as one word count as one, as they do in published error rates.
     """
     if not isinstance(reference, str) and not _TIES.isdisjoint(map(type, chain(reference, transcript))):
-        reference, transcript = _as_written_words(reference, transcript)
+        reference, transcript = as_written_words(reference, transcript)
     if reference == transcript:
         return Counts(len(reference))
     kinds = [operation[0] for operation in Levenshtein.editops(reference, transcript).as_list()]
     return Counts(len(reference), kinds.count("replace"), kinds.count("delete"), kinds.count("insert"))
 
 
-def _as_written_words(reference: Sequence[str], transcript: Sequence[str]) -> tuple[list[str], list[str]]:
+def as_written_words(reference: Sequence[str], transcript: Sequence[str]) -> tuple[list[str], list[str]]:
     """Both texts with their tied tokens as one. Where the two agree, the reference says which are tied."""
     like_reference = list(transcript)
     in_reference = matches(transcript, reference)

@@ -97,7 +97,7 @@ class PageClips:
         """To be asked for last, once the groups are made."""
         return {
             "models": {
-                one.title: {"name": one.model.name, "isContest": one.has_two_models, **one.labels._asdict()}
+                one.title: {"name": one.model.name, "isContest": one.is_choice, **one.labels._asdict()}
                 for one in self._sections
             },
             "slices": list(self._slices),
@@ -153,7 +153,7 @@ def _tone(section: ReportSection, clip: ClipResult) -> str | None:
     tone = clip_tone(clip)
     if tone == Tone.GOOD:
         return None
-    return CONTEST if section.has_two_models and tone != Tone.UNKNOWN else tone
+    return CONTEST if section.is_choice and tone != Tone.UNKNOWN else tone
 
 
 def _verdict(section: ReportSection, clip: ClipResult) -> dict[str, Any]:
@@ -172,7 +172,7 @@ def _verdict(section: ReportSection, clip: ClipResult) -> dict[str, Any]:
 
 def _status(section: ReportSection, clip: ClipResult) -> str | None:
     """What the clip's chip says, where its kind alone would mislead."""
-    if section.has_two_models and clip.change:
+    if section.is_choice and clip.change:
         better = section.labels.old if clip.errors_added > 0 else section.labels.new
         return f"{better} is better" if clip.errors_added else "they differ"
     if section.pending and clip.findings:

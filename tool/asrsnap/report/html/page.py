@@ -11,8 +11,9 @@ from asrsnap.judge.cautions import coverage
 from asrsnap.judge.mistakes import Mistakes, find_mistakes, scored_clips
 from asrsnap.judge.results import WHOLE, Comparison
 from asrsnap.project import Project
-from asrsnap.report import mistakes, phrases, summary
-from asrsnap.report.html.audio import gather_sounds
+from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.report import mistakes, phrases, ranking, summary
+from asrsnap.report.html.audio import Sounds, gather_sounds
 from asrsnap.report.html.charts import noise_charts
 from asrsnap.report.html.clips import PageClips, PageExtras, link
 from asrsnap.report.html.live import live_figures
@@ -39,6 +40,7 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
         # What the templates call to word and draw things:
         phrases=phrases,
         summary=summary,
+        ranking=ranking,
         mistake_tables=mistakes,
         coverage=coverage,
         link=link,
@@ -82,12 +84,13 @@ def _printable_value(value: object) -> object:
     return value
 
 
-def gather_extras(project: Project, comparison: Comparison, *, audio_bytes: int) -> PageExtras:
-    """What the page has beyond the comparison: the mistakes of each model on the new side, and the audio."""
-    style = project.settings.style
+def gather_extras(
+    comparison: Comparison, style: NormalizerOptions, project: Project | None, *, audio_bytes: int
+) -> PageExtras:
+    """What the page has beyond the comparison: the mistakes of each model on the new side, and a project's audio."""
     scored = {name: scored_clips(model, style) for name, model in comparison.models.items()}
     found = find_mistakes(scored, origins={})
-    sounds = gather_sounds(project, comparison, audio_bytes, _examples(found))
+    sounds = gather_sounds(project, comparison, audio_bytes, _examples(found)) if project else Sounds({})
     return PageExtras(sounds, found, style, {(name, clip.id): clip for name, some in scored.items() for clip in some})
 
 

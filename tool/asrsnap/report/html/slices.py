@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asrsnap.judge.results import SetResult
 from asrsnap.report import phrases
-from asrsnap.report.summary import CHANCE, Labels, ReportSection, Tone, set_tone
+from asrsnap.report.summary import ReportSection, Tone, set_tone
 
 CONTEST = "contest"  # in place of a tone: between two models, nothing passes or fails
 
@@ -21,28 +21,18 @@ class SliceRow(NamedTuple):
 def slice_rows(section: ReportSection) -> list[SliceRow]:
     """The whole set, and then its slices: the worst first, or between two models those with a clear lead."""
     whole, *slices = phrases.by_interest(section.model)
-    if not section.has_two_models:
+    if not section.is_choice:
         return [_verdict_row(one) for one in (whole, *slices)]
-    rows = [_contest_row(one, section.labels, tries=len(slices)) for one in slices]
-    rows.sort(key=lambda row: (row.tone != CONTEST, -abs(row.result.rise or 0)))
-    return [_contest_row(whole, section.labels, tries=1), *rows]
+    slices.sort(key=lambda one: (not section.leader(one), -abs(one.rise or 0)))
+    return [
+        SliceRow(one, CONTEST if section.leader(one) else Tone.GOOD, phrases.which_is_better(section, one))
+        for one in (whole, *slices)
+    ]
 
 
 def _verdict_row(one: SetResult) -> SliceRow:
     is_worse_but_passes = one.passed and (one.rise or 0) >= phrases.NOTICEABLE_RISE
     return SliceRow(one, Tone.UNPROVEN if is_worse_but_passes else set_tone(one), phrases.set_outcome(one))
-
-
-def _contest_row(one: SetResult, labels: Labels, *, tries: int) -> SliceRow:
-    """Either model could have led, and in any slice, so chance has had that many more tries."""
-    if one.problem or one.rise is None:
-        return SliceRow(one, Tone.GOOD, "not judged" if one.problem else "no references")
-    if not one.rise:
-        return SliceRow(one, Tone.GOOD, "the same error rate")
-    ahead = labels.old if one.rise > 0 else labels.new
-    if one.p_value is None or 2 * tries * one.p_value > CHANCE:
-        return SliceRow(one, Tone.GOOD, f"{ahead} leads, but it could be chance")
-    return SliceRow(one, CONTEST, f"{ahead} is better, and not by chance")
 
 
 def longest_bar(rows: Sequence[SliceRow]) -> float:
