@@ -9,6 +9,7 @@ from benchmarks.verdicts.whole_suites import print_markdown, title_of
 
 from asrsnap.commands.pick import pick_clips
 from asrsnap.commands.run.fail_fast import covering_order, failing_clips, failing_sets
+from asrsnap.gate.state import ModelState
 from asrsnap.judge.sides import NewSide
 from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.normalizer import NormalizerOptions
@@ -85,13 +86,11 @@ def _mean_failures(recordings: Recordings, trials: Sequence[Trial], slices: Sequ
 
 
 def _share_until_certain(recordings: Recordings, trial: Trial) -> float:
-    old, style, policy = recordings.stored, NormalizerOptions(), Policy(Tolerance(), "", Rules())
     outputs = {}
-    so_far = NewSide(recordings.clips, outputs)
+    policy = Policy(Tolerance(), "", Rules())
+    state = ModelState("", recordings.stored, NewSide(recordings.clips, outputs), NormalizerOptions(), policy)
     for clip in covering_order(recordings.clips, _durations(recordings)):
         outputs[clip.id] = trial.outputs[clip.id]
-        if failing_clips([clip.id], old=old, so_far=so_far, style=style, policy=policy):
-            break
-        if failing_sets(old=old, so_far=so_far, style=style, policy=policy):
+        if failing_clips(state, [clip.id]) or failing_sets(state):
             break
     return _share_of_time(recordings, list(outputs))

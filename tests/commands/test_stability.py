@@ -3,7 +3,6 @@ import shutil
 
 import pytest
 
-from asrsnap.commands.stability import floor
 from simulated import set_options, set_weights, simulate, take_requests
 
 RECORD = "asrsnap stability main --record"
@@ -72,7 +71,7 @@ def test_the_first_accept_suggests_it_and_it_needs_snapshots_and_their_audio(qui
 
 def test_the_sample_is_bounded_and_has_the_smoke_clips(quick, monkeypatch):
     simulate(quick, monkeypatch)
-    monkeypatch.setattr(floor, "MOST_CLIPS", 3)
+    monkeypatch.setattr("asrsnap.commands.stability.MOST_CLIPS", 3)
     quick("asrsnap pick 2")
     quick(RECORD)
     sample = {json.loads(line)["id"] for line in quick.read(FLOOR).splitlines()[1:]}

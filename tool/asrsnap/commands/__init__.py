@@ -35,7 +35,7 @@ COMMANDS = {
     "rename": "rename",
     "remove": "rename",
     "bench": "bench",
-    "stability": "stability.command",
+    "stability": "stability",
     "pick": "pick",
     "merge": "merge",
     "settle": "settle",

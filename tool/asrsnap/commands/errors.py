@@ -1,6 +1,6 @@
 """`asrsnap errors`: what each model gets wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ from asrsnap.commands.shared import emit, format_option, here, output_option, sl
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import load_state
 from asrsnap.judge.mistakes import Group, Mistakes, ModelMistakes, Origin, find_mistakes, scored_clips
-from asrsnap.judge.results import ModelResult
 from asrsnap.project import Project
 from asrsnap.records.counts import counts_as_json
 from asrsnap.report import markup
@@ -56,15 +55,12 @@ def project_mistakes(project: Project, models: Sequence[str] = (), slices: Seque
         name: scored_clips(result, style, from_old_side=origins[name] == Origin.SNAPSHOTS)
         for name, result in results.items()
     }
-    if not any(clips.values()):
-        raise AsrsnapError(_why_nothing(next(iter(results.values()))))
-    return find_mistakes(clips, origins)
-
-
-def _why_nothing(model: ModelResult) -> str:
-    if not any(result.clip.text for result in model.clips.values()):
-        return "No clip has a reference, so nothing can be called an error. Fill in the `text` column of clips.csv."
-    return f"{model.name} has neither a fresh run nor snapshots of these clips. {REFRESH}"
+    if any(clips.values()):
+        return find_mistakes(clips, origins)
+    name, result = next(iter(results.items()))
+    if any(one.clip.text for one in result.clips.values()):
+        raise AsrsnapError(f"{name} has neither a fresh run nor snapshots of these clips. {REFRESH}")
+    raise AsrsnapError("No clip has a reference, so nothing is an error. Fill in the `text` column of clips.csv.")
 
 
 def as_terminal(mistakes: Mistakes, most: int) -> str:
@@ -98,20 +94,14 @@ def as_markdown(mistakes: Mistakes, most: int) -> str:
 
 
 def _markdown_table(one: MistakeTable) -> list[str]:
-    def cells(row: Sequence[str]) -> Iterator[str]:
-        for at, cell in enumerate(row):
-            yield cell if at in one.number_columns else markup.code(cell, 80)
-
-    header = [name.capitalize() for name in one.header]
-    return markup.table(header, [list(cells(row)) for row in one.rows], one.number_columns)
+    numbers = one.number_columns
+    rows = [[cell if at in numbers else markup.code(cell, 80) for at, cell in enumerate(row)] for row in one.rows]
+    return markup.table([name.capitalize() for name in one.header], rows, numbers)
 
 
 def as_json(mistakes: Mistakes) -> str:
-    document = {
-        "models": {name: _model_as_json(model) for name, model in mistakes.models.items()},
-        "doubtful_references": [asdict(doubt) for doubt in mistakes.doubtful_references],
-    }
-    return as_json_line(document)
+    models = {name: _model_as_json(model) for name, model in mistakes.models.items()}
+    return as_json_line({"models": models, "doubtful_references": list(map(asdict, mistakes.doubtful_references))})
 
 
 def _model_as_json(model: ModelMistakes) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from enum import StrEnum
 
 import click
 
@@ -39,13 +38,6 @@ def review(models: tuple[str, ...]) -> None:
     click.echo("\n".join(["", *write_updates(project, updates)]))
 
 
-class Key(StrEnum):
-    ACCEPT = "a"
-    ACCEPT_ALIKE = "A"
-    SKIP = "s"
-    QUIT = "q"
-
-
 class Review:
     """Asks about each failure in turn. It writes nothing, so Ctrl-C leaves every snapshot as it was."""
 
@@ -66,8 +58,8 @@ class Review:
         for clip in _failing_clips(state):
             _show("", *terminal.clip_lines(state.name, clip))
         _show("", click.style(f"No clip can be accepted alone: {state.result.only_whole}.", bold=True))
-        key = self._ask({Key.ACCEPT_ALIKE: f"accept everything of {state.name}"})
-        return everything(state) if key == Key.ACCEPT_ALIKE else Choice()
+        key = self._ask({"A": f"accept everything of {state.name}"})
+        return everything(state) if key == "A" else Choice()
 
     def _choose_clips(self, state: ModelState) -> set[str]:
         failing = _failing_clips(state)
@@ -81,13 +73,13 @@ class Review:
             heading, *body = terminal.clip_lines(state.name, clip)
             _show("", click.style(f"[{number}/{len(failing)}] {heading}", bold=True), *body)
             alike = to_come[_signature(clip)]
-            offers = {Key.ACCEPT: "accept"}
+            offers = {"a": "accept"}
             if len(alike) > 1:
-                offers[Key.ACCEPT_ALIKE] = f"accept all {plural(len(alike), 'clip')} with this change"
+                offers["A"] = f"accept all {plural(len(alike), 'clip')} with this change"
             key = self._ask(offers)
-            if key == Key.ACCEPT:
+            if key == "a":
                 accepted.add(clip.id)
-            elif key == Key.ACCEPT_ALIKE:
+            elif key == "A":
                 accepted.update(alike)
             alike.pop()  # this clip
         return accepted
@@ -99,22 +91,22 @@ class Review:
             if self._has_quit or not needs_accepting(left.sets[name]):
                 continue
             _show("", *terminal.set_lines(state.name, left.sets[name]))
-            if self._ask({Key.ACCEPT: "accept all its changed clips, skipped ones too"}) == Key.ACCEPT:
+            if self._ask({"a": "accept all its changed clips, skipped ones too"}) == "a":
                 choice = replace(choice, sets=[*choice.sets, name])
                 left = state.judge(plan_update(state, choice).after)
         return choice
 
-    def _ask(self, offers: Mapping[Key, str]) -> Key:
-        actions = {**offers, Key.SKIP: "skip", Key.QUIT: "save and quit"}
+    def _ask(self, offers: Mapping[str, str]) -> str:
+        """`offers` says what each key does. Returns the one that was pressed."""
+        actions = {**offers, "s": "skip", "q": "save and quit"}
         menu = [f"{click.style(key, fg='cyan', bold=True)} {action}" for key, action in actions.items()]
         _show("  " + "   ".join(menu))
         pressed = click.getchar()
         while pressed not in actions:
             pressed = click.getchar()
-        key = Key(pressed)
-        _show(f"  -> {actions[key]}")
-        self._has_quit = key == Key.QUIT
-        return key
+        _show(f"  -> {actions[pressed]}")
+        self._has_quit = pressed == "q"
+        return pressed
 
 
 def _introduce(state: ModelState) -> bool:

@@ -3,14 +3,14 @@
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import click
 
 from asrsnap.commands.ci_log import publish, say_error
-from asrsnap.commands.run.fail_fast import FailFast, why_it_must_fail
+from asrsnap.commands.run.fail_fast import FailFast
 from asrsnap.commands.shared import COULD_NOT_JUDGE, GATE_FAILED, here, say, slice_option
 from asrsnap.corpus.tracking import tracking_gap
 from asrsnap.engines.registry import make_engine
@@ -25,6 +25,7 @@ from asrsnap.run.metrics import write_metrics
 from asrsnap.run.record import parse_run, run_path, shard_of, write_run
 from asrsnap.run.runner import RunOptions, Task, run_model
 from asrsnap.run.staleness import with_other_clips
+from asrsnap.snapshots.store import read_folder
 from asrsnap.transactions import holding
 from asrsnap.wording import a_few, listing, plural, printable
 
@@ -80,12 +81,8 @@ def run(
             say_error(error)
             failed = True
             continue
-        if watcher:
-            watcher.look_at(record, is_over=True)
-        if watcher and watcher.saw_a_failure:
-            click.echo(
-                why_it_must_fail(name, clips=watcher.clips, sets=watcher.sets, stopped_early=record.stopped_early)
-            )
+        if watcher and (verdict := watcher.why_it_must_fail(record)):
+            click.echo(verdict)
             if later := names[names.index(name) + 1 :]:
                 click.echo(f"Not run: {', '.join(later)}.")
             sys.exit(GATE_FAILED)
@@ -112,7 +109,9 @@ def refresh(
     path = run_path(project, name)
     waiting = f"Another run of {name} is under way; waiting for it."  # its results will then be in the cache
     with holding(project.state / f"{name}.lock", lambda: options.say(waiting)):
-        earlier = _last_run(path) if slices else None
+        earlier = None
+        with suppress(AsrsnapError):
+            earlier = parse_run(read_text(path), path.name) if slices else None
         path.unlink(missing_ok=True)  # if this run dies, the last one must not pass for it
         task = _task(project, name, clips, scores=engine.scores)
         run = run_model(project, engine, watcher.watching(task) if watcher else task, options)
@@ -122,20 +121,11 @@ def refresh(
     return run
 
 
-def _last_run(path: Path) -> Run | None:
-    try:
-        return parse_run(read_text(path), path.name)
-    except AsrsnapError:
-        return None
-
-
 def _task(project: Project, name: str, clips: Sequence[Clip], *, scores: bool) -> Task:
     """Log-probabilities are wanted for the clips that the noise floor has measured."""
 
     @cache  # and not before it is needed: a run with nothing to do need not read the snapshots
     def stored() -> SnapshotSet:
-        from asrsnap.snapshots.store import read_folder
-
         try:
             return read_folder(project.snapshots / name)
         except AsrsnapError:

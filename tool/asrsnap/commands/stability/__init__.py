@@ -1,1 +1,0 @@
-"""`asrsnap stability`: measuring a model's own noise."""
