@@ -14,6 +14,7 @@ NAMES = [
     "red_gate",
     "score",
     "diff",
+    "diff_of_files",
     "memory",
     "sensitivity",
     "live",

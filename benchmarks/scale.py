@@ -11,6 +11,14 @@ from benchmarks.common import best_in_turns, command, medians_in_turns, report
 COMMIT = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "c"]
 PYTEST = ["pytest", "-q"]
 EMPTY_TESTS = "import pytest\n@pytest.mark.parametrize('n', range({count}))\ndef test(n): pass\n"
+JIWER_ON_BOTH = """
+import json, jiwer
+from whisper_normalizer.english import EnglishTextNormalizer
+normalize = EnglishTextNormalizer()
+names = ("ref.jsonl", "old.jsonl", "new.jsonl")
+said, old, new = ([normalize(json.loads(line)["text"]) for line in open(name)] for name in names)
+print(jiwer.wer(said, old), jiwer.wer(said, new))
+"""
 
 
 def sentences(count, changed=0.0):
@@ -135,6 +143,17 @@ def diff(root, _):
         )
         _, megabytes = command(large, *words)
         report(f"diff from {side}, GB at 100,000 clips", megabytes / 1024, "a tenth of the clips changed", most=1)
+
+
+def diff_of_files(root, _):
+    rows = list(sentences(3000))
+    write_texts(root / "ref.jsonl", ((clip, reference) for clip, reference, _ in rows))
+    write_texts(root / "old.jsonl", ((clip, transcript) for clip, _, transcript in rows))
+    write_texts(root / "new.jsonl", ((clip, transcript) for clip, _, transcript in sentences(3000, changed=0.1)))
+    judging = ["asrsnap", "diff", "old.jsonl", "new.jsonl", "--references", "ref.jsonl", "--language", "en"]
+    ours, peer = medians_in_turns(5, (root, *judging), (root, "python", "-c", JIWER_ON_BOTH))
+    detail = f"{ours:.2f} s against {peer:.2f} s, medians of 5, with a tenth of the clips changed"
+    report("diff of two files of 3,000 clips, over a jiwer script", ours / peer, detail, most=1)
 
 
 def changed_project(root, count):

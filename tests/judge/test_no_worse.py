@@ -4,7 +4,8 @@ import pytest
 
 from asrsnap.judge.results import WHOLE, Verdict, Waiver
 from asrsnap.records.clip import Clip
-from judging import EACH, LONG, failed_sets, misspell, scattered, state_of, suite
+from asrsnap.records.transcript import Transcript, Word
+from judging import EACH, LONG, MODEL, failed_sets, misspell, scattered, state_of, suite
 
 NO_WORSE = {"preset": "no-worse"}
 
@@ -95,3 +96,11 @@ def test_a_pass_says_that_clips_with_no_reference_changed():
     unreferenced = [(Clip(f"u{number}", language="en"), LONG, EACH) for number in range(3)]
     result = state_of(suite(20, 20, EACH, LONG) + unreferenced, **NO_WORSE).result
     assert result.cautions == ["The words changed in 3 clips with no reference, which may well be worse."]
+
+
+@pytest.mark.parametrize(("asked", "expected"), [({}, Verdict.PASS), ({"timestamps": True}, Verdict.FAIL)])
+def test_word_times_that_are_gone_count_only_if_the_port_is_asked_for_them(asked, expected):
+    timed = Transcript("yes", words=(Word("yes", start=0, end=1),))
+    state = state_of([(Clip("a", text="yes"), timed, "yes")], **NO_WORSE)
+    port = replace(state.new_side, provenance=replace(MODEL, options=asked))
+    assert replace(state, new_side=port).result.verdict == expected

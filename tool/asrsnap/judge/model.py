@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.judge.cautions import cautions, record_command
@@ -30,6 +31,8 @@ from asrsnap.wording import plural
 def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOptions, policy: Policy) -> ModelResult:
     outdated = outdated_scores(old.snapshots, style)
     old = replace(old, snapshots=old.snapshots | outdated)
+    if policy.whole.is_no_worse:
+        old = _without_unasked_times(old, new)
     floor = current_floor(old)
     noise = floor.clips if floor else {}
     clips = {
@@ -62,6 +65,21 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOpti
             f"{lacking} To record them: pytest --snapshot-update --asrsnap-refresh" if old.files else lacking
         )
     return replace(result, cautions=remarks)
+
+
+def _without_unasked_times(old: SnapshotSet, new: NewSide) -> SnapshotSet:
+    """A port that is not asked for word times, or to listen live, is no worse for giving none."""
+    options = new.provenance.options if new.provenance else {}
+    transcripts = [output.transcripts[0] for output in new.outputs.values()]
+    unasked: dict[str, Any] = {}
+    if not options.get("timestamps") and not any(one.words for one in transcripts):
+        unasked["words"] = None
+    if not options.get("live") and not any(one.live for one in transcripts):
+        unasked["live"] = None
+    snapshots = {
+        clip: replace(one, transcript=replace(one.transcript, **unasked)) for clip, one in old.snapshots.items()
+    }
+    return replace(old, snapshots=snapshots)
 
 
 def _judge_listed_clip(

@@ -172,19 +172,17 @@ def _edits(comparison: Comparison, limits: Limits) -> Iterator[str]:
 
 def _ranking(comparison: Comparison, limits: Limits) -> Iterator[str]:
     ranked = comparison.ranking
-    if not ranked:
+    if not ranked or len(ranked[WHOLE]) > limits.most:
         return
     overall, (header, rows) = ranking.overall(ranked), ranking.by_slice(ranked)
     yield f"{sentence(ranking.choice(ranked))} {ranking.SHARED_RANKS}"
-    yield from markup.table(
-        overall.header, [[code(name), *cells] for name, *cells in overall.rows[: limits.most]], range(1, 4)
-    )
+    yield from markup.table(overall.header, [[code(name), *cells] for name, *cells in overall.rows], range(1, 4))
     model = comparison.models[ranked[WHOLE][0].name]
     shown = [
         [code(limits.slice_name(model, name), 60), *map(code, cells)]
         for name, *cells in rows[: limits.at_most(_MOST_RANKED_SLICES)]
     ]
-    if rows and len(overall.rows) <= limits.most:
+    if rows:
         table = markup.table(list(map(sentence, header)), shown)
         yield from markup.folded(ranking.BY_SLICE, table + left_out(len(rows) - len(shown), "slice"))
 
