@@ -48,6 +48,12 @@ def titles(some_rows, **tolerance):
         (ENGLISH, ENGLISH.replace(",", " ,"), "the space before a mark was added"),
         (CHINESE, " ".join(CHINESE), "the space between characters was added"),
         (ENGLISH, ENGLISH.replace(". ", ".\n"), "a line break was added"),
+        (ENGLISH, ENGLISH.replace(" ", "\xa0"), "a tab or a special space was added"),
+        ("It rose by 5%", "It rose by 5 percent", "the use of signs such as % and $ was lost"),
+        (ENGLISH, f">> {ENGLISH}", "the use of signs such as % and $ was added"),
+        ("We paid 1,500 for it", "We paid 1500 for it", "the comma inside a number was lost"),
+        ("25冊のPDF", "２５冊のＰＤＦ", "the use of wide letters and digits was added"),
+        ("मुझे 25 दो", "मुझे २५ दो", "the use of a script's own digits was added"),
     ],
 )
 def test_a_set_that_moves_one_way_fails_and_says_what_moved(old, new, title):
@@ -67,6 +73,10 @@ def test_a_comma_here_and_there_passes(changed, of):
 @pytest.mark.parametrize(("changed", "of"), [(3, 3), (7, 20), (25, 200)])
 def test_all_marks_lost_in_a_part_of_the_set_fails(changed, of):
     assert titles(rows(ENGLISH, unpunctuated(ENGLISH), changed=changed, of=of))
+
+
+def test_a_small_move_in_every_clip_of_a_small_set_fails():
+    assert titles(rows(ENGLISH, "y" + ENGLISH[1:], of=5)) == ["capitalization was lost in 5 of 5 clips"]
 
 
 def test_a_new_mark_in_a_few_clips_of_many_passes():

@@ -52,6 +52,17 @@ def test_a_finding_says_which_words_went_to_whom():
     assert [(cause.old, cause.new) for cause in finding.causes] == [(f"<v B>{words}", f"<v A>{words}")]
 
 
+def test_the_speakers_of_a_finding_go_by_the_snapshots_labels():
+    [finding] = judged_clip("", said(("A", 5), ("B", 9)), said(("A", 14))).findings
+    words = " ".join(made_up_words(5))
+    assert [(cause.old, cause.new) for cause in finding.causes] == [(f"<v A>{words}", f"<v B>{words}")]
+
+
+@pytest.mark.parametrize(("setting", "rules"), [(False, []), (None, []), (True, ["speakers"])])
+def test_the_rule_can_be_switched_off_and_on(setting, rules):
+    assert rules_broken("", CALL, MERGED, speakers=setting) == rules
+
+
 def test_a_repair_passes_its_clip():
     assert rules_broken(tagged(CALL), MERGED, CALL) == []
 

@@ -39,7 +39,11 @@ SICK = [
     ("a wrapping of JSON or code", "en", LONG, repr(LONG.encode())),
     ("text in a wrong encoding", "fr", "un été très chaud", "un été très chaud".encode().decode("cp1252")),
     ("a broken character", "de", "schöne Boote", "sch?ne Boote"),
-    ("an unknown-token mark (⁇)", "en", LONG, f"{LONG} ⁇"),
+    ("an unknown-token mark", "en", LONG, f"{LONG} ⁇"),
+    ("an unknown-token mark", "en", LONG, LONG.replace("pier", "<UNK>")),
+    ("a tag in brackets", "en", LONG, LONG.replace("pier", "<inaudible>")),
+    ("a control tag", "en", LONG, f"{LONG}</s>"),
+    ("a masked word", "zh", "他妈的走了", "他*的走了"),
     ("a broken character", "en", LONG, f"{LONG}\ufffd"),
     (
         "an earlier utterance repeated",
@@ -68,6 +72,10 @@ WELL = [
     ("zh", "请用无线网络把记录发给大家", "请用WiFi把记录发给大家"),
     ("ko", "내일 아이폰을 사고 싶어요", "내일 iPhone을 사고 싶어요"),
     ("ja", "あしたはやすみです", "明日は休みです"),
+    ("ja", "いて座にも", "いて座A*にも"),
+    ("", "あしたはやすみです", "明日は休みです"),
+    ("zh", "", "大家都关注三D行业"),
+    ("en", "has it changed I think so", "Has it changed?i think so"),
     ("yue", "唔該", Transcript("唔該", "zh")),
 ]
 
@@ -95,6 +103,14 @@ def test_ordinary_text_has_none(language, reference, transcript):
 def test_only_a_new_symptom_fails_and_a_second_one_is_new():
     assert rules_broken(LONG, f"{LONG} ⁇", f"{EACH} ⁇") == []
     assert judged_clip(LONG, f"{LONG} ⁇", f"⁇ {LONG} ⁇").findings[0].title.startswith("a new symptom: an unknown")
+
+
+def test_an_unknown_token_may_be_scatter_and_a_control_tag_may_not():
+    findings = judged_clip(LONG, LONG, LONG.replace("pier", "<unk> </s>")).findings
+    assert {finding.title: finding.excusable for finding in findings if finding.rule == "symptoms"} == {
+        "a new symptom: a control tag": False,
+        "a new symptom: an unknown-token mark": True,
+    }
 
 
 def test_a_language_label_fails_only_with_other_words():

@@ -63,6 +63,15 @@ def test_a_keyword_is_found_in_another_spelling(given, keyword, text):
     assert metrics(text, "no", **options)["keyword_recall"] == Share(count=0, of=1)
 
 
+@pytest.mark.parametrize("given", ["listed", "own"])
+@pytest.mark.parametrize(
+    ("language", "keyword", "text"),
+    [("tr", "Ankara", "Ankara'da kaldım"), ("ko", "서울", "서울에서 왔어요"), ("ko", "파라과이", "파라과이나 칠레")],
+)
+def test_a_keyword_is_found_with_an_ending(given, language, keyword, text):
+    assert metrics(text, "no", language=language, **{given: (keyword,)})["keyword_recall"] == Share(count=0, of=1)
+
+
 def test_a_keyword_that_was_not_said_counts_against_precision_alone():
     found = metrics("give her heparin", "give her heparin warfarin", listed=["heparin", "warfarin"], own=("Heparin",))
     assert found == {"keyword_recall": Share(count=1, of=1), "keyword_precision": Share(count=1, of=2)}

@@ -16,21 +16,25 @@ from asrsnap.scoring.tokens import Tokens, compiled, is_chinese, is_unspaced, si
 
 ANOTHER_LANGUAGE = "another language"
 
+# What models write in angle brackets for a word that they lack, and for a sound that is no word.
+_UNKNOWN = r"<(?i:unk|oov)>"
+_SOUND = r"<(?i:inaudible|unintelligible|crosstalk|foreign|noise|spoken_noise|music|laugh\w*|cough|sil|silence)>"
+
 # Text that is not speech. The normalizer drops most of it, so no count of errors would show it.
 _FROM_SOFTWARE = {
-    "a control tag": r"<\|[^<>]{1,40}\|>|</?[A-Za-z_]{1,20}>|<0x[0-9A-F]{2}>",
+    "a control tag": rf"<\|[^<>]{{1,40}}\|>|(?!{_UNKNOWN}|{_SOUND})</?[A-Za-z_]{{1,20}}>|<0x[0-9A-F]{{2}}>",
     "a tokenizer's mark": r"@@|▁|(?<=\p{Ll})Ġ|Ġ(?=[^Ġ]{1,15}Ġ)|(?<!\S)##\w|[\w,.]\|\w|\p{L}_\p{L}++_\p{L}++_",
     "an escaped character": r"\\(?:u[0-9A-Fa-f]{4}|x[0-9A-Fa-f]{2}|[nt\"'])|&(?:[A-Za-z]{2,8}|#x?[0-9A-Fa-f]{2,6});",
     "a wrapping of JSON or code": r"""^\s*(?:[\[{(]\s*[\[{]?\s*|b)["']|```|-->""",
 }
 _FROM_THE_MODEL = {
-    "a tag in brackets": r"\[(?![\"'{])[^\[\]]{1,40}\]|【[^【】]{1,20}】|\{(?![\"'])[^{}]{1,40}\}|[♪♫🎵🎶]+",
-    "a masked word": r"\p{L}*+[*＊]{2,}+\p{L}*+|\p{L}++[*＊]\p{L}++|\p{L}++[#$%_]{2,}+",
+    "a tag in brackets": r"\[(?![\"'{])[^\[\]]{1,40}\]|【[^【】]{1,20}】|\{(?![\"'])[^{}]{1,40}\}|[♪♫🎵🎶]+|" + _SOUND,
+    "a masked word": r"\p{L}*+[*＊]{2,}+\p{L}*+|\p{LC}++[*＊]\p{LC}++|\p{Lo}[*＊]\p{Lo}|\p{L}++[#$%_]{2,}+",
     "an emoji": r"[\p{Extended_Pictographic}\p{Regional_Indicator}--[©®™‼⁉♪♫🎵🎶〰〽]]",
-    "an unknown-token mark (⁇)": r"⁇",
-    "a broken character": r"[\ufffd\x00-\x08\x0e-\x1f]|\p{Ll}\?++\p{Ll}",
+    "an unknown-token mark": f"⁇|{_UNKNOWN}",
     "a loop of punctuation": r"(?:[\p{P}\p{S}]\s*){10,}",
 }
+_BROKEN = r"[\ufffd\x00-\x08\x0e-\x1f]|(?<!\p{L})\p{L}++(?<=\p{Ll})\?++\p{Ll}++"
 # These look like punctuation, so they count only if the transcript is truer without their words.
 _ASIDE = r"[(（][^()（）]{1,40}[)）]|\*[^*]{1,40}\*"
 _LABEL = r"(?:^|(?<=[\n。.?!…]))\s?\w[\w ]{0,29}[:：](?!\d|//)"
@@ -70,7 +74,7 @@ class SymptomInput:
     context: str = ""  # the prompt that the model was given
     accepted: Transcript | None = None  # stands in for the reference, where there is none
 
-    @property
+    @cached_property
     def text(self) -> str:
         return without_voices(self.transcript.text)
 
@@ -87,6 +91,12 @@ class SymptomInput:
         if self.clip.text or not self.accepted:
             return self.reference
         return self.normalizer.tokens(self.accepted.text)
+
+    @cached_property
+    def scripts(self) -> set[str]:
+        """Those of the usual text. Japanese may write any word in either of its own."""
+        scripts = set(filter(None, map(_script, self.usual)))
+        return scripts | _JAPANESE if self.clip.language == "ja" or "Kana" in scripts else scripts
 
 
 def _empty(given: SymptomInput) -> int:
@@ -173,6 +183,15 @@ def _is_an_addition(mark: str, given: SymptomInput) -> bool:
     return Levenshtein.distance(given.usual, without_it) < Levenshtein.distance(given.usual, with_it)
 
 
+def _broken_characters(given: SymptomInput) -> list[str]:
+    """There is one in "sch?ne". But "it?yes" has only lost a space, if both of its words were said."""
+
+    def has_lost_a_space(mark: str) -> bool:
+        return "?" in mark and set(given.normalizer.tokens(mark)).issubset(given.usual)
+
+    return [mark for mark in _marks(_BROKEN, given) if not has_lost_a_space(mark)]
+
+
 def _mojibake(given: SymptomInput) -> list[str]:
     """Words whose UTF-8 was read in another encoding, such as "schÃ¶n"."""
     if given.text.isascii():
@@ -194,12 +213,26 @@ def _another_language(given: SymptomInput) -> int:
 
 
 def _another_script(given: SymptomInput) -> int:
-    return is_in_another_script(given.tokens, usual=given.usual, language=given.clip.language)
+    """Much of it is in a script that its usual text has none of."""
+    scripts = Counter(filter(None, map(_script, given.tokens)))
+    foreign = sum(count for script, count in scripts.items() if script not in given.scripts)
+    return bool(given.scripts) and foreign > _FOREIGN_SHARE * scripts.total()
 
 
 def _mixed_words(given: SymptomInput) -> int:
-    clip = given.clip
-    return count_mixed_words(given.text, reference=clip.text, usual=given.usual, language=clip.language)
+    """The words that have a letter of another script inside them, and are not the reference's own."""
+    if given.text.isascii():
+        return 0
+    words, reference = _WORD.findall(given.text.translate(_UNIT_SIGNS).lower()), given.clip.text.lower()
+    return sum(_is_mixed(word, given.scripts) and word not in reference for word in words)
+
+
+def _is_mixed(word: str, usual_scripts: set[str]) -> bool:
+    scripts = set(filter(None, map(_script, word)))
+    expected = usual_scripts or scripts
+    if scripts & expected & _JOINS_LATIN:
+        return bool(scripts - expected - {"Latin"})
+    return len(scripts) > 1 and scripts != _JAPANESE
 
 
 # Each function gives the marks that it found, or only their number.
@@ -213,6 +246,7 @@ SYMPTOMS: dict[str, Callable[[SymptomInput], list[str] | int]] = {
     **{name: partial(_marks, pattern) for name, pattern in (_FROM_SOFTWARE | _FROM_THE_MODEL).items()},
     "a note in brackets": partial(_additions, _ASIDE),
     "a label": partial(_additions, _LABEL),
+    "a broken character": _broken_characters,
     "text in a wrong encoding": _mojibake,
     ANOTHER_LANGUAGE: _another_language,
     "another script": _another_script,
@@ -235,32 +269,6 @@ def symptoms(transcript: Transcript, clip: Clip, normalizer: Normalizer, context
     return list(find_symptoms(SymptomInput(transcript=transcript, clip=clip, normalizer=normalizer, context=context)))
 
 
-def is_in_another_script(tokens: Tokens, *, usual: Tokens, language: str) -> bool:
-    """Whether much of a transcript is in a script that its usual text has none of."""
-    expected = _scripts_of(usual, language)
-    scripts = Counter(script for script in map(_script, tokens) if script)
-    foreign = sum(count for script, count in scripts.items() if script not in expected)
-    return bool(expected) and foreign > _FOREIGN_SHARE * scripts.total()
-
-
-def count_mixed_words(text: str, *, reference: str, usual: Tokens, language: str) -> int:
-    """The number of words that have a letter of another script inside them, and are not the reference's own."""
-    if text.isascii():
-        return 0
-    expected = _scripts_of(usual, language)
-    words = _WORD.findall(text.translate(_UNIT_SIGNS).lower())
-    mixed = [word for word in words if _is_mixed(word, expected)]
-    reference = reference.lower()
-    return sum(word not in reference for word in mixed)
-
-
-def _is_mixed(word: str, expected: set[str]) -> bool:
-    scripts = {script for script in map(_script, word) if script}
-    if scripts & expected & _JOINS_LATIN:
-        return bool(scripts - expected - {"Latin"})
-    return len(scripts) > 1 and scripts != _JAPANESE
-
-
 def flipped_chinese_script(old: str, new: str) -> bool | None:
     """Whether a text went from simplified to traditional Chinese, or back. None if it is not Chinese."""
     if not (is_chinese(old) and is_chinese(new)):
@@ -275,11 +283,6 @@ def _traditional_share(text: str) -> float:
     characters = "".join(character for character in text if _script(character) == "Han")
     traditional = sum(one != other for one, other in zip(characters, simplified(characters), strict=False))
     return traditional / max(1, len(characters))
-
-
-def _scripts_of(tokens: Tokens, language: str) -> set[str]:
-    scripts = {script for script in map(_script, tokens) if script}
-    return scripts | _JAPANESE if language == "ja" else scripts
 
 
 @lru_cache(maxsize=2**16)

@@ -85,7 +85,8 @@ def _may_be_in_a_code(tokens: Tokens, at: int) -> bool:
 
 def day_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
     """The places of months and weekdays. A common word such as "may" needs a sign that it is a date."""
-    tokens, found = _bare(tokens), {}
+    tokens = _bare(tokens)
+    found: dict[int, str] = {}
     for name in _day_names(lexicon).find(tokens):
         if name.label in lexicon.homographs:
             beside = tokens[max(0, name.start - 1) : name.end + 1]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -104,6 +104,13 @@ class Trait(NamedTuple):
 PUNCTUATION = Trait("punctuation", _MARK, metric="punctuation")
 CAPITALS = Trait("capitalization", r"\p{Lu}\p{L}*", metric="case")
 _DIGITS = Trait("the use of digits for numbers", r"\d+(?:[.,:]\d+)*")
+_SIGNS = Trait("the use of signs such as % and $", r"[\p{S}%&#@]")
+_NOTATION = (
+    Trait("the comma inside a number", r"(?<=\d),(?=\d)"),
+    Trait("the point inside a number", r"(?<=\d)\.(?=\d)"),
+    Trait("the use of wide letters and digits", r"[０-９Ａ-Ｚａ-ｚ]+"),
+    Trait("the use of a script's own digits", r"[\d--[0-9０-９]]+"),
+)
 _WORD_SPACE = Trait("the space between words", rf"(?<={_LETTERS[:-1]})\s+(?={_LETTERS[:-1]})")
 _SPACING = (
     Trait("the space after a mark", rf"{_MARK}\s"),
@@ -111,6 +118,7 @@ _SPACING = (
     Trait("the space between characters", rf"(?<={UNSPACED}\p{{M}}*)\s+(?=\w)|(?<=\w)\s+(?={UNSPACED})"),
     Trait("a line break", r"\n"),
     Trait("a double space", r" {2,}"),
+    Trait("a tab or a special space", r"[\s\p{Cf}--[ \n]]"),
 )
 
 
@@ -133,11 +141,11 @@ def shifts(old_text: str, new_text: str, normalizer: Normalizer) -> Iterator[Shi
         gaps, new_gaps = old.gaps_between(first, last), new.gaps_between(new_first, new_last)
         if removed or added or gaps != new_gaps:
             before, after = old.quote(first, last), new.quote(new_first, new_last)
-            gains = _marks_gained(gaps, new_gaps)
+            gains = _marks_gained(gaps, new_gaps) | _gained([_SIGNS], gaps, new_gaps) if gaps != new_gaps else {}
             if removed and added:
                 gains |= _notation_gained(removed, added, normalizer)
             elif not (gains or removed or added):
-                gains = {trait: gain for trait in _SPACING if (gain := trait.count(after) - trait.count(before))}
+                gains = _gained(_SPACING, before, after)
             is_reworded = abs(len(removed) - len(added)) > _MOST_REWORDED and not gains.keys() & {_DIGITS, _WORD_SPACE}
             yield from (Shift(trait, gain, first + 1, before, after, is_reworded) for trait, gain in gains.items())
         if last < len(old.words) and old.words[last] != new.words[new_last]:
@@ -147,6 +155,10 @@ def shifts(old_text: str, new_text: str, normalizer: Normalizer) -> Iterator[Shi
                 more = sum(map(str.isupper, new_word)) - sum(map(str.isupper, word))
                 gains[CAPITALS] = (more > 0) - (more < 0)
             yield from (Shift(trait, gain, last, word, new_word) for trait, gain in gains.items())
+
+
+def _gained(traits: Iterable[Trait], old: str, new: str) -> dict[Trait, int]:
+    return {trait: gain for trait in traits if (gain := trait.count(new) - trait.count(old))}
 
 
 def _marks_gained(old: str, new: str) -> dict[Trait, int]:
@@ -166,8 +178,10 @@ def _notation_gained(removed: list[str], added: list[str], normalizer: Normalize
     old, new = " ".join(removed), " ".join(added)
     if "".join(removed).casefold() == "".join(added).casefold():
         return {_WORD_SPACE: len(added) - len(removed)} if len(added) != len(removed) else {}
+    if (old + new).isascii() and "".join(removed + added).isalpha():
+        return {}
     digits, new_digits = _DIGITS.count(old), _DIGITS.count(new)
     if bool(digits) == bool(new_digits):
-        return {}
+        return _gained(_NOTATION, old, new)
     in_words = normalizer.tokens(new if digits else old)
     return {_DIGITS: new_digits - digits} if any(map(number_test(normalizer.lexicon), in_words)) else {}

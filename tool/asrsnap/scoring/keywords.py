@@ -1,6 +1,6 @@
 """Keywords: a clip's own, and those of the list that holds for every clip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from asrsnap.scoring.align import occurrences
 from asrsnap.scoring.normalizer import Normalizer
 from asrsnap.scoring.numbers.quantities import number_test
 from asrsnap.scoring.numbers.values import find_numerals
-from asrsnap.scoring.tokens import Found, Tokens
+from asrsnap.scoring.tokens import Memo, Occurrence, Phrases, Tokens
 from asrsnap.wording import quoted, shortened
 
 MAX_KEYWORDS = 200_000
@@ -49,13 +49,11 @@ def count_keywords(
     counts = []
     if normalizer.options.keywords and reference is not None:
         find = keyword_list(normalizer).find
-        in_reference = find(reference)
-        in_transcript = in_reference if transcript == reference else find(transcript)
-        tallies: dict[str, list[int]] = {}
-        for side, places in enumerate((in_reference, in_transcript)):
-            for found in places:
-                tallies.setdefault(found.label, [0, 0])[side] += 1
-        counts = [KeywordCount(name, *tally) for name, tally in tallies.items() if not is_among(name, own, normalizer)]
+        in_reference = [found.label for found in find(reference)]
+        in_transcript = in_reference if transcript == reference else [found.label for found in find(transcript)]
+        for name in dict.fromkeys(in_reference + in_transcript):
+            if not is_among(name, own, normalizer):
+                counts.append(KeywordCount(name, in_reference.count(name), in_transcript.count(name)))
     for keyword in own:
         if normalizer.tokens(keyword):
             said = 1 if reference is None else len(keyword_places(keyword, reference, normalizer))
@@ -68,38 +66,37 @@ def is_among(keyword: str, others: Sequence[str], normalizer: Normalizer) -> boo
 
 
 def keyword_places(keyword: str, tokens: Tokens, normalizer: Normalizer) -> list[range]:
-    """Where a keyword stands: as it is, as a possessive, or as these tokens spell it ("B12", "b twelve")."""
+    """Where a keyword stands: as it is, with an ending, or as these tokens spell it ("B12", "b twelve")."""
     phrase = normalizer.tokens(keyword)
-    if not phrase:
-        return []
-    places = occurrences(phrase, tokens) + occurrences(_possessive(phrase), tokens)
-    return places or occurrences(normalizer.respell(tokens, phrase), tokens)
+    stems = tuple(_stem(token, phrase, normalizer) for token in tokens)
+    return occurrences(phrase, stems) or occurrences(normalizer.respell(tokens, phrase), tokens)
 
 
-def _possessive(phrase: Tokens) -> Tokens:
-    return (*phrase[:-1], f"{phrase[-1]}'s")
+def _stem(token: str, keyword_tokens: Container[str], normalizer: Normalizer) -> str:
+    """The keyword in "Monro's", "Ankara'da" or 서울에서. Any other token stays as it is."""
+    for stem in (token, token.rpartition("'")[0], *map(token.removesuffix, normalizer.lexicon.particles)):
+        if stem in keyword_tokens:
+            return stem
+    return token
 
 
 class KeywordList:
-    """The listed keywords under each of their spellings, so that a search costs the same however long the list is."""
+    """The listed keywords under each of their spellings. Respelling each for each text would take far too long."""
 
     def __init__(self, normalizer: Normalizer) -> None:
-        self._normalizer = normalizer
+        self._lexicon = normalizer.lexicon
         self._is_number = number_test(normalizer.lexicon)
-        self._names: dict[Tokens, str] = {}
-        self._lengths: dict[str, set[int]] = {}  # of the spellings that start with each token
         self._has_numbers = False
         groups = [list(map(normalizer.tokens, group)) for group in normalizer.options.equivalences]
         self._equals = {phrase: group for group in groups for phrase in group}
-        phrases = {normalizer.tokens(name): name for name in sorted(normalizer.options.keywords)}
-        phrases.pop((), None)
-        others = {other: name for phrase, name in phrases.items() for other in self._other_spellings(name, phrase)}
-        for phrase, name in (others | phrases).items():
-            self._names[phrase] = name
-            self._lengths.setdefault(phrase[0], set()).add(len(phrase))
+        names = {normalizer.tokens(name): name for name in sorted(normalizer.options.keywords)}
+        names.pop((), None)
+        others = {other: name for phrase, name in names.items() for other in self._other_spellings(name, phrase)}
+        self._phrases = Phrases((others | names).items())
+        keyword_tokens = set().union(*others, *names)
+        self._stem = Memo(lambda token: _stem(token, keyword_tokens, normalizer)).__getitem__
 
     def _other_spellings(self, name: str, phrase: Tokens) -> Iterator[Tokens]:
-        yield _possessive(phrase)
         yield from filter(None, self._equals.get(phrase, ()))
         if len(phrase) > 1:
             if any(map(self._is_number, phrase)):
@@ -112,31 +109,20 @@ class KeywordList:
 
     def _by_value(self, tokens: Tokens) -> tuple[Tokens, list[int]]:
         """The tokens with each number as its value, and where each of those starts."""
-        numerals = find_numerals(tokens, self._normalizer.lexicon)
+        numerals = find_numerals(tokens, self._lexicon)
         inside = {at for start, numeral in numerals.items() for at in range(start + 1, numeral.end)}
         starts = [at for at in range(len(tokens)) if at not in inside]
         return tuple(numerals[at].value if at in numerals else tokens[at] for at in starts), [*starts, len(tokens)]
 
-    def find(self, tokens: Tokens) -> list[Found]:
+    def find(self, tokens: Tokens) -> list[Occurrence]:
         """Each place where one stands, labelled with the keyword as it is listed."""
-        if self._lengths.keys().isdisjoint(tokens) and not self._has_numbers:
-            return []
-        found = self._find(tokens)
+        tokens = tuple(map(self._stem, tokens))
+        found = self._phrases.find(tokens)
         if self._has_numbers and any(map(self._is_number, tokens)):
             values, starts = self._by_value(tokens)
-            by_value = [Found(starts[start], starts[end], name) for start, end, name in self._find(values)]
-            found = list(dict.fromkeys(found + by_value))
+            found += [Occurrence(starts[start], starts[end], name) for start, end, name in self._phrases.find(values)]
+            return list(dict.fromkeys(found))
         return found
-
-    def _find(self, tokens: Tokens) -> list[Found]:
-        lengths, names = self._lengths, self._names
-        return [
-            Found(at, at + length, names[phrase])
-            for at, token in enumerate(tokens)
-            if token in lengths
-            for length in lengths[token]
-            if (phrase := tokens[at : at + length]) in names and len(phrase) == length
-        ]
 
 
 keyword_list = lru_cache(maxsize=256)(KeywordList)

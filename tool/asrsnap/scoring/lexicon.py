@@ -43,6 +43,7 @@ class Lexicon:
     loose_apostrophes: Sequence[str] = ()  # contractions that are no other word without their apostrophe: "dont"
     same: Sequence[Sequence[str]] = ()  # each group's members are equal; one phrase may be in several groups
     fillers: Sequence[str] = ()
+    particles: Sequence[str] = ()  # cling to a name, which is still that keyword
     address_signs: Mapping[str, str] = field(default_factory=dict)  # the word for each sign in a web address
 
     # Spacing

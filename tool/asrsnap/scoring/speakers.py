@@ -75,7 +75,7 @@ class Handover(NamedTuple):
 
     place: range  # among the old tokens
     words: str
-    old: str  # the speakers, both by their new labels where they have one
+    old: str  # the speakers, both by their old labels where they have one
     new: str
 
 
@@ -97,13 +97,14 @@ def regrouping(old: Sequence[Turn], new: Sequence[Turn], normalizer: Normalizer)
     together = Counter(labels.values())
     before, after = (dict.fromkeys(pair[side] for pair in together) for side in (0, 1))
     partners = _best_match(before, after, lambda one, other: together[one, other])
+    old_labels = {new_label: label for label, new_label in partners.items()}
     handovers = []
     for pair, same in groupby(range(len(tokens)), key=labels.get):
         if pair and partners.get(pair[0]) != pair[1]:
             places = list(same)
             words = join([tokens[at] for at in places])
-            speaker = partners.get(pair[0], "another speaker" if pair[0] in after else pair[0])
-            handovers.append(Handover(range(places[0], places[-1] + 1), words, speaker, pair[1]))
+            speaker = old_labels.get(pair[1], "another speaker" if pair[1] in before else pair[1])
+            handovers.append(Handover(range(places[0], places[-1] + 1), words, pair[0], speaker))
     return Regrouping(len(labels), handovers, more_speakers=len(after) - len(before))
 
 

@@ -110,38 +110,36 @@ def _converter() -> Any:
     return opencc.OpenCC("t2s")
 
 
-class Found(NamedTuple):
+class Occurrence(NamedTuple):
     start: int
     end: int
     label: str
 
 
 class Phrases:
-    """Phrases of one or more tokens, each with a label. One phrase may have several labels."""
+    """Phrases of one or more tokens, each with one label or several. A search costs the same however many there are."""
 
     def __init__(self, labelled: Iterable[tuple[Tokens, str]]) -> None:
-        self._by_first_token: dict[str, list[tuple[Tokens, str]]] = {}
+        self._labels: dict[Tokens, list[str]] = {}
+        self._lengths: dict[str, set[int]] = {}  # of the phrases that start with each token
         for phrase, label in labelled:
-            self._by_first_token.setdefault(phrase[0], []).append((phrase, label))
+            self._labels.setdefault(phrase, []).append(label)
+            self._lengths.setdefault(phrase[0], set()).add(len(phrase))
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Phrases":
         """Phrases that are each labelled with their own text."""
         return cls((as_written(text), text) for text in texts)
 
-    def starting_at(self, tokens: Tokens, start: int) -> list[Found]:
-        if start >= len(tokens):
-            return []
-        return [
-            Found(start, start + len(phrase), label)
-            for phrase, label in self._by_first_token.get(tokens[start], ())
-            if tokens[start : start + len(phrase)] == phrase
-        ]
+    def starting_at(self, tokens: Tokens, start: int) -> list[Occurrence]:
+        lengths = self._lengths.get(tokens[start], ()) if start < len(tokens) else ()
+        ends = [start + length for length in lengths if start + length <= len(tokens)]
+        return [Occurrence(start, end, label) for end in ends for label in self._labels.get(tokens[start:end], ())]
 
-    def find(self, tokens: Tokens) -> list[Found]:
-        if self._by_first_token.keys().isdisjoint(tokens):
+    def find(self, tokens: Tokens) -> list[Occurrence]:
+        if self._lengths.keys().isdisjoint(tokens):
             return []
-        starts = [start for start, token in enumerate(tokens) if token in self._by_first_token]
+        starts = [start for start, token in enumerate(tokens) if token in self._lengths]
         return [found for start in starts for found in self.starting_at(tokens, start)]
 
     def places(self, tokens: Tokens) -> set[int]:

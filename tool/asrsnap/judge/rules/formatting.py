@@ -18,6 +18,7 @@ _SMALL_MOVE, _SMALL_MOVE_LEVEL = 0.1, 0.001
 _LARGE_MOVE, _LARGE_MOVE_LEVEL = 0.25, 0.01
 _WHOLESALE = 0.8  # such a move, in most of a set, needs only a few passages
 _FEWEST_WHOLESALE, _FEWEST_WHOLESALE_IN_A_SLICE = 3, 5
+_FEWEST_UNANIMOUS = 5  # noise leaves most passages alone, so it is no chance when all of these move one way
 # A rare mark in a large suite is soon a large share of all that there is, so it must be in this much of the suite too.
 _LEAST_SHARE_OF_PASSAGES, _SURELY_ENOUGH_PASSAGES = 0.02, 15
 
@@ -95,6 +96,8 @@ def _one_way(evidence: Evidence, trait: Trait, movement: _Movement) -> tuple[str
     if lead < min(_LEAST_SHARE_OF_PASSAGES * passages, _SURELY_ENOUGH_PASSAGES):
         return None
     chance = chance_of_lead(made=len(moved), repaired=len(against)) * evidence.slice_count
+    if lead >= max(passages, _FEWEST_UNANIMOUS):
+        chance = 0
     is_in_most = 2 * lead > passages and (evidence.is_whole or lead >= _FEWEST_WHOLESALE_IN_A_SLICE)
     if chance <= _SMALL_MOVE_LEVEL and not trait.is_one_mark:
         least = _SMALL_MOVE

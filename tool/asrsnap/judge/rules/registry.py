@@ -15,7 +15,7 @@ from enum import Enum, auto
 from functools import cached_property, partial
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult
 from asrsnap.records.snapshot import ClipNoise, NoiseFloor
@@ -57,10 +57,13 @@ class Rule:
         """The type and the default of each setting, by its key under `tolerance`."""
         settings: dict[str, tuple[Any, Any]] = {} if self.always else {self.name: (bool, True)}
         for key, parameter in self._parameters.items():
-            annotation = (
-                parameter.annotation if parameter.kind == parameter.KEYWORD_ONLY else parameter.annotation | None
-            )
-            settings[key] = (annotation, None if parameter.default is parameter.empty else parameter.default)
+            default = None if parameter.default is parameter.empty else parameter.default
+            annotation = parameter.annotation
+            if parameter.kind != parameter.KEYWORD_ONLY:
+                annotation = annotation | None
+                if parameter.annotation is not bool:
+                    annotation = Annotated[annotation, BeforeValidator(partial(_switched, default=default))]
+            settings[key] = (annotation, default)
         return settings
 
     def findings(self, subject: object, settings: object) -> Iterator[Finding]:
@@ -81,6 +84,13 @@ class Rule:
     def _parameters(self) -> dict[str, inspect.Parameter]:
         _subject, *parameters = inspect.signature(self.check).parameters.values()
         return {one.name if one.kind == one.KEYWORD_ONLY else self.name: one for one in parameters}
+
+
+def _switched(written: Any, *, default: Any) -> Any:
+    """For a setting that is a number, `false` is off and `true` is the default. pydantic would read them as 0 and 1."""
+    if written is True and default is None:
+        raise ValueError("Give a number")
+    return (default if written else None) if isinstance(written, bool) else written
 
 
 RULES: dict[str, Rule] = {}  # by name, in the order in which a report gives their findings
