@@ -11,7 +11,7 @@ import pytest
 
 import asrsnap
 from asrsnap.commands import COMMANDS, commands
-from asrsnap.commands.add.listing import Source
+from asrsnap.commands.add.listing import ImportSource
 from asrsnap.engines.registry import BUILT_IN, make_engine
 from asrsnap.judge.pair import Pair
 from asrsnap.judge.tolerances import ClipRules, Rules
@@ -114,7 +114,7 @@ def test_the_example_engine_names_a_missing_model(monkeypatch, tmp_path):
 
 def test_the_example_importer_reads_its_layout(monkeypatch, tmp_path):
     (tmp_path / "PROMPTS").write_text("a hello there\n")
-    listing = example_with("read_prompts", monkeypatch)(Source.at(tmp_path))
+    listing = example_with("read_prompts", monkeypatch)(ImportSource.at(tmp_path))
     assert [(item.id, item.cells) for item in listing.items] == [("a", {"text": "hello there"})]
 
 

@@ -13,7 +13,7 @@ from stopping import contents
 def add(quick, tmp_path):
     quick.write("corpus.dvc", "outs: []")
     source = lay_out(tmp_path / "data", {"a.wav": None, "x/b.wav": None, "a.txt": "Hi"})
-    return lambda: import_clips(quick.root, source, ImportOptions(), say=lambda line: None)
+    return lambda: import_clips(quick.root, source, ImportOptions())
 
 
 def saving_meanwhile(project, monkeypatch, row, during="dvc"):

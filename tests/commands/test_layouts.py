@@ -6,7 +6,7 @@ import math
 import pytest
 
 from asrsnap.commands.add.layouts import read_layout
-from asrsnap.commands.add.listing import Source
+from asrsnap.commands.add.listing import ImportSource
 from asrsnap.errors import AsrsnapError
 from sounds import lay_out
 
@@ -100,7 +100,7 @@ LAYOUTS = {
 
 
 def found_in(path, text_column=None):
-    return read_layout(Source.at(path, text_column)).items
+    return read_layout(ImportSource.at(path, text_column)).items
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -216,6 +216,6 @@ def test_a_damaged_gzip_is_named(tmp_path):
 
 
 def test_no_file_is_passed_over_in_silence(tmp_path):
-    listing = read_layout(Source.at(lay_out(tmp_path, {"a.wav": None, "b.mkv": "?", "c.dss": "?"})))
+    listing = read_layout(ImportSource.at(lay_out(tmp_path, {"a.wav": None, "b.mkv": "?", "c.dss": "?"})))
     assert [item.id for item in listing.items] == ["a", "b"]
     assert listing.notes[0].startswith("Passed over 1 file, such as c.dss.")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from asrsnap.commands.add.listing import Found
-from asrsnap.commands.add.references import read_reference_list, with_listed_references
+from asrsnap.commands.add.listing import FoundClip
+from asrsnap.commands.add.references import read_references_to_add, with_references
 from asrsnap.errors import AsrsnapError
 from sounds import lay_out
 
@@ -11,9 +11,10 @@ from sounds import lay_out
 @pytest.fixture
 def matched(tmp_path):
     def match(saved, ids=("s1/a", "s2/b")):
-        items = [Found(name, tmp_path / "wav" / f"{name}.wav") for name in ids]
+        items = [FoundClip(name, tmp_path / "wav" / f"{name}.wav") for name in ids]
         lay_out(tmp_path, {"list.txt": saved})
-        return [item.problem or item.cells.get("text") for item in with_listed_references(items, tmp_path / "list.txt")]
+        clips = with_references(items, read_references_to_add(tmp_path / "list.txt"), tmp_path / "list.txt")
+        return [clip.problem or clip.cells.get("text") for clip in clips]
 
     return match
 
@@ -21,7 +22,8 @@ def matched(tmp_path):
 def test_a_list_may_be_packed_and_have_comments(tmp_path):
     lay_out(tmp_path, {"list.txt.gz": "; a comment\n\nhello: Hello: you.\ndigits/1: one\nmy clip\tTabbed\n"})
     expected = {"hello": "Hello: you.", "digits/1": "one", "my clip": "Tabbed"}
-    assert {name: entry.text for name, entry in read_reference_list(tmp_path / "list.txt.gz").items()} == expected
+    references = read_references_to_add(tmp_path / "list.txt.gz")
+    assert {name: entry.text for name, entry in references.items()} == expected
 
 
 @pytest.mark.parametrize(

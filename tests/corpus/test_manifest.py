@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
-from asrsnap.corpus.table import Row, Table, render_table
+from asrsnap.corpus.table import Table, TableRow, render_table
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import decode
 
@@ -107,7 +107,7 @@ def test_a_reference_of_several_lines_loads(columns, reference):
 
 
 def test_a_reference_that_looks_like_rows_is_written_so_that_it_loads():
-    written = render_table(Table(["id", "text"], [Row(0, {"id": "a", "text": "one\nb,two"})]))
+    written = render_table(Table(["id", "text"], [TableRow(0, {"id": "a", "text": "one\nb,two"})]))
     assert written == 'id,text\n"a","one\nb,two"\n'
     assert clips(written)[0].text == "one\nb,two"
 
@@ -115,6 +115,6 @@ def test_a_reference_that_looks_like_rows_is_written_so_that_it_loads():
 @settings(max_examples=100)
 @given(st.text(st.sampled_from("=+-@'a, \";\n会"), min_size=1).map(str.strip).filter(bool), st.sampled_from(",;\t"))
 def test_a_written_cell_is_no_formula_and_reads_back(text, delimiter):
-    written = render_table(Table(["id", "text"], [Row(0, {"id": "a", "text": text})], delimiter))
+    written = render_table(Table(["id", "text"], [TableRow(0, {"id": "a", "text": text})], delimiter))
     assert not re.match(rf'id.text\na{delimiter}"?[=+@-]', written.replace('"a"', "a", 1))
     assert clips(written)[0].text == text

@@ -32,7 +32,7 @@ def tracked(quick, monkeypatch):
 
 def test_add(tracked, tmp_path, stop):
     source = lay_out(tmp_path / "data", {"a.wav": None, "x/b.wav": None, "a.txt": "Hi"})
-    check_all_or_nothing(tracked, lambda: import_clips(tracked, source, ImportOptions(), say=lambda line: None), stop)
+    check_all_or_nothing(tracked, lambda: import_clips(tracked, source, ImportOptions()), stop)
 
 
 def in_folder(root, command, *arguments):

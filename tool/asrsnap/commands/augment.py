@@ -15,8 +15,8 @@ import numpy as np
 from asrsnap.audio import effects
 from asrsnap.audio.decoders import AudioError, Samples
 from asrsnap.audio.samples import RATE, ClipDecoder, decode, decoding, encode
-from asrsnap.commands.corpus_edits import CorpusEdit, editing, print_additions, seeded_order, with_progress
-from asrsnap.commands.shared import Amount, Decorator, here, seed_option, slice_option, tag_option
+from asrsnap.commands.corpus_edits import CorpusEdit, editing, seeded_order, with_progress
+from asrsnap.commands.shared import Decorator, NumberRange, here, seed_option, slice_option, tag_option
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.clip import SILENCE, Clip, is_silence, select
 from asrsnap.records.ids import canonical, id_problem
@@ -39,7 +39,7 @@ class _Variant(NamedTuple):
 
 
 def _amounts(name: str, *, within: tuple[float, float], metavar: str, help: str) -> Decorator:
-    return click.option(name, multiple=True, type=Amount(*within), metavar=metavar, help=help)
+    return click.option(name, multiple=True, type=NumberRange(*within), metavar=metavar, help=help)
 
 
 @click.command()
@@ -82,7 +82,6 @@ def augment(slices: Sequence[str], sample: int | None, tags: tuple[str, ...], se
             ]
             for variant in with_progress(variants):
                 _add(edit, variant, tags=tags, seed=seed)
-    print_additions(edit.result)
 
 
 def _read_noises(files: Sequence[str]) -> _Noises:
@@ -175,7 +174,7 @@ def _add(edit: CorpusEdit, variant: _Variant, *, tags: tuple[str, ...], seed: in
     if existing:
         if variant.has_noise:
             _refuse_other_noise(edit.corpus, existing, partial(variant.make, chance))
-        edit.result.present += 1
+        edit.present += 1
         if source and source.text != existing.text:
             edit.skip(name, "its reference is no longer its source's; edit it in clips.csv")
         return
@@ -185,7 +184,7 @@ def _add(edit: CorpusEdit, variant: _Variant, *, tags: tuple[str, ...], seed: in
     try:
         like, samples = variant.make(chance)
     except AsrsnapError as error:
-        edit.skip(name, f"its audio {error}" if isinstance(error, AudioError) else str(error))
+        edit.skip(name, error)
         return
     whole = replace(like, id=name, audio=f"{FOLDER}/{name}.flac", start=None, end=None, channel=None)
     edit.add(replace(whole, tags=tags, labels={**like.labels, "condition": variant.condition}), encode(samples, "FLAC"))

@@ -4,7 +4,7 @@ import filecmp
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -12,10 +12,11 @@ from typing import TypeVar
 import click
 from tqdm import tqdm
 
+from asrsnap.audio.decoders import AudioError
 from asrsnap.audio.suffixes import is_audio_name
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import cells_of, clips_of, parse_manifest, row_id, without_empty
-from asrsnap.corpus.table import Row, render_table
+from asrsnap.corpus.table import Cells, TableRow, render_table
 from asrsnap.corpus.tracking import ignore_corpus, require_pulled, uses_dvc
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import encode_like, read_text
@@ -24,25 +25,12 @@ from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.ids import collisions, file_stem
 from asrsnap.transactions import Transaction, transaction
-from asrsnap.wording import listing, plural, printable, quoted
+from asrsnap.wording import a_few, listing, plural, printable, quoted
 
 _MOST_REASONS = 30
 _MOST_IDS = 5
 
 T = TypeVar("T")
-Cells = dict[str, str]
-
-
-@dataclass
-class Additions:
-    """What became of the clips that were asked for."""
-
-    added: list[Clip] = field(default_factory=list)
-    present: int = 0  # were there already
-    completed: dict[str, Cells] = field(default_factory=dict)  # for those, by id, the empty cells that were filled
-    skipped: dict[str, list[str]] = field(default_factory=dict)  # ids by reason
-    strays: list[str] = field(default_factory=list)  # audio that corpus.dvc has just taken in, and no clip uses
-    uses_dvc: bool = True
 
 
 class CorpusEdit:
@@ -50,7 +38,10 @@ class CorpusEdit:
 
     def __init__(self, project: Project, files: Transaction) -> None:
         self.corpus = project.corpus
-        self.result = Additions(uses_dvc=uses_dvc(project.root))
+        self.added: list[Clip] = []
+        self.present = 0  # how many of those asked for were there already
+        self.completed: dict[str, Cells] = {}  # for those, by id, the empty cells that are filled in
+        self._skipped: dict[str, list[str]] = {}  # ids by reason
         self._files = files
         self._clips = {clip.id.casefold(): clip for clip in project.clips}
         self._spellings = {clip.audio.casefold(): clip.audio for clip in project.clips}
@@ -71,15 +62,29 @@ class CorpusEdit:
     def add(self, clip: Clip, source: Path | bytes | None) -> None:
         """`clip.audio` is the name wished for its audio, if it has any."""
         for column, cell in cells_of(clip).items():
-            require_unicode(cell, f"its {column}")
-            require_unicode(column, "the column")
+            require_unicode(f"{column}: {cell}", "its cell")
         if source is not None:
             clip = replace(clip, audio=self._name_in_corpus(source) or self._store(source, clip.audio))
         self._clips[clip.id.casefold()] = clip
-        self.result.added.append(clip)
+        self.added.append(clip)
 
-    def skip(self, clip: str, why: str) -> None:
-        self.result.skipped.setdefault(why, []).append(clip)
+    def skip(self, clip: str, why: str | AsrsnapError) -> None:
+        reason = f"its audio {why}" if isinstance(why, AudioError) else str(why)
+        self._skipped.setdefault(reason.rstrip("."), []).append(clip)
+
+    def summary(self) -> Iterator[str]:
+        counts = {
+            "with no reference": sum(not clip.text for clip in self.added),
+            "already there": self.present,
+            "of those had empty cells filled in": len(self.completed),
+        }
+        details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
+        yield f"Added {plural(len(self.added), 'clip')}{details}."
+        skipped = list(self._skipped.items())
+        for why, clips in skipped[:_MOST_REASONS]:
+            yield printable(f"Skipped {len(clips):,} ({a_few(clips, _MOST_IDS)}): {why}.")
+        if rest := sum(len(clips) for _, clips in skipped[_MOST_REASONS:]):
+            yield f"Skipped {rest:,} more, for other reasons."
 
     def _name_in_corpus(self, source: Path | bytes) -> str | None:
         if isinstance(source, bytes) or not source.resolve().is_relative_to(self.corpus.resolve()):
@@ -102,20 +107,28 @@ class CorpusEdit:
 
 @contextmanager
 def editing(root: Path) -> Iterator[CorpusEdit]:
+    """When the block ends, its clips go into clips.csv and their audio to DVC, and the user is told what was done."""
     with transaction(root) as files:
-        edit = CorpusEdit(Project(root), files)
-        result = edit.result
-        untracked = require_pulled(root) if result.uses_dvc else []
+        edit, is_tracked, strays = CorpusEdit(Project(root), files), uses_dvc(root), []
+        untracked = require_pulled(root) if is_tracked else []
         yield edit
-        _refuse_collisions(edit.clips)
+        _refuse_collisions([clip.id for clip in edit.clips])
         used = {f"corpus/{clip.audio}" for clip in edit.clips}
-        lacks_used_audio = bool(result.present) and not used.isdisjoint(untracked)
-        if result.uses_dvc and (any(clip.audio for clip in result.added) or lacks_used_audio):
+        lacks_used_audio = edit.present and not used.isdisjoint(untracked)
+        if is_tracked and (any(clip.audio for clip in edit.added) or lacks_used_audio):
             track_corpus(root, files)
-            result.strays = [name for name in untracked if name not in used and is_audio_name(name)]
-        if result.added or result.completed:
-            added, filled = [cells_of(clip) for clip in result.added], result.completed
-            rewrite_rows(root, files, lambda rows: [filled.get(row_id(row), {}) | row for row in [*rows, *added]])
+            strays = [printable(name) for name in untracked if name not in used and is_audio_name(name)]
+        if edit.added or edit.completed:
+            added = [cells_of(clip) for clip in edit.added]
+            rewrite_rows(root, files, lambda rows: [edit.completed.get(row_id(row), {}) | row for row in rows + added])
+    click.echo("\n".join(edit.summary()))
+    if strays:
+        click.echo(f"corpus.dvc now also tracks audio that no clip uses:\n{listing(strays)}")
+        click.echo("If another branch left it, delete it and run `dvc add corpus` before you push.")
+    if edit.added or edit.completed:
+        click.echo(f"Next: {'dvc repro' if is_tracked else 'asrsnap run'} && pytest --snapshot-update")
+    elif not edit.present:
+        raise AsrsnapError("There was nothing to add.")
 
 
 def with_progress(items: Iterable[T], total: int | None = None) -> Iterable[T]:
@@ -123,10 +136,8 @@ def with_progress(items: Iterable[T], total: int | None = None) -> Iterable[T]:
     return tqdm(items, total=total, unit="clip", disable=None, leave=False)
 
 
-def _refuse_collisions(clips: Iterable[Clip]) -> None:
-    ids = [clip.id for clip in clips]
-    collision = next(collisions(ids), None)
-    if collision:
+def _refuse_collisions(ids: list[str]) -> None:
+    if collision := next(collisions(ids), None):
         raise AsrsnapError(f"id {quoted(ids[collision.position])} {collision.why}. Nothing was added; give a --prefix.")
 
 
@@ -162,10 +173,9 @@ def _changed(text: str, change: Callable[[list[Cells]], list[Cells]]) -> str:
     if after == before:
         return text
     for cells in after:
-        for column, cell in cells.items():
-            require_unicode(cell, f"clips.csv: {column}")
+        require_unicode(",".join(cells.values()), "clips.csv: the row")
     columns = dict.fromkeys([*table.columns, *(column for cells in after for column in cells if column)])
-    changed = render_table(replace(table, columns=list(columns), rows=[Row(0, cells) for cells in after]))
+    changed = render_table(replace(table, columns=list(columns), rows=[TableRow(0, cells) for cells in after]))
     clips_of(parse_manifest(changed, "clips.csv as it would be"), "clips.csv as it would be")  # it must read back
     has_windows_line_ends = text.partition("\n")[0].endswith("\r")
     return changed.replace("\n", "\r\n") if has_windows_line_ends else changed
@@ -174,27 +184,3 @@ def _changed(text: str, change: Callable[[list[Cells]], list[Cells]]) -> str:
 def seeded_order(name: str, seed: int) -> bytes:
     """A sort key that shuffles."""
     return hashlib.sha256(f"{seed} {name}".encode(errors="replace")).digest()
-
-
-def print_additions(additions: Additions) -> None:
-    counts = {
-        "with no reference": sum(not clip.text for clip in additions.added),
-        "already there": additions.present,
-        "of those had empty cells filled in": len(additions.completed),
-    }
-    details = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
-    click.echo(f"Added {plural(len(additions.added), 'clip')}{details}.")
-    skipped = list(additions.skipped.items())
-    for why, clips in skipped[:_MOST_REASONS]:
-        more = f" and {len(clips) - _MOST_IDS:,} more" if len(clips) > _MOST_IDS else ""
-        click.echo(printable(f"Skipped {len(clips):,} ({', '.join(clips[:_MOST_IDS])}{more}): {why}."))
-    if rest := sum(len(clips) for _, clips in skipped[_MOST_REASONS:]):
-        click.echo(f"Skipped {rest:,} more, for other reasons.")
-    if additions.strays:
-        click.echo("corpus.dvc now also tracks audio that no clip uses:")
-        click.echo(listing([printable(name) for name in additions.strays]))
-        click.echo("If another branch left it, delete it and run `dvc add corpus` before you push.")
-    if additions.added or additions.completed:
-        click.echo(f"Next: {'dvc repro' if additions.uses_dvc else 'asrsnap run'} && pytest --snapshot-update")
-    elif not additions.present:
-        raise AsrsnapError("There was nothing to add.")

@@ -13,7 +13,7 @@ from asrsnap.commands.shared import (
     COULD_NOT_JUDGE,
     EXISTING,
     GATE_FAILED,
-    Amount,
+    NumberRange,
     emit,
     format_option,
     here,
@@ -50,7 +50,7 @@ from asrsnap.wording import plural, quoted
 @click.option("--counts-only", is_flag=True, help="Markdown: leave out all speech.")
 @click.option(
     "--audio-mb",
-    type=Amount(0, 500),
+    type=NumberRange(0, 500),
     default=20,
     envvar="ASRSNAP_AUDIO_MB",
     show_default=True,

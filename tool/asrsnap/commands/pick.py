@@ -8,9 +8,10 @@ from dataclasses import replace
 import click
 
 from asrsnap.audio.samples import estimate_seconds
-from asrsnap.commands.corpus_edits import Cells, rewrite_rows, seeded_order
+from asrsnap.commands.corpus_edits import rewrite_rows, seeded_order
 from asrsnap.commands.shared import here
 from asrsnap.corpus.manifest import items_of, row_id
+from asrsnap.corpus.table import Cells
 from asrsnap.judge.cautions import record_command
 from asrsnap.judge.noise_floor import current_floor
 from asrsnap.records.clip import SMOKE, Clip, is_silence

@@ -14,9 +14,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from asrsnap.bench.baselines import parse_baseline, render_baseline
-from asrsnap.commands.corpus_edits import Cells, rewrite_rows, track_corpus
+from asrsnap.commands.corpus_edits import rewrite_rows, track_corpus
 from asrsnap.commands.shared import here
 from asrsnap.corpus.manifest import row_id
+from asrsnap.corpus.table import Cells
 from asrsnap.corpus.tracking import require_pulled, restorable, uses_dvc
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError

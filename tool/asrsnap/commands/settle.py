@@ -13,10 +13,9 @@ from typing import NamedTuple, TypeVar
 import click
 from ruamel.yaml import YAML
 
-from asrsnap.commands.corpus_edits import Cells
 from asrsnap.commands.shared import FILE, GATE_FAILED, here, say
 from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id
-from asrsnap.corpus.table import Row, Table, render_table
+from asrsnap.corpus.table import Cells, Table, TableRow, render_table
 from asrsnap.corpus.tracking import uses_dvc
 from asrsnap.errors import AsrsnapError, SyncError
 from asrsnap.files import decode, encode_like, read_text, rewrite_text, state_folder, write_text
@@ -223,7 +222,9 @@ def merge_manifests(base: str, ours: str, theirs: str) -> str:
     rows = _merge_rows(*({row_id(row.cells): row.cells for row in table.rows} for table in tables))
     kept_columns, _ = merge_keys(*(dict.fromkeys(table.columns, True) for table in tables))
     columns = dict.fromkeys([*kept_columns, *(column for cells in rows for column in cells)])
-    merged = replace(tables[1], columns=list(columns), rows=[Row(line, cells) for line, cells in enumerate(rows, 2)])
+    merged = replace(
+        tables[1], columns=list(columns), rows=[TableRow(line, cells) for line, cells in enumerate(rows, 2)]
+    )
     clips_of(merged)  # two additions may collide by case
     return render_table(merged)
 

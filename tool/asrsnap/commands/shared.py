@@ -35,7 +35,7 @@ seed_option = click.option(
 )
 
 
-class Amount(click.FloatRange):
+class NumberRange(click.FloatRange):
     """A number within a range. click's own lets NaN through, since that is below and above nothing."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:

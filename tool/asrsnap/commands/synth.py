@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from asrsnap.audio.samples import decode, encode
-from asrsnap.commands.corpus_edits import CorpusEdit, editing, print_additions, with_progress
+from asrsnap.commands.corpus_edits import CorpusEdit, editing, with_progress
 from asrsnap.commands.shared import FILE, here, tag_option, warn_of_exposure
 from asrsnap.corpus.jsonlines import require_unicode
 from asrsnap.corpus.manifest import COLUMNS, clip_of, without_empty
-from asrsnap.corpus.table import Row, parse_table, split_lines
+from asrsnap.corpus.table import TableRow, parse_table, split_lines
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.programs import call
@@ -43,7 +43,9 @@ def synth(sentences: Path, voice: str, language: str, tags: tuple[str, ...]) -> 
     if sentences.suffix.lower() in (".csv", ".tsv"):
         rows = parse_table(text, str(sentences), needs=["text"], knows=[*COLUMNS, "voice", "say"]).rows
     else:
-        rows = [Row(number, {"text": line.strip()}) for number, line in enumerate(split_lines(text), 1) if line.strip()]
+        rows = [
+            TableRow(number, {"text": line.strip()}) for number, line in enumerate(split_lines(text), 1) if line.strip()
+        ]
     defaults = {"voice": voice, "language": language, "condition": "synthetic", "text": ""}
     with editing(here().root) as edit:
         for row in with_progress(rows):
@@ -51,20 +53,19 @@ def synth(sentences: Path, voice: str, language: str, tags: tuple[str, ...]) -> 
                 _add_sentence(edit, defaults | row.cells | {"tags": ";".join([row.cells.get("tags", ""), *tags])})
             except AsrsnapError as error:
                 raise AsrsnapError(f"{sentences}, line {row.line}: {error}") from None
-    print_additions(edit.result)
     warn_of_exposure(sentences)
 
 
 def _add_sentence(edit: CorpusEdit, cells: dict[str, str]) -> None:
     pronounced = cells.pop("say", cells["text"])
-    clip = clip_of(Row(0, without_empty({"id": _id_for(cells)} | cells)))
+    clip = clip_of(TableRow(0, without_empty({"id": _id_for(cells)} | cells)))
     existing = edit.existing(clip.id)
     if not pronounced:
         edit.skip(clip.id, "it has no text")
     elif existing and existing.text != clip.text:
         edit.skip(clip.id, "another clip has this id")
     elif existing:
-        edit.result.present += 1
+        edit.present += 1
     else:
         with tempfile.TemporaryDirectory() as folder:
             line = " ".join(pronounced.split()) + "\n"

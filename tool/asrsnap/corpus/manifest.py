@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from asrsnap.corpus.table import Row, Table, parse_table
+from asrsnap.corpus.table import Table, TableRow, parse_table
 from asrsnap.errors import AsrsnapError
 from asrsnap.languages import language_code
 from asrsnap.records.clip import Clip
@@ -72,7 +72,7 @@ def as_on_disk(folder: Path, written: str) -> str:
     return "/".join(names)
 
 
-def clip_of(row: Row) -> Clip:
+def clip_of(row: TableRow) -> Clip:
     cells = row.cells
     name = row_id(cells)
     audio = cells.get("audio", "").replace("\\", "/")
@@ -136,6 +136,14 @@ def parse_channel(written: str) -> int | None:
     return int(digits)
 
 
+def parse_number(written: str) -> float:
+    """It may have a decimal comma. NaN if it is no number."""
+    try:
+        return float(written.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
 def _check_names(name: str, audio: str) -> None:
     if audio and leaves_its_folder(audio):
         raise AsrsnapError(f"audio {quoted(audio)} is outside corpus/. Import it with `asrsnap add`.")
@@ -156,10 +164,7 @@ def _check_names(name: str, audio: str) -> None:
 def _seconds(cells: Mapping[str, str], column: str) -> float | None:
     if column not in cells:
         return None
-    try:
-        seconds = float(cells[column].replace(",", "."))
-    except ValueError:
-        seconds = math.nan
+    seconds = parse_number(cells[column])
     if not 0 <= seconds < 10**9:
         raise AsrsnapError(f"{column} {quoted(cells[column])} is not a number of seconds, such as 12.5.")
     return seconds

@@ -30,9 +30,12 @@ _FOOTER = re.compile(rf"\s*+{_FENCE}\s*|{_TOTAL}{_FIGURES}|[\s,;|]*")
 _RULE = re.compile(r":?-{3,}:?")  # each cell under the header of a Markdown table
 
 
-class Row(NamedTuple):
+Cells = dict[str, str]  # by column
+
+
+class TableRow(NamedTuple):
     line: int
-    cells: dict[str, str]  # by column, without the empty ones
+    cells: Cells  # without the empty ones
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Header:
 @dataclass(frozen=True)
 class Table:
     columns: list[str]
-    rows: list[Row] = field(default_factory=list)
+    rows: list[TableRow] = field(default_factory=list)
     delimiter: str = ","
     title: str = ""  # whatever stood above the header
     footer: str = ""  # a row of totals or a closing fence
@@ -116,7 +119,7 @@ def parse_table(
     for line, cells in _records(lines, header, place, literal_quotes=literal_quotes):
         if len(cells) > len(columns) or "" in columns:
             _refuse_unnamed(cells, header, f"{place}, line {line}")
-        rows.append(Row(line, {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}))
+        rows.append(TableRow(line, {name: cell for name, cell in zip(columns, cells, strict=False) if name and cell}))
         if len(rows) > MAX_ROWS:
             raise AsrsnapError(f"{place} is over the limit of {MAX_ROWS:,} rows.")
     named = [name for name in columns if name]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from asrsnap.audio.samples import RATE, estimate_seconds
 from asrsnap.audio.suffixes import AUDIO_SUFFIXES, is_audio_name
-from asrsnap.commands.add.listing import Found, Listing, NoAudioListed, Source, clips_of_cues
+from asrsnap.commands.add.listing import FoundClip, ImportSource, Listing, NoAudioListed, clips_of_cues
 from asrsnap.corpus.subtitles import SUBTITLE_SUFFIXES, parse_subtitles
 from asrsnap.corpus.table import split_lines
 from asrsnap.errors import AsrsnapError
@@ -25,7 +25,7 @@ _MOST_EXAMPLES = 10  # one for each suffix
 _LEAST_TICKS = 1000  # samples, milliseconds or HTK's tenths of a microsecond: no recording is shorter
 
 
-def read_audio_files(source: Source) -> Listing:
+def read_audio_files(source: ImportSource) -> Listing:
     files = source.files if source.is_folder else _with_its_companions(source.path)
     recordings: dict[Path, list[Path]] = {}  # by path without a suffix
     for path in files:
@@ -39,11 +39,14 @@ def read_audio_files(source: Source) -> Listing:
         try:
             items += _clips_of(name, audio, texts.get(stem, []), whole=source.whole)
         except AsrsnapError as error:
-            items.append(Found(name, None, problem=str(error)))
+            items.append(FoundClip(name, None, problem=str(error)))
         items += [
-            Found(name + other.suffix, None, problem=f"a {audio.suffix} file has the same name") for other in others
+            FoundClip(name + other.suffix, None, problem=f"a {audio.suffix} file has the same name") for other in others
         ]
-    return Listing("audio files", items, [*_notes(texts), *_passed_over(files)])
+    notes = _passed_over(files)
+    if any(not _is_subtitles(first) and any(map(_is_subtitles, others)) for first, *others in texts.values()):
+        notes.append("Where audio has both a text and subtitles, the text was read. Name the subtitles to use those.")
+    return Listing("audio files", items, notes)
 
 
 def _with_its_companions(path: Path) -> list[Path]:
@@ -87,24 +90,17 @@ def _texts_by_recording(files: list[Path], recordings: dict[Path, list[Path]]) -
     return texts
 
 
-def _clips_of(name: str, audio: Path, texts: list[Path], *, whole: bool) -> list[Found]:
+def _clips_of(name: str, audio: Path, texts: list[Path], *, whole: bool) -> list[FoundClip]:
     if not texts:
-        return [Found(name, audio)]
+        return [FoundClip(name, audio)]
     if not _is_subtitles(texts[0]):
-        return [Found(name, audio, {"text": _read_sidecar(texts[0], audio)})]
+        return [FoundClip(name, audio, {"text": _read_sidecar(texts[0], audio)})]
     if len({path.stem for path in texts}) > 1:
         raise AsrsnapError("it has several files of subtitles, and some may be translations; add one by its name")
     cues = parse_subtitles(read_text(texts[0]), texts[0].name)
     if not cues:
         raise AsrsnapError(f"{texts[0].name} has no cues")
-    return clips_of_cues(Found(name, audio), cues, whole=whole)
-
-
-def _notes(texts: dict[Path, list[Path]]) -> list[str]:
-    for first, *others in texts.values():
-        if not _is_subtitles(first) and any(map(_is_subtitles, others)):
-            return ["Where audio has both a text and subtitles, the text was read. Name the subtitles to use those."]
-    return []
+    return clips_of_cues(FoundClip(name, audio), cues, whole=whole)
 
 
 def _passed_over(files: list[Path]) -> list[str]:

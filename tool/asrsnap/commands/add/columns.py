@@ -3,20 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from asrsnap.commands.add.listing import Found, locate
+from asrsnap.commands.add.listing import FoundClip, locate
 from asrsnap.corpus.jsonlines import require_unicode
-from asrsnap.corpus.manifest import COLUMNS, TEXT_ALIASES
-from asrsnap.corpus.table import column_name
+from asrsnap.corpus.manifest import COLUMNS, TEXT_ALIASES, parse_number
+from asrsnap.corpus.table import Cells, column_name
 from asrsnap.corpus.transcripts import is_prediction
 from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import leaves_its_folder
 from asrsnap.wording import quoted, suggestion
-
-Cells = dict[str, str]
 
 # For each column of clips.csv, what it is called elsewhere. The first that a table has is taken.
 ALIASES = {
@@ -38,35 +36,29 @@ _NEEDED_WHOLE = {"duration", *(alias for role in ("audio", "text", "id", "start"
 _CLIENT_ID_DIGITS = 12  # Common Voice's has 128
 
 
-@dataclass(frozen=True)
-class Columns:
-    roles: dict[str, str]  # for each key of ALIASES, the table's own column, or ""
-    others: list[str]  # kept under their own names
-    notes: list[str] = field(default_factory=list)
-
-    def cells(self, row: Cells) -> Cells:
-        """The row under the names of clips.csv."""
-        cells = {name: row.get(name, "") for name in self.others}
-        cells |= {role: row.get(name, "") if name else "" for role, name in self.roles.items()}
-        if self.roles["speaker"] == "client_id":
-            cells["speaker"] = cells["speaker"][:_CLIENT_ID_DIGITS]
-        return cells
-
-
-def read_columns(rows: Sequence[Cells], text_column: str | None, place: Path) -> Columns:
+def renamed(rows: Sequence[Cells], text_column: str | None, place: Path) -> tuple[list[Cells], list[str]]:
+    """The rows under the names of clips.csv, and a note of any guess. Other columns keep their own names."""
     columns = list(dict.fromkeys(column for row in rows for column in row))
     roles = {role: next((name for name in aliases if name in columns), "") for role, aliases in ALIASES.items()}
     others = [name for name in columns if name not in KNOWN_COLUMNS and not is_prediction(name)]
-    notes: list[str] = []
+    notes = []
     if text_column:
         roles["text"] = column_name(text_column)
         if roles["text"] not in columns:
             raise AsrsnapError(f"{place} has no column {quoted(text_column)}. {suggestion(roles['text'], columns)}")
-    elif not roles["text"]:
-        roles["text"] = _guess_text_column(rows, others, place)
-        if roles["text"]:
-            notes.append(f"Took the column {quoted(roles['text'])} for the references (--text-column chooses).")
-    return Columns(roles, [name for name in others if name != roles["text"]], notes)
+    elif not roles["text"] and (guess := _guess_text_column(rows, others, place)):
+        roles["text"] = guess
+        notes.append(f"Took the column {quoted(guess)} for the references (--text-column chooses).")
+    sources = {name: name for name in others if name != roles["text"]} | roles
+
+    def cells_of(row: Cells) -> Cells:
+        cells = {ours: row.get(theirs, "") if theirs else "" for ours, theirs in sources.items()}
+        if roles["speaker"] == "client_id":
+            cells["speaker"] = cells["speaker"][:_CLIENT_ID_DIGITS]
+        # With no offset, a duration is just the file's length. An offset that is there but empty is 0, as in NeMo.
+        return cells | {"duration": row.get("duration", "") if roles["start"] in row else ""}
+
+    return list(map(cells_of, rows)), notes
 
 
 def _guess_text_column(rows: Sequence[Cells], columns: list[str], place: Path) -> str:
@@ -82,33 +74,30 @@ def _are_sentences(values: list[str]) -> bool:
     return len(set(values)) > half and sum(" " in value or not value.isascii() for value in values) > half
 
 
-def clips_in_rows(rows: Sequence[Cells], columns: Columns, *, folder: Path, top: Path) -> list[Found]:
-    """The table is in `folder`. An id that comes from a file's name keeps the folders between `top` and there."""
-    items = [_clip_in_row(row, columns, folder=folder, top=top) for row in rows]
+def clips_in_rows(rows: Sequence[Cells], *, folder: Path, top: Path) -> list[FoundClip]:
+    """The renamed rows' table is in `folder`. An id made of a file's name keeps the folders below `top`."""
+    items = [_clip_in_row(row, folder=folder, top=top) for row in rows]
     # Rows for the two sides of a call may differ in nothing but their channel, so then it is a part of their ids.
     sides = Counter(name for name, _ in {(item.id, item.cells.get("channel", "")) for item in items})
     return [_with_channel_in_id(item) if sides[item.id] > 1 else item for item in items]
 
 
-def _with_channel_in_id(item: Found) -> Found:
+def _with_channel_in_id(item: FoundClip) -> FoundClip:
     channel = item.cells.get("channel", "").lower().removesuffix(".0")
     return replace(item, id=f"{item.id}-channel-{channel}") if channel else item
 
 
-def _clip_in_row(row: Cells, columns: Columns, *, folder: Path, top: Path) -> Found:
-    cells = columns.cells(row)
-    audio = cells.pop("audio")
+def _clip_in_row(cells: Cells, *, folder: Path, top: Path) -> FoundClip:
+    name, audio, duration = cells.pop("id"), cells.pop("audio"), cells.pop("duration")
     if not audio:
-        return Found(cells.pop("id") or "a row", None, cells, "it names no audio")
-    name = cells.pop("id") or _id_from_audio(audio, cells["start"], folder.relative_to(top))
-    # With no offset, a duration is just the file's length. An offset that is there but empty is 0, as NeMo has it.
-    if columns.roles["start"] in row and not cells["end"] and row.get("duration"):
-        try:
-            start, duration = _number(cells["start"] or "0"), _number(row["duration"])
-        except ValueError:
-            return Found(name, None, cells, "its offset or duration is not a number")
-        if cells["start"] or duration:
-            cells["end"] = f"{start + duration:.4f}"
+        return FoundClip(name or "a row", None, cells, "it names no audio")
+    name = name or _id_from_audio(audio, cells["start"], folder.relative_to(top))
+    if duration and not cells["end"]:
+        start, length = parse_number(cells["start"] or "0"), parse_number(duration)
+        if not math.isfinite(start + length):
+            return FoundClip(name, None, cells, "its offset or duration is not a number")
+        if cells["start"] or length:
+            cells["end"] = f"{start + length:.4f}"
     return locate(name, audio, near=folder, cells=cells)
 
 
@@ -120,13 +109,6 @@ def _id_from_audio(audio: str, start: str, above: Path) -> str:
         name = (above / str(path).removesuffix(path.suffix)).as_posix()
     starts_later = bool(start.strip("0.,"))
     return f"{name}@{start.replace(',', '.')}" if starts_later else name
-
-
-def _number(written: str) -> float:
-    number = float(written.replace(",", "."))
-    if not math.isfinite(number):
-        raise ValueError(written)
-    return number
 
 
 def cells_of_record(record: dict[str, Any], place: str) -> Cells:

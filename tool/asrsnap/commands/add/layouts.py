@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from asrsnap.commands.add.audio_files import read_audio_files
-from asrsnap.commands.add.listing import Found, Listing, Source, locate, read_maybe_gzipped
-from asrsnap.commands.add.tables import read_packed, read_spontaneous, read_tables
+from asrsnap.commands.add.listing import FoundClip, ImportSource, Listing, locate, read_maybe_gzipped
+from asrsnap.commands.add.parquet import read_packed
+from asrsnap.commands.add.tables import read_spontaneous, read_tables
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.corpus.text_lists import parse_keyed
 from asrsnap.errors import AsrsnapError
@@ -18,56 +19,38 @@ _Entry = dict[str, Any]
 _ROUNDING_SECONDS = 0.01
 
 
-class _Segment(NamedTuple):
-    recording: str
-    start: str = ""
-    end: str = ""
-    channel: str = ""
-
-
-def read_kaldi(source: Source) -> Listing | None:
+def read_kaldi(source: ImportSource) -> Listing | None:
     """A Kaldi data directory. Naming one of its main files means the whole of it."""
     folder = source.folder
     names_a_part = not source.is_folder and source.path.name in ("wav.scp", "segments", "text")
     if not names_a_part and not (source.is_folder and (folder / "wav.scp").is_file()):
         return None
-    recordings = _values_in(folder / "wav.scp")
-    segments = _values_in(folder / "segments")
-    texts = _values_in(folder / "text")
-    speakers = _values_in(folder / "utt2spk")
-    languages = _values_in(folder / "utt2lang")
-    genders = _values_in(folder / "spk2gender")
+    names = ("wav.scp", "segments", "text", "utt2spk", "utt2lang", "spk2gender")
+    recordings, segments, texts, speakers, languages, genders = (_values_in(folder / name) for name in names)
     items = []
     for name in dict.fromkeys([*(segments or recordings), *texts]):
-        segment = _Segment(*(segments.get(name) or name).split()[:4])
+        recording, *part = (segments.get(name) or name).split()
         speaker = speakers.get(name, "")
-        cells = {
-            "text": texts.get(name, ""),
-            "language": languages.get(name, ""),
-            "start": segment.start,
-            "end": "" if segment.end.startswith("-1") else segment.end,  # -1 is the end of the file
-            "channel": segment.channel,
-            "speaker": speaker,
-            "gender": genders.get(speaker, ""),
-        }
-        if segment.recording in recordings:
-            items.append(locate(name, recordings[segment.recording], near=folder, cells=cells))
+        cells = {"text": texts.get(name, ""), "language": languages.get(name, "")}
+        cells |= dict(zip(("start", "end", "channel"), part, strict=False))
+        cells |= {"speaker": speaker, "gender": genders.get(speaker, "")}
+        if cells.get("end", "").startswith("-1"):  # the end of the file
+            del cells["end"]
+        if recording in recordings:
+            items.append(locate(name, recordings[recording], near=folder, cells=cells))
         else:
-            items.append(Found(name, None, cells, "wav.scp lacks its recording"))
+            items.append(FoundClip(name, None, cells, "wav.scp lacks its recording"))
     return Listing("Kaldi", items)
 
 
-def read_librispeech(source: Source) -> Listing | None:
+def read_librispeech(source: ImportSource) -> Listing | None:
     """A folder for each chapter, with its FLAC files and one file of their references."""
-    chapters = [path for path in source.files if path.name.endswith(".trans.txt")]
-    if not chapters:
-        return None
     items = []
-    for chapter in chapters:
+    for chapter in (path for path in source.files if path.name.endswith(".trans.txt")):
         for name, text in _values_in(chapter).items():
             cells = {"text": text, "language": "en", "speaker": name.partition("-")[0]}
             items.append(locate(name, f"{name}.flac", near=chapter.parent, cells=cells))
-    return Listing("LibriSpeech", items)
+    return Listing("LibriSpeech", items) if items else None
 
 
 def _values_in(path: Path) -> dict[str, str]:
@@ -75,7 +58,7 @@ def _values_in(path: Path) -> dict[str, str]:
     return {entry.id: entry.text for entry in parse_keyed(read_text(path))} if path.is_file() else {}
 
 
-def read_lhotse(source: Source) -> Listing | None:
+def read_lhotse(source: ImportSource) -> Listing | None:
     manifests = [path for path in source.top_files if _is_lhotse(path)]
     if not manifests:
         return None
@@ -109,14 +92,14 @@ def _entries(paths: list[Path]) -> list[_Entry]:
     return [entry for path in paths for _, entry in parse_objects(read_maybe_gzipped(path), str(path))]
 
 
-def _clips_in(entry: _Entry, recordings: dict[str, _Entry], folder: Path) -> list[Found]:
+def _clips_in(entry: _Entry, recordings: dict[str, _Entry], folder: Path) -> list[FoundClip]:
     """The entry is a supervision, a recording or a cut."""
     if "recording_id" in entry:
         return [_clip(entry, recordings.get(entry["recording_id"]), folder)]
     if "sources" in entry:
         return [_clip(_whole(entry), entry, folder)]
     if "recording" not in entry:
-        return [Found(str(entry["id"]), None, problem="the cut has no single recording; save its audio first")]
+        return [FoundClip(str(entry["id"]), None, problem="the cut has no single recording; save its audio first")]
     supervisions = entry.get("supervisions") or [_whole(entry)]
     # Within a cut, times count from the cut's start.
     shifted = [supervision | {"start": entry["start"] + supervision["start"]} for supervision in supervisions]
@@ -128,24 +111,24 @@ def _whole(entry: _Entry) -> _Entry:
     return {"id": entry["id"], "start": 0, "duration": entry["duration"], "channel": entry.get("channel")}
 
 
-def _clip(supervision: _Entry, recording: _Entry | None, folder: Path) -> Found:
+def _clip(supervision: _Entry, recording: _Entry | None, folder: Path) -> FoundClip:
     name = str(supervision["id"])
     cells = {key: str(supervision.get(key) or "") for key in ("text", "language", "speaker", "gender")}
     if not recording:
-        return Found(name, None, cells, "no recordings manifest beside it has its recording")
+        return FoundClip(name, None, cells, "no recordings manifest beside it has its recording")
     if recording.get("transforms"):
-        return Found(name, None, cells, "its recording is transformed on the fly; save its audio first")
+        return FoundClip(name, None, cells, "its recording is transformed on the fly; save its audio first")
     start = supervision["start"]
     end = start + supervision["duration"]
     if not math.isfinite(end + recording["duration"]):
-        return Found(name, None, cells, "its start or duration is not a number")
+        return FoundClip(name, None, cells, "its start or duration is not a number")
     if start > 0 or end < recording["duration"] - _ROUNDING_SECONDS:
         cells |= {"start": f"{start:.4f}", "end": f"{end:.4f}"}
     channel = supervision.get("channel")
     channels = [channel] if isinstance(channel, int) else channel or []
     file = next((file for file in recording["sources"] if set(channels) <= set(file["channels"])), None)
     if not file:
-        return Found(name, None, cells, "its channels are in several files")
+        return FoundClip(name, None, cells, "its channels are in several files")
     if len(channels) == 1 and len(file["channels"]) > 1:
         cells["channel"] = str(file["channels"].index(channels[0]))
     written = f"{file['source']} |" if file["type"] == "command" else file["source"]
@@ -153,7 +136,7 @@ def _clip(supervision: _Entry, recording: _Entry | None, folder: Path) -> Found:
 
 
 # Each returns None for a source that is not its own. The first to answer wins, so the most particular come first.
-LAYOUTS: tuple[Callable[[Source], Listing | None], ...] = (
+LAYOUTS: tuple[Callable[[ImportSource], Listing | None], ...] = (
     read_kaldi,
     read_lhotse,
     read_librispeech,
@@ -163,10 +146,6 @@ LAYOUTS: tuple[Callable[[Source], Listing | None], ...] = (
 )
 
 
-def read_layout(source: Source) -> Listing:
+def read_layout(source: ImportSource) -> Listing:
     """Whatever has none of the layouts is taken for plain audio files."""
-    for read in LAYOUTS:
-        listing = read(source)
-        if listing is not None:
-            return listing
-    return read_audio_files(source)
+    return next(filter(None, (read(source) for read in LAYOUTS)), None) or read_audio_files(source)

@@ -26,7 +26,7 @@ class NoAudioListed(AsrsnapError):
 
 
 @dataclass(frozen=True)
-class Source:
+class ImportSource:
     """The file or folder that the user named."""
 
     path: Path
@@ -35,7 +35,7 @@ class Source:
     whole: bool = False  # a recording with subtitles is one clip
 
     @classmethod
-    def at(cls, path: Path, text_column: str | None = None, **options: bool) -> "Source":
+    def at(cls, path: Path, text_column: str | None = None, **options: bool) -> "ImportSource":
         # A file may be a link into a store with meaningless names, so only its folder is resolved.
         resolved = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
         return cls(resolved, text_column, **options)
@@ -62,7 +62,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundClip:
     """One clip of a layout. If it cannot be imported, `problem` says why."""
 
     id: str
@@ -74,7 +74,7 @@ class Found:
 @dataclass(frozen=True)
 class Listing:
     layout: str
-    items: list[Found]
+    items: list[FoundClip]
     notes: list[str] = field(default_factory=list)
 
 
@@ -91,7 +91,7 @@ def read_maybe_gzipped(path: Path) -> str:
     return decode(data, str(path))
 
 
-def clips_of_cues(recording: Found, cues: list[Cue], *, whole: bool) -> list[Found]:
+def clips_of_cues(recording: FoundClip, cues: list[Cue], *, whole: bool) -> list[FoundClip]:
     """One clip, or one for each cue. That is named after its start, so that adding a cue renames no other."""
     if whole:
         return [replace(recording, cells=recording.cells | {"text": with_voice_tags(transcript_of_cues(cues))})]
@@ -108,22 +108,24 @@ def clips_of_cues(recording: Found, cues: list[Cue], *, whole: bool) -> list[Fou
             cells |= {"text": with_voice_tags(transcript_of_cues([cue])), "speaker": ""}
         if len(channels) > 1:  # STM calls the sides of a telephone call A and B, or 1 and 2
             cells["channel"] = str(channels.index(cue.channel))
-        items.append(Found(name, recording.audio, recording.cells | cells))
+        items.append(FoundClip(name, recording.audio, recording.cells | cells))
     return items
 
 
-def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> Found:
+def locate(name: str, written: str, *, near: Path, cells: dict[str, str]) -> FoundClip:
     """The clip whose audio a manifest in the folder `near` gives as `written`.
 
     Manifests give paths from their own folder, from one beside or above it, or from where they were made.
     """
     if written.rstrip().endswith("|"):
-        return Found(name, None, cells, "its audio is a shell command, which asrsnap never runs; write it to a file")
+        return FoundClip(
+            name, None, cells, "its audio is a shell command, which asrsnap never runs; write it to a file"
+        )
     if re.match(r"\w\w+://", written):
-        return Found(name, None, cells, "its audio is a URL, which asrsnap never fetches; download it first")
+        return FoundClip(name, None, cells, "its audio is a URL, which asrsnap never fetches; download it first")
     folders = [near, *(near / folder for folder in _AUDIO_FOLDERS), *near.parents[:_LEVELS_ABOVE], Path.cwd()]
     for folder in folders:
         path = folder / as_on_disk(folder, written.replace("\\", "/"))
         if written and os.path.isfile(path):  # noqa: PTH113 - unlike pathlib's, it survives a name that is too long
-            return Found(name, path, cells)
-    return Found(name, None, cells, f"its audio file is not in or near {near}")
+            return FoundClip(name, path, cells)
+    return FoundClip(name, None, cells, f"its audio file is not in or near {near}")

@@ -1,13 +1,13 @@
 """`add --text`: a list of references, or cues, matched to the audio by id, by path or by bare name."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from asrsnap.audio.suffixes import without_audio_suffix
 from asrsnap.commands.add.columns import ALIASES, KNOWN_COLUMNS, cells_of_record
-from asrsnap.commands.add.listing import Found, clips_of_cues, read_maybe_gzipped
+from asrsnap.commands.add.listing import FoundClip, clips_of_cues, read_maybe_gzipped
 from asrsnap.corpus.jsonlines import is_json, parse_objects
 from asrsnap.corpus.manifest import without_empty
 from asrsnap.corpus.subtitles import Cue, parse_cues
@@ -17,62 +17,57 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.records.ids import canonical
 from asrsnap.wording import quoted
 
+References = Mapping[str, Listed | list[Cue]]  # by the name that their file gives
 _Parts = tuple[str, ...]  # of a path, in folded case and without its suffix
 _KEY_COLUMNS = (*ALIASES["id"], *ALIASES["audio"])
 
 
-def with_listed_references(items: Sequence[Found], path: Path) -> list[Found]:
-    """The items, each with the reference that the list has for it."""
-    entries = read_reference_list(path)
-    matched = []
-    for item, name in _with_names(items, entries, path):
-        if name:
-            cells = without_empty({"text": entries[name].text, "speaker": entries[name].speaker})
-            item = replace(item, cells=item.cells | cells)
-        matched.append(item)
-    return matched
-
-
-def read_cues(path: Path) -> list[Cue] | None:
-    """None for a list that has no times."""
-    cues = parse_cues(read_maybe_gzipped(path), str(path))
+def read_references_to_add(path: Path) -> References:
+    """STM names its recordings. Subtitles do not, so their file's name stands in."""
+    text = read_maybe_gzipped(path)
+    cues = parse_cues(text, str(path))
+    if cues is None:
+        return {canonical(entry.id): entry for entry in _entries(text, str(path))}
     if cues and cues[0].is_word:
         raise AsrsnapError(f"{path} is CTM, which times single words. Give the references as STM or as a list.")
-    return cues
-
-
-def cut_into_cues(items: Sequence[Found], cues: list[Cue], path: Path, *, whole: bool) -> list[Found]:
-    """The clips that the cues make of the items. STM names its recordings, and subtitles do not."""
-    own_name = _recording_named_like(path, items)
     by_recording: dict[str, list[Cue]] = {}
     for cue in cues:
         if cue.text:
-            by_recording.setdefault(canonical(cue.recording or own_name), []).append(cue)
+            by_recording.setdefault(canonical(cue.recording or path.stem), []).append(cue)
+    return by_recording
+
+
+def with_references(
+    items: Sequence[FoundClip], references: References, path: Path, *, whole: bool = False
+) -> list[FoundClip]:
+    """Each item with its reference, or cut into its cues. A name that fits several is given to none."""
+    match list(references.items()):
+        case []:
+            raise AsrsnapError(f"{path} lists no references.")
+        case [(stem, [Cue(recording=""), *_] as cues)] if not any(_match(items, [stem])):
+            # Subtitles go with the only recording, whatever its name. Among several, `talk.en.srt` goes with `talk`.
+            references = {canonical(items[0].id) if len(items) == 1 else Path(stem).stem: cues}
+    matches = _match(items, references)
+    if items and not any(matches):
+        raise AsrsnapError(
+            f"{path} names none of the audio. Its first name is {quoted(next(iter(references)))}, "
+            f"and the first clip is {quoted(items[0].id)}."
+        )
+    claims = Counter(name for names in matches for name in names)
     clips = []
-    for item, name in _with_names(items, by_recording, path):
-        if name and (item.cells.get("start") or item.cells.get("end")):
+    for item, names in zip(items, matches, strict=True):
+        if len(names) > 1 or any(claims[name] > 1 and name != canonical(item.id) for name in names):
+            clips.append(replace(item, problem=f"its name is not unique in {path.name}; list it with its folder"))
+        elif not names or item.problem:
+            clips.append(item)
+        elif isinstance(reference := references[names[0]], Listed):
+            cells = without_empty({"text": reference.text, "speaker": reference.speaker})
+            clips.append(replace(item, cells=item.cells | cells))
+        elif item.cells.get("start") or item.cells.get("end"):
             raise AsrsnapError(f"{path} has times, and {quoted(item.id)} is a segment already. Name the audio itself.")
-        clips += clips_of_cues(item, by_recording[name], whole=whole) if name and not item.problem else [item]
+        else:
+            clips += clips_of_cues(item, reference, whole=whole or not item.audio)
     return clips
-
-
-def _recording_named_like(subtitles: Path, items: Sequence[Found]) -> str:
-    """The only recording, whatever its name. Among several, `talk.srt` and `talk.en.srt` go with `talk`."""
-    if len(items) == 1:
-        return items[0].id
-    stem = canonical(subtitles.stem)
-    return stem if any(_match(items, [stem])) else Path(stem).stem
-
-
-def named_in(path: Path, cues: list[Cue] | None) -> list[str]:
-    """The ids that a file of references gives by itself."""
-    names = read_reference_list(path) if cues is None else [cue.recording or path.stem for cue in cues]
-    return list(dict.fromkeys(canonical(without_audio_suffix(name)) for name in names))
-
-
-def read_reference_list(path: Path) -> dict[str, Listed]:
-    """By the name that the list gives."""
-    return {canonical(entry.id): entry for entry in _entries(read_maybe_gzipped(path), str(path))}
 
 
 def _entries(text: str, place: str) -> list[Listed]:
@@ -94,27 +89,7 @@ def _entry_of(line: int, cells: dict[str, str], place: str) -> Listed:
     return Listed(line, names[0], texts[0] if texts else "")
 
 
-def _with_names(items: Sequence[Found], names: Collection[str], path: Path) -> Iterator[tuple[Found, str | None]]:
-    """Each item with its name in the list. A name that fits several is given to none, since it may be wrong for any."""
-    if not names:
-        raise AsrsnapError(f"{path} lists no references.")
-    keys = _match(items, names)
-    if items and not any(keys):
-        raise AsrsnapError(
-            f"{path} names none of the audio. Its first name is {quoted(next(iter(names)))}, "
-            f"and the first clip is {quoted(items[0].id)}."
-        )
-    claims = Counter(key for found in keys for key in found)
-    for item, found in zip(items, keys, strict=True):
-        is_in_doubt = len(found) > 1 or any(claims[key] > 1 and key != canonical(item.id) for key in found)
-        if is_in_doubt:
-            problem = f"its name is not unique in {path.name}; list it with its folder"
-            yield replace(item, audio=None, problem=problem), None
-        else:
-            yield item, found[0] if found else None
-
-
-def _match(items: Sequence[Found], keys: Collection[str]) -> list[list[str]]:
+def _match(items: Sequence[FoundClip], keys: Collection[str]) -> list[list[str]]:
     """For each item, the keys that fit it best."""
     unused = set(keys) - {canonical(item.id) for item in items}
     by_whole: dict[_Parts, list[str]] = {}
@@ -125,7 +100,7 @@ def _match(items: Sequence[Found], keys: Collection[str]) -> list[list[str]]:
         for ending in _endings(parts):
             by_ending.setdefault(ending, []).append(key)
 
-    def best_keys(item: Found) -> list[str]:
+    def best_keys(item: FoundClip) -> list[str]:
         """A key fits if it is an ending of the audio's path, or ends with all of the item's id."""
         if canonical(item.id) in keys:
             return [canonical(item.id)]
