@@ -94,7 +94,7 @@ def test_removing_keeps_audio_that_another_clip_uses(suite, quick_repo):
         ("remove a bb", 'no clip "bb". Did you mean "b"?'),
         ("rename a b", 'has a clip "b" already'),
         ("rename a B", "differs only by case"),
-        ("rename a a", "is the clip's id already"),
+        ("rename a a", 'has a clip "a" already'),
         ("rename a ../a", "holds `..`"),
         ("rename a orphan", "is left from an earlier clip"),
         ("remove a b c", 'No clip would be left in the slice "language=en"'),

@@ -151,3 +151,14 @@ def encode_like(path: Path, text: str) -> bytes:
 def rewrite_text(path: Path, text: str) -> None:
     """Like `write_text`, keeping the file's byte order mark."""
     write_text(path, encode_like(path, text).decode())
+
+
+def files_in(root: Path, name: str) -> list[str]:
+    """This file, or every file below this folder, as paths from the root with forward slashes."""
+    if (root / name).is_file():
+        return [name]
+    found = []
+    for parent, _, names in os.walk(root / name, followlinks=True):
+        folder = Path(parent).relative_to(root).as_posix()
+        found += [f"{folder}/{file}" for file in names]
+    return found

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from asrsnap.errors import SyncError
-from asrsnap.files import state_folder
+from asrsnap.files import files_in, state_folder
 from asrsnap.programs import dvc, git_would_take
 from asrsnap.revisions import cached_blobs, hash_in, hash_of_blob, hash_of_folder, md5, read_blobs
 from asrsnap.wording import listing, printable
@@ -158,14 +158,3 @@ def require_storage_outside_git(root: Path) -> None:
                 f"DVC's {name} is in the git repository, so a commit would hold what was said. "
                 "Move it out, or add its folder to .gitignore. Nothing was written."
             )
-
-
-def files_in(root: Path, name: str) -> list[str]:
-    """Paths from the root, with forward slashes."""
-    if (root / name).is_file():
-        return [name]
-    found = []
-    for parent, _, names in os.walk(root / name, followlinks=True):
-        folder = Path(parent).relative_to(root).as_posix()
-        found += [f"{folder}/{file}" for file in names]
-    return found

@@ -29,7 +29,7 @@ from asrsnap.records.ids import canonical, collisions, file_stem, id_problem
 from asrsnap.records.snapshot import FLOOR
 from asrsnap.run.record import parse_run, render_run, run_path
 from asrsnap.settings import parse_settings
-from asrsnap.snapshots.format import Unreadable, parse_floor, render_floor
+from asrsnap.snapshots.format import render_floor
 from asrsnap.snapshots.store import SUFFIX, model_folders, read_folder
 from asrsnap.transactions import Transaction, transaction
 from asrsnap.wording import listing, plural, printable, quoted, suggestion
@@ -71,7 +71,12 @@ def remove(ids: tuple[str, ...]) -> None:
         _refuse_emptied_slices(project, remaining)
         kept = _audio_to_keep(project.root, _files_of(removed), remaining)
         deleted = [name for name in _files_of(removed) if name not in kept]
-        _delete_audio(project.root, files, deleted)
+        if deleted and uses_dvc(project.root):
+            require_pulled(project.root, may_lack=set(deleted))
+            project.corpus.mkdir(exist_ok=True)
+            track_corpus(project.root, files)
+        for name in deleted:
+            files.delete(project.root / name)
         carried, notes = _carry_along(project, files, new_ids)
     carried += [plural(len(deleted), "audio file")] if deleted else []
     click.echo(f"Removed {plural(len(removed), 'clip')}, with {', '.join(carried)}.")
@@ -91,14 +96,11 @@ def _clips_named(project: Project, ids: Sequence[str]) -> list[Clip]:
 
 
 def _check_new_id(project: Project, clip: Clip, new: str) -> None:
-    if new == clip.id:
-        raise AsrsnapError(f"{quoted(new)} is the clip's id already.")
     if problem := id_problem(new):
         raise AsrsnapError(problem)
-    others = [other.id for other in project.clips if other is not clip]
-    if new in others:
+    if any(other.id == new for other in project.clips):
         raise AsrsnapError(f"clips.csv has a clip {quoted(new)} already. Choose another id.")
-    if collision := next(collisions([*others, new]), None):
+    if collision := next(collisions([*(other.id for other in project.clips if other is not clip), new]), None):
         raise AsrsnapError(f"id {quoted(new)} {collision.why}. Choose another id.")
 
 
@@ -134,21 +136,9 @@ def _audio_to_keep(root: Path, names: list[str], remaining: list[Clip]) -> dict[
             kept[name] = "params.yaml names this audio"
         elif not (root / name).parent.resolve().is_relative_to(root.resolve()):
             kept[name] = "This audio is outside the project"
-    on_disk = {name for name in names if name not in kept and (root / name).is_file()}
+    on_disk = {name for name in names if name not in kept and (root / name).exists()}
     only_copies = sorted(on_disk - restorable(root, on_disk))
     return kept | dict.fromkeys(only_copies, "Neither git nor DVC could bring this audio back from the last commit")
-
-
-def _delete_audio(root: Path, files: Transaction, names: list[str]) -> None:
-    is_tracked = bool(names) and uses_dvc(root)
-    if is_tracked:
-        require_pulled(root, may_lack=set(names))
-    for name in names:
-        if not (root / name).is_dir():
-            files.delete(root / name)
-    if is_tracked:
-        (root / "corpus").mkdir(exist_ok=True)
-        track_corpus(root, files)
 
 
 def _carry_along(project: Project, files: Transaction, new_ids: NewIds) -> tuple[list[str], list[str]]:
@@ -163,7 +153,6 @@ def _carry_along(project: Project, files: Transaction, new_ids: NewIds) -> tuple
     for model in model_folders(project.snapshots):
         folder = project.snapshots / model
         snapshots += _carry_snapshots(folder, files, new_ids)
-        _carry_floor(folder, files, new_ids)
         if not _carry_baselines(folder, files, new_ids):
             notes.append(f"The speed of {printable(model)} was timed on a removed clip. Run `asrsnap bench --update`.")
     carried = [plural(snapshots, "snapshot")]
@@ -188,6 +177,10 @@ def _rekeyed(by_id: Mapping[str, V], new_ids: NewIds) -> dict[str, V]:
 def _carry_snapshots(folder: Path, files: Transaction, new_ids: NewIds) -> int:
     """Returns how many were moved or deleted. Their bytes stay the same, so git shows a rename."""
     stored = read_folder(folder)
+    if stored.floor_damage:
+        raise AsrsnapError(f"snapshots/{folder.name}/{FLOOR}: {stored.floor_damage}. Restore or delete it first.")
+    if stored.floor and (lines := _rekeyed(stored.floor.clips, new_ids)) != stored.floor.clips:
+        files.write(folder / FLOOR, render_floor(replace(stored.floor, clips=lines)).encode())
     count = 0
     for old, new in new_ids.items():
         if new in stored.files:
@@ -203,20 +196,6 @@ def _carry_snapshots(folder: Path, files: Transaction, new_ids: NewIds) -> int:
             files.move(folder / stored.files[old], folder / (file_stem(new) + SUFFIX))
         count += 1
     return count
-
-
-def _carry_floor(folder: Path, files: Transaction, new_ids: NewIds) -> None:
-    path = folder / FLOOR
-    if not path.is_file():
-        return
-    place = f"snapshots/{folder.name}/{FLOOR}"
-    try:
-        floor = parse_floor(path.read_bytes(), place)
-    except Unreadable as error:
-        raise AsrsnapError(f"{place}: {error}. Restore or delete it first.") from None
-    clips = _rekeyed(floor.clips, new_ids)
-    if clips != floor.clips:
-        files.write(path, render_floor(replace(floor, clips=clips)).encode())
 
 
 def _carry_baselines(folder: Path, files: Transaction, new_ids: NewIds) -> bool:
@@ -242,11 +221,8 @@ def _carry_run(project: Project, model: str, files: Transaction, new_ids: NewIds
     goes_by_id = not engine.takes_audio or engine.takes_names
     dropped = dict.fromkeys(clip for pair in new_ids.items() for clip in pair if clip)
     path = run_path(project, model)
-    try:
+    with suppress(AsrsnapError):  # there is no run, or one that the gate refuses anyway
         run = parse_run(read_text(path), path.name)
-    except AsrsnapError:
-        run = None  # there is none, or one that the gate refuses anyway
-    if run:
         carried = replace(run, entries=_rekeyed(run.entries, dropped if goes_by_id else new_ids))
         files.write(path, render_run(carried).encode(errors="backslashreplace"))
     return not (goes_by_id and any(new_ids.values()))
@@ -267,16 +243,14 @@ def _carry_overrides(path: Path, files: Transaction, new_ids: NewIds) -> int:
     for start, end, new in sorted({edit for level in levels for edit in _edits_in(level, text, new_ids)}, reverse=True):
         text = text[:start] + new + text[end:]
     # Anchors and merge keys can tie one place to another, so the result is read back.
-    after = None
     with suppress(AsrsnapError):
-        after = _overrides(text)
-    if after != [_rekeyed(level, new_ids) for level in before]:
-        raise AsrsnapError(
-            f"params.yaml has rules for {quoted(affected[0])} that cannot be edited safely, perhaps because of an "
-            "anchor. Write them out in full, or take them out, and try again."
-        )
-    files.write(path, encode_like(path, text))
-    return len(affected)
+        if _overrides(text) == [_rekeyed(level, new_ids) for level in before]:
+            files.write(path, encode_like(path, text))
+            return len(affected)
+    raise AsrsnapError(
+        f"params.yaml has rules for {quoted(affected[0])} that cannot be edited safely, perhaps because of an "
+        "anchor. Write them out in full, or take them out, and try again."
+    )
 
 
 def _overrides(params: str) -> list[dict[str, Any]]:
@@ -289,11 +263,8 @@ def _edits_in(level: Any, text: str, new_ids: NewIds) -> Iterator[_Edit]:
     clips = _value_at(level, "clips")
     keys = [key for key, _ in _entries(clips)]
     removed = {key.value for key in keys if key.value in new_ids and new_ids[key.value] is None}
-    if removed and len(removed) == len(keys):
-        yield from _deletions(level, {"clips"}, text)
-        return
     if removed:
-        yield from _deletions(clips, removed, text)
+        yield from _deletions(clips, removed, text) if len(removed) < len(keys) else _deletions(level, {"clips"}, text)
     for key in keys:
         if new := new_ids.get(key.value):
             is_plain = not key.style and _PLAIN_KEY.fullmatch(new)

@@ -18,8 +18,8 @@ from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id
 from asrsnap.corpus.table import Cells, Table, TableRow, render_table
 from asrsnap.corpus.tracking import uses_dvc
 from asrsnap.errors import AsrsnapError, SyncError
-from asrsnap.files import decode, encode_like, read_text, rewrite_text, state_folder, write_text
-from asrsnap.private import files_in, held_by_dvc, push_command, require_current
+from asrsnap.files import decode, encode_like, files_in, read_text, rewrite_text, state_folder, write_text
+from asrsnap.private import held_by_dvc, push_command, require_current
 from asrsnap.programs import dvc, git, git_entries
 from asrsnap.revisions import fetch_blobs, read_blobs
 from asrsnap.settings import parse_yaml

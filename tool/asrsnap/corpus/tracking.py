@@ -4,23 +4,17 @@ import hashlib
 import json
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import decode, read_text
+from asrsnap.files import decode, files_in, read_text
 from asrsnap.programs import dvc, find_commit, git, git_would_take
 from asrsnap.revisions import cached_blobs, hash_of_blob, list_blobs, read_files
 from asrsnap.settings import parse_yaml
 from asrsnap.transactions import Transaction
 from asrsnap.wording import listing, printable
-
-
-class Gap(NamedTuple):
-    """How much more corpus/ holds than corpus.dvc says."""
-
-    files: int
-    size: int  # in bytes
 
 
 def uses_dvc(root: Path) -> bool:
@@ -35,19 +29,13 @@ def corpus_hash(root: Path) -> str | None:
     return _tracked(root).get("md5")
 
 
-def tracking_gap(root: Path) -> Gap:
-    """It goes by sizes alone, and reads no audio."""
-    files = size = 0
-    folders = [str(root / "corpus")] if (root / "corpus").is_dir() else []
-    while folders:
-        for entry in os.scandir(folders.pop()):
-            if entry.is_dir():
-                folders.append(entry.path)
-            elif entry.is_file():
-                files += 1
-                size += entry.stat().st_size
-    tracked = _tracked(root)
-    return Gap(files - tracked.get("nfiles", 0), size - tracked.get("size", 0))
+def tracking_gap(root: Path) -> tuple[int, int]:
+    """How many more files, and how many more bytes, corpus/ holds than corpus.dvc says. It reads no audio."""
+    sizes, tracked = [], _tracked(root)
+    for name in files_in(root, "corpus"):
+        with suppress(FileNotFoundError):  # a link to nothing
+            sizes.append(os.stat(f"{root}/{name}").st_size)  # noqa: PTH116  # pathlib is slow for 100,000 files
+    return len(sizes) - tracked.get("nfiles", 0), sum(sizes) - tracked.get("size", 0)
 
 
 def require_pulled(root: Path, *, may_lack: Collection[str] = ()) -> list[str]:
@@ -57,7 +45,7 @@ def require_pulled(root: Path, *, may_lack: Collection[str] = ()) -> list[str]:
     the disk, and so would drop or revert whatever has not been pulled.
     """
     if not _tracked(root).get("nfiles"):
-        return [path.relative_to(root).as_posix() for path in (root / "corpus").rglob("*") if path.is_file()]
+        return files_in(root, "corpus")
     status = json.loads(dvc(root, "data", "status", "--granular", "--json", "corpus")).get("uncommitted", {})
     differing = [
         name.replace(os.sep, "/") for kind in ("deleted", "modified", "unknown") for name in status.get(kind, [])
@@ -65,7 +53,7 @@ def require_pulled(root: Path, *, may_lack: Collection[str] = ()) -> list[str]:
     files = [name for name in differing if not name.endswith("/")]
     unexpected = [name for name in files if name not in may_lack]
     # With its cache gone too, DVC can name only the folder.
-    lacks_unnamed_files = bool(differing) and tracking_gap(root).files + len(files) < 0
+    lacks_unnamed_files = bool(differing) and tracking_gap(root)[0] + len(files) < 0
     if unexpected or lacks_unnamed_files:
         names = [printable(name) for name in unexpected or differing]
         raise AsrsnapError(
@@ -96,9 +84,9 @@ def restorable(root: Path, names: Collection[str]) -> set[str]:
     pointer = read_files(root, commit, "corpus.dvc").get("corpus.dvc", b"")
     folder_hash = _entry_in(decode(pointer, "corpus.dvc")).get("md5")
     cached = (cached_blobs(root, "corpus", folder_hash) if folder_hash else None) or {}  # the remote is not asked
-    copies = {name: cached[name] for name in set(names) - found if name in cached and Path(cached[name]).is_file()}
-    for name, copy in copies.items():
-        if file_md5(root / name) == hash_of_blob(copy) == file_md5(Path(copy)):
+    for name in (set(names) - found) & cached.keys():
+        copy = Path(cached[name])
+        if copy.is_file() and file_md5(root / name) == hash_of_blob(cached[name]) == file_md5(copy):
             found.add(name)
     return found
 

@@ -1,8 +1,9 @@
 """`asrsnap init`: make a folder of a git repository a project. It adds to the user's files and never replaces one."""
 
+import re
 import shlex
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from asrsnap.commands.init import contents
+from asrsnap.corpus.manifest import parse_manifest
 from asrsnap.corpus.tracking import ignore_corpus
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE, encode_like, read_text, write_text
@@ -46,8 +48,9 @@ names out of it. Whoever can read DVC's default remote can read all that was sai
 `dvc remote add --default storage URL` sets one. Run `dvc pull` after each `git pull` or `git switch`.
 Before each `git push`, run: dvc push corpus.dvc clips.csv.dvc snapshots.dvc"""
 _SPEECH_MOVED = """
-clips.csv and the snapshots have moved from git to DVC, but git's history still holds the old text, and so do CI's old
-logs, comments, artifacts and caches. To be rid of it, delete those, and start a new repository or rewrite the history.
+clips.csv and the snapshots have moved from git to DVC, but git's history still holds the old text, and any audio that
+was in git. So do CI's old logs, comments, artifacts and caches. To be rid of it, delete those, and start a new
+repository or rewrite the history.
 Next: run `dvc repro asrsnap-report`, which takes the labels out of metrics/, and then commit."""
 
 
@@ -89,7 +92,7 @@ def init(*, no_dvc: bool, private: bool, ci: str | None, ci_install: str, ci_aud
     if private:
         _require_private_workflow(top, workflow_name)
         require_storage_outside_git(root)
-    lines, advice = _write_project(root, top, _editors(root, model, dvc=not no_dvc, private=private), private=private)
+    lines, advice = _write_project(root, top, model, with_dvc=not no_dvc, private=private)
     _configure_merge_drivers(root)
     if workflow and (top / workflow_name).exists():
         lines.append(f"kept     {workflow_name} (delete it first to get the current one)")
@@ -109,60 +112,64 @@ def _top_of_repository(root: Path) -> Path:
 
 
 def _require_private_workflow(top: Path, name: str) -> None:
-    text = read_text(top / name, name) if (top / name).exists() else ""
-    if ".asrsnap/runs" in text or ".asrsnap/cache" in text:
+    if re.search(r"\.asrsnap/(runs|cache)", _text_of(top, name)):
         raise AsrsnapError(
             f"{name} uploads or caches transcripts, so nothing was written. "
             "Delete it, and run `asrsnap init --private --ci github` for one that does not."
         )
 
 
-Editors = dict[str, Callable[[str], str]]  # by file name, the function from its text to the text that it should have
+def _text_of(folder: Path, name: str) -> str:
+    return read_text(folder / name, name) if (folder / name).exists() else ""
 
 
-def _editors(root: Path, model: Mapping[str, Any], *, dvc: bool, private: bool) -> Editors:
+def _new_texts(root: Path, model: Mapping[str, Any], *, with_dvc: bool, private: bool) -> dict[str, str]:
+    """What each file should hold. Nothing is written yet, so that a refusal leaves them all as they were."""
+    old = partial(_text_of, root)
     entry = contents.first_model(root, **model)
-    attributes = ["/corpus.dvc merge=dvc", *_ATTRIBUTES] if dvc else _ATTRIBUTES
+    attributes = ["/corpus.dvc merge=dvc", *_ATTRIBUTES] if with_dvc else _ATTRIBUTES
     ignored = ["__pycache__/", *(f"/{name}" for name in SPOKEN if private)]
-    editors: Editors = {
-        "params.yaml": partial(contents.with_model, model=entry, was_chosen=any(model.values())),
-        "clips.csv": contents.with_header,
-        GATE_FILE: contents.with_gate,
-        ".gitattributes": partial(contents.with_lines, lines=attributes),
-        ".gitignore": partial(contents.with_lines, lines=ignored),
-    }
-    if dvc:
-        editors["dvc.yaml"] = partial(contents.with_stages, private=private)
-    if (root / "clips.csv.dvc").exists():
-        del editors["clips.csv"]  # in a new clone it is still to be pulled
-    return editors
+    texts = {"params.yaml": contents.with_model(old("params.yaml"), entry, was_chosen=any(model.values()))}
+    if not (root / "clips.csv.dvc").exists():  # in a new clone it is still to be pulled
+        texts["clips.csv"] = old("clips.csv") or "id,audio,text,language,tags,keywords\n"
+        parse_manifest(texts["clips.csv"])
+    texts[GATE_FILE] = old(GATE_FILE) or contents.template("gate.txt")
+    if "Gate(" not in texts[GATE_FILE]:
+        raise AsrsnapError(f"{GATE_FILE} is there and is not the gate. Nothing was written; rename it first.")
+    texts[".gitattributes"] = contents.with_lines(old(".gitattributes"), attributes)
+    texts[".gitignore"] = contents.with_lines(old(".gitignore"), ignored)
+    return texts | {"dvc.yaml": contents.with_stages(old("dvc.yaml"), private=private)} if with_dvc else texts
 
 
-def _write_project(root: Path, top: Path, editors: Editors, *, private: bool) -> tuple[list[str], list[str]]:
-    """Returns a line for each file, and advice. Every edit is checked before anything is written."""
-    before = {name: read_text(root / name, name) if (root / name).exists() else "" for name in editors}
-    after = {name: edit(before[name]) for name, edit in editors.items()}
-    uses_dvc, is_new = "dvc.yaml" in editors, before.get("clips.csv") == ""
-    corpus = root / "corpus"
-    lacks_corpus_pointer = not (root / "corpus.dvc").exists()
-    has_untracked_audio = uses_dvc and lacks_corpus_pointer and corpus.is_dir() and any(corpus.iterdir())
-    moves_audio = has_untracked_audio and not is_new and not contents.has_stages(before["dvc.yaml"])
+def _write_project(
+    root: Path, top: Path, model: Mapping[str, Any], *, with_dvc: bool, private: bool
+) -> tuple[list[str], list[str]]:
+    """Returns a line for each file, and advice."""
+    texts = _new_texts(root, model, with_dvc=with_dvc, private=private)
+    is_new = "clips.csv" in texts and not _text_of(root, "clips.csv")
+    corpus, has_pointer = root / "corpus", (root / "corpus.dvc").exists()
+    has_untracked_audio = with_dvc and not has_pointer and any(corpus.glob("*"))
+    # Audio is taken out of git only for a project that was started with --no-dvc, or that must keep none there.
+    moves_audio = has_untracked_audio and not is_new and not contents.our_stage(_text_of(root, "dvc.yaml"))
     leaves_audio = has_untracked_audio and not moves_audio and not private
-    for_dvc = ["corpus"] if uses_dvc and lacks_corpus_pointer and not leaves_audio else []
+    for_dvc = ["corpus"] if with_dvc and not has_pointer and not leaves_audio else []
     for_dvc += [name for name in SPOKEN if private and not (root / f"{name}.dvc").exists()]
     if "snapshots" in for_dvc and is_private(root) and not (root / "snapshots").exists():
         require_current(root)  # a lost pointer must not come back empty
 
-    lines = ["created  .dvc/"] if uses_dvc and _start_dvc(root, top) else []
+    lines = []
+    if with_dvc and not any((one / ".dvc").is_dir() for one in (root, *root.parents) if one.is_relative_to(top)):
+        dvc(root, "init", *([] if root == top else ["--subdir"]))
+        lines.append("created  .dvc/")
     with transaction(root) as files:
-        for name, text in after.items():
-            if text != before[name]:
+        for name, text in texts.items():
+            before = _text_of(root, name)
+            if text != before:
                 files.write(root / name, encode_like(root / name, text))
-            verb = "kept" if text == before[name] else "extended" if before[name] else "created"
-            lines.append(f"{verb:9}{name}")
+            lines.append(f"{'kept' if text == before else 'extended' if before else 'created':9}{name}")
         if leaves_audio:
             lines.append("kept     corpus/ (it has files already; `dvc add corpus` tracks them)")
-        if lacks_corpus_pointer and not corpus.exists():
+        if not has_pointer and not corpus.exists():
             corpus.mkdir()
             lines.append("created  corpus/")
         if "corpus" in for_dvc:
@@ -173,22 +180,13 @@ def _write_project(root: Path, top: Path, editors: Editors, *, private: bool) ->
             files.finish_with(partial(_move_to_dvc, root, top, for_dvc), writes=root / f"{for_dvc[0]}.dvc")
             lines += [f"created  {name}.dvc" for name in for_dvc]
 
-    advice = [_AUDIO_MOVED] if moves_audio else []
+    has_dvc = with_dvc or has_pointer
     if is_new:
-        has_dvc = uses_dvc or not lacks_corpus_pointer
-        advice.append(_FIRST_STEPS.format(refresh="dvc repro" if has_dvc else "asrsnap run"))
-        advice.append(_SPEECH_IN_DVC if private else _AUDIO_IN_DVC if has_dvc else _AUDIO_IN_GIT)
-    elif "clips.csv" in for_dvc:
-        advice += [_SPEECH_IN_DVC, _SPEECH_MOVED]
-    return lines, advice
-
-
-def _start_dvc(root: Path, top: Path) -> bool:
-    """Run `dvc init`, unless this folder is in a DVC repository already. Returns whether it ran."""
-    if any((folder / ".dvc").is_dir() for folder in (root, *root.parents) if folder.is_relative_to(top)):
-        return False
-    dvc(root, "init", *([] if root == top else ["--subdir"]))
-    return True
+        privacy = _SPEECH_IN_DVC if private else _AUDIO_IN_DVC if has_dvc else _AUDIO_IN_GIT
+        return lines, [_FIRST_STEPS.format(refresh="dvc repro" if has_dvc else "asrsnap run"), privacy]
+    if "clips.csv" in for_dvc:
+        return lines, [_SPEECH_IN_DVC, _SPEECH_MOVED]
+    return lines, [_AUDIO_MOVED] if moves_audio else []
 
 
 def _move_to_dvc(root: Path, top: Path, names: list[str]) -> None:

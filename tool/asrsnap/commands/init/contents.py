@@ -5,16 +5,15 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from asrsnap.corpus.manifest import parse_manifest
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import GATE_FILE
 from asrsnap.records.validation import validate
 from asrsnap.settings import Model, parse_settings, parse_yaml
 from asrsnap.wording import quoted
@@ -49,8 +48,7 @@ def template(name: str) -> str:
 def with_model(text: str, model: Model, *, was_chosen: bool) -> str:
     """params.yaml. If it has models already, one that the user chose must be among them."""
     document = parse_yaml(text, "params.yaml")
-    has_models = isinstance(document, dict) and "models" in document
-    if not has_models:
+    if not isinstance(document, dict) or "models" not in document:
         text = _appended(text, render_models(model))
     try:
         settings = parse_settings(text)
@@ -63,31 +61,18 @@ def with_model(text: str, model: Model, *, was_chosen: bool) -> str:
     return text
 
 
-def with_header(text: str) -> str:
-    """clips.csv."""
-    if not text:
-        return "id,audio,text,language,tags,keywords\n"
-    parse_manifest(text)
-    return text
-
-
-def with_gate(text: str) -> str:
-    if text and "Gate(" not in text:
-        raise AsrsnapError(f"{GATE_FILE} is there and is not the gate. Nothing was written; rename it first.")
-    return text or template("gate.txt")
-
-
 def with_lines(text: str, lines: Sequence[str]) -> str:
     """.gitattributes and .gitignore."""
     missing = [line for line in lines if line not in text.splitlines()]
     return _appended(text, "".join(f"{line}\n" for line in missing)) if missing else text
 
 
-def has_stages(text: str) -> bool:
-    """Whether a dvc.yaml has asrsnap's stages."""
-    document = parse_yaml(text, "dvc.yaml")
-    stages = document.get("stages") if isinstance(document, dict) else None
-    return isinstance(stages, dict) and "asrsnap" in stages
+def our_stage(text: str) -> dict[str, Any]:
+    """The stage of a dvc.yaml that runs the models. It is empty if there is none."""
+    match parse_yaml(text, "dvc.yaml"):
+        case {"stages": {"asrsnap": {"do": dict(stage)} | dict(stage)}}:
+            return stage
+    return {}
 
 
 def with_stages(text: str, *, private: bool = False) -> str:
@@ -95,21 +80,13 @@ def with_stages(text: str, *, private: bool = False) -> str:
 
     If one did, `dvc repro` would make clips.csv.dvc match the disk, and so drop the rows that were not yet pulled.
     """
-    text = text if has_stages(text) else _with_stages_inserted(text)
-    if private and _depends_on_manifest(text):
+    text = text if our_stage(text) else _with_stages_inserted(text)
+    if private and "clips.csv" in our_stage(text).get("deps", ()):
         ours = max(text.find("asrsnap run"), 0)
         text = text[:ours] + _MANIFEST_DEPENDENCY.sub("", text[ours:], count=1)
-        if _depends_on_manifest(text):
+        if "clips.csv" in our_stage(text).get("deps", ()):
             raise AsrsnapError("dvc.yaml: take clips.csv out of the asrsnap stage's deps. Nothing was written.")
     return text
-
-
-def _depends_on_manifest(text: str) -> bool:
-    match parse_yaml(text, "dvc.yaml")["stages"]["asrsnap"]:
-        case {"do": {"deps": list(deps)}} | {"deps": list(deps)}:
-            return "clips.csv" in deps
-        case _:
-            return False
 
 
 def _with_stages_inserted(text: str) -> str:
@@ -121,20 +98,13 @@ def _with_stages_inserted(text: str) -> str:
         merged = _appended(head, textwrap.indent(stages, opening[1] or "  ")) + tail
     else:
         merged = _appended(text, "stages:\n" + textwrap.indent(stages, "  "))
-    if not _gained_only(stages, old=text, new=merged):
-        advice = f"Add these stages, then try again:\n{stages}"
-        raise AsrsnapError(f"dvc.yaml could not be extended, so nothing was written. {advice}")
-    return merged
-
-
-def _gained_only(stages: str, *, old: str, new: str) -> bool:
-    """Whether the new dvc.yaml means the same as the old one with these stages added."""
-    try:
-        expected = parse_yaml(old, "dvc.yaml") or {}
+    with suppress(AsrsnapError, AttributeError, TypeError):  # the result must mean the old file with these stages added
+        expected = parse_yaml(text, "dvc.yaml") or {}
         expected["stages"] = (expected.get("stages") or {}) | parse_yaml(stages, "stages")
-        return bool(parse_yaml(new, "dvc.yaml") == expected)
-    except (AsrsnapError, AttributeError, TypeError):
-        return False
+        if parse_yaml(merged, "dvc.yaml") == expected:
+            return merged
+    advice = f"Add these stages, then try again:\n{stages}"
+    raise AsrsnapError(f"dvc.yaml could not be extended, so nothing was written. {advice}")
 
 
 def _appended(text: str, addition: str) -> str:
