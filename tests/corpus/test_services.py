@@ -169,6 +169,19 @@ def test_every_layout_gives_the_text_the_language_the_times_and_the_turns(layout
     assert [turn.text for turn in transcript.turns] == ["Bonjour, Anne.", "Oui."]
 
 
+def test_assemblyai_counts_in_milliseconds_without_its_audios_address_too():
+    reply = {key: value for key, value in REPLIES["AssemblyAI"].items() if key != "audio_url"} | {"id": "job"}
+    assert transcript_of(reply).words[0] == ("Bonjour,", 0.5, 1)
+
+
+def test_googles_first_result_may_be_empty():
+    assert transcript_of({"results": [{"languageCode": "fr-fr"}, google_result("Oui.", [])]}).text == "Oui."
+
+
+def test_openai_may_list_the_languages():
+    assert transcript_of({"text": "Oui.", "languages": [{"code": "fr"}]}).language == "fr"
+
+
 def test_azures_short_audio():
     best = {"Display": "Oui.", "Words": [{"Word": "oui", "Offset": 5_000_000, "Duration": 5_000_000}]}
     assert transcript_of({"RecognitionStatus": "Success", "DisplayText": "Oui."}).text == "Oui."
@@ -224,6 +237,11 @@ def test_no_speech_is_an_empty_transcript(reply):
     ("reply", "report"),
     [
         ({"text": "", "error": "too long"}, "too long"),
+        ({"text": "", "status": "failed", "message": "no quota"}, "no quota"),
+        ({"text": "", "status": "processing"}, "processing"),
+        ({"text": "", "success": False}, "its status"),
+        ({"text": "", "errors": [{"message": "busy"}]}, "busy"),
+        ({"segments": [{"text": "", "error": "busy"}]}, "busy"),
         ({"error": {"code": 3, "message": "bad audio"}}, "bad audio"),
         ({"status": "error", "audio_url": "a.wav", "text": None, "error": "no download"}, "no download"),
         ({"status": "queued", "audio_url": "a.wav", "text": None}, "queued"),
@@ -250,6 +268,7 @@ def test_a_reported_error_is_never_a_transcript(reply, report):
         ({"segments": [{"sentence": "yes"}]}, "'text' is missing"),
         ({"text": "yes", "words": [{"word": "yes", "from": 0}]}, '"words" should be a list of'),
         ({"text": "yes", "words": [{"word": "yes", "start": 0, "end": "nan"}]}, "times are 0.0 and nan"),
+        ({"text": "yes", "language": "\ud83d"}, "is not valid Unicode"),
         ({"results": {"channels": [{}]}}, "'alternatives' is missing"),
     ],
 )

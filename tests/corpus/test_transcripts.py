@@ -212,3 +212,11 @@ def test_stm_and_ctm_keep_speakers_and_times(tmp_path):
     (tmp_path / "a.ctm").write_text("a A 0.1 0.2 yes\na B 0.5 0.2 no\n")
     assert read_references(tmp_path / "a.stm", "a.stm")["a"].text == "<v ann>yes <v bo>no"
     assert read_transcripts(tmp_path / "a.ctm", "a.ctm")["a"].words == (("yes", 0.1, 0.3), ("no", 0.5, 0.7))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_object_is_named_by_its_id_unless_that_is_a_jobs(texts, indent):
+    reply = {"id": "u1", "text": "yes"}
+    assert texts(json.dumps(reply, indent=indent), "a.json") == {"u1": "yes"}
+    job = reply | {"status": "completed", "audio_url": "a.wav"}
+    assert texts(json.dumps(job, indent=indent), "a.json") == {"a": "yes"}

@@ -17,6 +17,7 @@ from asrsnap.wording import printable, quoted, shortened
 Json = dict[str, Any]
 
 _KNOWN_LAYOUTS = "Whisper, whisper.cpp, OpenAI, Deepgram, AssemblyAI, AWS, Google, Azure and ElevenLabs"
+_UNFINISHED = ("error", "failed", "queued", "processing", "in_progress")  # statuses
 _PAUSE_SECONDS = 0.5  # between two phrases of one channel
 _AZURE_TIMES = (
     ("offsetMilliseconds", "durationMilliseconds", 1000),
@@ -51,6 +52,11 @@ def transcript_of(reply: Json) -> Transcript:
     error = reply.get("error")
     if error is True or (error and not isinstance(error, int | float)):  # a number is someone's error rate
         raise ReportedError(error.get("message", error) if isinstance(error, dict) else error)
+    has_failed = str(reply.get("status")).lower() in _UNFINISHED or reply.get("success") is False
+    if not reply.get("text") and (has_failed or (reply.get("errors") and isinstance(reply["errors"], list))):
+        raise ReportedError(
+            reply.get("errors") or reply.get("message") or f"its status is {reply.get('status', 'failed')}"
+        )
     try:
         return _layout_of(reply)(reply)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as fault:
@@ -60,7 +66,7 @@ def transcript_of(reply: Json) -> Transcript:
 
 def _layout_of(reply: Json) -> Callable[[Json], Transcript]:
     match reply:
-        case {"audio_url": _, "status": "completed" | "queued" | "processing" | "error"}:
+        case {"status": "completed"} if "audio_url" in reply or {"id", "language_code", "words"} <= reply.keys():
             return _assemblyai
         case {"language_code": _, "text": _, "words": list()} | {"transcripts": [{"words": _}, *_]}:
             return _elevenlabs
@@ -76,7 +82,7 @@ def _layout_of(reply: Json) -> Callable[[Json], Transcript]:
             return _azure
         case {"RecognitionStatus": _}:
             return _azure_short
-        case {"results": [] | [{"alternatives": _}, *_]}:
+        case {"results": list(results)} if not results or any("alternatives" in result for result in results):
             return _google
     if re.search(r"'total_?[bB]illed\w+':|'result_?[eE]nd\w+':|google\.cloud\.speech", str(reply)):
         return _google  # with no speech it has no results, and only its bill tells whose it is
@@ -93,6 +99,8 @@ def _whisper(reply: Json) -> Transcript:
     for one in reply["segments"] if isinstance(reply.get("segments"), list) else ():
         if "text" in reply and not (isinstance(one, dict) and ("text" in one or isinstance(one.get("words"), list))):
             continue  # beside a text, segments of some other kind do no harm
+        if one.get("error"):
+            raise ReportedError(one["error"])
         words = [_piece(word) for word in one.get("words") or ()]
         segments.append(_piece({"text": _joined(_whole_words(words)) or None} | one)._replace(words=words))
     text = reply.get("text", _joined(segments))
@@ -105,7 +113,8 @@ def _whisper(reply: Json) -> Transcript:
     elif segments and text.casefold().startswith(f"{segments[0].speaker}: {segments[0].text.strip()}".casefold()):
         text = _joined(segments)  # OpenAI's diarized text has the labels in it
     segments = [one._replace(words=_whole_words(one.words)) for one in segments]
-    transcript = _assembled(segments, reply.get("language"), text)
+    language = reply.get("language") or next(iter(reply.get("languages") or ()), "")  # gpt-transcribe lists them
+    transcript = _assembled(segments, language.get("code") if isinstance(language, dict) else language, text)
     if reply.get("words") is not None:
         whole = _assembled([_Piece(text, words=_listed_words(reply["words"]))])
         timed = whole.words or transcript.words or ()
@@ -134,8 +143,6 @@ def _whisper_cpp(reply: Json) -> Transcript:
 
 
 def _assemblyai(reply: Json) -> Transcript:
-    if reply["status"] != "completed":
-        raise ReportedError(f"its status is {quoted(reply['status'])}")
     words = [
         _Piece(word["text"], word["start"] / 1000, word["end"] / 1000, word.get("speaker") or word.get("channel"))
         for word in reply.get("words") or ()
@@ -157,7 +164,7 @@ def _deepgram(reply: Json) -> Transcript:
     segments, languages = [], []
     for number, channel in enumerate(reply["results"]["channels"]):
         for best in channel["alternatives"][:1]:
-            words = [_piece(word | {"word": word.get("punctuated_word") or word["word"]}) for word in best["words"]]
+            words = [_piece(one | {"word": one.get("punctuated_word") or one["word"]}) for one in best.get("words", ())]
             segments.append(_Piece(best["transcript"], words=words, channel=number))
             languages += [channel.get("detected_language"), *(best.get("languages") or ())]
     return _assembled(segments, next(filter(None, languages), ""))
@@ -165,8 +172,6 @@ def _deepgram(reply: Json) -> Transcript:
 
 def _aws(reply: Json) -> Transcript:
     """Amazon Transcribe. Older jobs give an item's speaker only in `speaker_labels`, by the item's start."""
-    if reply.get("status", "COMPLETED") != "COMPLETED":
-        raise ReportedError(f"its status is {quoted(reply['status'])}")
     results = reply["results"]
     channels = (results.get("channel_labels") or {}).get("channels", ())
     turns = (results.get("speaker_labels") or {}).get("segments", ())
@@ -308,11 +313,10 @@ def _assembled(segments: Sequence[_Piece], language: object = "", text: str | No
     else:
         segments = channels[0] if channels else ()
     text = _joined(segments) if text is None else text
-    require_unicode(text, "the text")
     words = tuple(_timed(word) for part in parts for word in part.words if None not in (word.start, word.end))
     turns = turns_of((part.speaker, part.text) for part in parts)
-    for turn in turns or ():
-        require_unicode(": ".join(turn), "the turn")
+    for written in (text, str(language), *(word.text for word in words), *map(": ".join, turns or ())):
+        require_unicode(written, "the text")
     return Transcript(text, reported_language(str(language or "")), words=words or None, turns=turns)
 
 
@@ -366,7 +370,6 @@ def _joined(pieces: Sequence[_Piece]) -> str:
 
 def _timed(piece: Any) -> Word:
     word = Word(piece.text.strip(), float(piece.start), float(piece.end))
-    require_unicode(word.text, "the word")
     if not math.isfinite(word.start + word.end):
         raise ValueError(f"a word's times are {word.start} and {word.end}")
     return word

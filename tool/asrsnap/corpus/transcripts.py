@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -32,7 +31,8 @@ from asrsnap.wording import printable, quoted
 # What a folder may have for a clip. Of several files, the one that can tell the most comes first.
 _OUTPUT_SUFFIXES = (".json", ".ctm", ".stm", ".vtt", ".srt", ".txt")
 _KNOWN_COLUMNS = ("id", "text", "language")
-_OWN_FIELDS = (*_KNOWN_COLUMNS, "audio_filepath", "offset", "words", "segments", "truncated", "error")
+_ONLY_IN_JSON = ("audio_filepath", "offset", "words", "segments", "truncated", "error")
+_OWN_FIELDS = (*_KNOWN_COLUMNS, *_ONLY_IN_JSON)
 
 _Rows = dict[int, dict[str, Any]]  # each row's fields, by the number of its line
 Saved = dict[str, Transcript | AsrsnapError]  # by id; an error stands for a clip that has no transcript
@@ -99,14 +99,8 @@ def read_references(path: Path, place: str) -> dict[str, Transcript]:
 
 def read_labels(path: Path, place: str) -> dict[str, dict[str, str]]:
     """By id, the other texts in each row of a table or of JSON Lines, such as its speaker."""
-    text = unfenced(read_text(path, place)) if path.is_file() else ""
-    rows: list[dict[str, Any]] = []
-    if is_json(text):
-        rows = [] if _is_one_reply(text) else list(_with_column_names(dict(parse_objects(text, place))).values())
-    elif (header := find_header(split_lines(text), needs=("id",), knows=_KNOWN_COLUMNS)) and "id" in header.columns:
-        table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
-        rows = [row.cells for row in table.rows if "id" in row.cells]
-    labels = [name for name in _columns(dict(enumerate(rows))) if name not in _OWN_FIELDS and not _holds_text(name)]
+    rows = list((_rows_in(unfenced(read_text(path, place)), place) or {}).values()) if path.is_file() else []
+    labels = [name for name in _columns(rows) if name not in _OWN_FIELDS and not _holds_text(name)]
     return {_id_of(row): {name: row[name] for name in labels if isinstance(row.get(name), str)} for row in rows}
 
 
@@ -128,14 +122,11 @@ def read_saved(path: Path, place: str, ids: Sequence[str] = (), *, are_reference
         wanted = filter(files.__contains__, ids) if ids else _ids_in(files, path, place)
         return {clip: read_clip(files[clip], path, place) for clip in wanted}
     text = unfenced(read_text(path, place))
-    rows = None
-    if not is_json(text):
-        cues = parse_cues(text, place)
-        if cues is not None:
-            return _by_recording(cues, canonical(path.stem), ids)
-        rows = _rows_of_table(text, place)
-    elif not _is_one_reply(text):
-        rows = _with_column_names(dict(parse_objects(text, place)))
+    if not is_json(text) and (cues := parse_cues(text, place)) is not None:
+        return _by_recording(cues, canonical(path.stem), ids)
+    rows = _rows_in(text, place)
+    if rows is None and not is_json(text) and (entries := parse_list(text, place)):
+        rows = {entry.line: {"id": entry.id, "text": entry.text} for entry in entries}
     if rows is not None:
         return _by_id(rows, place, are_references)
     if not text.strip() and not (len(ids) == 1 and not _is_named(ids[0])):
@@ -162,14 +153,6 @@ def parse_output(text: str, place: str) -> Transcript:
 
 def _at(place: str, error: AsrsnapError) -> AsrsnapError:
     return AsrsnapError(f"{place}{' ' if isinstance(error, ReportedError) else ': '}{str(error).rstrip('.')}.")
-
-
-def _is_one_reply(text: str) -> bool:
-    """Whether it is one JSON object that names no clip. AssemblyAI's `id` is that of its job."""
-    with suppress(AsrsnapError):
-        reply = parse_json(text, "") if text.lstrip().startswith("{") else {"id": ""}
-        return "acoustic_model" in reply or {"id", "audio_filepath"}.isdisjoint(map(column_name, reply))
-    return text.lstrip().partition("\n")[0].strip() == "{"
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -257,31 +240,40 @@ def _by_recording(cues: list[Cue], file_name: str, reference_ids: Sequence[str])
     return transcripts
 
 
-def _rows_of_table(text: str, place: str) -> _Rows | None:
-    """The rows of a table or a list. None for prose."""
+def _rows_in(text: str, place: str) -> _Rows | None:
+    """The rows of JSON Lines, or of a table with a header. None for anything else."""
+    if is_json(text):
+        return _rows_of_json(text, place)
     header = find_header(split_lines(text), needs=("id",), knows=_KNOWN_COLUMNS)
     if not header or not any(map(_holds_text, header.columns)):
-        entries = parse_list(text, place)
-        return None if entries is None else {one.line: {"id": one.id, "text": one.text} for one in entries}
+        return None
     # Programs that write tabs seldom quote, and a transcript may well open with a quotation mark.
     table = parse_table(text, place, needs=("id",), knows=_KNOWN_COLUMNS, literal_quotes=header.is_plain_tsv)
     empty = {name: "" for name in table.columns if _holds_text(name)}
-    kept = ("id", "language", *empty)
+    kept = [name for name in table.columns if name not in _ONLY_IN_JSON]
     return {row.line: empty | {name: row.cells[name] for name in kept if name in row.cells} for row in table.rows}
 
 
-def _columns(rows: _Rows) -> list[str]:
-    """The name of every field that any row has, in the order of their first use."""
-    return list(dict.fromkeys(chain.from_iterable(rows.values())))
-
-
-def _with_column_names(rows: _Rows) -> _Rows:
-    """Only the fields that asrsnap reads as columns, since a service's own keys have their case."""
-    names = {key: column_name(key) for key in _columns(rows)}
+def _rows_of_json(text: str, place: str) -> _Rows | None:
+    """None for one reply that names no clip. AssemblyAI's `id` is that of its job."""
+    first_line, _, rest = text.strip().partition("\n")
+    if first_line.startswith("[") or (rest and first_line.rstrip().endswith("}")):
+        rows = dict(parse_objects(text, place))
+    else:
+        rows = {1: parse_json(text, place)}
+        if {"audio_url", "status"} <= rows[1].keys() or {"id", "audio_filepath"}.isdisjoint(map(column_name, rows[1])):
+            return None
+    # Only the fields that asrsnap reads are renamed as columns are, since a service's own keys have their case.
+    names = {key: column_name(key) for key in _columns(rows.values())}
     renamed = {key: name for key, name in names.items() if key != name and (name in _OWN_FIELDS or _holds_text(name))}
     if not renamed:
         return rows
     return {line: {renamed.get(key, key): value for key, value in row.items()} for line, row in rows.items()}
+
+
+def _columns(rows: Iterable[dict[str, Any]]) -> list[str]:
+    """The name of every field that any row has, in the order of their first use."""
+    return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
 def _by_id(rows: _Rows, place: str, are_references: bool) -> Saved:
@@ -298,7 +290,7 @@ def _by_id(rows: _Rows, place: str, are_references: bool) -> Saved:
                     raise AsrsnapError(f"{quoted(column)} should be a string, found {fields.get(column, 'nothing')}")
                 fields = fields | {"text": fields.get(column)}
             # A file of both sides has the recognizer's error beside a reference that is sound.
-            saved[clip] = transcript_of(fields | {"error": None} if are_references else fields)
+            saved[clip] = transcript_of(fields | {"error": None, "status": None} if are_references else fields)
         except ReportedError as error:
             saved[clip] = _at(f"{place}, line {line}", error)
         except AsrsnapError as error:
@@ -317,34 +309,30 @@ def _id_of(fields: dict[str, Any]) -> str:
 
 
 def is_prediction(column: str) -> bool:
-    words = set(_words_of(column))
+    words = set(re.split("[_-]", column))
     return not words.isdisjoint(_PREDICTION_WORDS) and words <= _PREDICTION_WORDS | _FILLER_WORDS
 
 
 def _may_be_prediction(column: str) -> bool:
     """True for `whisper_prediction` and `pred_text_normalized`, and not for `pred_language` or `output_path`."""
-    words = _words_of(column)
+    words = re.split("[_-]", column)
     names_a_predicted_text = not _PREDICTION_WORDS.isdisjoint(words) and not _TEXT_WORDS.isdisjoint(words)
     return names_a_predicted_text or words[-1] in _PREDICTION_NOUNS
 
 
-def _words_of(column: str) -> list[str]:
-    return column.replace("-", "_").split("_")
-
-
 def _holds_text(column: str) -> bool:
-    is_well_known = column in ("text", "sentence", *_EITHER, *_REFERENCES)
-    return is_well_known or is_prediction(column) or _may_be_prediction(column)
+    return column in ("text", "sentence", *_EITHER, *_REFERENCES) or is_prediction(column) or _may_be_prediction(column)
 
 
 def _text_column(rows: _Rows, place: str, are_references: bool) -> str:
     """The column to read. Where that is in doubt it is an error, since the wrong one would score as perfect."""
     first = next(iter(rows.values()))
-    columns = [name for name in _columns(rows) if not isinstance(first.get(name), list | dict)]
+    columns = [name for name in _columns(rows.values()) if not isinstance(first.get(name), list | dict)]
     if are_references:
         choices = [name for name in (*_REFERENCES, "text", "sentence", *_EITHER) if name in columns][:1]
     else:
-        choices = _transcript_columns(columns)
+        neutral = [name for name in ("text", *_EITHER) if name in columns] or sorted({"sentence"}.intersection(columns))
+        choices = list(filter(is_prediction, columns)) or [*neutral, *filter(_may_be_prediction, columns)]
     if len(choices) > 1:
         names = " or ".join(map(quoted, choices))
         raise AsrsnapError(
@@ -353,13 +341,3 @@ def _text_column(rows: _Rows, place: str, are_references: bool) -> str:
     if not choices and any(map(_holds_text, columns)) and "segments" not in first:
         raise AsrsnapError(f'{place}: there is no "text" with the {"references" if are_references else "transcripts"}.')
     return choices[0] if choices else "text"
-
-
-def _transcript_columns(columns: Collection[str]) -> list[str]:
-    predictions = [name for name in columns if is_prediction(name)]
-    if predictions:
-        return predictions
-    neutral = [name for name in ("text", *_EITHER) if name in columns]
-    if not neutral and "sentence" in columns:
-        neutral = ["sentence"]
-    return neutral + [name for name in columns if _may_be_prediction(name)]
