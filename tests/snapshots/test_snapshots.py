@@ -84,5 +84,6 @@ def test_ids_map_to_portable_names_and_back(written):
         stem = file_stem(clip)
         assert id_of_stem(stem) == clip
         for part in stem.split("/"):
-            assert not set(part) & set(':*"<') and part[0] not in ". " and part[-1] not in ". "
+            assert not set(part) & set(':*"<')
+            assert part == part.strip(". ")
             assert PureWindowsPath(part).stem.lower() not in ("con", "nul")

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import groupby
 
 from asrsnap.judge.results import Kind, ModelResult, Side
-from asrsnap.records.clip import Clip
+from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.counts import Counts, total
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.scoring.align import edits
@@ -163,7 +164,10 @@ def find_mistakes(clips_by_model: Mapping[str, Sequence[ScoredClip]], origins: M
 
 
 def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> ModelMistakes:
-    mistakes = _commonest(clips)
+    mistakes = _commonest((slip.reference, slip.transcript, clip.id) for clip in clips for slip in clip.slips)
+    unsaid = (
+        ("", one.keyword, clip.id) for clip in clips for one in clip.keywords for _ in range(one.written - one.said)
+    )
     return ModelMistakes(
         origin=origin,
         whole=_group("all clips", clips),
@@ -172,34 +176,20 @@ def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> Model
         losses=[mistake for mistake in mistakes if not mistake.transcript],
         insertions=[mistake for mistake in mistakes if not mistake.reference],
         keywords=_missed_keywords(clips),
-        unsaid_keywords=_unsaid_keywords(clips),
+        unsaid_keywords=_commonest(unsaid),
         slices=_worst_slices(clips),
         lengths=_by_length(clips),
     )
 
 
-def _commonest(clips: Iterable[ScoredClip]) -> list[Mistake]:
-    occurrences: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for clip in clips:
-        for slip in clip.slips:
-            occurrences[slip.reference, slip.transcript].append(clip.id)
-    return _ranked(occurrences)
-
-
-def _unsaid_keywords(clips: Iterable[ScoredClip]) -> list[Mistake]:
-    occurrences: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for clip in clips:
-        for one in clip.keywords:
-            if one.written > one.said:
-                occurrences["", one.keyword] += [clip.id] * (one.written - one.said)
-    return _ranked(occurrences)
-
-
-def _ranked(occurrences: Mapping[tuple[str, str], list[str]]) -> list[Mistake]:
-    """From a clip's id for each time that some words stood for others."""
+def _commonest(occurrences: Iterable[tuple[str, str, str]]) -> list[Mistake]:
+    """From the reference's words, the transcript's and the clip's id, for each time that some stood for others."""
+    clips: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for reference, transcript, clip in occurrences:
+        clips[reference, transcript].append(clip)
     mistakes = [
         Mistake(reference=reference, transcript=transcript, count=len(ids), clips=list(dict.fromkeys(ids)))
-        for (reference, transcript), ids in occurrences.items()
+        for (reference, transcript), ids in clips.items()
     ]
     return sorted(mistakes, key=lambda one: (-one.count, -len(one.clips), -_longest_word(one), one.reference))
 
@@ -225,10 +215,8 @@ def _missed_keywords(clips: Iterable[ScoredClip]) -> list[MissedKeyword]:
 
 
 def _worst_slices(clips: Sequence[ScoredClip]) -> list[Group]:
-    members: dict[str, list[ScoredClip]] = defaultdict(list)
-    for scored in clips:
-        for name in scored.clip.slices:
-            members[name].append(scored)
+    by_id = {scored.id: scored for scored in clips}
+    members = {name: [by_id[clip] for clip in ids] for name, ids in slices_of(one.clip for one in clips).items()}
     # A slice of one clip is that clip, and a slice of them all is the whole set.
     groups = [_group(name, some) for name, some in members.items() if 1 < len(some) < len(clips)]
     with_a_rate = [group for group in groups if group.counts.tokens]
@@ -236,10 +224,10 @@ def _worst_slices(clips: Sequence[ScoredClip]) -> list[Group]:
 
 
 def _by_length(clips: Iterable[ScoredClip]) -> list[Group]:
-    members: dict[str, list[ScoredClip]] = defaultdict(list)
-    for clip in sorted(clips, key=lambda clip: clip.counts.tokens):
-        members[_length_name(clip.counts.tokens)].append(clip)
-    return [_group(name, some) for name, some in members.items()]
+    shortest_first = sorted(clips, key=lambda clip: clip.counts.tokens)
+    return [
+        _group(name, list(some)) for name, some in groupby(shortest_first, lambda one: _length_name(one.counts.tokens))
+    ]
 
 
 def _length_name(tokens: int) -> str:

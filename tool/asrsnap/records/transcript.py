@@ -9,8 +9,6 @@ from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter
-
 from asrsnap.records.provenance import LoadedCode
 
 TRUNCATED = "truncated"
@@ -149,5 +147,7 @@ def recognition_from_json(fields: dict[str, Any]) -> Recognition:
 
 
 @cache
-def _adapter(record: type) -> TypeAdapter[Any]:
+def _adapter(record: type) -> Any:
+    from pydantic import TypeAdapter  # slow to import, and scoring needs none of it
+
     return TypeAdapter(record)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from asrsnap.judge.mistakes import DoubtfulReference, Group, MissedKeyword, Mistake, Mistakes, ModelMistakes
-from asrsnap.wording import percent, plural, shortened
+from asrsnap.wording import a_few, percent, plural, shortened
 
 _EXAMPLES = 2  # clips named in a row
 _LONGEST_QUOTE = 120
@@ -70,7 +70,7 @@ def _mistakes_table(title: str, mistakes: Sequence[Mistake], most: int) -> Mista
     shown = mistakes[:most]
     sides = [side for side in ("reference", "transcript") if any(getattr(mistake, side) for mistake in shown)]
     rows = [
-        [f"{mistake.count:,}", *(_quote(getattr(mistake, side)) for side in sides), _examples(mistake.clips)]
+        [f"{mistake.count:,}", *(_quote(getattr(mistake, side)) for side in sides), a_few(mistake.clips, _EXAMPLES)]
         for mistake in shown
     ]
     return MistakeTable(
@@ -98,7 +98,7 @@ def _keywords_table(model: ModelMistakes, most: int) -> MistakeTable:
     return MistakeTable(
         title=_title("Keywords missed", model.keywords, most),
         header=["missed", "keyword", "clips"],
-        rows=[[f"{one.missed:,} of {one.expected:,}", one.keyword, _examples(one.clips)] for one in shown],
+        rows=[[f"{one.missed:,} of {one.expected:,}", one.keyword, a_few(one.clips, _EXAMPLES)] for one in shown],
         number_columns=(0,),
         clips=[keyword.clips for keyword in shown],
         subjects=shown,
@@ -118,8 +118,3 @@ def _title(title: str, everything: Sequence[object], most: int) -> str:
 
 def _quote(words: str) -> str:
     return shortened(words, _LONGEST_QUOTE) or "(nothing)"
-
-
-def _examples(clips: Sequence[str]) -> str:
-    named = ", ".join(clips[:_EXAMPLES])
-    return f"{named} and {len(clips) - _EXAMPLES:,} more" if len(clips) > _EXAMPLES else named

@@ -50,29 +50,18 @@ def occurrences(phrase: Sequence[str], tokens: Sequence[str]) -> list[range]:
     ]
 
 
-class _Column(NamedTuple):
-    """Where a column goes. Inserted tokens sort before the token of the middle sequence that they precede."""
-
-    place: int  # in the middle sequence
-    is_in_middle: bool
-    step: int = 0  # among the tokens inserted at one place
-
-
 def columns(middle: Sequence[str], *others: Sequence[str]) -> list[tuple[str, ...]]:
     """Several sequences in columns, each aligned to `middle`, which comes first. A gap is an empty string."""
-    rows = [{_Column(at, is_in_middle=True): token for at, token in enumerate(middle)}]
-    rows += [_aligned(middle, other) for other in others]
+    rows = [_by_column(middle, row) for row in (middle, *others)]
     return [tuple(row.get(column, "") for row in rows) for column in sorted(set().union(*rows))]
 
 
-def _aligned(middle: Sequence[str], other: Sequence[str]) -> dict[_Column, str]:
+def _by_column(middle: Sequence[str], other: Sequence[str]) -> dict[tuple[int, int], str]:
+    """Column (n, 0) is that of the middle's token n. Tokens inserted after it go in (n, 1), (n, 2) and so on."""
     row = {}
     for kind, start, _, other_start, other_end in Levenshtein.opcodes(middle, other).as_list():
         for step, token in enumerate(other[other_start:other_end]):
-            if kind == "insert":
-                row[_Column(start, is_in_middle=False, step=step)] = token
-            else:
-                row[_Column(start + step, is_in_middle=True)] = token
+            row[(start - 1, step + 1) if kind == "insert" else (start + step, 0)] = token
     return row
 
 

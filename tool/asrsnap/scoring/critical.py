@@ -20,13 +20,12 @@ def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
 
     That is a number word's value, so that two inflections of it are the same. A lone "un" or 一 is no number.
     """
-    tokens, lists = _bare(tokens), _word_lists(lexicon)
-    places = _quantity_places(tokens, lexicon) | lists.amounts.places(tokens)
+    tokens = _bare(tokens)
+    places = _quantity_places(tokens, lexicon) | _places(lexicon.amounts, tokens)
     found = {at: value_of((tokens[at],), lexicon) or tokens[at] for at in sorted(places)}
-    if found:
-        for measure in sorted(lists.measures.find(tokens)):
-            if measure.start - 1 in found:
-                found |= dict.fromkeys(range(measure.start, measure.end), measure.label)
+    for measure in sorted(_measures(lexicon).find(tokens)):
+        if measure.start - 1 in found:
+            found |= dict.fromkeys(range(measure.start, measure.end), measure.label)
     if lexicon.number_endings:
         found = _numbers_with_endings(tokens, lexicon) | found
     return dict(sorted(found.items()))
@@ -34,8 +33,8 @@ def number_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
 
 def negation_places(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
     """The places of negations, and the token at each."""
-    tokens, lists = _bare(tokens), _word_lists(lexicon)
-    places = lists.negations.places(tokens) - lists.not_negations.places(tokens)
+    tokens = _bare(tokens)
+    places = _places(lexicon.negations, tokens) - _places(lexicon.not_negations, tokens)
     return {at: tokens[at] for at in sorted(places)}
 
 
@@ -115,7 +114,7 @@ def _day_names(lexicon: Lexicon) -> Phrases:
 
 def filler_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
     """The places of "uh" and its kin. In Japanese and Thai, one filler is several tokens."""
-    return _word_lists(lexicon).fillers.places(_bare(tokens))
+    return _places(lexicon.fillers, _bare(tokens))
 
 
 def _bare(tokens: Tokens) -> Tokens:
@@ -124,16 +123,16 @@ def _bare(tokens: Tokens) -> Tokens:
 
 
 def _quantity_places(tokens: Tokens, lexicon: Lexicon) -> set[int]:
-    numerals, lists = find_numerals(tokens, lexicon), _word_lists(lexicon)
+    numerals, measures = find_numerals(tokens, lexicon), _measures(lexicon)
     if not numerals:
         return set()
     ends = {numeral.end for numeral in numerals.values()}
     certain: set[int] = set()
     for start, numeral in numerals.items():
-        is_alone = not (start in ends or numeral.end in numerals or lists.measures.starting_at(tokens, numeral.end))
+        is_alone = not (start in ends or numeral.end in numerals or measures.starting_at(tokens, numeral.end))
         if not (is_alone and "".join(tokens[start : numeral.end]) in lexicon.homographs):
             certain.update(range(start, numeral.end))
-    certain -= lists.not_numbers.places(tokens)
+    certain -= _places(lexicon.not_numbers, tokens)
 
     places = set(certain)
     for reading in read_quantities(tokens, lexicon):
@@ -152,37 +151,23 @@ def _numbers_with_endings(tokens: Tokens, lexicon: Lexicon) -> dict[int, str]:
         for word, ending in split_ending(token, lexicon):
             if word not in lexicon.homographs and re.fullmatch(lexicon.number_endings, ending):
                 found[at] = value_of((word,), lexicon)
-    ordinary = _word_lists(lexicon).not_numbers.places(tokens) if found else set()
+    ordinary = _places(lexicon.not_numbers, tokens) if found else set()
     return {at: value for at, value in found.items() if at not in ordinary}
 
 
-class _WordList:
-    """Phrases, and single words in which * stands for any letters."""
-
-    def __init__(self, entries: Sequence[str]) -> None:
-        self._phrases = Phrases.of(entry for entry in entries if "*" not in entry)
-        wildcards = [re.escape(entry).replace(r"\*", ".*") for entry in entries if "*" in entry]
-        self._wildcards = re.compile("|".join(wildcards)) if wildcards else None
-
-    def places(self, tokens: Tokens) -> set[int]:
-        places = self._phrases.places(tokens)
-        if self._wildcards:
-            places.update(at for at, token in enumerate(tokens) if self._wildcards.fullmatch(token))
-        return places
-
-
-class _WordLists:
-    """A lexicon's lists, made ready for searching."""
-
-    def __init__(self, lexicon: Lexicon) -> None:
-        self.amounts = _WordList(lexicon.amounts)
-        self.not_numbers = _WordList(lexicon.not_numbers)
-        self.negations = _WordList(lexicon.negations)
-        self.not_negations = _WordList(lexicon.not_negations)
-        self.fillers = _WordList(lexicon.fillers)
-        self.measures = Phrases((as_written(form), forms[0]) for forms in lexicon.measures for form in forms)
+def _places(entries: Sequence[str], tokens: Tokens) -> set[int]:
+    """The places of a lexicon's phrases, and of its single words in which * stands for any letters."""
+    phrases, wildcards = _searchable(*entries)
+    places = phrases.places(tokens)
+    return places | {at for at, token in enumerate(tokens) if wildcards.fullmatch(token)} if wildcards else places
 
 
 @cache
-def _word_lists(lexicon: Lexicon) -> _WordLists:
-    return _WordLists(lexicon)
+def _searchable(*entries: str) -> tuple[Phrases, re.Pattern[str] | None]:
+    wildcards = "|".join(re.escape(entry).replace(r"\*", ".*") for entry in entries if "*" in entry)
+    return Phrases.of(entry for entry in entries if "*" not in entry), re.compile(wildcards) if wildcards else None
+
+
+@cache
+def _measures(lexicon: Lexicon) -> Phrases:
+    return Phrases((as_written(form), forms[0]) for forms in lexicon.measures for form in forms)

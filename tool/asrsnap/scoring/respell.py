@@ -20,6 +20,7 @@ from asrsnap.scoring.tokens import BeforeHyphen, Phrases, Reading, Tokens
 _CONTEXT = 8  # tokens on each side of a difference; a number or phrase may reach that far into matching text
 _NEAR = 2  # tokens; a number this close to a difference may be behind it, as in "5 percent" and "5 %"
 
+_WORD = "word "  # begins the meaning of a word that may be written whole or in parts
 _LONGEST_WORD = 80  # letters
 _MOST_TOKENS_SEARCHED = 40  # in one difference; searching more costs more than it saves
 
@@ -32,22 +33,11 @@ class _Window(NamedTuple):
     spacing: bool  # a word in it may be written whole in one text and in parts in the other
 
 
-class _ReadText(NamedTuple):
-    tokens: Tokens
-    readings: list[Reading]
-
-
-class _Condensed(NamedTuple):
-    """A text in which each chosen reading stands as one item, so that it can be aligned with another."""
-
-    items: list[str]
-    readings: dict[int, Reading]  # by place among the items
-
-
 class Respeller:
     def __init__(self, lexicon: Lexicon | None, groups: Iterable[Iterable[Tokens]]) -> None:
         """Each group's phrases are equal. With no lexicon, numbers and spacing are compared as written."""
         self._lexicon = lexicon
+        self._is_number = number_test(lexicon) if lexicon else lambda _: False
         members = [sorted(set(group) - {()}, key=lambda phrase: (len(phrase), len(phrase[0]))) for group in groups]
         self._phrases = Phrases((phrase, f"phrase {n}") for n, group in enumerate(members) for phrase in group)
         self._telltales = {token for group in members for token in _telltales(group)}
@@ -59,8 +49,8 @@ class Respeller:
             tokens: list[str] = []
             done = 0
             for window in self._windows(reference, transcript):
-                wanted, written = self._read(reference[window.reference], transcript[window.transcript], window)
-                spelling = _in_spelling_of(wanted, written, reverse_meanings=reverse_meanings)
+                wanted, written = reference[window.reference], transcript[window.transcript]
+                spelling = self._in_spelling_of(wanted, written, spacing=window.spacing, reverse=reverse_meanings)
                 if spelling is not None:
                     tokens += transcript[done : window.transcript.start] + spelling
                     done = window.transcript.stop
@@ -75,42 +65,60 @@ class Respeller:
         """The differences that may be a matter of form. Reading is slow, and most differences are plain errors."""
         if reference == transcript:
             return []
-        both_have_numbers = self._both_have_numbers(reference, transcript)
+        both_have_numbers = self._has_a_number(reference) and self._has_a_number(transcript)
         windows: list[_Window] = []
         for edit in edits(reference, transcript):
             differing = reference[edit.old.start : edit.old.stop] + transcript[edit.new.start : edit.new.stop]
             spacing = self._lexicon is not None and _may_differ_in_spacing(edit, reference, transcript)
             may_be_a_phrase = not self._telltales.isdisjoint(differing)
-            may_be_a_number = both_have_numbers and self._is_near_a_number(edit, reference, transcript)
+            may_be_a_number = both_have_numbers and self._has_a_number(
+                reference[_widened(edit.old, _NEAR)] + transcript[_widened(edit.new, _NEAR)]
+            )
             if spacing or may_be_a_phrase or may_be_a_number:
-                window = _Window(_widened(edit.old, _CONTEXT), _widened(edit.new, _CONTEXT), spacing=spacing)
-                if windows and window.transcript.start < windows[-1].transcript.stop:
-                    window = _spanning(windows.pop(), window)
-                windows.append(window)
+                old, new = _widened(edit.old, _CONTEXT), _widened(edit.new, _CONTEXT)
+                if windows and new.start < windows[-1].transcript.stop:
+                    earlier = windows.pop()
+                    old, new = slice(earlier.reference.start, old.stop), slice(earlier.transcript.start, new.stop)
+                    spacing |= earlier.spacing
+                windows.append(_Window(old, new, spacing))
         return windows
 
     def _has_a_number(self, tokens: Tokens) -> bool:
-        return self._lexicon is not None and any(map(number_test(self._lexicon), tokens))
+        return any(map(self._is_number, tokens))
 
-    def _both_have_numbers(self, reference: Tokens, transcript: Tokens) -> bool:
-        return self._has_a_number(reference) and self._has_a_number(transcript)
+    def _in_spelling_of(self, reference: Tokens, transcript: Tokens, *, spacing: bool, reverse: bool) -> Tokens | None:
+        """The transcript, with the reference's tokens for each stretch that means the same in the same place.
 
-    def _is_near_a_number(self, edit: Edit, reference: Tokens, transcript: Tokens) -> bool:
-        return self._has_a_number(reference[_widened(edit.old, _NEAR)] + transcript[_widened(edit.new, _NEAR)])
+        It is None if the two share no meaning. `reverse` turns the choice between readings of one stretch.
+        """
+        in_reference, in_transcript = self._readings(reference, transcript, spacing=spacing)
+        shared = _shared_meanings(in_reference, in_transcript)
+        if not shared:
+            return None
+        wanted, wanted_readings = _condensed(reference, in_reference, shared, reverse=reverse)
+        written, written_readings = _condensed(transcript, in_transcript, shared, reverse=reverse)
+        in_written = matches(wanted, written)
+        tokens = list(transcript)
+        for at, one in reversed(wanted_readings.items()):  # from the end, so that the places before still hold
+            if at in in_written:
+                other = written_readings[in_written[at]]
+                if (one.exact and other.exact) or one.notation or other.notation:
+                    tokens[other.start : other.end] = reference[one.start : one.end]
+        return tuple(tokens)
 
-    def _read(self, reference: Tokens, transcript: Tokens, window: _Window) -> tuple[_ReadText, _ReadText]:
-        in_reference, in_transcript = self._phrase_readings(reference), self._phrase_readings(transcript)
-        if self._lexicon and self._both_have_numbers(reference, transcript):
+    def _readings(self, reference: Tokens, transcript: Tokens, *, spacing: bool) -> tuple[list[Reading], list[Reading]]:
+        in_reference = [Reading(*found, exact=True) for found in self._phrases.find(reference)]
+        in_transcript = [Reading(*found, exact=True) for found in self._phrases.find(transcript)]
+        if self._lexicon and self._has_a_number(reference) and self._has_a_number(transcript):
             in_reference += read_quantities(reference, self._lexicon)
             in_transcript += read_quantities(transcript, self._lexicon)
-        if self._lexicon and window.spacing:
-            words_in_reference, words_in_transcript = _spacing_readings(reference, transcript, self._lexicon)
-            in_reference += words_in_reference
-            in_transcript += words_in_transcript
-        return _ReadText(reference, in_reference), _ReadText(transcript, in_transcript)
-
-    def _phrase_readings(self, tokens: Tokens) -> list[Reading]:
-        return [Reading(found.start, found.end, found.label, exact=True) for found in self._phrases.find(tokens)]
+        if self._lexicon and spacing:
+            in_reference += _words_in_parts(reference, transcript, self._lexicon)
+            in_transcript += _words_in_parts(transcript, reference, self._lexicon)
+            meanings = {reading.meaning for reading in in_reference + in_transcript}
+            in_reference += _whole_words(reference, meanings)
+            in_transcript += _whole_words(transcript, meanings)
+        return in_reference, in_transcript
 
 
 def _telltales(group: list[Tokens]) -> set[str]:
@@ -125,55 +133,32 @@ def _widened(places: range, tokens: int) -> slice:
     return slice(max(0, places.start - tokens), places.stop + tokens)
 
 
-def _spanning(first: _Window, last: _Window) -> _Window:
-    return _Window(
-        reference=slice(first.reference.start, last.reference.stop),
-        transcript=slice(first.transcript.start, last.transcript.stop),
-        spacing=first.spacing or last.spacing,
-    )
-
-
-def _in_spelling_of(reference: _ReadText, transcript: _ReadText, *, reverse_meanings: bool) -> Tokens | None:
-    """The transcript, with the reference's tokens for each stretch that means the same in the same place.
-
-    It is None if the two share no meaning. `reverse_meanings` turns the choice between readings of one stretch.
-    """
-    shared = _shared_meanings(reference.readings, transcript.readings)
-    if not shared:
-        return None
-    wanted, written = _condense(reference, shared, reverse_meanings), _condense(transcript, shared, reverse_meanings)
-    in_transcript = matches(wanted.items, written.items)
-    tokens = list(transcript.tokens)
-    for at, one in reversed(wanted.readings.items()):  # from the end, so that the places before still hold
-        if at not in in_transcript:
-            continue
-        other = written.readings[in_transcript[at]]
-        if (one.exact and other.exact) or one.notation or other.notation:
-            tokens[other.start : other.end] = reference.tokens[one.start : one.end]
-    return tuple(tokens)
-
-
 def _shared_meanings(one_side: list[Reading], other_side: list[Reading]) -> set[str]:
     """The meanings that both sides can have, and that at least one reading is sure enough of."""
     sure = {reading.meaning for reading in one_side + other_side if reading.exact or reading.notation}
     return sure & {reading.meaning for reading in one_side} & {reading.meaning for reading in other_side}
 
 
-def _condense(text: _ReadText, meanings: set[str], reverse_meanings: bool) -> _Condensed:
-    """From left to right, the longest reading with one of these meanings is chosen at each place."""
-    readings = [reading for reading in text.readings if reading.meaning in meanings]
-    readings.sort(key=attrgetter("meaning"), reverse=reverse_meanings)
+def _condensed(
+    tokens: Tokens, readings: list[Reading], meanings: set[str], *, reverse: bool
+) -> tuple[list[str], dict[int, Reading]]:
+    """The tokens with each chosen reading as one item, so that two texts can be aligned; and those readings by place.
+
+    From left to right, the longest reading with one of these meanings is chosen at each place.
+    """
+    readings = [reading for reading in readings if reading.meaning in meanings]
+    readings.sort(key=attrgetter("meaning"), reverse=reverse)
     readings.sort(key=attrgetter("start", "end", "exact"))
     longest = {reading.start: reading for reading in readings}
-    condensed, done = _Condensed(items=[], readings={}), 0
+    items: list[str] = []
+    chosen, done = {}, 0
     for start, reading in longest.items():
         if start >= done:
-            condensed.items.extend(text.tokens[done:start])
-            condensed.readings[len(condensed.items)] = reading
-            condensed.items.append(f"\n{reading.meaning}")  # no token has a line break, so none can match this
+            items += tokens[done:start]
+            chosen[len(items)] = reading
+            items.append(f"\n{reading.meaning}")  # no token has a line break, so none can match this
             done = reading.end
-    condensed.items.extend(text.tokens[done:])
-    return condensed
+    return [*items, *tokens[done:]], chosen
 
 
 def _may_differ_in_spacing(edit: Edit, reference: Tokens, transcript: Tokens) -> bool:
@@ -197,26 +182,9 @@ def _holds_with_a_neighbour(word: str, tokens: Tokens, at: int) -> bool:
     return any((first + second).replace("'", "") in letters for first, second in pairs)
 
 
-def _spacing_readings(reference: Tokens, transcript: Tokens, lexicon: Lexicon) -> tuple[list[Reading], list[Reading]]:
-    """The readings of each text for the words that one has in parts and the other has whole."""
-    apart_in_reference = list(_words_in_parts(reference, transcript, lexicon))
-    apart_in_transcript = list(_words_in_parts(transcript, reference, lexicon))
-    meanings = {reading.meaning for reading in apart_in_reference + apart_in_transcript}
-    return (
-        apart_in_reference + _whole_words(reference, meanings),
-        apart_in_transcript + _whole_words(transcript, meanings),
-    )
-
-
-def _word_meaning(word: str) -> str:
-    return f"word {word}"
-
-
 def _whole_words(tokens: Tokens, meanings: set[str]) -> list[Reading]:
-    if not meanings:
-        return []
-    readings = (Reading(at, at + 1, _word_meaning(token), exact=True) for at, token in enumerate(tokens))
-    return [reading for reading in readings if reading.meaning in meanings]
+    places = [at for at, token in enumerate(tokens) if _WORD + token in meanings]
+    return [Reading(at, at + 1, _WORD + tokens[at], exact=True) for at in places]
 
 
 def _words_in_parts(tokens: Tokens, other_text: Tokens, lexicon: Lexicon) -> Iterator[Reading]:
@@ -229,11 +197,11 @@ def _words_in_parts(tokens: Tokens, other_text: Tokens, lexicon: Lexicon) -> Ite
             continue
         with_apostrophe = f"{word}'{tokens[start + 1]}"
         if with_apostrophe in words:
-            yield Reading(start, start + 2, _word_meaning(with_apostrophe), exact=True)
+            yield Reading(start, start + 2, _WORD + with_apostrophe, exact=True)
         for end in range(start + 2, len(tokens) + 1):
             word += tokens[end - 1]
             if word in in_addresses or (word in words and _is_one_word(tokens[start:end], lexicon)):
-                yield Reading(start, end, _word_meaning(word), exact=True)
+                yield Reading(start, end, _WORD + word, exact=True)
             if word not in beginnings:
                 break
 
@@ -247,15 +215,11 @@ def _beside_address_signs(tokens: Tokens, lexicon: Lexicon) -> set[str]:
 
 def _is_one_word(parts: Tokens, lexicon: Lexicon) -> bool:
     word = "".join(parts)
-    if word in lexicon.compounds or all(_is_letter(part) for part in parts):
+    if word in lexicon.compounds or all(len(part.removesuffix("'s")) == 1 for part in parts):
         return True
     if word in lexicon.solid_words:
         return False
     return all(_may_close_up(left, right, lexicon) for left, right in pairwise(parts))
-
-
-def _is_letter(token: str) -> bool:
-    return len(token.removesuffix("'s")) == 1
 
 
 def _may_close_up(left: str, right: str, lexicon: Lexicon) -> bool:

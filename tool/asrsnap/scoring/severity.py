@@ -1,10 +1,14 @@
 """How much a reader would mind a transcript's errors. It orders clips, and decides no verdict."""
 
+import gzip
 import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
 
+import msgpack
 from rapidfuzz.distance import Levenshtein
 
 from asrsnap.scoring.align import edits
@@ -62,13 +66,18 @@ def _rarity(token: str, *, frequencies: dict[str, float], negations: frozenset[s
 
 
 def _frequencies(language: str) -> dict[str, float]:
-    """The share of running text that each token makes up. It is empty where wordfreq has no list."""
-    import wordfreq
+    """The share of running text that each token makes up. It is empty where wordfreq has no list.
 
-    # wordfreq's own look-up would want a word splitter for Chinese, Japanese and Korean, so its table is read directly.
-    if language not in wordfreq.available_languages("small"):
+    The list is read as a file. Importing wordfreq takes ten times as long, and its look-up wants a word splitter for
+    Chinese, Japanese and Korean.
+    """
+    package = find_spec("wordfreq")
+    assert package and package.origin
+    path = Path(package.origin).parent / "data" / f"small_{language}.msgpack.gz"
+    if not language.isalpha() or not path.is_file():
         return {}
-    words: dict[str, float] = wordfreq.get_frequency_dict(language, "small")
+    _header, *bands = msgpack.unpackb(gzip.decompress(path.read_bytes()))  # each is 0.01 powers of ten rarer
+    words = {word: 10 ** (-number / 100) for number, band in enumerate(bands) for word in band}
     if language not in ("zh", "ja"):
         return words
     tokens: dict[str, float] = defaultdict(float)

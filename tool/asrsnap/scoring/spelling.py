@@ -13,16 +13,7 @@ from functools import cache, cached_property
 import regex
 
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.tokens import (
-    UNSPACED,
-    BeforeHyphen,
-    Memo,
-    Tied,
-    Tokens,
-    compiled,
-    is_unspaced,
-    simplified,
-)
+from asrsnap.scoring.tokens import UNSPACED, BeforeHyphen, Memo, Tied, Tokens, compiled, is_unspaced, simplified
 
 _LONGEST_REMEMBERED = 40  # characters; longer stretches without a space rarely come twice
 _LETTER = rf"[\p{{L}}--{UNSPACED}]"
@@ -67,11 +58,6 @@ _OPTIONAL = r"[\p{Cf}\p{Variation_Selector}\u0640\u064b-\u0652\u0670\u0591-\u05b
 _FOREIGN_DIGIT = r"[\d--[0-9]]"
 _INITIALS = r"(?<![\w'.])(?:[a-z]\.)+[a-z](?![\w'])"
 _MINUS_BEFORE_CURRENCY = r"(?<![\w-])-(\p{Sc})(?=\d)"
-
-
-@cache
-def splitter_for(lexicon: Lexicon) -> "Splitter":
-    return Splitter(lexicon)
 
 
 class Splitter:
@@ -119,6 +105,9 @@ class Splitter:
         """The end of "it 's", "don' t" or "do n't", but not a letter in quotation marks."""
         endings = "|".join(self._lexicon.clitics)
         return re.compile(rf"(?<=\w)(?: n['’]t| ?['’] ?(?:{endings}))(?![\w'’-])", re.IGNORECASE)
+
+
+splitter_for = cache(Splitter)
 
 
 def _tied(token: str, *, gap: str, following: str) -> str:

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -20,8 +20,8 @@ from asrsnap.wording import quoted
 
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
 
-LIVE_KEYS = frozenset({"live", "first_word", "shown", "taken_back", "repeated"})
-_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "repairs", "speakers", "times", *LIVE_KEYS})
+_LIVE_KEYS = frozenset({"live", "first_word", "shown", "taken_back", "repeated"})
+_KNOWN_KEYS = frozenset({*_REQUIRED_KEYS, "edition", "detected", "flags", "repairs", "speakers", "times", *_LIVE_KEYS})
 _ALSO = "also"  # the one key that may be repeated
 _NONE = "none"
 _NO_REFERENCE = "no reference"
@@ -38,14 +38,8 @@ _SENTENCE = re.compile(r".*?(?:[.!?] +|[。！？\n]|\Z)", re.DOTALL)
 _PIECE = r"[\u0e00-\u0e7f\u2e80-\u9fff]|[^ \u0e00-\u0e7f\u2e80-\u9fff]+ *| +"
 
 _BY_CLOCK = ", timed by the clock"
-_SECONDS = r"(\d{1,9}\.\d+)"
-_TEXT = r'(".*")'
-_HEADING = re.compile(rf"{_SECONDS} s of audio({_BY_CLOCK})?")
-_FIRST_WORD = re.compile(_SECONDS)
-_SHOWN = re.compile(rf"{_SECONDS} {_TEXT}")
-_WITHDRAWN = re.compile(rf"{_SECONDS} {_SECONDS} {_TEXT}")
-_REPEATED = re.compile(_TEXT)
-_TURN = re.compile(rf'("(?:[^"\\]|\\.)*"): {_TEXT}')
+_LIVE = re.compile(rf"(\S+) s of audio({_BY_CLOCK})?")
+_TURN = re.compile(r'("(?:[^"\\]|\\.)*"): (".*")')
 
 FORMAT = 1
 UPGRADE = "Upgrade asrsnap; nothing was changed."
@@ -83,10 +77,9 @@ def render(snapshot: Snapshot) -> str:
     if transcript.turns is not None:
         lines += ["speakers:", *(line for turn in transcript.turns for line in _render_turn(turn))]
     if transcript.words is not None:
-        lines.append("times:")
-        lines += [f"  {word.start:.2f} {word.end:.2f} {quoted(word.text)}" for word in transcript.words]
+        lines += _render_timed("times", transcript.words)
     if transcript.live:
-        lines += render_timeline(transcript.live)
+        lines += _render_timeline(transcript.live)
     return "\n".join(lines) + "\n"
 
 
@@ -99,6 +92,23 @@ def _render_text(key: str, text: str) -> list[str]:
 def _render_turn(turn: Turn) -> list[str]:
     first, *rest = wrap(turn.text) if len(turn.text) > MAX_LINE else [turn.text]
     return [f"  {quoted(turn.speaker)}: {quoted(first)}", *(f"    {quoted(line)}" for line in rest)]
+
+
+def _render_timed(key: str, words: Iterable[Word | ShownWord | WithdrawnWord]) -> list[str]:
+    """A line for each word, with its times and then its text."""
+    return [f"{key}:", *(f"  {' '.join(f'{time:.2f}' for time in word[1:])} {quoted(word.text)}" for word in words)]
+
+
+def _render_timeline(timeline: Timeline) -> list[str]:
+    lines = [f"live: {timeline.duration:.2f} s of audio{_BY_CLOCK if timeline.by_clock else ''}"]
+    if timeline.first_word is not None:
+        lines.append(f"first_word: {timeline.first_word:.2f}")
+    lines += _render_timed("shown", timeline.words)
+    if timeline.taken_back:
+        lines += _render_timed("taken_back", timeline.taken_back)
+    if timeline.repeated:
+        lines.append(f"repeated: {quoted(timeline.repeated)}")
+    return lines
 
 
 def _render_counts(counts: Counts | None) -> str:
@@ -128,7 +138,7 @@ def parse(text: str) -> Snapshot:
             also=tuple(map(_parse_text, alternatives)),
             edition=int(fields["edition"][0]) if "edition" in fields else 0,
         )
-    except (ValueError, TypeError, IndexError, RecursionError):
+    except (ValueError, TypeError, LookupError, RecursionError):
         raise Unreadable("one of its values is damaged") from None
 
 
@@ -160,8 +170,8 @@ def _parse_transcript(fields: dict[str, Value]) -> Transcript:
         text=_parse_text(fields["raw"]),
         language=_parse_text(fields["detected"]) if "detected" in fields else "",
         flags=tuple(fields["flags"][0].split(", ")) if "flags" in fields else (),
-        words=tuple(map(_parse_word, fields["times"])) if "times" in fields else None,
-        live=parse_timeline(fields),
+        words=tuple(Word(*_parse_timed(line)) for line in fields["times"]) if "times" in fields else None,
+        live=None if _LIVE_KEYS.isdisjoint(fields) else _parse_timeline(fields),
         turns=_parse_turns(fields["speakers"]) if "speakers" in fields else None,
         repairs=_parse_repairs(fields["repairs"]) if "repairs" in fields else None,
     )
@@ -183,11 +193,30 @@ def _parse_turns(lines: Value) -> tuple[Turn, ...]:
     return tuple(Turn(speaker, _parse_text(text)) for speaker, text in turns)
 
 
-def _parse_word(line: str) -> Word:
-    start, end, text = line.split(" ", 2)
-    if not math.isfinite(float(start) + float(end)):
-        raise ValueError(line)
-    return Word(_parse_text([text]), float(start), float(end))
+def _parse_timeline(fields: dict[str, Value]) -> Timeline:
+    heading = _LIVE.fullmatch("".join(fields["live"]))
+    if not heading or bool(fields["shown"]) != ("first_word" in fields):
+        raise ValueError("a line of the timeline is missing")
+    return Timeline(
+        duration=_parse_seconds(heading[1]),
+        first_word=_parse_seconds(*fields["first_word"]) if "first_word" in fields else None,
+        words=tuple(ShownWord(*_parse_timed(line)) for line in fields["shown"]),
+        taken_back=tuple(WithdrawnWord(*_parse_timed(line)) for line in fields.get("taken_back", ())),
+        by_clock=bool(heading[2]),
+        repeated=_parse_text(fields.get("repeated", [])),
+    )
+
+
+def _parse_timed(line: str) -> tuple[Any, ...]:
+    """A word's text, and then its times."""
+    times, quote, text = line.partition('"')
+    return json.loads(quote + text), *map(_parse_seconds, times.split())
+
+
+def _parse_seconds(written: str) -> float:
+    if not math.isfinite(float(written)):
+        raise ValueError(written)
+    return float(written)
 
 
 def _parse_counts(value: Value) -> Counts | None:
@@ -231,53 +260,6 @@ def _wrap_sentence(sentence: str) -> Iterator[str]:
             line = ""
         previous = piece
     yield line
-
-
-def render_timeline(timeline: Timeline) -> list[str]:
-    lines = [f"live: {timeline.duration:.2f} s of audio{_BY_CLOCK if timeline.by_clock else ''}"]
-    if timeline.first_word is not None:
-        lines.append(f"first_word: {timeline.first_word:.2f}")
-    lines.append("shown:")
-    lines += [f"  {word.shown:.2f} {quoted(word.text)}" for word in timeline.words]
-    if timeline.taken_back:
-        lines.append("taken_back:")
-        lines += [f"  {word.shown:.2f} {word.withdrawn:.2f} {quoted(word.text)}" for word in timeline.taken_back]
-    if timeline.repeated:
-        lines.append(f"repeated: {quoted(timeline.repeated)}")
-    return lines
-
-
-def parse_timeline(fields: Mapping[str, list[str]]) -> Timeline | None:
-    """The timeline in a snapshot's lines, given by key; None if it has none. Raises ValueError if it is damaged."""
-    if LIVE_KEYS.isdisjoint(fields):
-        return None
-
-    def parts_of(key: str, pattern: re.Pattern[str]) -> list[tuple[str, ...]]:
-        return [_parts(line, pattern) for line in fields.get(key, ())]
-
-    [(duration, by_clock)] = parts_of("live", _HEADING)
-    first_words = [float(seconds) for (seconds,) in parts_of("first_word", _FIRST_WORD)]
-    words = [ShownWord(json.loads(text), float(shown)) for shown, text in parts_of("shown", _SHOWN)]
-    if "shown" not in fields or len(first_words) != bool(words):
-        raise ValueError("a line of the timeline is missing")
-    return Timeline(
-        duration=float(duration),
-        first_word=first_words[0] if first_words else None,
-        words=tuple(words),
-        taken_back=tuple(
-            WithdrawnWord(json.loads(text), float(shown), float(withdrawn))
-            for shown, withdrawn, text in parts_of("taken_back", _WITHDRAWN)
-        ),
-        by_clock=bool(by_clock),
-        repeated="".join(json.loads(text) for (text,) in parts_of("repeated", _REPEATED)),
-    )
-
-
-def _parts(line: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
-    found = pattern.fullmatch(line)
-    if not found:
-        raise ValueError(line)
-    return found.groups()
 
 
 def render_record(provenance: Provenance) -> str:

@@ -28,7 +28,7 @@ _PUNCTUATED = re.compile(r"(?=(?:\D?\d){9})\d+(?:(?:\.\d+){2,}|(?:/\d+)+)")  # n
 _IP_ADDRESS = re.compile(r"(?:(?:1?\d?\d|2[0-5]\d)\.){3}(?:1?\d?\d|2[0-5]\d)")
 
 
-class Amount(NamedTuple):
+class ReadAmount(NamedTuple):
     end: int
     value: str
 
@@ -53,9 +53,7 @@ class Signs:
         )
 
 
-@cache
-def _signs(lexicon: Lexicon) -> Signs:
-    return Signs(lexicon)
+_signs = cache(Signs)
 
 
 class Amounts:
@@ -77,37 +75,37 @@ class Amounts:
             return True
         return start > 0 and self.tokens[start - 1] in self.lexicon.currencies
 
-    def _signed(self, start: int) -> Iterator[Amount]:
+    def _signed(self, start: int) -> Iterator[ReadAmount]:
         """minus five"""
         yield from self._scaled(start)
         for minus in self.signs.minus.starting_at(self.tokens, start):
-            yield from (Amount(end, f"-{value}") for end, value in self._scaled(minus.end))
+            yield from (ReadAmount(end, f"-{value}") for end, value in self._scaled(minus.end))
 
-    def _scaled(self, start: int) -> Iterator[Amount]:
+    def _scaled(self, start: int) -> Iterator[ReadAmount]:
         """1.5 million"""
         for end, value in self._decimal(start):
-            yield Amount(end, value)
+            yield ReadAmount(end, value)
             power = 0
             while end < len(self.tokens) and power < _HIGHEST_POWER:
                 scale = scale_of(self.tokens[end], self.lexicon)
                 if not scale or not PLAIN_AMOUNT.fullmatch(value):
                     break
                 end, power = end + 1, power + scale
-                yield Amount(end, plain(Decimal(value).scaleb(power)))
+                yield ReadAmount(end, plain(Decimal(value).scaleb(power)))
 
-    def _decimal(self, start: int) -> Iterator[Amount]:
+    def _decimal(self, start: int) -> Iterator[ReadAmount]:
         """three point one four, and point five"""
         wholes = list(self._whole(start))
         yield from wholes
         follows_a_numeral = start - 1 in self.inside or start - 1 in self.numerals
         if start < len(self.tokens) and not follows_a_numeral and not is_unspaced(self.tokens[start]):
-            wholes.append(Amount(start, "0"))
+            wholes.append(ReadAmount(start, "0"))
         for whole in wholes:
             if whole.value.isdecimal():
                 for point in self.signs.point.starting_at(self.tokens, whole.end):
-                    yield from (Amount(end, f"{whole.value}.{digits}") for end, digits in self._fraction(point.end))
+                    yield from (ReadAmount(end, f"{whole.value}.{digits}") for end, digits in self._fraction(point.end))
 
-    def _fraction(self, start: int) -> Iterator[Amount]:
+    def _fraction(self, start: int) -> Iterator[ReadAmount]:
         """The digits after a point, read one by one or as a number."""
         digits = ""
         for end, token in enumerate(self.tokens[start : start + _LONGEST_SEQUENCE], start + 1):
@@ -115,22 +113,22 @@ class Amounts:
             if len(digit) != 1:
                 break
             digits += digit
-            yield Amount(end, digits)
+            yield ReadAmount(end, digits)
         # In Chinese, 三点五十 is ten to four and never 3.50.
         if start < len(self.tokens) and not is_unspaced(self.tokens[start]):
             yield from (amount for amount in self._whole(start) if amount.value.isdecimal())
 
-    def _whole(self, start: int) -> Iterator[Amount]:
+    def _whole(self, start: int) -> Iterator[ReadAmount]:
         """A numeral, the other values that it may stand for, and the longer numbers that start with it."""
         if start not in self.numerals:
             return
         end, value, spoken = self.numerals[start]
-        yield Amount(end, value)
+        yield ReadAmount(end, value)
         may_be_bare_digits = spoken and self.lexicon.dotted_ordinals
         if value.endswith(ORDINAL) and (may_be_bare_digits or self._is_beside_a_month(start, end)):
-            yield Amount(end, value.removesuffix(ORDINAL))
+            yield ReadAmount(end, value.removesuffix(ORDINAL))
         if value.endswith(":00"):
-            yield Amount(end, value.removesuffix(":00"))
+            yield ReadAmount(end, value.removesuffix(":00"))
         if spoken:
             yield from self._sequence(start)
         else:
@@ -141,7 +139,7 @@ class Amounts:
         neighbours = self.tokens[max(0, start - 1) : start] + self.tokens[end : end + 1]
         return any(token in self.lexicon.months for token in neighbours)
 
-    def _sequence(self, start: int) -> Iterator[Amount]:
+    def _sequence(self, start: int) -> Iterator[ReadAmount]:
         """nineteen ninety nine, zero zero seven, 二零二四"""
         at, digits, is_han = start, "", is_unspaced(self.tokens[start])
         for length in range(1, _LONGEST_SEQUENCE + 1):
@@ -154,9 +152,9 @@ class Amounts:
             # 三四 alone means "three or four", but 九八年 is a year.
             is_a_guess = is_han and length == 2 and "0" not in digits and self.tokens[at : at + 1] != (YEAR,)
             if length > 1 and not is_a_guess:
-                yield Amount(at, digits)
+                yield ReadAmount(at, digits)
 
-    def _spaced_thousands(self, start: int) -> Iterator[Amount]:
+    def _spaced_thousands(self, start: int) -> Iterator[ReadAmount]:
         """1 500 000"""
         digits = self.tokens[start]
         if not self.lexicon.decimal_comma or not re.fullmatch(r"-?[1-9]\d{0,2}", digits):
@@ -165,19 +163,19 @@ class Amounts:
             if "." in digits or not re.fullmatch(r"\d{3}(,\d+)?", group):
                 return
             digits += group.replace(",", ".")
-            yield Amount(end, digits)
+            yield ReadAmount(end, digits)
 
-    def _dotted_time(self, start: int) -> Iterator[Amount]:
+    def _dotted_time(self, start: int) -> Iterator[ReadAmount]:
         """7.15"""
         time = _DOTTED_TIME.fullmatch(self.tokens[start])
         if time and not self.is_measured(start, start + 1):
             hour = str(int(time["hour"]))
-            yield Amount(start + 1, f"{hour}:{time['minutes']}")
+            yield ReadAmount(start + 1, f"{hour}:{time['minutes']}")
             if time["minutes"] == "00":
-                yield Amount(start + 1, hour)
+                yield ReadAmount(start + 1, hour)
 
 
-class _Group(NamedTuple):
+class _DigitGroup(NamedTuple):
     """The digits that one numeral, or "double" and a digit, adds to a code."""
 
     end: int
@@ -209,21 +207,21 @@ def _dotted_codes(amounts: Amounts, start: int, *, at: int, parts: tuple[str, ..
                     yield from _dotted_codes(amounts, start, at=dot.end, parts=(*parts, value))
 
 
-def _groups(amounts: Amounts) -> dict[int, _Group]:
+def _groups(amounts: Amounts) -> dict[int, _DigitGroup]:
     groups = {}
     for start, (end, value, spoken) in amounts.numerals.items():
         token = amounts.tokens[start]
         if _PUNCTUATED.fullmatch(token) and not _IP_ADDRESS.fullmatch(token):
-            groups[start] = _Group(end, re.sub(r"\D", "", token), spoken=False, special=True)
+            groups[start] = _DigitGroup(end, re.sub(r"\D", "", token), spoken=False, special=True)
         elif value.isdecimal() and (token == value or (spoken and not is_unspaced(token))):
-            groups[start] = _Group(end, value, spoken)
+            groups[start] = _DigitGroup(end, value, spoken)
             times = amounts.lexicon.repeaters.get(amounts.tokens[start - 1]) if start else None
             if times and len(value) == 1:
-                groups[start - 1] = _Group(end, value * times, spoken=True, special=True)
+                groups[start - 1] = _DigitGroup(end, value * times, spoken=True, special=True)
     return groups
 
 
-def _cut_after_hundreds(groups: dict[int, _Group], amounts: Amounts) -> dict[int, _Group]:
+def _cut_after_hundreds(groups: dict[int, _DigitGroup], amounts: Amounts) -> dict[int, _DigitGroup]:
     """The groups of each numeral that has more after a scale word, when it is cut there."""
     cut_groups = {}
     for start, group in groups.items():
@@ -232,13 +230,13 @@ def _cut_after_hundreds(groups: dict[int, _Group], amounts: Amounts) -> dict[int
                 head = value_of(amounts.tokens[start:cut], amounts.lexicon)
                 tail = value_of(amounts.tokens[cut : group.end], amounts.lexicon)
                 if head and tail:
-                    cut_groups[start] = _Group(group.end, head + tail, spoken=True, special=True)
+                    cut_groups[start] = _DigitGroup(group.end, head + tail, spoken=True, special=True)
     return cut_groups
 
 
-def _runs(groups: dict[int, _Group], amounts: Amounts, shortest: int) -> Iterator[Reading]:
+def _runs(groups: dict[int, _DigitGroup], amounts: Amounts, shortest: int) -> Iterator[Reading]:
     for start in groups:
-        run: list[_Group] = []
+        run: list[_DigitGroup] = []
         end, digits = start, ""
         while end in groups and len(run) < _LONGEST_SEQUENCE:
             run.append(groups[end])
@@ -251,7 +249,7 @@ def _runs(groups: dict[int, _Group], amounts: Amounts, shortest: int) -> Iterato
                 yield Reading(start, end, digits)
 
 
-def _is_a_code(run: list[_Group], first_token: str) -> bool:
+def _is_a_code(run: list[_DigitGroup], first_token: str) -> bool:
     if any(group.special for group in run):
         return True
     if len(run) == 1 or all(group.spoken for group in run):

@@ -7,19 +7,17 @@ word, and an underscore is a space within such a choice. The slots are listed in
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import chain, groupby, product
 
 from asrsnap.scoring.lexicon import Lexicon
-from asrsnap.scoring.numbers.amounts import PLAIN_AMOUNT, YEAR, Amount, Amounts, code_readings, plain
+from asrsnap.scoring.numbers.amounts import PLAIN_AMOUNT, YEAR, Amounts, ReadAmount, code_readings, plain
 from asrsnap.scoring.numbers.dates import date_readings
 from asrsnap.scoring.numbers.values import has_digits, may_be_in_a_number, value_of
 from asrsnap.scoring.tokens import Memo, Reading, Tokens, as_written
 
 UNIT = "unit "  # begins the meaning of a unit that follows an amount
-
 
 _LONGEST_WORD = 40  # letters
 _MOST_WORDS_BEFORE = 8  # in the same number
@@ -43,26 +41,21 @@ def read_quantities(tokens: Tokens, lexicon: Lexicon) -> list[Reading]:
 
     No reading crosses an ordinary word, so each run of other tokens is read alone. The same runs come up often.
     """
-    words = _quantity_words(lexicon)
-
-    def may_be_in_a_quantity(token: str) -> bool:
-        # Where endings cling to numbers, any word may be one.
-        return bool(lexicon.number_endings) or token in words or may_be_in_a_number(token, lexicon)
-
     readings, offset = [], 0
-    for is_in_quantity, grouped in groupby(tokens, key=may_be_in_a_quantity):
+    for is_in_quantity, grouped in groupby(tokens, key=_quantity_test(lexicon)):
         run = tuple(grouped)
         if is_in_quantity:
-            for start, end, meaning, exact, _ in _read_run(lexicon, *run):
-                notation = _is_notation(run[start:end], meaning)
-                readings.append(Reading(start + offset, end + offset, meaning, exact=exact, notation=notation))
+            for start, end, meaning, exact, notation in _read_run(lexicon, *run):
+                readings.append(Reading(start + offset, end + offset, meaning, exact, notation))
         offset += len(run)
     return readings
 
 
 @cache
-def _quantity_words(lexicon: Lexicon) -> set[str]:
-    """The words other than numbers that can be part of a quantity, or bear on one."""
+def _quantity_test(lexicon: Lexicon) -> Callable[[str], bool]:
+    """A test of whether a token can be part of a quantity, or bear on one."""
+    if lexicon.number_endings:
+        return lambda _: True  # where endings cling to numbers, any word may be one
     phrases = [
         *lexicon.joiners,
         *lexicon.scales,
@@ -77,7 +70,8 @@ def _quantity_words(lexicon: Lexicon) -> set[str]:
         *chain.from_iterable(lexicon.units.values()),
         YEAR,
     ]
-    return _pattern_words(lexicon).union(*map(as_written, phrases))
+    words, is_number = set().union(*_wordings(lexicon), *map(as_written, phrases)), number_test(lexicon)
+    return lambda token: token in words or is_number(token)
 
 
 @lru_cache(maxsize=2**12, typed=True)  # typed, since a hyphen after a token shows only in its type
@@ -88,10 +82,9 @@ def _read_run(lexicon: Lexicon, *tokens: str) -> list[Reading]:
         *_pattern_readings(amounts),
         *code_readings(amounts),
         *date_readings(amounts),
+        *_ending_readings(tokens, lexicon),
     ]
-    if lexicon.number_endings:
-        readings += _ending_readings(tokens, lexicon)
-    return readings
+    return [one._replace(notation=_is_notation(tokens[one.start : one.end], one.meaning)) for one in readings]
 
 
 def _amount_readings(amounts: Amounts) -> Iterator[Reading]:
@@ -107,7 +100,7 @@ def _amount_readings(amounts: Amounts) -> Iterator[Reading]:
                 yield Reading(start, amount.end + 1, _with_ending(amount.value, tokens[amount.end]))
 
 
-def _is_exact(start: int, amount: Amount, amounts: Amounts) -> bool:
+def _is_exact(start: int, amount: ReadAmount, amounts: Amounts) -> bool:
     """Whether an amount is one whole numeral, which other words of that value equal: "a hundred", "one hundred"."""
     numeral = amounts.numerals.get(start)
     if not numeral or (numeral.end, numeral.value) != amount:
@@ -152,72 +145,39 @@ def _ending_readings(tokens: Tokens, lexicon: Lexicon) -> Iterator[Reading]:
                     yield Reading(start, last + 1, _with_ending(value, ending))
 
 
-@dataclass
-class _Branch:
-    """The rest of all the wordings that begin alike."""
-
-    words: dict[str, "_Branch"] = field(default_factory=dict)
-    slots: dict[str, "_Branch"] = field(default_factory=dict)
-    meanings: list[str] = field(default_factory=list)  # of the wordings that end here
-    has_word: bool = False  # there is a word on the way here, and not only slots
-
-    def grow(self, part: str) -> "_Branch":
-        if part in _SLOTS:
-            return self.slots.setdefault(part, _Branch(has_word=self.has_word))
-        return self.words.setdefault(part, _Branch(has_word=True))
-
-
 def _pattern_readings(amounts: Amounts) -> Iterator[Reading]:
     """The reading of each stretch of a text that fits one of its language's wordings."""
-    root = _wordings(amounts.lexicon)
-    for start, token in enumerate(amounts.tokens):
-        if start in amounts.inside or not (start in amounts.by_start or token in root.words):
-            continue
-        for end, branch, slots in _follow(root, amounts, start, slots={}):
+    wordings, numerals = _wordings(amounts.lexicon), amounts.numerals
+
+    def follow(start: int, at: int, wording: Tokens, slots: dict[str, str]) -> Iterator[Reading]:
+        """The tokens from `start` up to `at` fit this beginning of a wording, with these values in its slots."""
+        if wordings[wording] and at not in amounts.inside:
             # With no word to hold them together, only spoken numbers join up: "3 25" is not 3.25.
-            if branch.has_word or _is_spoken(amounts, start, end):
-                yield from (Reading(start, end, _fill(meaning, slots)) for meaning in branch.meanings)
+            has_a_word = any(part not in _SLOTS for part in wording)
+            if has_a_word or all(numerals[place].spoken for place in range(start, at) if place in numerals):
+                yield from (Reading(start, at, _fill(meaning, slots)) for meaning in wordings[wording])
+        if at < len(amounts.tokens) and (*wording, amounts.tokens[at]) in wordings:
+            yield from follow(start, at + 1, (*wording, amounts.tokens[at]), slots)
+        for (end, value), slot in product(amounts.by_start.get(at, ()), _SLOTS):
+            if (*wording, slot) in wordings and _SLOTS[slot].fullmatch(value):
+                yield from follow(start, end, (*wording, slot), slots | {slot.strip("{}"): value})
 
-
-def _pattern_words(lexicon: Lexicon) -> set[str]:
-    """Every word that is in one of a language's wordings."""
-    words: set[str] = set()
-    pending = [_wordings(lexicon)]
-    while pending:
-        branch = pending.pop()
-        words.update(branch.words)
-        pending += [*branch.words.values(), *branch.slots.values()]
-    return words
-
-
-def _follow(
-    branch: _Branch, amounts: Amounts, at: int, *, slots: dict[str, str]
-) -> Iterator[tuple[int, _Branch, dict[str, str]]]:
-    """For each wording that fits from here on: where it ends, its last branch, and the values in its slots."""
-    if branch.meanings and at not in amounts.inside:
-        yield at, branch, slots
-    if at < len(amounts.tokens) and amounts.tokens[at] in branch.words:
-        yield from _follow(branch.words[amounts.tokens[at]], amounts, at + 1, slots=slots)
-    for amount in amounts.by_start.get(at, ()):
-        for slot, rest in branch.slots.items():
-            if _SLOTS[slot].fullmatch(amount.value):
-                yield from _follow(rest, amounts, amount.end, slots=slots | {slot.strip("{}"): amount.value})
-
-
-def _is_spoken(amounts: Amounts, start: int, end: int) -> bool:
-    return all(amounts.numerals[at].spoken for at in range(start, end) if at in amounts.numerals)
+    for start in range(len(amounts.tokens)):
+        if start not in amounts.inside:
+            yield from follow(start, start, (), {})
 
 
 @cache
-def _wordings(lexicon: Lexicon) -> _Branch:
-    root = _Branch()
-    for wording, meaning in ({"{n} %": "{n} %"} | dict(lexicon.patterns) | _prices(lexicon)).items():
-        for choice in product(*(part.split("|") for part in wording.split())):
-            branch = root
-            for part in as_written(" ".join(choice).replace("_", " ")):
-                branch = branch.grow(part)
-            branch.meanings.append(meaning)
-    return root
+def _wordings(lexicon: Lexicon) -> dict[Tokens, list[str]]:
+    """The meanings of each wording. Each beginning of one is there too, with none."""
+    wordings: dict[Tokens, list[str]] = {}
+    for pattern, meaning in ({"{n} %": "{n} %"} | dict(lexicon.patterns) | _prices(lexicon)).items():
+        for choice in product(*(part.split("|") for part in pattern.split())):
+            wording = as_written(" ".join(choice).replace("_", " "))
+            for length in range(len(wording) + 1):
+                wordings.setdefault(wording[:length], [])
+            wordings[wording].append(meaning)
+    return wordings
 
 
 def _prices(lexicon: Lexicon) -> dict[str, str]:

@@ -14,67 +14,20 @@ from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.spelling import rewrite, splitter_for
 from asrsnap.scoring.tokens import Tokens, as_written
 
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
+
 ORDINAL = "#"  # ends the value of an ordinal: "21#"
 _POWERS = (2, 3, 4, 5, 6, 7, 8, 9, 12)  # those that have a word of their own in some language
 _MULTIPLIERS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 20)  # enough to meet each irregular hundred and each plural
 _MOST_LETTERS = 200  # in one number
 _MOST_DIGITS = 15  # of a number in digits among the words: "5 тысяч"
-
-if TYPE_CHECKING:
-    from unicode_rbnf import RbnfEngine
-
 _SOFT_HYPHEN = "\xad"  # CLDR puts one between the parts of a number that is written as one word
 
 
-class _Group(NamedTuple):
+class _NumberGroup(NamedTuple):
     value: int
     room: int  # what follows must be less than this: 100 after "two hundred", 1 after "forty"
-
-
-class _Speller:
-    """Spells a number in each of one language's genders and cases, as normalized tokens."""
-
-    def __init__(self, engine: "RbnfEngine", lexicon: Lexicon) -> None:
-        self._engine = engine
-        self._split = splitter_for(lexicon).split
-        names = [name for name, rules in engine.rulesets.items() if not rules.is_private]
-        self._cardinal_rules = [
-            name for name in names if name.startswith("spellout-cardinal") or name == "spellout-numbering"
-        ]
-        # An ordinal that is a cardinal with a word beside it ("thứ bảy") is left to be read as just that.
-        self._ordinal_rules = [
-            name
-            for name in names
-            if name.startswith("spellout-ordinal") and all(len(words) == 1 for words in self._spell(7, [name]))
-        ]
-
-    @classmethod
-    def for_lexicon(cls, lexicon: Lexicon) -> "_Speller | None":
-        from unicode_rbnf import RbnfEngine
-
-        if lexicon.language not in RbnfEngine.get_supported_languages():
-            return None
-        return cls(RbnfEngine.for_language(lexicon.language), lexicon)
-
-    def cardinals(self, number: int) -> list[Tokens]:
-        return self._spell(number, self._cardinal_rules)
-
-    def ordinals(self, number: int) -> list[Tokens]:
-        return self._spell(number, self._ordinal_rules)
-
-    def _spell(self, number: int, rule_names: list[str]) -> list[Tokens]:
-        from unicode_rbnf.engine import FormatOptions, NoRuleForNumberError
-
-        try:
-            result = self._engine.format_number(
-                number, ruleset_names=rule_names, options=FormatOptions.PRESERVE_SOFT_HYPENS
-            )
-        except (NoRuleForNumberError, ValueError):  # ValueError: there are no such rules
-            return []
-        texts = dict.fromkeys(result.text_by_ruleset.values())
-        spellings = [self._split(text.replace(_SOFT_HYPHEN, " ")) for text in texts]
-        # Past the end of its rules, a language writes digits.
-        return [words for words in spellings if words and all(word[0].isalpha() for word in words)]
 
 
 @cache
@@ -82,14 +35,31 @@ def spelled_numbers(lexicon: Lexicon) -> "SpelledNumbers | None":
     """The reader for a language that has no parser of its own, if CLDR has rules for it."""
     if lexicon.parsers:
         return None
-    speller = _Speller.for_lexicon(lexicon)
-    return SpelledNumbers(speller, lexicon) if speller else None
+    from unicode_rbnf import RbnfEngine
+
+    if lexicon.language not in RbnfEngine.get_supported_languages():
+        return None
+    return SpelledNumbers(RbnfEngine.for_language(lexicon.language), lexicon)
+
+
+def _spell(engine: "RbnfEngine", lexicon: Lexicon, number: int, rules: list[str]) -> list[Tokens]:
+    """A number by each of these rules, as normalized tokens. There is a rule for each gender and case."""
+    from unicode_rbnf.engine import FormatOptions, NoRuleForNumberError
+
+    try:
+        result = engine.format_number(number, ruleset_names=rules, options=FormatOptions.PRESERVE_SOFT_HYPENS)
+    except (NoRuleForNumberError, ValueError):  # ValueError: there are no such rules
+        return []
+    texts = dict.fromkeys(result.text_by_ruleset.values())
+    spellings = [splitter_for(lexicon).split(text.replace(_SOFT_HYPHEN, " ")) for text in texts]
+    # Past the end of its rules, a language writes digits.
+    return [words for words in spellings if words and all(word[0].isalpha() for word in words)]
 
 
 class SpelledNumbers:
     """One language's number words. They are kept without spaces, since writers and CLDR disagree about those."""
 
-    def __init__(self, speller: _Speller, lexicon: Lexicon) -> None:
+    def __init__(self, engine: "RbnfEngine", lexicon: Lexicon) -> None:
         self._standard = partial(rewrite, variants=lexicon.number_variants)
         self._joiners = set(map(self._standard, lexicon.joiners))
         self._parts = {part for joiner in self._joiners for part in as_written(joiner)}
@@ -97,14 +67,21 @@ class SpelledNumbers:
         self._ordinals: dict[str, int] = {}
         self._powers: dict[str, int] = {}
         self._longest = max(map(len, self._joiners), default=0)
+
+        spell = partial(_spell, engine, lexicon)
+        rules = [name for name, ruleset in engine.rulesets.items() if not ruleset.is_private]
+        cardinal = [name for name in rules if name.startswith("spellout-cardinal") or name == "spellout-numbering"]
+        ordinal = [name for name in rules if name.startswith("spellout-ordinal")]
+        # An ordinal that is a cardinal with a word beside it ("thứ bảy") is left to be read as just that.
+        ordinal = [name for name in ordinal if all(len(words) == 1 for words in spell(7, [name]))]
         for number in range(101):
-            for words in speller.cardinals(number):
+            for words in spell(number, cardinal):
                 self._learn(words, number, self._cardinals)
         for number, multiplier, power in sorted((m * 10**p, m, p) for m in _MULTIPLIERS for p in _POWERS):
-            for words in speller.cardinals(number):
+            for words in spell(number, cardinal):
                 self._learn_round_number(words, multiplier, power)
         for number in [*range(1, 100), *range(100, 1001, 100)]:
-            for words in speller.ordinals(number):
+            for words in spell(number, ordinal):
                 self._learn(words, number, self._ordinals)
 
     def value(self, tokens: Tokens) -> str:
@@ -155,7 +132,7 @@ class SpelledNumbers:
     def _is_singular(self, scale_word: str, power: int) -> bool:
         return any(word.endswith(scale_word) for word, number in self._cardinals.items() if number == 10**power)
 
-    def _values(self, letters: str, groups: tuple[_Group, ...]) -> Iterator[str]:
+    def _values(self, letters: str, groups: tuple[_NumberGroup, ...]) -> Iterator[str]:
         """Each value that the letters can have after these groups, trying the longest word first."""
         if not letters:
             if groups and (groups[-1].value or len(groups) == 1):
@@ -174,21 +151,21 @@ class SpelledNumbers:
             number = int(word) if word.isdecimal() and not rest[:1].isdecimal() else self._cardinals.get(word)
             if number is not None and _fits(number, groups):
                 room = 1 if word.isdecimal() or number < 100 else 10 ** _trailing_zeros(number)
-                yield from self._values(rest, (*groups, _Group(number, room)))
+                yield from self._values(rest, (*groups, _NumberGroup(number, room)))
 
 
 def _trailing_zeros(number: int) -> int:
     return len(str(number)) - len(str(number).rstrip("0"))
 
 
-def _fits(number: int, groups: tuple[_Group, ...]) -> bool:
+def _fits(number: int, groups: tuple[_NumberGroup, ...]) -> bool:
     return not groups or number < groups[-1].room
 
 
-def _multiplied(groups: tuple[_Group, ...], scale: int) -> tuple[_Group, ...] | None:
+def _multiplied(groups: tuple[_NumberGroup, ...], scale: int) -> tuple[_NumberGroup, ...] | None:
     """The groups once a scale word has multiplied those that are smaller than it; None if it cannot stand here."""
     larger = tuple(group for group in groups if group.value >= scale)
     if len(larger) == len(groups):
         return None
     product = scale * sum(group.value for group in groups[len(larger) :])
-    return (*larger, _Group(product, scale)) if _fits(product, larger) else None
+    return (*larger, _NumberGroup(product, scale)) if _fits(product, larger) else None
