@@ -39,7 +39,7 @@ def test_what_can_never_be_proven():
     unreferenced = [(Clip(f"u{number}"), LONG, EACH) for number in range(5)]
     assert "no references" in title(suite(20, 1, EACH, LONG) + unreferenced)
     assert "one clip" in title(suite(1, 1))
-    assert "so near the margin" in title(scattered(20, change=misspell(3, clips=2)))
+    assert "no practical number of clips" in title(scattered(20, change=misspell(3, clips=2)))
 
 
 def numbered(made, repaired):

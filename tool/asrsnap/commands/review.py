@@ -14,7 +14,6 @@ from asrsnap.gate.update import (
     Update,
     device_note,
     everything,
-    needs_accepting,
     plan_update,
     refusal,
     write_updates,
@@ -88,7 +87,7 @@ class Review:
         """A slice may pass once its worst clips are accepted, so each is judged on what would be left."""
         left = state.judge(plan_update(state, choice).after)
         for name in list(left.sets):
-            if self._has_quit or not needs_accepting(left.sets[name]):
+            if self._has_quit or not left.sets[name].needs_accepting:
                 continue
             _show("", *terminal.set_lines(state.name, left.sets[name]))
             if self._ask({"a": "accept all its changed clips, skipped ones too"}) == "a":
@@ -122,7 +121,7 @@ def _introduce(state: ModelState) -> bool:
 
 def _failing_clips(state: ModelState) -> list[ClipResult]:
     """Worst first. A removed clip is left out unless the run is whole, since only then can its snapshot go."""
-    failing = [clip for clip in state.result.notable if needs_accepting(clip)]
+    failing = [clip for clip in state.result.notable if clip.needs_accepting]
     return [clip for clip in failing if clip.kind != Kind.REMOVED or state.is_whole]
 
 

@@ -9,7 +9,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import ModelState
 from asrsnap.judge.cautions import coverage, record_command
 from asrsnap.judge.noise_floor import current_floor, with_floor_in_step
-from asrsnap.judge.results import WHOLE, ClipResult, Kind, ModelResult, SetResult
+from asrsnap.judge.results import WHOLE, ClipResult, Kind, ModelResult
 from asrsnap.judge.sides import take_snapshot
 from asrsnap.judge.symptoms import symptoms
 from asrsnap.private import is_private, push_command
@@ -49,11 +49,6 @@ def beside(state: ModelState, clips: Collection[str]) -> Choice:
         hint = suggestion(unknown[0], state.result.clips)
         raise AsrsnapError(f"{state.name} has no clip {quoted(unknown[0])}. {hint}")
     return Choice(clips, also=True)
-
-
-def needs_accepting(result: ClipResult | SetResult) -> bool:
-    """Whether it fails for a reason that an update clears. An absolute limit is not one."""
-    return any(not finding.limit for finding in result.findings)
 
 
 def refusal(state: ModelState, chosen: Collection[str] | None = None) -> str | None:

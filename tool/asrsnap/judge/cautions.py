@@ -8,13 +8,12 @@ from asrsnap.judge.results import WHOLE, Kind, ModelResult, SetResult
 from asrsnap.judge.rules.registry import Evidence
 from asrsnap.judge.rules.sets import allowance_of
 from asrsnap.judge.sides import NewSide
-from asrsnap.judge.statistics import Interval
+from asrsnap.judge.statistics import clips_to_narrow, more_clips
 from asrsnap.judge.tolerances import Rules
 from asrsnap.records.snapshot import SnapshotSet
 from asrsnap.wording import plural
 
 _CLOSE = (2 / 3, 3 / 2)  # of the allowance for changed tokens
-_MOST_NARROWING = 100  # times, for an interval that no number of clips would bring under a margin of zero
 _FEW_FAILING_CLIPS = 0.02  # of all; so few, in a set that passes, may well be the model's noise
 
 
@@ -55,16 +54,10 @@ def _about_the_pass(result: ModelResult, rules: Rules) -> Iterator[str]:
         yield "One clip is too few to tell whether the error rate rose."
     elif rules.error_rise is not None and span.high > rules.error_rise:
         at_worst = f"the error rate may have risen by up to {100 * span.high:.1f} points"
-        more = _clips_that_would_tell(whole.rated, rise=whole.rise, span=span, margin=rules.error_rise)
-        yield f"The suite is too small to tell: {at_worst}. About {plural(more, 'more clip')} like these would tell."
-
-
-def _clips_that_would_tell(clips: int, *, rise: float, span: Interval, margin: float) -> int:
-    """How many more would put the interval under the margin, or over zero. It narrows with the root of their number."""
-    distance = max(margin - rise, rise)  # to whichever of the two is further, since that is cleared first
-    narrowing = min((span.high - rise) / distance, _MOST_NARROWING) if distance > 0 else _MOST_NARROWING
-    more = clips * (narrowing**2 - 1)
-    return max(1, round(float(f"{more:.2g}")))
+        # The interval has to clear the margin or zero, and clears the further of the two first.
+        distance = max(rules.error_rise - whole.rise, whole.rise)
+        more = more_clips(clips_to_narrow(whole.rated, reach=span.high - whole.rise, to=distance), clips=whole.rated)
+        yield f"The suite is too small to tell: {at_worst}. {more.capitalize()} like these would tell."
 
 
 def _about_waived_clips(result: ModelResult) -> Iterator[str]:

@@ -15,7 +15,7 @@ from asrsnap.judge.rules.limits import NOTHING_TO_MEASURE
 from asrsnap.judge.rules.registry import Evidence, Scope, findings_of, rules_of
 from asrsnap.judge.scatter import let_through
 from asrsnap.judge.sides import NewSide, score_side
-from asrsnap.judge.statistics import Passage, chance_of_rise, interval
+from asrsnap.judge.statistics import Passage
 from asrsnap.judge.tolerances import Policy, Rules
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.counts import Share, total
@@ -181,7 +181,6 @@ def measure_set(name: str, members: list[ClipResult]) -> SetResult:
     paired = [clip for clip in members if clip.is_paired]
     current = [clip.new for clip in members if clip.new and not clip.excuse]
     changed_tokens = sum(clip.change.tokens for clip in paired if clip.change)
-    passages = _passages(paired)
     return SetResult(
         name=name,
         members=members,
@@ -192,8 +191,7 @@ def measure_set(name: str, members: list[ClipResult]) -> SetResult:
         old_metrics=total_shares(clip.old.metrics for clip in paired if clip.old),
         new_metrics=total_shares(clip.new.metrics for clip in paired if clip.new),
         changed=Share(changed_tokens, sum(clip.old.length for clip in paired if clip.old)),
-        interval=interval(passages),
-        p_value=_p_value(passages),
+        passages=_passages(paired),
     )
 
 
@@ -232,7 +230,6 @@ def _count_testable_slices(new: NewSide, policy: Policy) -> int:
 
 
 def _passages(paired: list[ClipResult]) -> Counter[Passage]:
-    """How many passages there are of each size and each number of errors added."""
     passages: Counter[Passage] = Counter()
     unchanged_lengths: Counter[int] = Counter()
     for clip in paired:
@@ -244,12 +241,3 @@ def _passages(paired: list[ClipResult]) -> Counter[Passage]:
         for tokens in passage_lengths(length):
             passages[Passage(errors=0, tokens=tokens)] += clips
     return passages
-
-
-def _p_value(passages: Counter[Passage]) -> float | None:
-    """The chance of a change this large, in the direction that it took."""
-    if not passages:
-        return None
-    added = [passage.errors for passage in passages.elements() if passage.errors]
-    direction = 1 if sum(added) >= 0 else -1
-    return chance_of_rise(direction * errors for errors in added)

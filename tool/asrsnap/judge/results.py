@@ -10,7 +10,7 @@ from asrsnap.judge.changes import Change, SpeakerChange
 from asrsnap.judge.live import LiveChange
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.ranking import Ranking
-from asrsnap.judge.statistics import Interval
+from asrsnap.judge.statistics import Interval, Passage, chance_of_rise, interval
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
@@ -99,8 +99,29 @@ class Side:
         return len(self.tokens)
 
 
+class Judged:
+    """A clip or a set."""
+
+    __slots__ = ()
+    findings: tuple[Finding, ...]
+    problem: str | None
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings and not self.problem
+
+    @property
+    def over_a_limit(self) -> bool:
+        return any(finding.limit for finding in self.findings)
+
+    @property
+    def needs_accepting(self) -> bool:
+        """Whether it fails for a reason that an update clears. An absolute limit is not one."""
+        return any(not finding.limit for finding in self.findings)
+
+
 @dataclass(frozen=True, slots=True)
-class ClipResult:
+class ClipResult(Judged):
     clip: Clip
     kind: Kind
     findings: tuple[Finding, ...] = ()
@@ -125,10 +146,6 @@ class ClipResult:
     @property
     def id(self) -> str:
         return self.clip.id
-
-    @property
-    def passed(self) -> bool:
-        return not self.findings and not self.problem
 
     @property
     def good_news(self) -> bool:
@@ -185,7 +202,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class SetResult:
+class SetResult(Judged):
     """A slice, or the whole set. `old` and `new` cover the clips that are on both sides."""
 
     name: str
@@ -197,19 +214,26 @@ class SetResult:
     old_metrics: Shares
     new_metrics: Shares
     changed: Share  # tokens
-    interval: Interval | None = None  # 95%, of the change in error rate
-    p_value: float | None = None
+    passages: Counter[Passage]  # how many there are of each size and each number of errors added
     findings: tuple[Finding, ...] = ()
     problem: str | None = None
-
-    @property
-    def passed(self) -> bool:
-        return not self.findings and not self.problem
 
     @property
     def rise(self) -> float | None:
         """The change in error rate."""
         return (self.new.errors - self.old.errors) / self.old.tokens if self.old.tokens else None
+
+    @cached_property
+    def interval(self) -> Interval | None:
+        """95%, of that change."""
+        return interval(self.passages)
+
+    @cached_property
+    def p_value(self) -> float | None:
+        """The chance of a change this large, in the direction that it took."""
+        added = [passage.errors for passage in self.passages.elements() if passage.errors]
+        direction = 1 if sum(added) >= 0 else -1
+        return chance_of_rise(direction * errors for errors in added) if self.passages else None
 
     @cached_property
     def rated(self) -> int:

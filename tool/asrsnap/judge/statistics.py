@@ -3,7 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from operator import add
 from typing import NamedTuple
+
+from asrsnap.wording import plural
 
 CHANCE = 0.05  # a lead that is likelier than this may be luck
 
@@ -11,6 +14,7 @@ _SEED = 0
 _RESAMPLES = 2000
 _MOST_EXACT = 200  # changed passages; past this the normal curve is as good
 _MOST_RESAMPLED = 2000  # passages
+_MOST_CLIPS_ADVISED = 100_000
 _DEVIATIONS = 1.96  # on each side of a 95% interval
 
 
@@ -33,17 +37,13 @@ def chance_of_rise(differences: Iterable[int]) -> float:
     if len(changed) > _MOST_EXACT:
         deviation = math.sqrt(sum(difference**2 for difference in changed))
         return math.erfc(sum(changed) / deviation / math.sqrt(2)) / 2
-    if not changed:
-        return 1.0
-    import numpy as np
-
-    # The chance of each sum of the sizes that come up positive, built one difference at a time.
-    chances = np.ones(1)
+    # How many of the tosses give each sum of the sizes that come up positive, built one difference at a time.
+    ways = [1]
     for size in sorted(map(abs, changed)):
-        gap = np.zeros(size)
-        chances = (np.concatenate([chances, gap]) + np.concatenate([gap, chances])) / 2
+        gap = [0] * size
+        ways = list(map(add, ways + gap, gap + ways))
     risen = sum(difference for difference in changed if difference > 0)
-    return float(chances[risen:].sum())
+    return sum(ways[risen:]) / sum(ways)
 
 
 def chance_of_lead(*, made: int, repaired: int) -> float:
@@ -69,6 +69,19 @@ def interval(passages: Counter[Passage]) -> Interval | None:
     return _bootstrap_interval(passages)
 
 
+def clips_to_narrow(clips: int, *, reach: float, to: float) -> float:
+    """How many clips would cut an interval's reach down this far. It narrows with the root of their number."""
+    return clips * (reach / to) ** 2 if to > 0 else math.inf
+
+
+def more_clips(needed: float, *, clips: int) -> str:
+    """Such as "about 1,200 more clips", for a sentence that says what would settle a question."""
+    if needed > _MOST_CLIPS_ADVISED:
+        return "no practical number of clips"
+    more = max(1, math.ceil(needed) - clips)
+    return f"about {plural(int(float(f'{more:.2g}')), 'more clip')}"
+
+
 def _normal_interval(passages: Counter[Passage], tokens: int) -> Interval:
     rise = sum(passage.errors * count for passage, count in passages.items()) / tokens
     squares = sum((passage.errors - rise * passage.tokens) ** 2 * count for passage, count in passages.items())
@@ -77,7 +90,7 @@ def _normal_interval(passages: Counter[Passage], tokens: int) -> Interval:
 
 
 def _bootstrap_interval(passages: Counter[Passage]) -> Interval:
-    import numpy as np  # slow to import, and a gate with nothing changed never gets here
+    import numpy as np  # slow to import, and most gates never get here
 
     kinds = sorted(passages)
     size = passages.total()

@@ -13,7 +13,7 @@ from click import unstyle
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import find_root
 from asrsnap.gate.state import ModelState, load_states
-from asrsnap.gate.update import needs_accepting, refusal
+from asrsnap.gate.update import refusal
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, Kind, SetResult
 from asrsnap.plugin.guard import require_typed_options
 from asrsnap.plugin.outcomes import GateKey
@@ -159,7 +159,7 @@ class GateTest(PlainTest):
             return
         kind = result.kind if isinstance(result, ClipResult) else None
         # Whether accepting this failure writes any transcript of the run.
-        takes_transcripts = result.drifted if isinstance(result, ClipResult) else needs_accepting(result)
+        takes_transcripts = result.drifted if isinstance(result, ClipResult) else result.needs_accepting
         is_updating = self.config.option.update_snapshots or (kind == Kind.NEW and adds_new(self.config, state))
         if not is_updating:
             caveat = f"\n{_NEEDS_WHOLE_RUN}" if takes_transcripts and refusal(state) else ""

@@ -169,7 +169,7 @@ def _differs(column: Column) -> bool:
 
 def cells(text: str) -> int:
     """How wide the text is on a terminal."""
-    if text.isascii():
+    if text.isascii() or text == "…":
         return len(text)
     from wcwidth import wcswidth  # slow to import
 

@@ -323,10 +323,6 @@ def common_swaps(model: ModelResult, most: int) -> list[Swap]:
     return [Swap(old, new, clips) for (old, new), clips in clips_with.items()]
 
 
-def can_accept(result: ClipResult | SetResult) -> bool:
-    return any(not finding.limit for finding in result.findings)
-
-
 class Acceptance(NamedTuple):
     """The command that accepts a failure."""
 

@@ -107,8 +107,7 @@ def clip_tone(clip: ClipResult) -> Tone:
         return Tone.UNKNOWN
     if clip.passed:
         return Tone.GOOD
-    over_a_limit = any(finding.limit for finding in clip.findings)
-    if over_a_limit or clip.kind == Kind.UNREADABLE:
+    if clip.over_a_limit or clip.kind == Kind.UNREADABLE:
         return Tone.BAD
     return Tone.BAD if clip.kind in _DRIFTED and not clip.good_news else Tone.NEWS
 
@@ -118,7 +117,7 @@ def set_tone(result: SetResult) -> Tone:
         return Tone.UNKNOWN
     if result.passed:
         return Tone.GOOD
-    if any(finding.limit for finding in result.findings):
+    if result.over_a_limit:
         return Tone.BAD
     if all(finding.rule == Check.UNPROVEN for finding in result.findings):
         return Tone.UNPROVEN

@@ -127,12 +127,12 @@ def set_failure(model: str, result: SetResult, only_whole: str = "") -> str:
 
 def _what_next(result: ClipResult | SetResult, accept: phrases.Acceptance) -> list[str]:
     lines = []
-    if phrases.can_accept(result) and accept.why_everything:
+    if result.needs_accepting and accept.why_everything:
         lines.append(f"It cannot be accepted alone: {accept.why_everything}.")
         lines.append(f"Accept everything with: {accept.command}")
-    elif phrases.can_accept(result):
+    elif result.needs_accepting:
         lines.append(f"Accept with: {accept.command}")
-    if any(finding.limit for finding in result.findings):
+    if result.over_a_limit:
         lines.append(phrases.NO_UPDATE_HELPS)
     return lines
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from asrsnap.judge.changes import passage_lengths
 from asrsnap.judge.results import Check, Finding, SetResult
 from asrsnap.judge.rules.registry import Evidence
-from asrsnap.wording import percent, plural, points
+from asrsnap.judge.statistics import clips_to_narrow, more_clips
+from asrsnap.wording import percent, points
 
-_MOST_CLIPS_ADVISED = 100_000
 _FEWEST_PASSAGES = 10  # fewer cannot show how much one differs from the next
 _UNSEEN_ERRORS = 3  # a sample that shows no more errors may still hide this many, by the rule of three
 
@@ -61,7 +61,6 @@ def _is_mostly_unreferenced(evidence: Evidence) -> bool:
 
 
 def _what_would_decide(evidence: Evidence, margin: float) -> str:
-    """An interval narrows with the square root of the number of clips."""
     measured = evidence.measured
     if not measured.interval or measured.rise is None:
         return "one clip cannot decide it"
@@ -69,9 +68,6 @@ def _what_would_decide(evidence: Evidence, margin: float) -> str:
     reach = measured.interval.high - rise if rise < margin else rise - measured.interval.low
     clips = sum(clip.is_paired and bool(clip.clip.text) for clip in measured.members)
     distance = abs(margin - rise)
-    if clips * reach**2 >= _MOST_CLIPS_ADVISED * distance**2:
-        return "the change is so near the margin that no practical number of clips would decide it"
-    to_outweigh_the_unseen = clips * _UNSEEN_ERRORS / measured.old.tokens / distance
-    more = max(1, math.ceil(max(clips * (reach / distance) ** 2, to_outweigh_the_unseen, _FEWEST_PASSAGES)) - clips)
-    rounded = int(float(f"{more:.2g}"))
-    return f"about {plural(rounded, 'more clip')} would decide it"
+    to_outweigh_the_unseen = clips * _UNSEEN_ERRORS / measured.old.tokens / distance if distance else math.inf
+    needed = max(clips_to_narrow(clips, reach=reach, to=distance), to_outweigh_the_unseen, _FEWEST_PASSAGES)
+    return f"{more_clips(needed, clips=clips)} would decide it"

@@ -165,7 +165,7 @@ def _verdict(section: ReportSection, clip: ClipResult) -> dict[str, Any]:
         "known": bool(clip.known_failure),
         "fragile": clip.fragile,
     }
-    if section.pending and phrases.can_accept(clip):
+    if section.pending and clip.needs_accepting:
         fields["accept"] = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
     return fields
 
@@ -176,7 +176,7 @@ def _status(section: ReportSection, clip: ClipResult) -> str | None:
         better = section.labels.old if clip.errors_added > 0 else section.labels.new
         return f"{better} is better" if clip.errors_added else "they differ"
     if section.pending and clip.findings:
-        return f"fails: {clip.kind}" if phrases.can_accept(clip) else "fails: over a limit"
+        return f"fails: {clip.kind}" if clip.needs_accepting else "fails: over a limit"
     return "let through" if clip.is_let_through else None
 
 
