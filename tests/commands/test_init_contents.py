@@ -23,7 +23,8 @@ from asrsnap.settings import parse_settings, parse_yaml
 def test_the_first_model_reads_back(tmp_path, engine, source):
     model = first_model(tmp_path, engine=engine, source=source, options={"timestamps": False})
     assert parse_settings(render_models(model)).models == {"main": model}
-    assert model.engine == (engine or "qwen") and source in (None, model.source)
+    assert model.engine == (engine or "qwen")
+    assert source in (None, model.source)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ def test_pick_tags_once_and_keeps_what_was_tagged(quick, monkeypatch):
     take_requests()
     assert "3 of 8 clips are tagged smoke" in quick("asrsnap pick 3")
     first = tagged(quick)
-    assert {"c1", "c8"} < set(first) and not take_requests()
+    assert {"c1", "c8"} < set(first)
+    assert not take_requests()
     assert "3 had the tag already" in quick("asrsnap pick 2")
     assert tagged(quick) == first
     assert "Not covered by 1 clip" in quick("asrsnap pick 1 --afresh")
@@ -26,7 +27,8 @@ def test_pick_changes_only_the_lines_that_it_tags(quick):
     quick.write("clips.csv", saved)
     quick("asrsnap pick 1")
     after = (quick.root / "clips.csv").read_bytes().decode()
-    assert after.count("smoke") == 1 and after.replace("smoke", "") == saved
+    assert after.count("smoke") == 1
+    assert after.replace("smoke", "") == saved
 
 
 def test_the_smoke_slice_gets_a_verdict_by_log_probs(quick, monkeypatch):
@@ -35,7 +37,8 @@ def test_the_smoke_slice_gets_a_verdict_by_log_probs(quick, monkeypatch):
     set_weights(quick, doubt=0.5)
     quick("asrsnap run --slice smoke")
     output = quick("pytest --asrsnap-slice=smoke", 1)
-    assert "this is not the model that you accepted" in output and "only 5 of 8 clips" in output
+    assert "this is not the model that you accepted" in output
+    assert "only 5 of 8 clips" in output
 
 
 def test_fail_fast_stops_once_no_scatter_could_explain_it_and_keeps_what_was_done(quick, monkeypatch):
@@ -68,7 +71,8 @@ def test_fail_fast_takes_a_new_clip_first_and_names_the_models_that_it_did_not_r
     quick.params(dict.fromkeys(["main", "other"], quick.models["main"]))
     take_requests()
     output = quick("asrsnap run --fail-fast --no-cache", 1)
-    assert "a new clip" in output and "Not run: other." in output
+    assert "a new clip" in output
+    assert "Not run: other." in output
     assert take_requests()[0].id == "c7"
 
 

@@ -40,7 +40,8 @@ def test_a_renamed_clip_keeps_its_snapshots_in_every_model(suite):
     before = suite.snapshots()
     assert 'Renamed "a" to "ward/一: 1", with 2 snapshots.' in suite(["asrsnap", "rename", "a", "ward/一: 1"])
     assert suite.snapshots() == {name.replace("/a.snap", "/ward/一%3A 1.snap"): data for name, data in before.items()}
-    assert list(suite.rows()) == ["ward/一: 1", "b", "c"] and suite.rows()["ward/一: 1"]["audio"] == "x/a.wav"
+    assert list(suite.rows()) == ["ward/一: 1", "b", "c"]
+    assert suite.rows()["ward/一: 1"]["audio"] == "x/a.wav"
 
 
 def test_a_file_of_transcripts_must_follow_before_the_gate_is_green(suite):
@@ -81,7 +82,8 @@ def test_removing_keeps_audio_that_another_clip_links_to(suite, quick_repo):
 def test_removing_keeps_audio_that_another_clip_uses(suite, quick_repo):
     suite.commit()
     output = suite("asrsnap remove a b a")
-    assert "Removed 2 clips, with 2 snapshots, 1 audio file." in output and "so it stays:\n  corpus/long.wav" in output
+    assert "Removed 2 clips, with 2 snapshots, 1 audio file." in output
+    assert "so it stays:\n  corpus/long.wav" in output
     assert list(contents(suite.root / "corpus")) == ["long.wav"]
     assert sorted(suite.snapshots()) == ["main/c.snap", "main/model.json"]
     assert list(suite.rows()) == list(suite.record()) == ["c"]

@@ -75,7 +75,8 @@ def test_the_sample_is_bounded_and_has_the_smoke_clips(quick, monkeypatch):
     quick("asrsnap pick 2")
     quick(RECORD)
     sample = {json.loads(line)["id"] for line in quick.read(FLOOR).splitlines()[1:]}
-    assert len(sample) == 3 and sample > {clip for clip, row in quick.rows().items() if row["tags"] == "smoke"}
+    assert len(sample) == 3
+    assert sample > {clip for clip, row in quick.rows().items() if row["tags"] == "smoke"}
 
 
 @pytest.mark.parametrize(
@@ -95,7 +96,8 @@ def test_a_floor_that_cannot_be_read_is_never_passed_over(quick, monkeypatch, da
 def test_repeats_find_the_clips_that_flip_by_themselves(quick, monkeypatch):
     before = simulate(quick, monkeypatch, count=2, sampling=["c1"]).snapshots()
     output = quick("asrsnap stability --runs 4")
-    assert "1 of 2 clips flip over 4 runs (seeds 0 to 3" in output and '2x "qmbbby' in output
+    assert "1 of 2 clips flip over 4 runs (seeds 0 to 3" in output
+    assert '2x "qmbbby' in output
     assert "changed_tokens: 0.094" in output
     assert quick.snapshots() == before
 

@@ -193,6 +193,9 @@ def test_a_project_moves_over_once_nothing_would_leak(tmp_path):
     project = new_project(tmp_path, "--ci", "github")
     assert "uploads or caches transcripts" in project("asrsnap init --private", status=2)
     shutil.rmtree(project.root / ".github")
+    project.write("Jenkinsfile", "archiveArtifacts '.asrsnap/runs/*'")
+    assert "Jenkinsfile uploads" in project("asrsnap init --private", status=2)
+    (project.root / "Jenkinsfile").unlink()
     project("dvc remote add embedded remote")
     assert "remote embedded is in the git repository" in project("asrsnap init --private", status=2)
     project("dvc remote remove embedded")
@@ -232,3 +235,24 @@ def test_a_report_or_an_import_that_git_would_take_is_named(private):
     assert "dvc add`:\n  names.txt" in private("asrsnap add --text names.txt")
     assert "dvc add`:\n  report.json" in private("asrsnap diff HEAD~1 HEAD --format json --output report.json")
     assert "a commit would take" not in private("asrsnap diff HEAD~1 HEAD --output .asrsnap/report.txt")
+
+
+def test_a_reference_that_both_branches_edited_is_resolved_by_hand(private):
+    private("git switch -q -c other")
+    write_clips(private, SAID | {"zebra-1": "theirs"})
+    private("asrsnap slices")
+    private.commit()
+    private("git switch -q trunk")
+    private("dvc checkout")
+    private("asrsnap slices")
+    write_clips(private, SAID | {"zebra-1": "ours"})
+    private("asrsnap slices")
+    private.commit()
+    private("git merge other", status=1)
+    assert "run `asrsnap settle` again" in private("asrsnap settle", status=2)
+    assert "<<<<<<< ours" in private.read("clips.csv")
+    write_clips(private, SAID | {"zebra-1": "agreed"})
+    private("asrsnap settle --no-repro")
+    private("git commit --no-edit")
+    assert private.rows()["zebra-1"]["text"] == "agreed"
+    assert private("dvc status clips.csv.dvc --json").strip() == "{}"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -139,32 +140,32 @@ def _in_full(written: Any, *, short_for: str) -> Any:
     return {short_for: written} if isinstance(written, str) else written
 
 
-def _values_in(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """Each key and each value that is no list or mapping, with the dotted key under which it stands."""
+def _values_in(value: Any, keys: tuple[Any, ...] = (), depth: int = 0) -> Iterator[tuple[tuple[Any, ...], Any]]:
+    """A value and every value within it, each with the keys under which it stands."""
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    yield keys, value
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield ".".join(keys) or str(key), key
-            yield from _values_in(inner, (*keys, str(key)))
+            yield from _values_in(inner, (*keys, key), depth + 1)
     elif isinstance(value, list):
         for inner in value:
-            yield from _values_in(inner, keys)
-    else:
-        yield ".".join(keys), value
+            yield from _values_in(inner, keys, depth + 1)
 
 
 def _check_values(document: dict[Any, Any], place: str, *, for_dvc: bool) -> None:
     """Refuse what no record can hold. NaN differs from itself, so a model with one would never match its run."""
-    for key, value in _values_in(document):
-        if isinstance(value, str) and _SURROGATE.search(value):
-            raise AsrsnapError(
-                f"{place}, {printable(key)}: {quoted(shortened(value, 60))} is not valid Unicode. "
-                "Write the character itself."
-            )
-        if for_dvc and not isinstance(value, str | int | float | None):
-            found = f"found {printable(shortened(str(value), 60))}, which YAML reads as {type(value).__name__}"
-            raise AsrsnapError(f"{place}, {printable(key)}: {found}. DVC cannot take that. Put it in quotes.")
-        if isinstance(value, float) and math.isnan(value) and key.startswith("models."):
-            raise AsrsnapError(f"{place}, {printable(key)}: found NaN. Give a number.")
+    for keys, value in _values_in(document):
+        where = f"{place}, {printable('.'.join(map(str, keys)))}"
+        for one in (*keys[-1:], value):
+            if isinstance(one, str) and _SURROGATE.search(one):
+                found = quoted(shortened(one, 60))
+                raise AsrsnapError(f"{where}: {found} is not valid Unicode. Write the character itself.")
+            if for_dvc and not isinstance(one, str | int | float | dict | list | None):
+                found = f"found {printable(shortened(str(one), 60))}, which YAML reads as {type(one).__name__}"
+                raise AsrsnapError(f"{where}: {found}. DVC cannot take that. Put it in quotes.")
+        if isinstance(value, float) and math.isnan(value) and keys[0] == "models":
+            raise AsrsnapError(f"{where}: found NaN. Give a number.")
 
 
 def _check_misspelt_sections(keys: list[str], place: str) -> None:
@@ -209,47 +210,24 @@ def from_environment(variables: Mapping[str, str]) -> Rules:
     for name, value in variables.items():
         is_blank = not value.strip()  # CI systems set a variable to "" when its input is left blank
         if name.startswith(ENV_PREFIX) and not is_blank:
-            written[name.removeprefix(ENV_PREFIX).lower()] = _parse_value(name, value)
+            written[name.removeprefix(ENV_PREFIX).lower()] = parse_yaml(value, name)
     return validate_if_written(Rules, written, f"environment, {ENV_PREFIX}*")
-
-
-def _parse_value(name: str, value: str) -> object:
-    try:
-        return parse_yaml(value, name)
-    except AsrsnapError:
-        raise AsrsnapError(f"{name}: {value!r} is not a number, true, false, null or a word.") from None
 
 
 def parse_yaml(text: str, place: str) -> Any:
     """The document, as YAML 1.2 has it: `no` is a word, and a repeated key is an error."""
     if len(text) > MAX_CHARACTERS:
         raise AsrsnapError(f"{place} is over the limit of {MAX_CHARACTERS:,} characters.")
-    too_much = AsrsnapError(f"{place} is over the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels.")
     try:
         document = YAML(typ="safe").load(text)
+        # A few lines of aliases can stand for billions of values, so the count stops at the limit.
+        if not any(islice(_values_in(document), MAX_VALUES, None)):
+            return document
     except RecursionError:
-        raise too_much from None
+        pass
     except (YAMLError, ValueError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
         problem = "a merge conflict is unresolved" if "\n>>>>>>> " in text else getattr(error, "problem", error)
         raise AsrsnapError(printable(f"{place}{line}: not valid YAML: {problem}.")) from None
-    if not _is_within_limits(document):
-        raise too_much
-    return document
-
-
-def _is_within_limits(document: Any) -> bool:
-    """A few lines of aliases can stand for billions of values, so the count stops at the limit."""
-    pending = [(document, 0)]
-    seen = 0
-    while pending:
-        value, depth = pending.pop()
-        seen += 1
-        if seen > MAX_VALUES or depth > MAX_DEPTH:
-            return False
-        if isinstance(value, dict):
-            pending += [(inner, depth + 1) for inner in value.values()]
-        elif isinstance(value, list):
-            pending += [(inner, depth + 1) for inner in value]
-    return True
+    raise AsrsnapError(f"{place} is over the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels.")

@@ -1,5 +1,6 @@
 """Merging branches: git's driver for clips.csv, and `asrsnap settle` for the files that are generated."""
 
+import codecs
 import io
 import re
 import sys
@@ -18,7 +19,7 @@ from asrsnap.corpus.manifest import clips_of, parse_manifest, row_id
 from asrsnap.corpus.table import Cells, Table, TableRow, render_table
 from asrsnap.corpus.tracking import uses_dvc
 from asrsnap.errors import AsrsnapError, SyncError
-from asrsnap.files import decode, encode_like, files_in, read_text, rewrite_text, state_folder, write_text
+from asrsnap.files import decode, files_in, read_text, rewrite_text, write_text
 from asrsnap.private import held_by_dvc, push_command, require_current
 from asrsnap.programs import dvc, git, git_entries
 from asrsnap.revisions import fetch_blobs, read_blobs
@@ -44,18 +45,9 @@ class _Versions(NamedTuple):
 @click.argument("paths", nargs=3, type=FILE)
 def merge_clips(paths: tuple[Path, Path, Path]) -> None:
     """git's merge driver for clips.csv: BASE OURS THEIRS. The result replaces OURS."""
-    try:
-        rewrite_text(paths[1], merge_manifests(*(read_text(path, "clips.csv") for path in paths)))
-    except AsrsnapError as error:
-        _merge_lines(*paths)
-        say(str(error))
-        sys.exit(GATE_FAILED)
-
-
-def _merge_lines(base: Path, ours: Path, theirs: Path) -> None:
-    """Merge into `ours` as git does, with its usual markers around what needs a person."""
-    with suppress(AsrsnapError):  # git's status is the number of conflicts
-        git(Path.cwd(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs", str(ours), str(base), str(theirs))
+    merged, is_settled = _merge_contents("clips.csv", [path.read_bytes() for path in paths])
+    paths[1].write_bytes(merged)  # it is git's temporary file
+    sys.exit(0 if is_settled else GATE_FAILED)
 
 
 @click.command()
@@ -133,30 +125,30 @@ def _their_changes(root: Path, name: str, pointers: _Versions) -> FileChanges:
     merged, conflicts = merge_keys(*sides)
     _, ours, theirs = sides
     changes: FileChanges = {root / path: None for path in ours if path not in merged}
-    for path in merged.keys() - conflicts:
-        if merged[path] != ours.get(path):
-            [changes[root / path]] = read_blobs(root, [merged[path]])
-    for path in conflicts:
-        contents = [read_blobs(root, [side[path]])[0] if path in side else b"" for side in sides]
-        if path in ours and path in theirs:
-            changes[root / path] = _merge_contents(root, path, contents)
-        else:  # removed on one side and changed on the other: it stays, and the gate fails it if its clip is gone
-            changes[root / path] = contents[1] or contents[2]
+    for path in merged.keys() | set(conflicts):
+        if path in conflicts and path in ours and path in theirs:
+            contents = [read_blobs(root, [side[path]])[0] if path in side else b"" for side in sides]
+            changes[root / path], _ = _merge_contents(path, contents)
+        # What one side removed and the other changed stays, and the gate fails it if its clip is gone.
+        elif (blob := merged.get(path) or theirs[path]) != ours.get(path):
+            [changes[root / path]] = read_blobs(root, [blob])
     return changes
 
 
-def _merge_contents(root: Path, name: str, contents: list[bytes]) -> bytes:
+def _merge_contents(name: str, contents: list[bytes]) -> tuple[bytes, bool]:
+    """The merged file, and whether it was merged by its rows. If not, it has git's markers around any conflict."""
     if name == "clips.csv":
+        mark = codecs.BOM_UTF8 if contents[1].startswith(codecs.BOM_UTF8) else b""
         try:
-            return encode_like(root / name, merge_manifests(*(decode(data, name) for data in contents)))
+            return mark + merge_manifests(*(decode(data, name) for data in contents)).encode(), True
         except AsrsnapError as error:
             say(str(error))
-    with tempfile.TemporaryDirectory(dir=state_folder(root)) as folder:
-        paths = [Path(folder, side) for side in _Versions._fields]
-        for path, data in zip(paths, contents, strict=True):
-            path.write_bytes(data)
-        _merge_lines(*paths)
-        return paths[1].read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        for side, data in zip(_Versions._fields, contents, strict=True):
+            Path(folder, side).write_bytes(data)
+        with suppress(AsrsnapError):  # git's status is the number of conflicts
+            git(Path(folder), "merge-file", "ours", "base", "theirs")
+        return Path(folder, "ours").read_bytes(), False
 
 
 def _is_resolved(path: Path, versions: _Versions) -> bool:

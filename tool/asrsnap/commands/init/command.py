@@ -90,7 +90,7 @@ def init(*, no_dvc: bool, private: bool, ci: str | None, ci_install: str, ci_aud
     workflow = contents.render_workflow(ci_install, folder, audio=ci_audio, private=private) if ci else None
     workflow_name = f".github/workflows/{contents.workflow_name(folder)}.yml"
     if private:
-        _require_private_workflow(top, workflow_name)
+        _require_private_jobs(top / workflow_name, root / ".gitlab-ci.yml", root / "Jenkinsfile")
         require_storage_outside_git(root)
     lines, advice = _write_project(root, top, model, with_dvc=not no_dvc, private=private)
     _configure_merge_drivers(root)
@@ -111,12 +111,13 @@ def _top_of_repository(root: Path) -> Path:
         raise AsrsnapError("This folder is not in a git repository. Run `git init` first.") from None
 
 
-def _require_private_workflow(top: Path, name: str) -> None:
-    if re.search(r"\.asrsnap/(runs|cache)", _text_of(top, name)):
-        raise AsrsnapError(
-            f"{name} uploads or caches transcripts, so nothing was written. "
-            "Delete it, and run `asrsnap init --private --ci github` for one that does not."
-        )
+def _require_private_jobs(*paths: Path) -> None:
+    for path in paths:
+        if re.search(r"\.asrsnap/(runs|cache)", _text_of(path.parent, path.name)):
+            raise AsrsnapError(
+                f"{path.name} uploads or caches transcripts, so nothing was written. Take .asrsnap/ out of it. "
+                "On GitHub, delete it and run `asrsnap init --private --ci github` instead."
+            )
 
 
 def _text_of(folder: Path, name: str) -> str:
