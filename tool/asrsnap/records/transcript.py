@@ -134,8 +134,8 @@ def with_log_probs(recognition: Recognition, log_probs: dict[str, tuple[float, .
 
 def recognition_as_json(recognition: Recognition) -> dict[str, Any]:
     """The fields of the transcript and of the telemetry, side by side in one object."""
-    evidence = _adapter(Transcript).dump_python(recognition.transcript)
-    telemetry = _adapter(Telemetry).dump_python(recognition.telemetry)
+    evidence = adapter(Transcript).dump_python(recognition.transcript)
+    telemetry = adapter(Telemetry).dump_python(recognition.telemetry)
     fields = evidence | telemetry
     fields["seconds"] = round(fields["seconds"], _SECONDS_PLACES)
     return {key: value for key, value in fields.items() if value is not None or key in _ALWAYS_WRITTEN}
@@ -143,11 +143,12 @@ def recognition_as_json(recognition: Recognition) -> dict[str, Any]:
 
 def recognition_from_json(fields: dict[str, Any]) -> Recognition:
     """Ignores keys that are not fields, and raises ValueError for a field of the wrong type."""
-    return Recognition(_adapter(Transcript).validate_python(fields), _adapter(Telemetry).validate_python(fields))
+    return Recognition(adapter(Transcript).validate_python(fields), adapter(Telemetry).validate_python(fields))
 
 
 @cache
-def _adapter(record: type) -> Any:
+def adapter(record: type) -> Any:
+    """What checks JSON against a record. It is kept, since making one takes far longer than using it."""
     from pydantic import TypeAdapter  # slow to import, and scoring needs none of it
 
     return TypeAdapter(record)

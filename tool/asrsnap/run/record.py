@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from pydantic import TypeAdapter
-
 from asrsnap.corpus.jsonlines import parse_objects
 from asrsnap.engines.base import Failure, Outcome
 from asrsnap.errors import AsrsnapError
@@ -19,7 +17,7 @@ from asrsnap.project import Project
 from asrsnap.records.clip import Clip
 from asrsnap.records.provenance import joined
 from asrsnap.records.run import Entry, Run
-from asrsnap.records.transcript import recognition_as_json, recognition_from_json
+from asrsnap.records.transcript import adapter, recognition_as_json, recognition_from_json
 from asrsnap.wording import listing, printable, quoted
 
 FORMAT = 1
@@ -101,7 +99,8 @@ def parse_run(text: str, place: str) -> Run:
             raise AsrsnapError(f"{place} is cut short. Fetch it again, or run `asrsnap run`.")
         header |= {name: header[stored] for name, stored in _STORED_NAMES.items() if stored in header}
         # Keys that the header lacks take their defaults, and those that a later release added are passed over.
-        return replace(TypeAdapter(Run).validate_python(header | {"entries": {}}), entries=entries)
+        run: Run = adapter(Run).validate_python(header | {"entries": {}})
+        return replace(run, entries=entries)
     except (StopIteration, KeyError, TypeError, ValueError):
         raise AsrsnapError(f"{place} is not a run record. `asrsnap run` writes them to .asrsnap/runs/.") from None
 

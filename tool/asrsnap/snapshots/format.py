@@ -8,14 +8,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import parse_stored_json
 from asrsnap.records.counts import Counts
 from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import ClipNoise, NoiseFloor, Snapshot
-from asrsnap.records.transcript import ShownWord, Timeline, Transcript, Turn, WithdrawnWord, Word
+from asrsnap.records.transcript import ShownWord, Timeline, Transcript, Turn, WithdrawnWord, Word, adapter
 from asrsnap.wording import quoted
 
 _REQUIRED_KEYS = ("audio", "language", "reference", "raw", "normalized", "errors")
@@ -279,14 +277,15 @@ def parse_record(data: bytes, place: str) -> Provenance | None:
         record = parse_stored_json(data)
         if record["format"] != FORMAT:
             raise AsrsnapError(f"{place} is of format {record['format']}; this asrsnap reads {FORMAT}. {UPGRADE}")
-        return TypeAdapter(Provenance).validate_python(record)
+        provenance: Provenance = adapter(Provenance).validate_python(record)
+        return provenance
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
 
 
 def render_floor(floor: NoiseFloor) -> str:
     rows: list[dict[str, Any]] = [{"format": FORMAT, "measured": asdict(floor.provenance)}]
-    lines = TypeAdapter(ClipNoise)
+    lines = adapter(ClipNoise)
     for clip, noise in sorted(floor.clips.items()):
         rows.append({"id": clip, **lines.dump_python(noise, exclude_defaults=True)})
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
@@ -300,9 +299,9 @@ def parse_floor(data: bytes, place: str) -> NoiseFloor:
         header, *rows = [parse_stored_json(line) for line in data.splitlines() if line.strip()]
         if header["format"] != FORMAT:
             raise AsrsnapError(f"{place} is of format {header['format']}; this asrsnap reads {FORMAT}. {UPGRADE}")
-        lines = TypeAdapter(ClipNoise)
+        lines = adapter(ClipNoise)
         return NoiseFloor(
-            provenance=TypeAdapter(Provenance).validate_python(header["measured"]),
+            provenance=adapter(Provenance).validate_python(header["measured"]),
             clips={row["id"]: lines.validate_python(row) for row in rows},
         )
     except (ValueError, TypeError, KeyError, RecursionError):
