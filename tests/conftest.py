@@ -1,11 +1,18 @@
+import gc
 import os
 import shutil
 from pathlib import Path
+from unittest import mock
+
+# Before numpy and torch read it. The tests already run side by side, and a thread that waits for work burns a core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import settings
 
-from projects import Project, QuickProject, sh
+from projects import Project, QuickProject, call
+
+gc.set_threshold(50_000, 20, 100)  # as the command line does
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -20,12 +27,19 @@ def pytest_runtest_setup(item):
         pytest.skip("set ASRSNAP_TEST_QWEN=1 to download Qwen3-ASR-0.6B")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_waiting_for_the_disk():
+    """No test cuts the power."""
+    with mock.patch("os.fsync", lambda descriptor: None):
+        yield
+
+
 @pytest.fixture(scope="session")
 def initialized(tmp_path_factory):
     root = tmp_path_factory.mktemp("initialized")
-    sh(root, "git init -q -b trunk")
-    sh(root, "asrsnap init")
-    sh(root, "dvc config core.check_update false")
+    call(root, "git init -q -b trunk")
+    call(root, "asrsnap init")
+    call(root, "dvc config core.check_update false")
     return root
 
 

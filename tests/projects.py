@@ -18,6 +18,7 @@ NOT_INHERITED = ("PYTEST_", "ASRSNAP_", "GITHUB_", "CI_JOB_URL", "BUILD_URL")  #
 ENV = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)} | {
     "PATH": PATH,
     "DVC_NO_ANALYTICS": "1",
+    "DVC_TEST": "true",  # it looks for no new version, and leaves the streams where they are
     "PYTHONUTF8": "1",
     # Plugins that only this repository's own tests use, and that take a second to load.
     "PYTEST_ADDOPTS": "-p no:hypothesispytest -p no:pytest_cov -p no:anyio -p no:hydra_pytest",
@@ -63,7 +64,7 @@ def sh(folder, command, status=0, **variables):
 
 
 def call(folder, command, status=0, **variables):
-    """Like `sh`, but `asrsnap` and `pytest` run in this process, which takes a hundredth of the time."""
+    """Like `sh`, but `asrsnap`, `pytest` and `dvc` run in this process, which takes a hundredth of the time."""
     program, *words = shlex.split(command) if isinstance(command, str) else map(str, command)
     if program not in in_process.PROGRAMS:
         return sh(folder, command, status, **variables)
@@ -196,6 +197,6 @@ class Project:
 
 
 class QuickProject(Project):
-    """A project whose `asrsnap` and `pytest` commands all run in this process."""
+    """A project whose `asrsnap`, `pytest` and `dvc` commands all run in this process."""
 
     __call__ = Project.call

@@ -13,7 +13,7 @@ from stopping import contents
 
 def test_corpus_dvc_follows_and_a_forgotten_pull_changes_nothing(project, tmp_path):
     write_tone(project.root / "corpus/left/over.wav")
-    output = project(["asrsnap", "add", lay_out(tmp_path / "one", {"a.wav": None, "b.wav": None})])
+    output = project.call(["asrsnap", "add", lay_out(tmp_path / "one", {"a.wav": None, "b.wav": None})])
     assert "no clip uses:\n  corpus/left/over.wav\n" in output
     assert "Next: dvc repro" in output
     assert "nfiles: 3" in project.read("corpus.dvc")
@@ -33,7 +33,7 @@ def test_corpus_dvc_follows_and_a_forgotten_pull_changes_nothing(project, tmp_pa
 
 def test_renaming_and_removing_leave_the_gate_green_without_the_model(project):
     project.listening(["yes", "no", "stop"])
-    project("dvc add --quiet corpus")
+    project.call("dvc add --quiet corpus")
     project.accept().calls()
     project.commit()
     (project.root / "corpus/c3.wav").unlink()

@@ -55,10 +55,10 @@ def test_a_revision_runs_its_own_code_even_where_that_is_installed_as_editable(q
 
 def test_a_revision_gets_the_weights_that_dvc_held_then(project):
     project.write("weights/w.txt", "old")
-    project("dvc add weights")
+    project.call("dvc add weights")
     project.commit()
     project.write("weights/w.txt", "new")
-    project("dvc add weights")
+    project.call("dvc add weights")
     with checked_out(project.root, "HEAD", label="HEAD") as checkout:
         assert (checkout.root / "weights/w.txt").read_text() == "old"
     assert project.read("weights/w.txt") == "new"

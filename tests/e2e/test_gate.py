@@ -85,7 +85,7 @@ def test_passing_under_new_libraries_says_how_to_record_them(quick):
 
 def test_the_run_that_ci_uploaded_is_accepted_with_no_audio(project, tmp_path):
     project.listening(["yes", "go home"]).accept()
-    project("dvc add -q corpus")
+    project.call("dvc add -q corpus")
     project.hears(["no", "go home"])
     project.call("asrsnap run")
     (project.root / ".asrsnap/runs").rename(tmp_path / "artifact")

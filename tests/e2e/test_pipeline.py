@@ -15,23 +15,23 @@ def test_dvc_metrics_plots_and_experiments(project):
     )
     project.write("clips.csv", "id,audio,text\nc1,c1.wav,yes\nc2,c2.wav,go home\n")
     project.params(project.models | {"v1.5": project.models["main"]})
-    project("dvc add -q corpus")
+    project.call("dvc add -q corpus")
     project("dvc repro")
     project.call("pytest --snapshot-update")
     project.commit()
     shutil.rmtree(project.root / ".asrsnap")
-    project("dvc repro")
+    project.call("dvc repro")
     assert project("git status --porcelain") == "" and (project.root / ".asrsnap/report.html").exists()
     project("dvc exp run -S models.main.options.seed=1")
-    changes = json.loads(project("dvc metrics diff --json"))
+    changes = json.loads(project.call("dvc metrics diff --json"))
     assert {Path(name).name: metrics["errors"]["diff"] for name, metrics in changes.items()} == {"main.json": 1}
-    project("dvc plots diff")
+    project.call("dvc plots diff")
     assert "all clips" in project.read("dvc_plots/index.html")
     project.call("pytest -k main", 1)
 
 
 def test_a_forgotten_pull_never_shrinks_corpus_dvc(project):
-    project.listening(["yes", "no"])("dvc add -q corpus")
+    project.listening(["yes", "no"]).call("dvc add -q corpus")
     tracked = project.read("corpus.dvc")
     (project.root / "corpus/c2.wav").unlink()
     assert "dvc pull" in project("dvc repro", 255)
@@ -52,16 +52,16 @@ def test_two_branches_that_each_add_clips(project, tmp_path, drivers):
     for number, switch in enumerate(["git switch -c left", "git switch -c right left~1", "git status"], 1):
         write_tone(tmp_path / f"new{number}/c{number}.wav", number)
         project.call(f"asrsnap add ../new{number}" + " --tag late" * (number == 3))
-        project("dvc repro")
+        project.call("dvc repro")
         project.call("asrsnap accept")
         project.commit()
         project(switch)
-        project("dvc checkout")
+        project.call("dvc checkout")
     conflicts = project("git merge left", 1)
     assert ("conflict in clips.csv" in conflicts, "conflict in corpus.dvc" in conflicts) == (not drivers, not drivers)
     project.call("asrsnap settle")
     project("git commit --no-edit")
     assert sorted(project.rows()) == ["c1", "c2", "c3"] and json.loads(project.read("metrics/main.json"))["clips"] == 3
     project.call("pytest")
-    project("dvc repro")
+    project.call("dvc repro")
     assert project("git status --porcelain") == ""

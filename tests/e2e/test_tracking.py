@@ -6,7 +6,7 @@ from stopping import contents
 
 def test_removing_deletes_the_audio_that_dvc_has_for_the_last_commit(project):
     write_tone(project.root / "corpus/a.wav")
-    project("dvc add corpus")
+    project.call("dvc add corpus")
     project.commit()
     write_tone(project.root / "corpus/b.wav", number=2)
     project.clips([{"id": clip, "audio": f"{clip}.wav"} for clip in "ab"])

@@ -2,6 +2,7 @@
 
 import json
 import random
+from functools import cache
 
 import pytest
 from markdown_it import MarkdownIt
@@ -39,6 +40,7 @@ def long_clip(name, *, swap, at, small_changes=(), start=0):
     return Clip(name, text=" ".join(old), language="en"), " ".join(old), " ".join(new)
 
 
+@cache
 def amid_scatter(*doses):
     """Each dose is a clip in which one number changes."""
     rows = scattered(600, wrong=2, change=misspell(1, clips=150))
