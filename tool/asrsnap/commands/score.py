@@ -150,19 +150,20 @@ def score_system(
 def _score_part(
     rows: list[_Row], *, style: NormalizerOptions, keywords: tuple[str, ...], to_rank: bool
 ) -> tuple[Score, dict[str, ClipFigures], dict[str, list[Passage]]]:
+    """Each step is done for every row before the next begins. That suits the processor's caches, and is quicker."""
     normalizer_of = cache(partial(normalizer_for, style))
-    scores, clips, passages = [], {}, {}
+    attempts = {}
     for clip, reference, language, text, detected, turns in rows:
-        transcript, normalizer = Transcript(text, detected, turns=turns), normalizer_of(language)
-        if reference.strip():
-            attempt = Attempt(reference, transcript, normalizer, keywords)
-            score, harm = measure(attempt), severity(attempt.wanted, attempt.written, normalizer.lexicon.language)
-            if to_rank:
-                passages[clip] = errors_by_passage(attempt.wanted, attempt.written)
-        else:
-            score, harm = Score(metrics=measure_all(Attempt("", transcript, normalizer))), 0.0
-        scores.append(score)
-        clips[clip] = counts_as_json(score.mixed) | {"severity": round(harm, 2)}
+        said, own = (reference, keywords) if reference.strip() else ("", ())
+        attempts[clip] = Attempt(said, Transcript(text, detected, turns=turns), normalizer_of(language), own)
+    scored = {clip: one for clip, one in attempts.items() if one.reference}
+    scores = [measure(one) if one.reference else Score(metrics=measure_all(one)) for one in attempts.values()]
+    harms = {clip: severity(one.wanted, one.written, one.normalizer.language) for clip, one in scored.items()}
+    passages = {clip: errors_by_passage(one.wanted, one.written) for clip, one in scored.items() if to_rank}
+    clips = {
+        clip: counts_as_json(score.mixed) | {"severity": round(harms.get(clip, 0.0), 2)}
+        for clip, score in zip(attempts, scores, strict=True)
+    }
     return total_score(scores), clips, passages
 
 

@@ -34,7 +34,7 @@ def require_unicode(text: str, what: str) -> None:
 
     JSON can spell one, as `\\ud83d`, and Python makes one of each byte in a file's name that is not UTF-8.
     """
-    if _SURROGATE.search(text):
+    if not text.isascii() and _SURROGATE.search(text):
         raise AsrsnapError(f"{what} {quoted(shortened(text, 80))} is not valid Unicode. Write it as UTF-8")
 
 

@@ -90,10 +90,11 @@ def read_references(path: Path, place: str) -> dict[str, Transcript]:
     """By id, from the same kinds of file, with speakers as voice tags. A prediction column is never taken."""
     references = {}
     for clip, reference in _without_errors(read_saved(path, place, are_references=True)).items():
-        text, marks = IGNORED.subn("", with_voice_tags(reference))
+        text = with_voice_tags(reference)
+        text, marks = IGNORED.subn("", text) if "_" in text else (text, 0)  # the search is slow, for ignoring case
         has_a_mark = marks or (isinstance(clip, _Recording) and clip.ignored)
         if text.strip() or not has_a_mark:
-            references[clip] = replace(reference, text=text)
+            references[clip] = reference if text == reference.text else replace(reference, text=text)
     return references
 
 
@@ -285,6 +286,11 @@ def _by_id(rows: _Rows, place: str, are_references: bool) -> Saved:
             require_unicode(clip, "id")
             if clip in saved:
                 raise AsrsnapError(f"id {quoted(clip)} is there twice. Remove one")
+            if column == "text" and fields.keys() == {"id", "text"} and isinstance(fields["text"], str):
+                # Most rows have nothing else, and looking for a service's layout would double the time of reading.
+                require_unicode(fields["text"], "the text")
+                saved[clip] = Transcript(fields["text"])
+                continue
             if column != "text":
                 if not isinstance(fields.get(column), str) and not fields.get("error"):
                     raise AsrsnapError(f"{quoted(column)} should be a string, found {fields.get(column, 'nothing')}")

@@ -165,9 +165,8 @@ def find_mistakes(clips_by_model: Mapping[str, Sequence[ScoredClip]], origins: M
 
 def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> ModelMistakes:
     mistakes = _commonest((slip.reference, slip.transcript, clip.id) for clip in clips for slip in clip.slips)
-    unsaid = (
-        ("", one.keyword, clip.id) for clip in clips for one in clip.keywords for _ in range(one.written - one.said)
-    )
+    counts = [(count, clip.id) for clip in clips for count in clip.keywords]
+    unsaid = [("", count.keyword, clip) for count, clip in counts for _ in range(count.written - count.said)]
     return ModelMistakes(
         origin=origin,
         whole=_group("all clips", clips),
@@ -175,7 +174,7 @@ def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> Model
         confusions=[mistake for mistake in mistakes if mistake.reference and mistake.transcript],
         losses=[mistake for mistake in mistakes if not mistake.transcript],
         insertions=[mistake for mistake in mistakes if not mistake.reference],
-        keywords=_missed_keywords(clips),
+        keywords=_missed_keywords(counts),
         unsaid_keywords=_commonest(unsaid),
         slices=_worst_slices(clips),
         lengths=_by_length(clips),
@@ -199,13 +198,13 @@ def _longest_word(mistake: Mistake) -> int:
     return max(map(len, (mistake.reference or mistake.transcript).split()))
 
 
-def _missed_keywords(clips: Iterable[ScoredClip]) -> list[MissedKeyword]:
+def _missed_keywords(counts: Iterable[tuple[KeywordCount, str]]) -> list[MissedKeyword]:
+    """From each count of a keyword in a clip, with the clip's id."""
     expected: dict[str, int] = defaultdict(int)
     misses: dict[str, list[str]] = defaultdict(list)
-    for clip in clips:
-        for one in clip.keywords:
-            expected[one.keyword] += one.said
-            misses[one.keyword] += [clip.id] * (one.said - one.right)
+    for count, clip in counts:
+        expected[count.keyword] += count.said
+        misses[count.keyword] += [clip] * (count.said - count.right)
     missed = [
         MissedKeyword(keyword=keyword, missed=len(ids), expected=expected[keyword], clips=list(dict.fromkeys(ids)))
         for keyword, ids in misses.items()
@@ -225,9 +224,8 @@ def _worst_slices(clips: Sequence[ScoredClip]) -> list[Group]:
 
 def _by_length(clips: Iterable[ScoredClip]) -> list[Group]:
     shortest_first = sorted(clips, key=lambda clip: clip.counts.tokens)
-    return [
-        _group(name, list(some)) for name, some in groupby(shortest_first, lambda one: _length_name(one.counts.tokens))
-    ]
+    by_name = groupby(shortest_first, key=lambda clip: _length_name(clip.counts.tokens))
+    return [_group(name, list(some)) for name, some in by_name]
 
 
 def _length_name(tokens: int) -> str:

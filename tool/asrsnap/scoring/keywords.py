@@ -116,7 +116,10 @@ class KeywordList:
 
     def find(self, tokens: Tokens) -> list[Occurrence]:
         """Each place where one stands, labelled with the keyword as it is listed."""
-        tokens = tuple(map(self._stem, tokens))
+        if self._lexicon.particles:
+            tokens = tuple(map(self._stem, tokens))
+        elif "'" in "".join(tokens):
+            tokens = tuple([self._stem(token) if "'" in token else token for token in tokens])
         found = self._phrases.find(tokens)
         if self._has_numbers and any(map(self._is_number, tokens)):
             values, starts = self._by_value(tokens)

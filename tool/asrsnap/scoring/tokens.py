@@ -139,8 +139,14 @@ class Phrases:
     def find(self, tokens: Tokens) -> list[Occurrence]:
         if self._lengths.keys().isdisjoint(tokens):
             return []
-        starts = [start for start, token in enumerate(tokens) if token in self._lengths]
-        return [found for start in starts for found in self.starting_at(tokens, start)]
+        return [
+            Occurrence(start, start + length, label)
+            for start, token in enumerate(tokens)
+            if token in self._lengths
+            for length in self._lengths[token]
+            if start + length <= len(tokens)
+            for label in self._labels.get(tokens[start : start + length], ())
+        ]
 
     def places(self, tokens: Tokens) -> set[int]:
         """The place of every token that is within a phrase."""
