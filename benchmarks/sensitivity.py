@@ -20,8 +20,9 @@ from asrsnap.bench.verdict import workload
 from asrsnap.engines.registry import make_engine
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
+from asrsnap.settings import BenchSettings
 
-TRIALS = 20
+TRIALS = 10  # of each function
 MOST_WRONG = 1 / 20
 STEPS = {"accepted": 10, "unchanged": 10, "slower": 13}
 # Real arithmetic and not a sleep, so that they feel the machine's noise as a model would.
@@ -46,9 +47,14 @@ class Trial(NamedTuple):
 
 def sensitivity(root, arguments):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads would spin through the next model's turn
+    in_turns, against_baselines = [], []
     for function in ("matrix_products", "python_loop"):
         project = three_models(root / function, function, seconds=arguments.seconds)
-        report_trials(function, project, [trial(project) for _ in range(TRIALS)])
+        trials = [trial(project) for _ in range(TRIALS)]
+        in_turns += trials
+        against_baselines += [new._replace(accepted=old.accepted) for old, new in permutations(trials, 2)]
+    report_trials(in_turns, in_turns=True)
+    report_trials(against_baselines, in_turns=False)
 
 
 def three_models(root, function, *, seconds):
@@ -67,19 +73,17 @@ def trial(project):
     return Trial(*measure(project, engines, workload(project, "accepted")))
 
 
-def report_trials(function, project, trials):
-    against_baselines = [new._replace(accepted=old.accepted) for old, new in permutations(trials, 2)]
-    for way, judged in (("in turns", trials), ("against a baseline", against_baselines)):
-        for model, right, wrong in (("unchanged", "pass", "fail"), ("slower", "fail", "pass")):
-            verdicts = Counter(verdict(project, one, model, in_turns=judged is trials) for one in judged)
-            detail = f"of {len(judged)}: {verdicts[right]} right, {verdicts['unproven']} unproven"
-            title = f"bench of {function} {way}, {model} model, share of wrong verdicts"
-            report(title, verdicts[wrong] / len(judged), f"{detail}, {verdicts[wrong]} wrong", most=MOST_WRONG)
+def report_trials(trials, *, in_turns):
+    for model, right, wrong in (("unchanged", "pass", "fail"), ("slower", "fail", "pass")):
+        verdicts = Counter(verdict(one, model, in_turns=in_turns) for one in trials)
+        title = f"bench {'in turns' if in_turns else 'against a baseline'}, {model} model, share of wrong verdicts"
+        detail = f"of {len(trials)}: {verdicts[right]} right, {verdicts['unproven']} unproven, {verdicts[wrong]} wrong"
+        report(title, verdicts[wrong] / len(trials), detail, most=MOST_WRONG)
 
 
-def verdict(project, trial, model, *, in_turns):
+def verdict(trial, model, *, in_turns):
     """The gate's, over every figure."""
     new, old = getattr(trial, model), trial.accepted
     drift = None if in_turns else machine_drift(new.yardstick, old.yardstick)
-    figures = judge_figures(new.figures, old.figures, allowed=project.settings.bench.worse_by, limits={}, drift=drift)
+    figures = judge_figures(new.figures, old.figures, allowed=BenchSettings().worse_by, limits={}, drift=drift)
     return BenchResult(model, machine="", against="", figures=figures, errors={}).verdict
