@@ -16,6 +16,7 @@ from asrsnap.engines.registry import BUILT_IN, make_engine
 from asrsnap.judge.pair import Pair
 from asrsnap.judge.tolerances import ClipRules, Rules
 from asrsnap.records.clip import Clip
+from asrsnap.records.counts import Share
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.normalizer import normalizer_for
@@ -87,7 +88,8 @@ def test_every_command_is_documented():
 
 
 def example_with(name, monkeypatch):
-    """What the developers' example that defines this name gives for it. A rule stays unknown to other tests."""
+    """What the developers' example that defines this name gives for it. Other tests never see its rule or metric."""
+    monkeypatch.setattr("asrsnap.scoring.metrics.METRICS", {})
     monkeypatch.setattr("asrsnap.judge.rules.registry.RULES", {})
     (block,) = [block for block in blocks("python") if re.search(rf"(?m)^(def|class) {name}\(", block)]
     defined = {"__name__": "example"}
@@ -103,6 +105,11 @@ def test_the_example_rule_fires_on_a_lost_word(monkeypatch):
         clip=Clip("a", text=said), old=Transcript(said), new=Transcript("close the door"), normalizer=normalizer
     )
     assert [finding.measured for finding in politeness(pair)] == ["1 word"]
+
+
+def test_the_example_metric_counts_a_missed_question(monkeypatch):
+    example_with("questions", monkeypatch)
+    assert asrsnap.score("Is it late?", "It is late.").metrics == {"questions": Share(count=1, of=1)}
 
 
 def test_the_example_engine_names_a_missing_model(monkeypatch, tmp_path):

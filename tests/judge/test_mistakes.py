@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asrsnap.judge.mistakes import MissedKeyword, Mistake, Origin, ScoredClip, find_mistakes
+from asrsnap.judge.mistakes import MissedKeyword, Mistake, ScoredClip, find_mistakes
 from asrsnap.judge.sides import score_side
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
@@ -22,7 +22,7 @@ def mistakes_of(references, language="en", **transcripts_by_model):
         one if isinstance(one, Clip) else Clip(f"c{n}", text=one, language=language) for n, one in enumerate(references)
     ]
     by_model = {model: list(map(scored, clips, texts)) for model, texts in transcripts_by_model.items()}
-    return find_mistakes(by_model, dict.fromkeys(by_model, Origin.RUN))
+    return find_mistakes(by_model, origins={})
 
 
 def test_confusions_losses_and_insertions_are_told_apart_with_the_commonest_first():

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from asrsnap.api import compare, normalize, score
     from asrsnap.errors import AsrsnapError
     from asrsnap.records.counts import Counts
-    from asrsnap.scoring.measures import Score
+    from asrsnap.scoring.metrics import Score
 
 __all__ = ["AsrsnapError", "Counts", "Score", "compare", "normalize", "score"]
 

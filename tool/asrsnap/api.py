@@ -17,8 +17,7 @@ from asrsnap.records.counts import Counts
 from asrsnap.records.normalizer import NORMALIZER_NAMES, NormalizerName, NormalizerOptions
 from asrsnap.records.transcript import Transcript
 from asrsnap.report import markdown, phrases, terminal
-from asrsnap.scoring.measures import Score, measure
-from asrsnap.scoring.metrics import Attempt
+from asrsnap.scoring.metrics import Attempt, Score, measure
 from asrsnap.scoring.normalizer import Normalizer, normalizer_for
 from asrsnap.scoring.tokens import join
 from asrsnap.wording import a_few, quoted, shortened, suggestion

@@ -11,7 +11,7 @@ from click import style
 from asrsnap.commands.shared import emit, format_option, here, output_option, slice_option
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.state import load_state
-from asrsnap.judge.mistakes import Group, Mistakes, ModelMistakes, Origin, find_mistakes, scored_clips
+from asrsnap.judge.mistakes import Group, Mistakes, ModelMistakes, find_mistakes, scored_clips
 from asrsnap.project import Project
 from asrsnap.records.counts import counts_as_json
 from asrsnap.report import markup
@@ -50,9 +50,9 @@ def project_mistakes(project: Project, models: Sequence[str] = (), slices: Seque
     project.require_clips()
     style = project.settings.style
     results = {name: load_state(project, name, slices).result for name in project.model_names(models)}
-    origins = {name: Origin.SNAPSHOTS if result.problems else Origin.RUN for name, result in results.items()}
+    origins = {name: "snapshots" if result.problems else "run" for name, result in results.items()}
     clips = {
-        name: scored_clips(result, style, from_old_side=origins[name] == Origin.SNAPSHOTS)
+        name: scored_clips(result, style, from_old_side=origins[name] == "snapshots")
         for name, result in results.items()
     }
     if any(clips.values()):

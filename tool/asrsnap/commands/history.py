@@ -25,8 +25,7 @@ from asrsnap.report.html.charts import LineChart, line_chart
 from asrsnap.report.html.page import render_page
 from asrsnap.report.layout import indented, table
 from asrsnap.revisions import Blobs, list_blobs, log_paths, read_blobs
-from asrsnap.scoring.measures import Score, total_score
-from asrsnap.scoring.metrics import Attempt, measure_all
+from asrsnap.scoring.metrics import Attempt, Score, measure_all, total_score
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.snapshots.store import SUFFIX, parse_set
 from asrsnap.wording import as_json_line, percent, plural, printable, quoted

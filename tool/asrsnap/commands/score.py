@@ -23,8 +23,7 @@ from asrsnap.records.normalizer import EDITION, NORMALIZER_NAMES, NormalizerName
 from asrsnap.records.transcript import Transcript, Turn
 from asrsnap.report.layout import indented, table
 from asrsnap.report.ranking import standings_as_json
-from asrsnap.scoring.measures import Score, measure, total_score
-from asrsnap.scoring.metrics import Attempt, measure_all
+from asrsnap.scoring.metrics import Attempt, Score, measure, measure_all, total_score
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.scoring.severity import severity
 from asrsnap.wording import as_json_line, percent, plural, quoted

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from asrsnap.judge.results import Kind, ModelResult, Side
 from asrsnap.records.clip import Clip, slices_of
@@ -25,13 +24,6 @@ _AROUND = 3  # tokens of the reference that are quoted on each side
 # Two models that share most of their mistakes are one model in two forms, and their agreement shows nothing.
 _ENOUGH_TO_TELL_TWINS = 20  # different mistakes
 _TWINS_SHARE = 0.6
-
-
-class Origin(StrEnum):
-    """Where the transcripts came from."""
-
-    RUN = "run"
-    SNAPSHOTS = "snapshots"
 
 
 @dataclass(frozen=True)
@@ -63,7 +55,7 @@ class Group:
 
 @dataclass(frozen=True)
 class ModelMistakes:
-    origin: Origin | None  # None in a report, which names its own sides
+    origin: str | None  # "run" or "snapshots"; None in a report, which names its own sides
     whole: Group
     metrics: Shares
     confusions: list[Mistake]  # this and the next four have the commonest first
@@ -158,12 +150,12 @@ def scored_clips(model: ModelResult, style: NormalizerOptions, *, from_old_side:
     return scored
 
 
-def find_mistakes(clips_by_model: Mapping[str, Sequence[ScoredClip]], origins: Mapping[str, Origin]) -> Mistakes:
+def find_mistakes(clips_by_model: Mapping[str, Sequence[ScoredClip]], origins: Mapping[str, str]) -> Mistakes:
     models = {name: _model_mistakes(clips, origins.get(name)) for name, clips in clips_by_model.items()}
     return Mistakes(models, doubtful_references(clips_by_model))
 
 
-def _model_mistakes(clips: Sequence[ScoredClip], origin: Origin | None) -> ModelMistakes:
+def _model_mistakes(clips: Sequence[ScoredClip], origin: str | None) -> ModelMistakes:
     mistakes = _commonest((slip.reference, slip.transcript, clip.id) for clip in clips for slip in clip.slips)
     counts = [(count, clip.id) for clip in clips for count in clip.keywords]
     unsaid = [("", count.keyword, clip) for count, clip in counts for _ in range(count.written - count.said)]
@@ -231,11 +223,9 @@ def _by_length(clips: Iterable[ScoredClip]) -> list[Group]:
 def _length_name(tokens: int) -> str:
     if not tokens:
         return "silence"
-    fewest = 1
-    for most in _LENGTHS:
+    for under, most in pairwise((0, *_LENGTHS)):
         if tokens <= most:
-            return f"{fewest} to {most} tokens"
-        fewest = most + 1
+            return f"{under + 1} to {most} tokens"
     return f"over {_LENGTHS[-1]} tokens"
 
 

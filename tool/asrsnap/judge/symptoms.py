@@ -105,10 +105,6 @@ def _empty(given: SymptomInput) -> int:
     return not given.tokens and not (known and only_fillers)
 
 
-def _text_on_silence(given: SymptomInput) -> int:
-    return bool(given.tokens) and is_silence(given.clip.text)
-
-
 def _loops(given: SymptomInput) -> int:
     in_the_text = _count_loops(given.tokens)
     if in_the_text:
@@ -130,10 +126,6 @@ def _count_loops(tokens: Tokens) -> int:
                 start, stop = found.start(), found.end() + unit
                 looping[start:stop] = b"\1" * (stop - start)
     return stutters + len(regex.findall(rb"\x01+", bytes(looping)))
-
-
-def _truncation(given: SymptomInput) -> int:
-    return TRUNCATED in given.transcript.flags
 
 
 def _leaked_context(given: SymptomInput) -> int:
@@ -238,9 +230,9 @@ def _is_mixed(word: str, usual_scripts: set[str]) -> bool:
 # Each function gives the marks that it found, or only their number.
 SYMPTOMS: dict[str, Callable[[SymptomInput], list[str] | int]] = {
     "empty": _empty,
-    "text on silence": _text_on_silence,
+    "text on silence": lambda given: bool(given.tokens) and is_silence(given.clip.text),
     "a loop": _loops,
-    "truncation": _truncation,
+    "truncation": lambda given: TRUNCATED in given.transcript.flags,
     "leaked context": _leaked_context,
     "an earlier utterance repeated": _repeated_predecessor,
     **{name: partial(_marks, pattern) for name, pattern in (_FROM_SOFTWARE | _FROM_THE_MODEL).items()},

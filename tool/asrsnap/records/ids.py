@@ -78,7 +78,8 @@ def id_problem(clip: str) -> str | None:
 def collisions(clips: Iterable[str]) -> Iterator[Collision]:
     first_uses: dict[str, tuple[int, str]] = {}  # by folded case, a name's first position and its spelling there
     for position, clip in enumerate(clips):
-        for name in [*_folders_of(clip), clip]:
+        folders = [clip[: slash.end()] for slash in re.finditer("/", clip)] if "/" in clip else []  # `a/` and `a/b/`
+        for name in [*folders, clip]:
             earlier_position, spelling = first_uses.setdefault(name.casefold(), (position, name))
             if spelling != name:
                 why = f"differs only by case from {quoted(spelling)}, the same name on macOS and Windows"
@@ -86,10 +87,3 @@ def collisions(clips: Iterable[str]) -> Iterator[Collision]:
                 break
             if name == clip and earlier_position != position:
                 yield Collision(position, earlier_position, "is used twice")
-
-
-def _folders_of(clip: str) -> list[str]:
-    """`a/` and `a/b/` for the id `a/b/c`."""
-    if "/" not in clip:
-        return []
-    return [clip[: slash.end()] for slash in re.finditer("/", clip)]

@@ -88,9 +88,7 @@ def _metrics_table(model: ModelMistakes) -> MistakeTable:
         [one.metric.title, percent(one.share.rate), f"{one.errors:,}", f"{one.share.of:,}"]
         for one in model.metrics.figures()
     ]
-    return MistakeTable(
-        title="Other metrics", header=["metric", "rate", "errors", "of"], rows=rows, number_columns=(1, 2, 3)
-    )
+    return MistakeTable("Other metrics", ["metric", "rate", "errors", "of"], rows, number_columns=(1, 2, 3))
 
 
 def _keywords_table(model: ModelMistakes, most: int) -> MistakeTable:
@@ -107,9 +105,7 @@ def _keywords_table(model: ModelMistakes, most: int) -> MistakeTable:
 
 def _groups_table(title: str, noun: str, groups: Sequence[Group]) -> MistakeTable:
     rows = [[one.name, f"{one.clips:,}", f"{one.counts.errors:,}", percent(one.counts.rate)] for one in groups]
-    return MistakeTable(
-        title=title, header=[noun, "clips", "errors", "error rate"], rows=rows, number_columns=(1, 2, 3)
-    )
+    return MistakeTable(title, [noun, "clips", "errors", "error rate"], rows, number_columns=(1, 2, 3))
 
 
 def _title(title: str, everything: Sequence[object], most: int) -> str:

@@ -15,8 +15,7 @@ from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Transcript
 from asrsnap.run.cache import Cache, open_cache
-from asrsnap.scoring.measures import Score, measure, total_score
-from asrsnap.scoring.metrics import Attempt, measure_all
+from asrsnap.scoring.metrics import Attempt, Score, measure, measure_all, total_score
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.transactions import transaction
 

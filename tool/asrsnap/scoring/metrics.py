@@ -1,4 +1,6 @@
-"""The metrics besides the error rate. Each is one function, which its decorator gives a title and makes known.
+"""A transcript's score: its errors by three units, and the other metrics.
+
+Each of those is one function, which its decorator gives a title and makes known.
 
     @metric("language accuracy")
     def language_accuracy(attempt: Attempt) -> Share | None: ...
@@ -8,16 +10,18 @@ metrics files, `errors`, `history` and the reports show every metric that has co
 for each transcript, so one with nothing to count should return None at once.
 """
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asrsnap.records.counts import NO_SHARE, Share
+from asrsnap.records.counts import NO_SHARE, Counts, Share, total
 from asrsnap.records.transcript import Transcript
+from asrsnap.scoring.align import count
 from asrsnap.scoring.formatting import case_errors, punctuation_errors
 from asrsnap.scoring.keywords import count_keywords
 from asrsnap.scoring.normalizer import Normalizer, reference_tokens, transcript_tokens
 from asrsnap.scoring.speakers import speaker_errors
+from asrsnap.scoring.tokens import Tokens, is_unspaced, join
 
 
 class Attempt:
@@ -38,8 +42,7 @@ class Attempt:
 Measure = Callable[[Attempt], Share | None]
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(NamedTuple):
     name: str
     title: str
     measure: Measure
@@ -135,8 +138,49 @@ def measure_all(attempt: Attempt) -> Shares:
 
 
 def total_shares(many: Iterable[Shares]) -> Shares:
-    total = Shares()
-    for shares in filter(None, many):
+    sums = Shares()
+    for shares in many:
         for name, share in shares.items():
-            total[name] += share
-    return total
+            sums[name] += share
+    return sums
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """Counts by three units, and the other metrics. Scores add up."""
+
+    mixed: Counts = Counts()  # words where spaces divide them, characters where they do not
+    words: Counts = Counts()
+    characters: Counts = Counts()  # spaces are not counted
+    metrics: Shares = field(default_factory=Shares, hash=False)
+
+    @property
+    def keywords(self) -> Share:
+        return self.metrics["keyword_recall"]
+
+    def __add__(self, other: "Score") -> "Score":
+        return total_score([self, other])
+
+
+def total_score(scores: Sequence[Score]) -> Score:
+    return Score(
+        mixed=total(score.mixed for score in scores),
+        words=total(score.words for score in scores),
+        characters=total(score.characters for score in scores),
+        metrics=total_shares(score.metrics for score in scores),
+    )
+
+
+def measure(attempt: Attempt) -> Score:
+    wanted, written = attempt.wanted, attempt.written
+    mixed = count(wanted, written)
+    wanted_letters, written_letters = "".join(wanted), "".join(written)
+    if wanted_letters.isascii() and written_letters.isascii():
+        words = mixed
+    else:
+        words = count(_between_spaces(wanted), _between_spaces(written))
+    return Score(mixed, words, count(wanted_letters, written_letters), measure_all(attempt))
+
+
+def _between_spaces(tokens: Tokens) -> Tokens:
+    return tuple(join(tokens).split()) if any(map(is_unspaced, tokens)) else tokens

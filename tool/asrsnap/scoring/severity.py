@@ -4,7 +4,7 @@ import gzip
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -53,22 +53,22 @@ def _rarity_in(language: str) -> Callable[[str], float]:
     for name in _BORROWED_LISTS.get(language, (language,)):
         frequencies = _frequencies(name) | frequencies
     negations = frozenset(lexicon_for(language).negations)
-    return Memo(partial(_rarity, frequencies=frequencies, negations=negations)).__getitem__
 
+    def rarity(token: str) -> float:
+        word = token.casefold().strip(',.;:!?"')  # the `none` normalizer leaves case and punctuation on
+        if word in negations or word[:1].isdigit():
+            return _RAREST  # common, yet the sense hangs on them
+        if word in frequencies:
+            return -math.log10(frequencies[word])
+        return _RAREST if frequencies else _AVERAGE
 
-def _rarity(token: str, *, frequencies: dict[str, float], negations: frozenset[str]) -> float:
-    word = token.casefold().strip(',.;:!?"')  # the `none` normalizer leaves case and punctuation on
-    if word in negations or word[:1].isdigit():
-        return _RAREST  # common, yet the sense hangs on them
-    if word in frequencies:
-        return -math.log10(frequencies[word])
-    return _RAREST if frequencies else _AVERAGE
+    return Memo(rarity).__getitem__
 
 
 def _frequencies(language: str) -> dict[str, float]:
     """The share of running text that each token makes up. It is empty where wordfreq has no list.
 
-    The list is read as a file. Importing wordfreq takes ten times as long, and its look-up wants a word splitter for
+    The list is read as a file. Importing wordfreq takes far longer, and its look-up wants a word splitter for
     Chinese, Japanese and Korean.
     """
     package = find_spec("wordfreq")

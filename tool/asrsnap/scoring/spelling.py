@@ -8,7 +8,7 @@ Only what is safe in any context is done here. What depends on the other text, s
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import regex
 
@@ -58,6 +58,8 @@ _OPTIONAL = r"[\p{Cf}\p{Variation_Selector}\u0640\u064b-\u0652\u0670\u0591-\u05b
 _FOREIGN_DIGIT = r"[\d--[0-9]]"
 _INITIALS = r"(?<![\w'.])(?:[a-z]\.)+[a-z](?![\w'])"
 _MINUS_BEFORE_CURRENCY = r"(?<![\w-])-(\p{Sc})(?=\d)"
+
+_decomposed = partial(unicodedata.normalize, "NFD")
 
 
 class Splitter:
@@ -181,15 +183,10 @@ def rewrite(word: str, variants: Mapping[str, str]) -> str:
     """A word with each pattern replaced in turn. The patterns see accents and marks apart from their letters."""
     if not variants:
         return word
-    word = unicodedata.normalize("NFD", word)
+    word = _decomposed(word)
     for pattern, replacement in variants.items():
-        word = _decomposed_pattern(pattern).sub(unicodedata.normalize("NFD", replacement), word)
+        word = re.sub(_decomposed(pattern), _decomposed(replacement), word)
     return unicodedata.normalize("NFC", word)
-
-
-@cache
-def _decomposed_pattern(pattern: str) -> re.Pattern[str]:
-    return re.compile(unicodedata.normalize("NFD", pattern))
 
 
 def _expanded(word: str, lexicon: Lexicon) -> Tokens:

@@ -72,7 +72,12 @@ def _read_files(folder: str) -> Iterator[tuple[str, bytes]]:
     # Paths are plain strings here: with 100,000 files, pathlib would take longer than the reading.
     for parent, folder_names, file_names in os.walk(folder, onerror=_raise_unless_missing):
         subfolder = parent.removeprefix(folder).replace(os.sep, "/")
-        _refuse_links([Path(parent, name) for name in folder_names])
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in folder_names)):
+            # git keeps only the link, so a review would not see the snapshots behind it, which may be another model's.
+            raise AsrsnapError(
+                f"{printable(str(link))} is a link to a folder, which a model's snapshots cannot hold. "
+                "Put the folder itself there."
+            )
         for file_name in sorted(file_names):
             name = f"{subfolder}/{file_name}".removeprefix("/")
             if _is_part_of_a_set(name):
@@ -84,16 +89,6 @@ def _raise_unless_missing(error: OSError) -> None:
     """The snapshots in a folder that was passed over would look new, and an update would replace them unseen."""
     if not isinstance(error, FileNotFoundError) or os.path.lexists(error.filename):
         raise error
-
-
-def _refuse_links(folders: list[Path]) -> None:
-    """git keeps only the link, so a review would not see the snapshots behind it, and they may be another model's."""
-    for folder in folders:
-        if folder.is_symlink():
-            raise AsrsnapError(
-                f"{printable(str(folder))} is a link to a folder, which a model's snapshots cannot hold. "
-                "Put the folder itself there."
-            )
 
 
 def read_revision(root: Path, commit: str, model: str = "") -> dict[str, SnapshotSet]:
