@@ -16,15 +16,12 @@ from benchmarks.verdicts.whole_suites import print_markdown
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.corpus.transcripts import read_transcripts
-from asrsnap.judge.model import judge_model
 from asrsnap.judge.results import ModelResult
-from asrsnap.judge.sides import NewSide, Output, take_snapshot
-from asrsnap.judge.tolerances import Policy, Rules, Tolerance
+from asrsnap.judge.tolerances import Rules
+from asrsnap.judge.transcripts import judge_transcripts
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
-from asrsnap.records.provenance import Provenance
-from asrsnap.records.snapshot import SnapshotSet
-from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.records.transcript import Transcript
 
 SIZES = (50, 200, 1000)  # clips
 DRAWS = 10
@@ -34,12 +31,7 @@ Texts = Mapping[str, Transcript]
 
 def judge(clips: Sequence[Clip], old: Texts, new: Texts) -> ModelResult:
     """By the words alone, since publishers tidy their output in different ways."""
-    options = NormalizerOptions()
-    snapshots = {clip.id: take_snapshot(clip, old[clip.id], None, options) for clip in clips}
-    outputs = {clip.id: Output((Recognition(new[clip.id]),)) for clip in clips}
-    stored = SnapshotSet(snapshots, provenance=Provenance("file", "old"))
-    policy = Policy(Tolerance(formatting=False), "main", Rules())
-    return judge_model("main", stored, NewSide(clips, outputs), options, policy)
+    return judge_transcripts("main", clips, old=old, new=new, style=NormalizerOptions(), rules=Rules(formatting=False))
 
 
 def _suites(clips: Sequence[Clip], size: int) -> list[Sequence[Clip]]:

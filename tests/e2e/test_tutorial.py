@@ -1,4 +1,4 @@
-"""docs/tutorial.md: its commands work in order, and print what it shows."""
+"""The tutorial and the README: their commands work in order, and print what they show."""
 
 import re
 import shutil
@@ -12,9 +12,9 @@ from projects import QuickProject
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def steps():
+def steps(page):
     """Each command of the page, with the lines that it shows below it."""
-    blocks = re.findall(r"```console\n(.*?)```", (DOCS / "tutorial.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     for step in re.split(r"(?m)^\$ ", "".join(blocks))[1:]:
         command, *lines = step.splitlines()
         yield command, [line for line in lines if line != "..."]
@@ -30,7 +30,7 @@ def test_the_tutorial(tmp_path):
     shutil.copytree(DOCS / "tutorial", tmp_path / "asrsnap/docs/tutorial")
     project = QuickProject(tmp_path / "demo")
     project.root.mkdir()
-    commands = list(steps())
+    commands = list(steps(DOCS / "tutorial.md"))
     assert len(commands) > 15
     for command, lines in commands:
         is_red = any(re.match(r"\d+ (failed|error)", line) for line in lines)
@@ -38,3 +38,9 @@ def test_the_tutorial(tmp_path):
         output = project(words, status=1 if is_red else 0)
         assert [line for line in lines if not is_shown(line, output)] == [], f"$ {command}\n{output}"
     assert project("git status --porcelain") == ""
+
+
+def test_the_readme():
+    _, (command, lines) = steps(DOCS.parent / "README.md")
+    output = QuickProject(DOCS.parent)(command)
+    assert [line for line in lines if not is_shown(line, output)] == []

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
 from asrsnap.judge.rules.registry import RULES
-from asrsnap.judge.statistics import CHANCE
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.report.layout import Excerpt
 from asrsnap.report.summary import Labels, ReportSection
@@ -21,6 +20,7 @@ _MOST_CAUSES = 5
 _FEW_TOKENS = 2
 _LONGEST_CAUSE = 60  # characters
 NOTICEABLE_RISE = 0.01  # of the error rate, in a set that passes
+_SURELY = 0.01  # the gate's own significance, unless another is written
 _SAME = 0.005  # a smaller change would be written as 0%
 
 Quote = Callable[[str], str]  # how a format sets speech apart
@@ -104,7 +104,12 @@ def guards_meaning(finding: Finding) -> bool:
 def to_spell_out(findings: list[Finding], shown: list[Excerpt]) -> list[Finding]:
     """Those of a clip's findings that need a line above its texts. One that the marks alone make plain needs none."""
     is_plain = len(findings) == 1 and bool(shown) and shown[0].is_all_causes
-    return [one for one in findings if says_more_than_its_title(one) or (one.causes and not is_plain)]
+    first_with = {one.causes: one for one in reversed(findings)}  # the same words are told once
+    return [
+        one
+        for one in findings
+        if says_more_than_its_title(one) or (one.causes and not is_plain and one is first_with[one.causes])
+    ]
 
 
 def labelled_texts(clip: ClipResult, labels: Labels) -> list[tuple[str, str]]:
@@ -252,7 +257,7 @@ def set_outcome(result: SetResult) -> str:
         return "not judged"
     if (result.rise or 0) < NOTICEABLE_RISE:
         return "passes" if all(clip.passed for clip in result.members) else "passes as a set"
-    is_beyond_chance = result.p_value is not None and result.p_value <= CHANCE
+    is_beyond_chance = result.p_value is not None and result.p_value <= _SURELY
     return "worse, but within tolerance" if is_beyond_chance else "worse, but too few clips show it"
 
 
