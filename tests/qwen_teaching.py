@@ -47,22 +47,28 @@ def teach(model, lessons, *, tokenizer, inputs_of, encode_audio):
     used = len(tokenizer)
     # Only the rows in use are trained, and one for the end. The others stay zero, which one more class stands for.
     embedding, head = torch.nn.Embedding(used, WIDTH), torch.nn.Linear(WIDTH, used + 1, bias=False)
-    small = [weight for weight in model.parameters() if len(weight) != VOCABULARY]
+    small = [weight for weight in text_model.parameters() if len(weight) != VOCABULARY]
     weights = [*small, embedding.weight, head.weight]
     optimizer = torch.optim.Adam(weights, 3e-3)
-    examples = [(inputs_of(lesson), tokenizer.encode(lesson.reply), lesson.ends) for lesson in lessons]
+    # The audio encoder stays random, and so runs once. With the library's small weights all clips would sound alike.
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d) and layer not in [*text_model.modules(), model.lm_head]:
+            torch.nn.init.kaiming_normal_(layer.weight)
+    with torch.no_grad():
+        prompts = [(inputs["input_ids"][0], encode_audio(inputs)) for inputs in map(inputs_of, lessons)]
 
-    def losses(inputs, reply, ends):
-        tokens = torch.cat([inputs["input_ids"][0], torch.tensor(reply)])
+    def losses(lesson, prompt, audio):
+        reply = tokenizer.encode(lesson.reply)
+        tokens = torch.cat([prompt, torch.tensor(reply)])
         embedded = embedding(tokens)
-        embedded[tokens == tokenizer.convert_tokens_to_ids("<|audio_pad|>")] = encode_audio(inputs)
+        embedded[tokens == tokenizer.convert_tokens_to_ids("<|audio_pad|>")] = audio
         states = text_model(inputs_embeds=embedded[None], use_cache=False)[0][0, -len(reply) - 1 :]
-        wanted = torch.tensor([*reply, used] if ends else reply)
+        wanted = torch.tensor([*reply, used] if lesson.ends else reply)
         logits = torch.nn.functional.pad(head(states[: len(wanted)]), (0, 1))
         return torch.nn.functional.cross_entropy(logits, wanted, reduction="none")
 
     for _ in range(_MOST_STEPS):
-        all_losses = torch.cat([losses(*example) for example in examples])
+        all_losses = torch.cat([losses(lesson, *prompt) for lesson, prompt in zip(lessons, prompts, strict=True)])
         if all_losses.max() < _LEARNED:
             break
         optimizer.zero_grad()
