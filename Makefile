@@ -21,7 +21,7 @@ test-transformers-5: setup .venv/transformers-5
 
 # The tests that start no process and load no model.
 quick: .venv/installed
-	.venv/bin/pytest -q -n 2 --ignore tests/e2e --ignore tests/test_asrsnap.py
+	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/e2e --ignore tests/test_asrsnap.py
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from projects import write_tone
+from projects import Project, write_tone
 
 
 def test_dvc_metrics_plots_and_experiments(project):
@@ -38,25 +38,33 @@ def test_a_forgotten_pull_never_shrinks_corpus_dvc(project):
     assert project.read("corpus.dvc") == tracked
 
 
-@pytest.mark.parametrize("drivers", [True, False], ids=["with drivers", "in a clone without"])
-def test_two_branches_that_each_add_clips(project, tmp_path, drivers):
+@pytest.fixture(scope="module")
+def two_branches(initialized, tmp_path_factory):
+    """`left` and `right` each add a clip to the first. `right` is checked out."""
+    project = Project(shutil.copytree(initialized, tmp_path_factory.mktemp("branches") / "project"))
     project.listening(["one", "two", "three"]).write(
         ".gitignore", project.read(".gitignore") + "calls.log\n__pycache__\n"
     )
     project.clips([])
     for path in (project.root / "corpus").iterdir():
         path.unlink()
-    if not drivers:
-        project("git config --remove-section merge.dvc")
-        project("git config --remove-section merge.asrsnap-clips")
     for number, switch in enumerate(["git switch -c left", "git switch -c right left~1", "git status"], 1):
-        write_tone(tmp_path / f"new{number}/c{number}.wav", number)
+        write_tone(project.root.parent / f"new{number}/c{number}.wav", number)
         project.call(f"asrsnap add ../new{number}" + " --tag late" * (number == 3))
         project.call("dvc repro")
         project.call("asrsnap accept")
         project.commit()
         project(switch)
         project.call("dvc checkout")
+    return project.root
+
+
+@pytest.mark.parametrize("drivers", [True, False], ids=["with drivers", "in a clone without"])
+def test_two_branches_that_each_add_clips(two_branches, tmp_path, drivers):
+    project = Project(shutil.copytree(two_branches, tmp_path / "project"))
+    if not drivers:
+        project("git config --remove-section merge.dvc")
+        project("git config --remove-section merge.asrsnap-clips")
     conflicts = project("git merge left", 1)
     assert ("conflict in clips.csv" in conflicts, "conflict in corpus.dvc" in conflicts) == (not drivers, not drivers)
     project.call("asrsnap settle")

@@ -34,8 +34,8 @@ def test_the_installed_command_finds_its_word_lists(tmp_path):
 
 def test_a_file_that_is_shared_among_processes_scores_as_its_halves_do(tmp_path):
     def scored(numbers):
-        (tmp_path / "ref.tsv").write_text("".join(f"c{n}\tsend {n} boxes to the pier\n" for n in numbers))
-        (tmp_path / "hyp.tsv").write_text("".join(f"c{n}\tSend {n - n % 3} boxes to the pier.\n" for n in numbers))
+        (tmp_path / "ref.tsv").write_text("".join(f"c{n}\tsend {n % 90} boxes to the pier\n" for n in numbers))
+        (tmp_path / "hyp.tsv").write_text("".join(f"c{n}\tSend {n % 90 - n % 3} boxes to the pier.\n" for n in numbers))
         return json.loads(sh(tmp_path, "asrsnap score ref.tsv hyp.tsv --keyword pier --format json"))
 
     whole, first, second = scored(range(21_000)), scored(range(10_500)), scored(range(10_500, 21_000))

@@ -20,6 +20,13 @@ def steps(page):
         yield command, [line for line in lines if line != "..."]
 
 
+def status_shown_by(lines):
+    """pytest's last line tells drift from a run that could not be judged."""
+    if any(re.match(r"\d+ error", line) for line in lines):
+        return 2
+    return 1 if any(re.match(r"\d+ failed", line) for line in lines) else 0
+
+
 def is_shown(line, output):
     pattern = ".*".join(map(re.escape, line.split("...")))
     return any(re.fullmatch(pattern, printed) for printed in output.splitlines())
@@ -33,9 +40,8 @@ def test_the_tutorial(tmp_path):
     commands = list(steps(DOCS / "tutorial.md"))
     assert len(commands) > 15
     for command, lines in commands:
-        is_red = any(re.match(r"\d+ (failed|error)", line) for line in lines)
         words = command if command.startswith(("asrsnap ", "pytest ")) else ["sh", "-c", command]
-        output = project(words, status=1 if is_red else 0)
+        output = project(words, status=status_shown_by(lines))
         assert [line for line in lines if not is_shown(line, output)] == [], f"$ {command}\n{output}"
     assert project("git status --porcelain") == ""
 
