@@ -323,8 +323,10 @@ def test_on_a_phone_the_bar_stays_and_shows_the_filters_in_use(show, red):
     assert bar["y"] == 0
     assert bar["height"] < PHONE["height"] / 10
     assert top_of(page.locator(".clip:focus")) >= bar["height"]
+    button = page.locator("#filters").bounding_box()
     page.click("#filters")
     assert top_of(page.locator("#controls")) == 0
+    assert page.locator("#filters").bounding_box() == button
     page.select_option("#slice", "place=ward")
     page.click("#filters")
     expect(page.locator("#active button:visible")).to_have_text(["place=ward"])

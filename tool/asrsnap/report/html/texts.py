@@ -13,7 +13,7 @@ from asrsnap.scoring.tokens import UNSPACED, as_written, compiled, is_chinese, s
 UNSPACED_IN_JAVASCRIPT = re.sub(r"\\p\{(\w{3,})\}", r"\\p{Script=\1}", UNSPACED)
 
 _VOICE = "<v "
-_ATOM = rf"(?s){_VOICE}[^<>]*>|{UNSPACED}\p{{M}}*|[\w--{UNSPACED}]+|."
+_ATOM = rf"(?s){_VOICE}[^<>]*>|{UNSPACED}\p{{M}}*|[[\w'’]--{UNSPACED}]+|."
 
 
 def with_speakers(transcript: Transcript) -> str:
