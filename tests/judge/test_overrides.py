@@ -75,3 +75,16 @@ def test_a_known_failure_cannot_get_worse_unseen():
 
 def test_a_known_failure_needs_something_to_be_right_about():
     assert "could never pass" in judged_clip("", LONG, LONG, **KNOWN).problem
+
+
+def test_with_passing_runs_turned_off_the_typical_run_is_still_judged():
+    assert rules_broken("yes", "yes", ["yeah", "yeah"], passing_runs=False) == ["short_clip"]
+
+
+def test_with_significance_turned_off_any_rise_counts():
+    assert failed_sets(suite(count=3, changed=1), significance=False) == {WHOLE: ["error_rise"]}
+
+
+@pytest.mark.parametrize("setting", ["significance", "passing_runs", "error_rise"])
+def test_true_is_the_default(setting):
+    assert getattr(Tolerance(**{setting: True}), setting) == getattr(Tolerance(), setting)

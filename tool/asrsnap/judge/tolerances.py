@@ -7,8 +7,11 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, create_model, model_validator
 
-from asrsnap.judge.rules.registry import RULES, Fraction, Scope, rules_of
+from asrsnap.judge.rules.registry import RULES, Fraction, Scope, rules_of, switch
 from asrsnap.records.validation import Section
+
+_SIGNIFICANCE = 0.01
+_PASSING_RUNS = 0.8
 
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -18,9 +21,8 @@ def _settings_of(scope: Scope) -> list[str]:
 
 
 _FOR_SETS_ONLY = {"significance", *_settings_of(Scope.SET)}.difference(_settings_of(Scope.CLIP))
-_LIMITS = _settings_of(
-    Scope.LIMIT
-)  # each binds only where it is written: 10% for the whole set says nothing of a slice
+# Each binds only where it is written: 10% for the whole set says nothing of a slice.
+_LIMITS = _settings_of(Scope.LIMIT)
 _DECLARED: dict[str, Any] = {key: setting for rule in RULES.values() for key, setting in rule.settings.items()}
 _RuleSettings: Any = create_model("_RuleSettings", __base__=Section, **_DECLARED)
 
@@ -28,8 +30,8 @@ _RuleSettings: Any = create_model("_RuleSettings", __base__=Section, **_DECLARED
 class Rules(_RuleSettings):  # type: ignore[misc]
     """Every setting that can be written at one level of `tolerance`."""
 
-    significance: Fraction | None = 0.01
-    passing_runs: Fraction | None = 0.8
+    significance: Annotated[Fraction | None, switch(_SIGNIFICANCE)] = _SIGNIFICANCE
+    passing_runs: Annotated[Fraction | None, switch(_PASSING_RUNS)] = _PASSING_RUNS
     no_symptoms: bool = False  # also an absolute limit, but one that reaches each clip below it
 
     @property
@@ -104,10 +106,10 @@ class Policy:
         return bool(self._written_for_slices([name]))
 
     def excuse(self, clip: str) -> str | None:
-        return _last([rules.excuse for rules in self._written_for_clip(clip)])
+        return next((rules.excuse for rules in self._written_for_clip(clip)[::-1] if rules.excuse), None)
 
     def known_failure(self, clip: str) -> str | None:
-        return _last([rules.known_failure for rules in self._written_for_clip(clip)])
+        return next((rules.known_failure for rules in self._written_for_clip(clip)[::-1] if rules.known_failure), None)
 
     def _written_for_slices(self, names: list[str]) -> list[Rules]:
         return [rules for level in self._levels for name, rules in level.slices.items() if name in names]
@@ -135,8 +137,3 @@ def _stacked(base: Rules, levels: list[Rules], *, with_limits: bool = True) -> R
         written = {key: value for key, value in written.items() if key not in _LIMITS}
     stacked: Rules = base.model_copy(update=written)
     return stacked
-
-
-def _last(reasons: list[str | None]) -> str | None:
-    given = [reason for reason in reasons if reason]
-    return given[-1] if given else None

@@ -18,7 +18,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BeforeValidator, Field
 
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult
-from asrsnap.records.snapshot import ClipNoise, NoiseFloor
+from asrsnap.records.snapshot import NoiseFloor
 from asrsnap.scoring.lexicon import Lexicon
 from asrsnap.scoring.tokens import Tokens
 
@@ -60,9 +60,7 @@ class Rule:
             default = None if parameter.default is parameter.empty else parameter.default
             annotation = parameter.annotation
             if parameter.kind != parameter.KEYWORD_ONLY:
-                annotation = annotation | None
-                if parameter.annotation is not bool:
-                    annotation = Annotated[annotation, BeforeValidator(partial(_switched, default=default))]
+                annotation = bool | None if annotation is bool else Annotated[annotation | None, switch(default)]
             settings[key] = (annotation, default)
         return settings
 
@@ -86,11 +84,15 @@ class Rule:
         return {one.name if one.kind == one.KEYWORD_ONLY else self.name: one for one in parameters}
 
 
-def _switched(written: Any, *, default: Any) -> Any:
+def switch(default: float | None) -> BeforeValidator:
     """For a setting that is a number, `false` is off and `true` is the default. pydantic would read them as 0 and 1."""
-    if written is True and default is None:
-        raise ValueError("Give a number")
-    return (default if written else None) if isinstance(written, bool) else written
+
+    def read(written: Any) -> Any:
+        if written is True and default is None:
+            raise ValueError("Give a number")
+        return (default if written else None) if isinstance(written, bool) else written
+
+    return BeforeValidator(read)
 
 
 RULES: dict[str, Rule] = {}  # by name, in the order in which a report gives their findings
@@ -153,8 +155,3 @@ class Evidence:
     @property
     def changed_ids(self) -> tuple[str, ...]:
         return tuple(clip.id for clip in self.changed)
-
-    def noise_of(self, clips: list[ClipResult]) -> list[ClipNoise]:
-        """The floor's lines for those of these clips that were in its sample."""
-        lines = self.floor.clips if self.floor else {}
-        return [lines[clip.id] for clip in clips if clip.id in lines]

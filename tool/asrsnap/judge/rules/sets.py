@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean
 from typing import Annotated, NamedTuple
@@ -22,9 +22,7 @@ from asrsnap.wording import percent, plural, quoted
 _LEVEL = 0.01  # shared by every pattern that is common enough to be tested
 _SAME_WAY = 0.25  # of the noise at an end, the most that cuts it. A word may have just one twin, which gets it all
 _LEAST_LEAD = 3  # times as often made as repaired
-_LEAST_SHARE_OF_PLACES = (
-    0.02  # of the places where it could have happened; in a large suite, some words are just close calls
-)
+_LEAST_SHARE_OF_PLACES = 0.02  # where it could have happened; in a large suite, some words are just close calls
 _MOST_NAMED = 3
 
 _TITLES = {
@@ -118,7 +116,7 @@ def repeated_fault(evidence: Evidence, fewest: Annotated[int, Field(ge=5)] = 5) 
             faults.append(pattern)
     faults.sort(key=lambda pattern: (-tested[pattern].made, pattern.fault.value, pattern.old, pattern.new))
     for pattern in faults[:_MOST_NAMED]:
-        yield replace(_fault_finding(pattern, tested[pattern]), causes=_words_of(pattern, tested[pattern], evidence))
+        yield _fault_finding(pattern, tested[pattern], evidence)
 
 
 def _tallies(evidence: Evidence) -> dict[Pattern, _Tally]:
@@ -139,7 +137,7 @@ def _places_in_clips(evidence: Evidence, pattern: Pattern) -> int:
     return sum(len(passage_lengths(clip.old.length)) for clip in evidence.paired if clip.old)
 
 
-def _fault_finding(pattern: Pattern, tally: _Tally) -> Finding:
+def _fault_finding(pattern: Pattern, tally: _Tally, evidence: Evidence) -> Finding:
     old, new = quoted(pattern.old), quoted(pattern.new)
     if pattern.fault in _TITLES:
         title, detail = _TITLES[pattern.fault], ""
@@ -154,6 +152,7 @@ def _fault_finding(pattern: Pattern, tally: _Tally) -> Finding:
         measured=f"{plural(tally.made, 'time')}, against {tally.repaired:,} the other way",
         allowed="as many as chance explains",
         detail=detail,
+        causes=_words_of(pattern, tally, evidence),
         clips=tuple(dict.fromkeys(tally.made_in)),
     )
 
@@ -235,8 +234,9 @@ def _by_errors(evidence: Evidence) -> Allowance | None:
 
 def _by_floor(evidence: Evidence) -> Allowance:
     assert evidence.floor
-    overall = changed_share(list(evidence.floor.clips.values()), with_unseen=True)
-    own = changed_share(evidence.noise_of(evidence.paired))
+    lines = evidence.floor.clips
+    overall = changed_share(list(lines.values()), with_unseen=True)
+    own = changed_share([lines[clip.id] for clip in evidence.paired if clip.id in lines])
     most = max(_FLOOR_HEADROOM * max(overall, own), _LEAST_SHARE) * evidence.measured.changed.of
     if evidence.is_whole:
         most = max(most, math.sqrt(most * _STEADY_CHANGES))
@@ -303,8 +303,4 @@ def script_flips(evidence: Evidence, most: Fraction = 0.25) -> Iterator[Finding]
     chinese = [clip for clip in evidence.paired if clip.script_flip is not None]
     flipped = tuple(clip.id for clip in chinese if clip.script_flip)
     if len(flipped) >= _FEWEST_FLIPS and len(flipped) > most * len(chinese):
-        yield Finding(
-            measured=f"{len(flipped)} of {len(chinese)} clips",
-            allowed=percent(most),
-            clips=flipped,
-        )
+        yield Finding(measured=f"{len(flipped)} of {len(chinese)} clips", allowed=percent(most), clips=flipped)
