@@ -80,3 +80,33 @@ def test_exit_code_counts_the_run_that_a_diff_of_revisions_shows(quick_repo):
 def test_two_names_of_models_are_models_although_one_is_a_branch(quick_repo):
     quick_repo.from_files({"a": "yes"}, models=("trunk", "port")).commit()
     assert quick_repo.diff("trunk", "port")["old"] == "run:trunk"
+
+
+def test_the_run_that_comes_along_is_judged_by_the_preset_asked_for(quick, tmp_path):
+    base = shutil.copytree(quick.from_files(GOOD).root, tmp_path / "base")
+    quick.runs(GOOD | {"b": LONG.replace("every", "each")})
+    assert compared(quick, base).passed
+    assert not compared(quick, base, preset="strict").passed
+
+
+def test_the_run_of_a_model_that_was_never_accepted_comes_along_too(quick, tmp_path):
+    quick.from_files(GOOD, models=["main", "other"])
+    shutil.rmtree(quick.root / "snapshots/other")
+    base = shutil.copytree(quick.root, tmp_path / "base")
+    assert kinds(compared(quick, base).fresh_run) == {"main": {Kind.SAME: 2}, "other": {Kind.NEW: 2}}
+    assert compared(quick, base, models=["main"]).passed
+
+
+@pytest.mark.parametrize("sides", [["run:main", "run:other"], ["."]])
+def test_a_tolerance_for_a_misspelt_slice_is_refused_wherever_a_run_is_judged(quick, monkeypatch, sides):
+    quick.from_files(GOOD, models=["main", "other"])
+    quick.params(tolerance={"slices": {"tags=dsoe": {"preset": "strict"}}})
+    monkeypatch.chdir(quick.root)
+    with pytest.raises(AsrsnapError, match=r'clips\.csv has no "tags=dsoe"'):
+        compared(quick, *sides)
+
+
+def test_a_report_is_normalized_as_the_sides_were_judged(quick, tmp_path):
+    base = shutil.copytree(quick.from_files(GOOD).root, tmp_path / "base")
+    quick.params(normalizer={"drop_fillers": True})
+    assert not compared(quick, "snapshots", base).style.drop_fillers

@@ -25,12 +25,7 @@ from asrsnap.wording import a_few, quoted, shortened, suggestion
 __all__ = ["AsrsnapError", "Counts", "Score", "compare", "normalize", "score"]
 
 
-def normalize(
-    text: str,
-    *,
-    language: str = "",
-    normalizer: NormalizerName = "default",
-) -> str:
+def normalize(text: str, *, language: str = "", normalizer: NormalizerName = "default") -> str:
     """The text as a snapshot's `normalized` line shows it. Numbers keep their notation; `score` compares values."""
     _require_text("text", text)
     return join(_normalizer(NormalizerOptions(name=normalizer), language).tokens(text))
@@ -122,6 +117,7 @@ def compare(
     if result.problems:
         raise AsrsnapError(phrases.problems(result)[0])
     whole = result.sets[WHOLE]
+    of_sets = [_reason(one.name, finding) for one in phrases.by_interest(result) for finding in one.findings]
     of_clips = [_reason(clip.id, finding) for clip in result.differing for finding in clip.findings]
     return Judgement(
         verdict=result.verdict.value,
@@ -129,7 +125,7 @@ def compare(
         old_rate=whole.old.rate,
         new_rate=whole.new.rate,
         interval=whole.interval,
-        findings=[*(_reason(WHOLE, finding) for finding in whole.findings), *of_clips],
+        findings=of_sets + of_clips,
         let_through=[_reason(clip.id, finding) for clip in result.let_through for finding in clip.waived],
         _comparison=Comparison("old", "new", {result.name: result}),
     )

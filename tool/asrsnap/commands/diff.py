@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
@@ -32,6 +33,15 @@ from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.report import json, markdown, terminal
 from asrsnap.settings import environment_notes, overrides
 from asrsnap.wording import plural, quoted
+
+
+class SavedOptions(NamedTuple):
+    """The options that only two files or folders of transcripts take."""
+
+    references: Path | None
+    language: str
+    keyword_file: Path | None
+    timestamps: bool
 
 
 @click.command()
@@ -68,16 +78,13 @@ def diff(
     output: Path | None,
     models: tuple[str, ...],
     slices: tuple[str, ...],
-    preset: "Preset | None",
+    preset: Preset | None,
     exit_code: bool,
     everything: bool,
     counts_only: bool,
     audio_mb: float,
     no_audio: bool,
-    references: Path | None,
-    language: str,
-    keyword_file: Path | None,
-    timestamps: bool,
+    **saved_options: Any,
 ) -> None:
     """Compare snapshots, runs, revisions, models, or saved transcripts.
 
@@ -92,7 +99,6 @@ def diff(
     A side is `run`, `snapshots`, a git revision, another project's folder or a saved run (a run record, or CI's
     artifact as a folder or zip), and may end in :MODEL.
     """
-
     if len(sides) > 2:
         raise click.UsageError("give at most two sides; --model chooses models.")
     if counts_only and form != "markdown":
@@ -102,14 +108,11 @@ def diff(
         counts_only |= is_private(root)  # Markdown is made to be posted
         form = "markdown" if hides_speech(root) else form
     project = None
-    if references or language or keyword_file or timestamps or _are_saved_transcripts(sides, root):
+    if any(saved_options.values()) or _are_saved_transcripts(sides, root):
         if len(sides) < 2 or models:
             raise click.UsageError("to compare saved transcripts, give two files or folders and no --model.")
-        style = NormalizerOptions(keywords=saved.load_keywords(keyword_file))
         old, new = (Path(str(EXISTING.convert(side, None, None))) for side in sides)
-        comparison = _compare_saved(
-            old, new, references, style=style, language=language, slices=slices, preset=preset, timestamps=timestamps
-        )
+        comparison = _compare_saved(old, new, SavedOptions(**saved_options), slices=slices, preset=preset)
     else:
         from asrsnap.gate.compare import compare  # slow to import
 
@@ -122,10 +125,7 @@ def diff(
         from asrsnap.report.html import page  # slow to import
 
         audio_bytes = 0 if no_audio else int(audio_mb * 2**20)
-        extras = page.gather_extras(
-            comparison, project.settings.style if project else style, project, audio_bytes=audio_bytes
-        )
-        text = page.render(comparison, extras)
+        text = page.render(comparison, page.gather_extras(comparison, project, audio_bytes=audio_bytes))
     elif form == "terminal":
         text = terminal.render_comparison(comparison, everything=everything)
         text = click.unstyle(text) if output else text
@@ -155,18 +155,11 @@ def _are_saved_transcripts(sides: tuple[str, ...], root: Path | None) -> bool:
 
 
 def _compare_saved(
-    old_path: Path,
-    new_path: Path,
-    references_path: Path | None,
-    *,
-    style: NormalizerOptions,
-    language: str,
-    slices: tuple[str, ...],
-    preset: Preset | None,
-    timestamps: bool,
+    old_path: Path, new_path: Path, options: SavedOptions, *, slices: tuple[str, ...], preset: Preset | None
 ) -> Comparison:
     """Every clip that has a transcript is judged, with a reference or without."""
-    references = saved.load_references(references_path) if references_path else {}
+    style = NormalizerOptions(keywords=saved.load_keywords(options.keyword_file))
+    references = saved.load_references(options.references) if options.references else {}
     old = saved.load_transcripts(old_path, list(references), with_others=True)
     new = saved.load_transcripts(new_path, list(references | old), with_others=True)
     if not old:
@@ -175,16 +168,16 @@ def _compare_saved(
     saved.require_ids(old_path, old, needed=new)
     if references and references.keys().isdisjoint(old):
         examples = f"{quoted(next(iter(references)))}, and the transcripts' like {quoted(next(iter(old)))}"
-        raise AsrsnapError(f"{references_path} has no reference for any transcript. Its ids are like {examples}.")
-    if not timestamps:
+        raise AsrsnapError(f"{options.references} has no reference for any transcript. Its ids are like {examples}.")
+    if not options.timestamps:
         old, new = ({clip: replace(one, words=None) for clip, one in side.items()} for side in (old, new))
 
-    language = language_code(language)
-    known = saved.clips_of_references(references_path, references, language) if references_path else {}
+    language = language_code(options.language)
+    known = saved.clips_of_references(options.references, references, language) if options.references else {}
     clips = select([known.get(clip) or Clip(clip, language=language) for clip in old], slices)
     result = judge_transcripts(new_path.resolve().name, clips, old=old, new=new, style=style, rules=overrides(preset))
     notes = environment_notes()
     if unused := references.keys() - old.keys():
         notes.append(f"Neither side has a transcript for {plural(len(unused), 'reference')}.")
     result = replace(result, is_partial=bool(unused) or len(clips) < len(old))
-    return Comparison(str(old_path), str(new_path), {result.name: result}, notes=notes)
+    return Comparison(str(old_path), str(new_path), {result.name: result}, style, notes=notes)

@@ -55,11 +55,14 @@ def compare(
         return _pending(project, models=models, slices=slices, preset=preset)
     if len(sides) > 1:
         old, new = parse_sides(project, *sides)
-        return _between(project, old=old, new=new, models=models, slices=slices, preset=preset)
-    old = parse_side(project, sides[0])
-    working_tree = Source("working tree", project.root)
-    comparison = _between(project, old=old, new=working_tree, models=models, slices=slices, preset=preset)
-    return comparison if old.is_run else _with_fresh_run(project, comparison, working_tree, slices)
+    else:
+        old, new = parse_side(project, sides[0]), Source("working tree", project.root)
+    comparison = _between(project, old=old, new=new, models=models, slices=slices, preset=preset)
+    if len(sides) > 1 or old.is_run:
+        return comparison
+    # Tolerated changes are never written, so no two sets of snapshots can show them.
+    fresh_run, notes = _fresh_run(project, new, [old.model] if old.model else models, slices=slices, preset=preset)
+    return replace(comparison, fresh_run=fresh_run, notes=[*comparison.notes, *notes])
 
 
 def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], preset: Preset | None) -> Comparison:
@@ -71,6 +74,7 @@ def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], 
         old_label=SNAPSHOTS,
         new_label=RUN,
         models=results,
+        style=project.settings.style,
         pending=True,
         notes=environment_notes(),
         ranking=_ranking(results, project.settings.style),
@@ -82,6 +86,8 @@ def _between(
     project: Project, *, old: Source, new: Source, models: Sequence[str], slices: Sequence[str], preset: Preset | None
 ) -> Comparison:
     """Two sides, judged under the new side's normalizer and tolerances."""
+    if new.is_run:
+        project.check_overrides()
     params = new.text("params.yaml")
     settings = (
         parse_settings(params, new.place("params.yaml"), read=new.text, is_history=True) if params else project.settings
@@ -108,8 +114,9 @@ def _between(
         old_label=old.label,
         new_label=new.label,
         models=results,
+        style=style,
         notes=environment_notes(),
-        edits=[] if has_same_files else list(gate_edits(old, new)),
+        edits=[] if has_same_files else gate_edits(old, new),
         ranking=_ranking(results, style),
         is_choice=is_choice,
         benches=[bench for bench in benches if bench.model in results],
@@ -136,25 +143,26 @@ def _passages(model: ModelResult, style: NormalizerOptions) -> Passages:
     return passages
 
 
-def _with_fresh_run(
-    project: Project, comparison: Comparison, working_tree: Source, slices: Sequence[str]
-) -> Comparison:
-    """Add what the last run shows. Tolerated changes are never written, so no two sets of snapshots can show them."""
+def _fresh_run(
+    project: Project, working_tree: Source, wanted: Sequence[str], *, slices: Sequence[str], preset: Preset | None
+) -> tuple[Comparison | None, list[str]]:
+    """The working tree's snapshots against each last run that is fresh, and a note for each that is not."""
     results: dict[str, ModelResult] = {}
     notes = []
-    for name in comparison.models:
-        if name not in project.settings.models or not run_path(project, name).exists():
+    for name in project.settings.models:
+        if (wanted and name not in wanted) or not run_path(project, name).exists():
             continue
         try:
             new_side = run_new_side(project, name, slices or None)
         except AsrsnapError:
             new_side = None  # two sets of snapshots can be compared whatever is wrong with the model's entry
         if new_side and new_side.clips and not new_side.problems:
-            results[name] = state_of(project, name, working_tree.sets.get(name, SnapshotSet()), new_side).result
+            project.check_overrides()
+            stored = working_tree.sets.get(name, SnapshotSet())
+            results[name] = state_of(project, name, stored, new_side, preset).result
         else:
             notes.append(f"The last run of {name} is stale or failed, so only its snapshots were compared.")
-    fresh_run = Comparison(old_label=SNAPSHOTS, new_label=RUN, models=results, pending=True) if results else None
-    return replace(comparison, fresh_run=fresh_run, notes=[*comparison.notes, *notes])
+    return Comparison(SNAPSHOTS, RUN, results, pending=True) if results else None, notes
 
 
 def _pairs(project: Project, *, old: Source, new: Source, wanted: Sequence[str]) -> list[ModelPair]:
@@ -206,13 +214,7 @@ def gate_edits(old: Source, new: Source) -> list[GateEdit]:
     project_is_new = not old.params and not old.clips
     if project_is_new:
         return []
-    return [
-        *_settings(old, new),
-        *_keywords(old, new),
-        *_removed_models(old, new),
-        *_clips(old, new),
-        *_alternatives(old, new),
-    ]
+    return [edit for find in (_settings, _keywords, _removed_models, _clips, _alternatives) for edit in find(old, new)]
 
 
 def _settings(old: Source, new: Source) -> Iterator[GateEdit]:

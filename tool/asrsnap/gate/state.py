@@ -9,6 +9,7 @@ from asrsnap.errors import AsrsnapError
 from asrsnap.files import read_text
 from asrsnap.judge.model import judge_model
 from asrsnap.judge.results import ModelResult
+from asrsnap.judge.rules.words import Preset
 from asrsnap.judge.sides import NewSide, Output
 from asrsnap.judge.tolerances import Policy
 from asrsnap.project import Project
@@ -39,10 +40,14 @@ class ModelState:
 
     @cached_property
     def result(self) -> ModelResult:
-        result = self.judge(self.stored)
-        notes = [*partial_notes(self.new_side), *result.notes]
-        only_whole = f"the {self.weights_noun} are not those that made the snapshots" if self.other_weights else ""
-        return replace(result, notes=notes, is_partial=bool(self.new_side.left_out), only_whole=only_whole)
+        compared, left_out = len(self.new_side.clips), len(self.new_side.left_out)
+        partial = f"Partial: only {compared:,} of {plural(compared + left_out, 'clip')} were compared."
+        return replace(
+            self.judge(self.stored),
+            notes=[partial] if left_out else [],
+            is_partial=bool(left_out),
+            only_whole=f"the {self.weights_noun} are not those that made the snapshots" if self.other_weights else "",
+        )
 
     @property
     def is_left_over(self) -> bool:
@@ -76,10 +81,11 @@ class ModelState:
         return self.others_whole and not self.new_side.left_out and not self.result.problems
 
 
-def state_of(project: Project, name: str, stored: SnapshotSet, new_side: NewSide) -> ModelState:
+def state_of(
+    project: Project, name: str, stored: SnapshotSet, new_side: NewSide, preset: Preset | None = None
+) -> ModelState:
     """These two sides, under the project's normalizer and tolerances."""
-    settings = project.settings
-    return ModelState(name=name, stored=stored, new_side=new_side, style=settings.style, policy=settings.policy(name))
+    return ModelState(name, stored, new_side, project.settings.style, project.settings.policy(name, preset))
 
 
 def load_state(project: Project, name: str, slices: Sequence[str] | None = (), run: Run | None = None) -> ModelState:
@@ -137,13 +143,6 @@ def rescoring_state(project: Project, name: str) -> ModelState:
     """A state with no run, in which only the snapshots' derived lines can be accepted."""
     new_side = without_outputs(NewSide(project.clips), "no run was asked for")
     return state_of(project, name, read_folder(project.snapshots / name), new_side)
-
-
-def partial_notes(new_side: NewSide) -> list[str]:
-    if not new_side.left_out:
-        return []
-    compared, left_out = len(new_side.clips), len(new_side.left_out)
-    return [f"Partial: only {compared:,} of {plural(compared + left_out, 'clip')} were compared."]
 
 
 def run_new_side(project: Project, name: str, slices: Sequence[str] | None, run: Run | None = None) -> NewSide:

@@ -14,6 +14,7 @@ from asrsnap.judge.statistics import Interval, Passage, chance_of_rise, interval
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts, Share
+from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.provenance import SetupChange
 from asrsnap.records.transcript import NO_TELEMETRY, Telemetry, Transcript
 from asrsnap.scoring.formatting import Shift
@@ -341,6 +342,7 @@ class Comparison:
     old_label: str
     new_label: str
     models: dict[str, ModelResult]
+    style: NormalizerOptions = field(default_factory=NormalizerOptions)  # what both sides were normalized by
     pending: bool = False  # the snapshots against the run, so that an update would accept it
     notes: list[str] = field(default_factory=list)
     edits: list[GateEdit] = field(default_factory=list)

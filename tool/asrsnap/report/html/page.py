@@ -11,7 +11,6 @@ from asrsnap.judge.cautions import coverage
 from asrsnap.judge.mistakes import Mistakes, find_mistakes, scored_clips
 from asrsnap.judge.results import WHOLE, Comparison
 from asrsnap.project import Project
-from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.report import mistakes, phrases, ranking, summary
 from asrsnap.report.html.audio import Sounds, gather_sounds
 from asrsnap.report.html.charts import noise_charts
@@ -84,10 +83,9 @@ def _printable_value(value: object) -> object:
     return value
 
 
-def gather_extras(
-    comparison: Comparison, style: NormalizerOptions, project: Project | None, *, audio_bytes: int
-) -> PageExtras:
+def gather_extras(comparison: Comparison, project: Project | None, *, audio_bytes: int) -> PageExtras:
     """What the page has beyond the comparison: the mistakes of each model on the new side, and a project's audio."""
+    style = comparison.style
     scored = {name: scored_clips(model, style) for name, model in comparison.models.items()}
     found = find_mistakes(scored, origins={})
     sounds = gather_sounds(project, comparison, audio_bytes, _examples(found)) if project else Sounds({})
