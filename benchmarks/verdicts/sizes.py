@@ -16,9 +16,9 @@ from benchmarks.verdicts.whole_suites import print_markdown
 
 from asrsnap.corpus.manifest import clips_of, parse_manifest
 from asrsnap.corpus.transcripts import read_transcripts
+from asrsnap.judge.model import judge_transcripts
 from asrsnap.judge.results import ModelResult
 from asrsnap.judge.tolerances import Rules
-from asrsnap.judge.transcripts import judge_transcripts
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.transcript import Transcript

@@ -65,7 +65,7 @@ def test_the_worst_clip_comes_first():
     rows = [(Clip(name, text=LONG, language="en"), LONG, new) for name, new in news.items()]
     result = state_of([*rows, (Clip("fails", text="yes"), "yes", "yeah")]).result
     assert [clip.id for clip in result.notable] == ["fails", "rare", "article"]
-    assert result.swaps[0] == (("the", "a"), 1)
+    assert result.clips["article"].change.swaps == (("the", "a"),)
 
 
 def test_a_pass_says_what_it_cannot_tell():

@@ -23,8 +23,8 @@ FORMATS = {
 
 
 def as_pytest_prints(model):
-    yield from (terminal.clip_failure("main", clip) for clip in model.clips.values() if clip.findings)
-    yield from (terminal.set_failure("main", one) for one in model.sets.values() if one.findings)
+    yield from (terminal.failure("main", clip) for clip in model.clips.values() if clip.findings)
+    yield from (terminal.failure("main", one) for one in model.sets.values() if one.findings)
     yield from terminal.model_summary(model, pending=True)
 
 
@@ -79,7 +79,7 @@ def test_json_gives_a_findings_words():
 
 def test_a_mark_that_the_normalizer_drops_is_named():
     clip = judged_clip(LONG, LONG, LONG.replace("every rope", "each rope 🎵"))
-    assert "🎵" in terminal.clip_failure("main", clip)
+    assert "🎵" in terminal.failure("main", clip)
 
 
 def test_a_repeated_fault_carries_its_word_and_its_examples_show_it():
@@ -88,7 +88,7 @@ def test_a_repeated_fault_carries_its_word_and_its_examples_show_it():
     whole = state_of(rows).result.sets[WHOLE]
     (finding,) = [one for one in whole.findings if one.rule == "repeated_fault"]
     assert phrases.changed_words(finding) == '"porter" became "potter"'
-    assert terminal.set_failure("main", whole).count(" potter ") == 3
+    assert terminal.failure("main", whole).count(" potter ") == 3
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def result_of(project):
 
 def test_a_failure_reads_like_a_review_comment(quick):
     quick.from_files({"dose-3": "take 15 mg at night"}).say({"dose-3": "take 50 mg at night"})
-    assert terminal.clip_failure("main", result_of(quick).clips["dose-3"]).splitlines() == [
+    assert terminal.failure("main", result_of(quick).clips["dose-3"]).splitlines() == [
         "main / dose-3: a number changed",
         "  reference  take 15 mg at night",
         "  snapshot   take 15 mg at night",
@@ -39,7 +39,7 @@ def test_a_failure_reads_like_a_review_comment(quick):
 @pytest.mark.parametrize("loop", [" again", " and then we go round", "！啊", "ha"])
 def test_a_loop_takes_a_few_lines(quick, loop):
     quick.from_files({"a": LONG}).say({"a": LONG[:40] + loop * 150})
-    assert len(terminal.clip_failure("main", result_of(quick).clips["a"]).splitlines()) <= 14
+    assert len(terminal.failure("main", result_of(quick).clips["a"]).splitlines()) <= 14
 
 
 def test_carets_sit_under_wide_characters():

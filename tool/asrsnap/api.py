@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, get_args
 from click import unstyle
 
 from asrsnap.errors import AsrsnapError
+from asrsnap.judge.model import judge_transcripts
 from asrsnap.judge.results import WHOLE, Comparison, Finding
 from asrsnap.judge.rules.words import Preset
 from asrsnap.judge.tolerances import Rules
-from asrsnap.judge.transcripts import judge_transcripts
 from asrsnap.languages import language_code
 from asrsnap.records.clip import Clip
 from asrsnap.records.counts import Counts

@@ -23,9 +23,9 @@ from asrsnap.commands.shared import (
 )
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import find_root
+from asrsnap.judge.model import judge_transcripts
 from asrsnap.judge.results import Comparison
 from asrsnap.judge.rules.words import Preset
-from asrsnap.judge.transcripts import judge_transcripts
 from asrsnap.languages import language_code
 from asrsnap.private import hides_speech, is_private
 from asrsnap.records.clip import Clip, select

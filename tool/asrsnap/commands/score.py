@@ -105,7 +105,7 @@ def _named(paths: tuple[Path, ...]) -> dict[str, Path]:
 ClipFigures = dict[str, int | float | None]  # one clip's counts, rate and severity, by their names in JSON
 
 
-class SystemScores(NamedTuple):
+class Scores(NamedTuple):
     normalizer: str
     whole: Score
     clips: dict[str, ClipFigures]
@@ -126,29 +126,26 @@ def score_system(
     language: str = "",
     keywords: tuple[str, ...] = (),
     to_rank: bool = False,
-) -> SystemScores:
+) -> Scores:
     """One system's scores, joined to the references by id. A reference's own language counts unless one is given."""
     rows: list[_Row] = []
     for clip, reference in references.items():
         heard = transcripts[clip]
         rows.append((clip, reference.text, language or reference.language, heard.text, heard.language, heard.turns))
-    parts = [rows[start : start + _CLIPS_PER_PART] for start in range(0, len(rows), _CLIPS_PER_PART)]
+    batches = [rows[start : start + _CLIPS_PER_PART] for start in range(0, len(rows), _CLIPS_PER_PART)]
     score_part = partial(_score_part, style=style, keywords=keywords, to_rank=to_rank)
-    scored = map_on_cores(score_part, parts, most_cores=len(parts) // _PARTS_WORTH_A_PROCESS)
-
-    with_empty_reference = [clip for clip, reference in references.items() if not reference.text.strip()]
-    return SystemScores(
+    parts = map_on_cores(score_part, batches, most_cores=len(batches) // _PARTS_WORTH_A_PROCESS)
+    with_empty_reference = [clip for part in parts for clip in part.unscored]
+    return Scores(
         normalizer=style.name,
-        whole=total_score([whole for whole, _, _ in scored]),
-        clips={clip: figures for _, clips, _ in scored for clip, figures in clips.items()},
+        whole=total_score([part.whole for part in parts]),
+        clips={clip: figures for part in parts for clip, figures in part.clips.items()},
         unscored=with_empty_reference + [clip for clip in transcripts if clip not in references],
-        passages={clip: some for _, _, passages in scored for clip, some in passages.items()},
+        passages={clip: some for part in parts for clip, some in part.passages.items()},
     )
 
 
-def _score_part(
-    rows: list[_Row], *, style: NormalizerOptions, keywords: tuple[str, ...], to_rank: bool
-) -> tuple[Score, dict[str, ClipFigures], dict[str, list[Passage]]]:
+def _score_part(rows: list[_Row], *, style: NormalizerOptions, keywords: tuple[str, ...], to_rank: bool) -> Scores:
     """Each step is done for every row before the next begins. That suits the processor's caches, and is quicker."""
     normalizer_of = cache(partial(normalizer_for, style))
     attempts = {}
@@ -163,10 +160,11 @@ def _score_part(
         clip: counts_as_json(score.mixed) | {"severity": round(harms.get(clip, 0.0), 2)}
         for clip, score in zip(attempts, scores, strict=True)
     }
-    return total_score(scores), clips, passages
+    unscored = [clip for clip in attempts if clip not in scored]
+    return Scores(style.name, total_score(scores), clips, unscored, passages)
 
 
-def as_json(scores: SystemScores) -> dict[str, Any]:
+def as_json(scores: Scores) -> dict[str, Any]:
     whole = scores.whole
     return {
         **counts_as_json(whole.mixed),
@@ -178,13 +176,13 @@ def as_json(scores: SystemScores) -> dict[str, Any]:
     }
 
 
-def _ranking_as_json(ranking: Ranking, systems: Mapping[str, SystemScores]) -> str:
+def _ranking_as_json(ranking: Ranking, systems: Mapping[str, Scores]) -> str:
     sets = {name: standings_as_json(standings) for name, standings in ranking.items()}
     whole = [one | as_json(systems[one["name"]]) for one in sets.pop(WHOLE)]
     return as_json_line({"systems": whole, "slices": sets})
 
 
-def _ranking_as_terminal(ranking: Ranking, systems: Mapping[str, SystemScores]) -> str:
+def _ranking_as_terminal(ranking: Ranking, systems: Mapping[str, Scores]) -> str:
     from asrsnap.report.terminal import ranking_blocks  # slow to import
 
     best_first = {one.name: systems[one.name] for one in ranking[WHOLE]}
@@ -202,7 +200,7 @@ def _ranking_as_terminal(ranking: Ranking, systems: Mapping[str, SystemScores]) 
     return "\n\n".join(map("\n".join, blocks)) + "\n"
 
 
-def as_terminal(scores: SystemScores) -> str:
+def as_terminal(scores: Scores) -> str:
     whole = scores.whole
     rows = [
         ["", "rate", "errors", "of", "sub", "del", "ins"],
@@ -215,7 +213,7 @@ def as_terminal(scores: SystemScores) -> str:
     return "\n".join([_heading(scores), *table(rows)]) + "\n"
 
 
-def _heading(scores: SystemScores) -> str:
+def _heading(scores: Scores) -> str:
     heading = f"{plural(len(scores.clips), 'clip')}, normalizer {scores.normalizer}"
     if scores.unscored:
         heading += f"; {len(scores.unscored):,} with no reference not scored"

@@ -232,11 +232,8 @@ def _tally(update: Update, written: list[str]) -> str:
     whole = state.result.sets[WHOLE]
     if not update.taken or whole.now.rate is None:
         return line
-    if whole.old.errors == whole.new.errors:
-        rate = whole.new.rate if whole.old.tokens else whole.now.rate
-        return f"{line} The run's error rate is {percent(rate)}{coverage(whole)}."
-    rates = f"{percent(whole.new.rate)}, and it was {percent(whole.old.rate)}"
-    return f"{line} The run's error rate is {rates}{coverage(whole)}."
+    earlier = "" if whole.old.errors == whole.new.errors else f", and it was {percent(whole.old.rate)}"
+    return f"{line} The run's error rate is {percent(whole.rate)}{earlier}{coverage(whole)}."
 
 
 def _alternative_notes(update: Update, written: list[str]) -> Iterator[str]:
@@ -255,9 +252,7 @@ def _symptom_notes(update: Update, written: list[str]) -> Iterator[str]:
     for clip_id in sorted(set(written) & set(update.taken)):
         clip, output = state.result.clips[clip_id].clip, state.new_side.outputs[clip_id]
         normalizer = normalizer_for(state.style, clip.language)
-        found: list[str] = []
-        for transcript in output.transcripts:
-            found += symptoms(transcript, clip, normalizer, output.context)
+        found = [name for one in output.transcripts for name in symptoms(one, clip, normalizer, output.context)]
         if found:
             lines.append(f"{clip_id}: {', '.join(dict.fromkeys(found))}")
     if lines:

@@ -11,17 +11,29 @@ from asrsnap.judge.sides import NewSide
 from asrsnap.judge.statistics import clips_to_narrow, more_clips
 from asrsnap.judge.tolerances import Rules
 from asrsnap.records.snapshot import SnapshotSet
+from asrsnap.scoring.speakers import turns_of_transcript
 from asrsnap.wording import plural
 
 _CLOSE = (2 / 3, 3 / 2)  # of the allowance for changed tokens
 _FEW_FAILING_CLIPS = 0.02  # of all; so few, in a set that passes, may well be the model's noise
 
 
-def cautions(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules) -> list[str]:
-    if result.problems:
-        return []
-    about_the_pass = _about_the_pass(result, rules) if result.passed else []
-    return [*_about_waived_clips(result), *about_the_pass, *_about_the_floor(result, old=old, new=new, rules=rules)]
+def cautions(result: ModelResult, *, old: SnapshotSet, new: NewSide, rules: Rules, outdated: int) -> list[str]:
+    """`outdated` is the number of snapshots that another release scored otherwise."""
+    found: list[str] = []
+    if not result.problems:
+        found += _about_waived_clips(result)
+        found += _about_the_pass(result, rules) if result.passed else ()
+        found += _about_the_floor(result, old=old, new=new, rules=rules)
+    if outdated:
+        scored = f"Another release of asrsnap stored other scores for {plural(outdated, 'clip')}."
+        found.append(f"{scored} That fails nothing, and `asrsnap accept --rescore` refreshes them.")
+    paired = [(clip.old, clip.new) for clip in result.clips.values() if clip.old and clip.new and not clip.drifted]
+    unlabelled = sum(bool(now.transcript.turns) and not turns_of_transcript(then.transcript) for then, now in paired)
+    if unlabelled:
+        lacking = f"The old side has no speakers for {plural(unlabelled, 'clip')}, so they were not compared."
+        found.append(f"{lacking} To record them: pytest --snapshot-update --asrsnap-refresh" if old.files else lacking)
+    return found
 
 
 def record_command(model: str) -> str:
@@ -89,7 +101,7 @@ def _is_close(result: ModelResult, rules: Rules) -> bool:
     whole = result.sets[WHOLE]
     if rules.changed_tokens is None or "changed_tokens" in rules.model_fields_set:
         return False
-    allowance = allowance_of(Evidence(measured=whole, significance=rules.significance), rules.changed_tokens)
+    allowance = allowance_of(Evidence(measured=whole, rules=rules), rules.changed_tokens)
     if _CLOSE[0] <= allowance.used <= _CLOSE[1]:
         return True
     failing = sum(result.kinds.get(kind, 0) for kind in (Kind.REGRESSED, Kind.CHANGED))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.judge.pair import Alignment, Pair, growth
+from asrsnap.judge.pair import Alignment, Pair, growth, size_of
 from asrsnap.judge.statistics import Passage
 from asrsnap.scoring.align import Edit, as_written_words, columns
 from asrsnap.scoring.normalizer import turns_in
@@ -72,7 +72,7 @@ def describe_change(pair: Pair, *, errors_added: int) -> Change | None:
         tokens=alignment.changed,
         scattered=scattered_tokens(alignment.edits),
         seen=scattered_tokens(pair.seen_edits),
-        seen_in_full=sum(max(len(edit.old), len(edit.new)) for edit in pair.seen_edits),
+        seen_in_full=sum(map(size_of, pair.seen_edits)),
         unseen=tuple(cause.place for cause in pair.causes(set(words.edits) - pair.seen_edits)),
         changed_passages=passages_of((edit.old for edit in alignment.edits), tokens=len(alignment.old)),
         columns=tuple(Column(*column) for column in columns(alignment.old, *others)),
@@ -101,7 +101,7 @@ def speaker_change(pair: Pair) -> SpeakerChange | None:
 
 def scattered_tokens(edits: Iterable[Edit]) -> int:
     """The changed tokens, counting only the first few of a long edit, so that one loop does not speak for a set."""
-    return sum(min(_LONGEST_SCATTERED, max(len(edit.old), len(edit.new))) for edit in edits)
+    return sum(min(_LONGEST_SCATTERED, size_of(edit)) for edit in edits)
 
 
 def passage_lengths(tokens: int) -> list[int]:

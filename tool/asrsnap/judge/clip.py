@@ -16,7 +16,7 @@ from asrsnap.judge.symptoms import flipped_chinese_script, symptoms
 from asrsnap.judge.tolerances import Rules
 from asrsnap.records.clip import Clip
 from asrsnap.records.snapshot import ClipNoise, Snapshot
-from asrsnap.records.transcript import Recognition, Transcript
+from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.formatting import shifts
 from asrsnap.scoring.normalizer import Normalizer
 
@@ -68,35 +68,21 @@ def judge_clip(
     elif snapshot and noise and result.kind != Kind.AUDIO:
         result = replace(result, log_prob_shift=log_prob_shift(snapshot, noise, new.telemetry))
     result = _with_rescoring(result, rescored)
-    over_limits = _over_limits(result, context=output.context, normalizer=normalizer, rules=rules)
+    over_limits = findings_of(Scope.LIMIT, [new], rules)
+    for name in symptoms(new.transcript, clip, normalizer, output.context) if rules.no_symptoms else ():
+        over_limits.append(Finding(f"a symptom: {name}", measured="1", allowed="0", rule=Check.NO_SYMPTOMS, limit=True))
     return replace(result, findings=(*result.findings, *over_limits)) if over_limits else result
 
 
-def _over_limits(result: ClipResult, *, context: str, normalizer: Normalizer, rules: Rules) -> list[Finding]:
-    if not result.new:
-        return []
-    findings = findings_of(Scope.LIMIT, [result.new], rules)
-    if rules.no_symptoms:
-        for name in symptoms(result.new.transcript, result.clip, normalizer, context):
-            findings.append(
-                Finding(f"a symptom: {name}", measured="1", allowed="0", rule=Check.NO_SYMPTOMS, limit=True)
-            )
-    return findings
-
-
-def typical(output: Output, normalizer: Normalizer) -> Recognition:
-    """Of several runs, the first that has the commonest words."""
-    if len(output.recognitions) == 1:
-        return output.recognitions[0]
-    votes = Counter(normalizer.tokens(transcript.text) for transcript in output.transcripts)
-    return max(output.recognitions, key=lambda one: votes[normalizer.tokens(one.transcript.text)])
-
-
 def _score_output(clip: Clip, output: Output, old: Side | None, normalizer: Normalizer) -> Side:
-    recognition = typical(output, normalizer)
-    is_scored_already = old is not None and _is_unchanged(old.transcript, recognition.transcript)
-    side = old if old and is_scored_already else score_side(clip, recognition.transcript, normalizer)
-    return replace(side, transcript=recognition.transcript, telemetry=recognition.telemetry)
+    """Of several runs, the first that has the commonest words counts."""
+    typical = output.recognitions[0]
+    if len(output.recognitions) > 1:
+        votes = Counter(normalizer.tokens(transcript.text) for transcript in output.transcripts)
+        typical = max(output.recognitions, key=lambda one: votes[normalizer.tokens(one.transcript.text)])
+    is_scored_already = old is not None and _is_unchanged(old.transcript, typical.transcript)
+    side = old if old and is_scored_already else score_side(clip, typical.transcript, normalizer)
+    return replace(side, transcript=typical.transcript, telemetry=typical.telemetry)
 
 
 def _is_unchanged(old: Transcript, new: Transcript) -> bool:
@@ -204,22 +190,11 @@ def _kind_of_failure(findings: list[Finding], errors_added: int) -> Kind:
     return Kind.REGRESSED if errors_added > 0 else Kind.CHANGED
 
 
-_DRIFT = (Kind.REGRESSED, Kind.IMPROVED, Kind.CHANGED)
-
-
 def excused(result: ClipResult, reason: str) -> ClipResult:
     """The result with its drift waived. A snapshot that is missing, stale or of other audio still fails."""
     result = replace(_without_limits(result), excuse=reason)
-    if result.kind not in _DRIFT:
-        return result
-    return replace(
-        result,
-        kind=Kind.RESCORED if result.rescored else Kind.EXCUSED,
-        findings=tuple(finding for finding in result.findings if finding.rule == Check.RESCORED),
-        waived=tuple(finding for finding in result.findings if finding.rule != Check.RESCORED),
-        waiver=Waiver.EXCUSE,
-        drifted=False,
-    )
+    has_drifted = result.kind in (Kind.REGRESSED, Kind.IMPROVED, Kind.CHANGED)
+    return result.with_drift_waived(Waiver.EXCUSE) if has_drifted else result
 
 
 def as_known_failure(result: ClipResult, reason: str, normalizer: Normalizer) -> ClipResult:

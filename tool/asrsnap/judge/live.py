@@ -129,14 +129,8 @@ class LiveChange:
 
     @cached_property
     def places(self) -> dict[int, int]:
-        """For each old word that the new transcript has too, its place there."""
         old, new = ([word.text for word in timeline.words] for timeline in (self.old, self.new))
-        if old == new:
-            return {place: place for place in range(len(old))}
-        return matches(self._normalized(old), self._normalized(new))
-
-    def _normalized(self, words: list[str]) -> list[str]:
-        return ["".join(self.normalizer.tokens(word)) for word in words]
+        return shared_words(old, new, self.normalizer)
 
     @cached_property
     def _times(self) -> list[_Times]:
@@ -150,6 +144,14 @@ class LiveChange:
             )
             for then, now in self.places.items()
         ]
+
+
+def shared_words(old: list[str], new: list[str], normalizer: Normalizer) -> dict[int, int]:
+    """For each old word that is among the new ones too, however it is written, its place there."""
+    if old == new:
+        return {place: place for place in range(len(old))}
+    then, now = (["".join(normalizer.tokens(word)) for word in words] for words in (old, new))
+    return matches(then, now)
 
 
 def _first_guesses(timeline: Timeline) -> list[float]:

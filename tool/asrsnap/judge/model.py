@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,16 +15,17 @@ from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, Model
 from asrsnap.judge.rules.limits import NOTHING_TO_MEASURE
 from asrsnap.judge.rules.registry import Evidence, Scope, findings_of, rules_of
 from asrsnap.judge.scatter import let_through
-from asrsnap.judge.sides import NewSide, score_side
+from asrsnap.judge.sides import NewSide, Output, score_side, take_snapshot
 from asrsnap.judge.statistics import Passage
-from asrsnap.judge.tolerances import Policy, Rules
+from asrsnap.judge.tolerances import Policy, Rules, Tolerance
 from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.counts import Share, total
 from asrsnap.records.normalizer import NormalizerOptions
+from asrsnap.records.provenance import Provenance
 from asrsnap.records.snapshot import FLOOR, RECORD, ClipNoise, NoiseFloor, SnapshotSet
+from asrsnap.records.transcript import Recognition, Transcript
 from asrsnap.scoring.metrics import total_shares
 from asrsnap.scoring.normalizer import normalizer_for
-from asrsnap.scoring.speakers import turns_of_transcript
 from asrsnap.scoring.stored import outdated_scores
 from asrsnap.wording import plural
 
@@ -39,7 +41,7 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOpti
         clip.id: _judge_listed_clip(clip, old=old, new=new, style=style, policy=policy, noise=noise.get(clip.id))
         for clip in new.clips
     }
-    sets = judge_sets(clips, new, policy, floor)
+    sets = _judge_sets(clips, new, policy, floor)
     excused_by_the_run = let_through(sets, style=style, policy=policy)
     if excused_by_the_run:
         clips |= excused_by_the_run
@@ -53,18 +55,23 @@ def judge_model(name: str, old: SnapshotSet, new: NewSide, style: NormalizerOpti
 
     causes = old.provenance.setup_changes(new.provenance) if old.provenance and new.provenance else []
     result = ModelResult(name=name, clips=clips, sets=sets, causes=causes)
-    remarks = cautions(result, old=old, new=new, rules=policy.whole)
-    if outdated:
-        scored = f"Another release of asrsnap stored other scores for {plural(len(outdated), 'clip')}."
-        remarks.append(f"{scored} That fails nothing, and `asrsnap accept --rescore` refreshes them.")
-    paired = [(clip.old, clip.new) for clip in clips.values() if clip.old and clip.new and not clip.drifted]
-    unlabelled = sum(bool(now.transcript.turns) and not turns_of_transcript(then.transcript) for then, now in paired)
-    if unlabelled:
-        lacking = f"The old side has no speakers for {plural(unlabelled, 'clip')}, so they were not compared."
-        remarks.append(
-            f"{lacking} To record them: pytest --snapshot-update --asrsnap-refresh" if old.files else lacking
-        )
-    return replace(result, cautions=remarks)
+    return replace(result, cautions=cautions(result, old=old, new=new, rules=policy.whole, outdated=len(outdated)))
+
+
+def judge_transcripts(
+    name: str,
+    clips: Sequence[Clip],
+    *,
+    old: Mapping[str, Transcript],
+    new: Mapping[str, Transcript],
+    style: NormalizerOptions,
+    rules: Rules,
+) -> ModelResult:
+    """The verdict of a project that had accepted the old transcripts. Both sides have one for each clip, by its id."""
+    snapshots = {clip.id: take_snapshot(clip, old[clip.id], None, style) for clip in clips}
+    outputs = {clip.id: Output((Recognition(new[clip.id]),)) for clip in clips}
+    stored = SnapshotSet(snapshots, provenance=Provenance(engine="file", source=name))
+    return judge_model(name, stored, NewSide(clips, outputs), style, Policy(Tolerance(), name, rules))
 
 
 def _without_unasked_times(old: SnapshotSet, new: NewSide) -> SnapshotSet:
@@ -133,24 +140,14 @@ def _with_damaged_files(whole: SetResult, model: str, old: SnapshotSet) -> SetRe
     return whole
 
 
-def judge_sets(
+def _judge_sets(
     results: dict[str, ClipResult], new: NewSide, policy: Policy, floor: NoiseFloor | None
 ) -> dict[str, SetResult]:
     """By name, the whole set first. `results` has one for each of the new side's clips."""
-    whole = measure_set(WHOLE, [results[clip.id] for clip in new.clips])
-    written = policy.whole.model_fields_set
-    evidence = Evidence(
-        measured=whole,
-        significance=policy.whole.significance,
-        written=written,
-        binding=written,
-        floor=floor,
-        no_worse=policy.whole.is_no_worse,
-    )
+    whole = _measure_set(WHOLE, [results[clip.id] for clip in new.clips])
+    evidence = Evidence(measured=whole, rules=policy.whole, binding=policy.whole.model_fields_set, floor=floor)
     # Some of the clips can show drift, but they cannot speak for a limit on all of them.
-    sets = {
-        WHOLE: _judged(evidence, policy.whole, with_limits=not new.left_out, checks_symptoms=policy.whole.no_symptoms)
-    }
+    sets = {WHOLE: _judged(evidence, with_limits=not new.left_out, checks_symptoms=policy.whole.no_symptoms)}
 
     cut = slices_of(new.left_out)
     slice_count = _count_testable_slices(new, policy)
@@ -158,26 +155,24 @@ def judge_sets(
         if len(ids) == 1 and not policy.names_slice(name):
             continue  # a slice of one clip is that clip
         is_twin = len(ids) == len(whole.members)
-        measured = replace(whole, name=name) if is_twin else measure_set(name, [results[clip] for clip in ids])
+        measured = replace(whole, name=name) if is_twin else _measure_set(name, [results[clip] for clip in ids])
         if name in cut:
             sets[name] = replace(measured, problem=_problem_of(measured))
             continue
         rules = policy.for_slice(name)
         evidence = Evidence(
             measured=measured,
-            significance=rules.significance,
-            written=rules.model_fields_set,
+            rules=rules,
             binding=policy.binding_for_slice(name),
             floor=floor,
-            no_worse=rules.is_no_worse,
             slice_count=slice_count,
             inside_no_worse=policy.whole.is_no_worse,
         )
-        sets[name] = _judged(evidence, rules, checks_symptoms=rules.no_symptoms and not policy.whole.no_symptoms)
+        sets[name] = _judged(evidence, checks_symptoms=rules.no_symptoms and not policy.whole.no_symptoms)
     return sets
 
 
-def measure_set(name: str, members: list[ClipResult]) -> SetResult:
+def _measure_set(name: str, members: list[ClipResult]) -> SetResult:
     paired = [clip for clip in members if clip.is_paired]
     current = [clip.new for clip in members if clip.new and not clip.excuse]
     changed_tokens = sum(clip.change.tokens for clip in paired if clip.change)
@@ -195,15 +190,15 @@ def measure_set(name: str, members: list[ClipResult]) -> SetResult:
     )
 
 
-def _judged(evidence: Evidence, rules: Rules, *, checks_symptoms: bool, with_limits: bool = True) -> SetResult:
+def _judged(evidence: Evidence, *, checks_symptoms: bool, with_limits: bool = True) -> SetResult:
     """`checks_symptoms` says that `no_symptoms` is written for this set, and not merely inherited."""
-    measured = evidence.measured
+    measured, rules = evidence.measured, evidence.rules
     problem = _problem_of(measured)
     if problem or not measured.members:
         return replace(measured, problem=problem)
     findings: list[Finding] = []
     for rule in rules_of(Scope.SET):
-        if not (rule.same_model_only and evidence.no_worse) or rule.name in evidence.written:
+        if not (rule.same_model_only and rules.is_no_worse) or rule.name in evidence.written:
             findings += rule.findings(evidence, rules)
     if with_limits:
         sides = [clip.new for clip in measured.members if clip.new and clip.is_bound_by_limits]

@@ -61,10 +61,6 @@ class Alignment:
     def old_errors(self) -> int:
         return Levenshtein.distance(self._truth, self.old)
 
-    @cached_property
-    def new_errors(self) -> int:
-        return Levenshtein.distance(self._truth, self.new)
-
     @property
     def right_tokens_lost(self) -> int:
         """How many fewer of the reference's tokens the new transcript has than the old."""
@@ -157,6 +153,11 @@ class Alignment:
 def growth(edit: Edit) -> int:
     """How many tokens longer the edit makes the transcript."""
     return len(edit.new) - len(edit.old)
+
+
+def size_of(edit: Edit) -> int:
+    """How many tokens it changes."""
+    return max(len(edit.old), len(edit.new))
 
 
 @dataclass(frozen=True, kw_only=True)

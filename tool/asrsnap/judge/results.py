@@ -1,7 +1,7 @@
 """What the judge finds for a clip, a set, a model and a comparison. Reports render these and nothing else."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -154,6 +154,22 @@ class ClipResult(Judged):
         return bool(self.findings) and all(finding.good_news for finding in self.findings)
 
     @property
+    def drift(self) -> list[Finding]:
+        """The findings about the change from the old transcript to the new."""
+        return [finding for finding in self.findings if finding.rule != Check.RESCORED and not finding.limit]
+
+    def with_drift_waived(self, waiver: Waiver) -> "ClipResult":
+        passing = Kind.EXCUSED if waiver == Waiver.EXCUSE else Kind.TOLERATED
+        return replace(
+            self,
+            kind=Kind.RESCORED if self.rescored else passing,
+            findings=tuple(finding for finding in self.findings if finding not in self.drift),
+            waived=tuple(self.drift),
+            waiver=waiver,
+            drifted=False,
+        )
+
+    @property
     def is_let_through(self) -> bool:
         """Whether a rule fired, and the run around the clip excused it."""
         return self.waiver not in (None, Waiver.EXCUSE)
@@ -220,6 +236,11 @@ class SetResult(Judged):
     problem: str | None = None
 
     @property
+    def rate(self) -> float | None:
+        """The new error rate: over the clips that are on both sides, or over the new ones if there are no others."""
+        return self.new.rate if self.old.tokens else self.now.rate
+
+    @property
     def rise(self) -> float | None:
         """The change in error rate."""
         return (self.new.errors - self.old.errors) / self.old.tokens if self.old.tokens else None
@@ -238,7 +259,7 @@ class SetResult(Judged):
 
     @cached_property
     def rated(self) -> int:
-        """The number of clips that `old` and `new` cover; or that `now` does, if none is on both sides."""
+        """The number of clips that `rate` covers."""
         scored = [clip for clip in self.members if clip.new and clip.new.counts and not clip.excuse]
         return sum(clip.is_paired for clip in scored) if self.old.tokens else len(scored)
 
@@ -317,15 +338,6 @@ class ModelResult:
     def notable(self) -> list[ClipResult]:
         """The differing clips, worst first. Ranking them loads the word frequencies."""
         return sorted(self.differing, key=lambda clip: clip.rank)
-
-    @cached_property
-    def swaps(self) -> list[tuple[tuple[str, str], int]]:
-        """Word changes, with the number of clips that have each, commonest first."""
-        clips_with: Counter[tuple[str, str]] = Counter()
-        for clip in self.differing:
-            if clip.change:
-                clips_with.update(list(dict.fromkeys(clip.change.swaps)))
-        return clips_with.most_common()
 
 
 class GateEdit(NamedTuple):

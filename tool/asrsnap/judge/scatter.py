@@ -9,13 +9,12 @@ A long clip counts as several passages, or an hour would be one clip that always
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from asrsnap.judge.changes import passage_lengths, passages_of
 from asrsnap.judge.noise_floor import CEILING
 from asrsnap.judge.pair import Pair
-from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, SetResult, Waiver
+from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult, Waiver
 from asrsnap.judge.rules.registry import RULES, Scope, findings_of
 from asrsnap.judge.statistics import chance_of_count, chance_of_lead
 from asrsnap.judge.tolerances import Policy
@@ -39,7 +38,7 @@ Passages = set[tuple[str, int]]  # each is a clip's id, and a passage's number i
 def let_through(sets: Mapping[str, SetResult], *, style: NormalizerOptions, policy: Policy) -> dict[str, ClipResult]:
     """By id, the clips whose findings the run excuses, as they then stand."""
     run = _Run(sets[WHOLE], style, policy)
-    candidates = [clip for clip in run.failing if all(finding.excusable for finding in _drift(clip))]
+    candidates = [clip for clip in run.failing if all(finding.excusable for finding in clip.drift)]
     if not candidates:
         return {}
     a_set_drifted = any(not finding.limit for one in sets.values() for finding in one.findings)
@@ -52,28 +51,11 @@ def let_through(sets: Mapping[str, SetResult], *, style: NormalizerOptions, poli
     for fault in run.faults() if waivers else ():
         waivers.pop(fault, None)
     waivers |= dict.fromkeys(_seen_by_the_floor(candidates, sets[WHOLE]), Waiver.NOISE_FLOOR)
-    return {clip.id: _waived(clip, waivers[clip.id]) for clip in candidates if clip.id in waivers}
-
-
-def _drift(clip: ClipResult) -> list[Finding]:
-    """The findings about the change from the old transcript to the new."""
-    return [finding for finding in clip.findings if finding.rule != Check.RESCORED and not finding.limit]
-
-
-def _waived(clip: ClipResult, waiver: Waiver) -> ClipResult:
-    waived = _drift(clip)
-    return replace(
-        clip,
-        kind=Kind.RESCORED if any(finding.rule == Check.RESCORED for finding in clip.findings) else Kind.TOLERATED,
-        findings=tuple(finding for finding in clip.findings if finding not in waived),
-        waived=tuple(waived),
-        waiver=waiver,
-        drifted=False,
-    )
+    return {clip.id: clip.with_drift_waived(waivers[clip.id]) for clip in candidates if clip.id in waivers}
 
 
 def _is_small(clip: ClipResult) -> bool:
-    return all(len(cause.place) <= _LONGEST_BY_CHANCE for finding in _drift(clip) for cause in finding.causes)
+    return all(len(cause.place) <= _LONGEST_BY_CHANCE for finding in clip.drift for cause in finding.causes)
 
 
 def _seen_by_the_floor(clips: Sequence[ClipResult], whole: SetResult) -> set[str]:
@@ -84,9 +66,9 @@ def _seen_by_the_floor(clips: Sequence[ClipResult], whole: SetResult) -> set[str
 
 
 def _has_only_seen_causes(clip: ClipResult) -> bool:
-    if not clip.change or not clip.change.seen or not all(finding.causes for finding in _drift(clip)):
+    if not clip.change or not clip.change.seen or not all(finding.causes for finding in clip.drift):
         return False
-    places = [cause.place for finding in _drift(clip) for cause in finding.causes]
+    places = [cause.place for finding in clip.drift for cause in finding.causes]
     return not any(one.start <= edit.start and edit.stop <= one.stop for one in places for edit in clip.change.unseen)
 
 
@@ -158,7 +140,7 @@ class _Run:
 
     @cached_property
     def _made(self) -> dict[str, Passages]:
-        return _passages_by_rule((clip, _drift(clip), clip.old.length) for clip in self.failing if clip.old)
+        return _passages_by_rule((clip, clip.drift, clip.old.length) for clip in self.failing if clip.old)
 
     @cached_property
     def _repaired(self) -> dict[str, Passages]:

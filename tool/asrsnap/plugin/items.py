@@ -174,10 +174,8 @@ class GateTest(PlainTest):
             _fail(self._explain(limits))
 
     def _explain(self, findings: tuple[Finding, ...]) -> str:
-        only_whole = self.model.state.result.only_whole
-        if isinstance(self.result, ClipResult):
-            return terminal.clip_failure(self.model.name, replace(self.result, findings=findings), only_whole)
-        return terminal.set_failure(self.model.name, replace(self.result, findings=findings), only_whole)
+        result = replace(self.result, findings=findings)
+        return terminal.failure(self.model.name, result, self.model.state.result.only_whole)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if not self.model.hides_speech:

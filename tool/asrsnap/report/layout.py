@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 import regex
@@ -192,58 +192,27 @@ def table(rows: Sequence[Sequence[str]], text_columns: Container[int] = (0,)) ->
     return ["  ".join(padded(at, cell) for at, cell in enumerate(row) if widths[at]).rstrip() for row in rows]
 
 
-class _Stack(NamedTuple):
-    """One column as it is drawn: a token for each line, then the carets. All are equally wide."""
-
-    pieces: list[str]
-    width: int
-    differs: bool
-    unspaced: bool  # of a script that puts no space between its tokens
-
-
 def aligned(columns: Sequence[Column], labels: Mapping[str, str], *, as_written: bool = False) -> list[str]:
     """One line for each labelled field of Column, wrapped to the terminal, with carets under what changed."""
     margin = max(map(cells, labels.values())) + 2
     room = max(_NARROWEST, shutil.get_terminal_size(_USUAL_TERMINAL).columns - margin - _INDENT)
-    blocks = _wrapped([_stack(column, labels, as_written) for column in columns], room)
-    while len(blocks) > 1 and not any(stack.differs for stack in blocks[-1]):
-        blocks.pop()  # what follows the last difference is not worth lines of its own
-    lines = []
-    for block in blocks:
-        for row, label in enumerate([*labels.values(), ""]):
-            lines.append((_pad(label, margin) + _joined(block, row)).rstrip())
-    return lines
-
-
-def _stack(column: Column, fields: Iterable[str], as_written: bool) -> _Stack:
-    tokens = [printable(shortened(getattr(column, field), _LONGEST_TOKEN)) for field in fields]
-    width = max(1, *map(cells, tokens))
-    differs = column.old != column.new
-    mark = "^" if differs else " "
-    pieces = [*(_pad(token, width) for token in tokens), mark * width]
-    unspaced = as_written or all(is_unspaced(token) for token in tokens if token)
-    return _Stack(pieces=pieces, width=width, differs=differs, unspaced=unspaced)
-
-
-def _wrapped(stacks: Iterable[_Stack], room: int) -> list[list[_Stack]]:
-    blocks: list[list[_Stack]] = []
-    used = 0
-    for stack in stacks:
-        if blocks and used + stack.width <= room:
-            used += len(_gap(blocks[-1][-1], stack)) + stack.width
-            blocks[-1].append(stack)
+    blocks: list[list[str]] = []  # each has a line for each label, and then the line of carets
+    was_unspaced = False
+    for column in columns:
+        tokens = [printable(shortened(getattr(column, field), _LONGEST_TOKEN)) for field in labels]
+        width = max(1, *map(cells, tokens))
+        pieces = [*(_pad(token, width) for token in tokens), ("^" if _differs(column) else " ") * width]
+        unspaced = as_written or all(is_unspaced(token) for token in tokens if token)
+        if blocks and len(blocks[-1][-1]) + width <= room:
+            gap = "" if was_unspaced and unspaced else " "
+            blocks[-1] = [line + gap + piece for line, piece in zip(blocks[-1], pieces, strict=True)]
         else:
-            blocks.append([stack])
-            used = stack.width
-    return blocks
-
-
-def _joined(block: Sequence[_Stack], row: int) -> str:
-    return block[0].pieces[row] + "".join(_gap(left, right) + right.pieces[row] for left, right in pairwise(block))
-
-
-def _gap(left: _Stack, right: _Stack) -> str:
-    return "" if left.unspaced and right.unspaced else " "
+            blocks.append(pieces)
+        was_unspaced = unspaced
+    while len(blocks) > 1 and "^" not in blocks[-1][-1]:
+        blocks.pop()  # what follows the last difference is not worth lines of its own
+    margins = [_pad(label, margin) for label in (*labels.values(), "")]
+    return [(label + line).rstrip() for block in blocks for label, line in zip(margins, block, strict=True)]
 
 
 def _pad(text: str, width: int) -> str:

@@ -25,7 +25,7 @@ from asrsnap.report.summary import (
     worst_first,
 )
 from asrsnap.scoring.tokens import join
-from asrsnap.wording import plural
+from asrsnap.wording import a_few, plural
 
 MAX_BYTES = 64_000  # GitHub refuses a comment of over 65,536 characters
 MARKER = "<!-- asrsnap -->"  # lets a workflow find its own comment
@@ -43,7 +43,6 @@ _MOST_LISTED = 20  # known failures, excused clips, and those let through that n
 _LINES_PER_CLIP = 20
 _MOST_PATTERNS = 5
 _MOST_SWAPS = 10
-_MOST_NAMED = 3  # clips behind a finding
 
 
 def render(comparison: Comparison, *, counts_only: bool = False) -> str:
@@ -143,7 +142,7 @@ def _verdict(section: ReportSection, limits: Limits) -> Iterator[str]:
         changes = ", ".join(code(limits.setup_change(change)) for change in setup.changes)
         rest = f" and {plural(setup.more, 'other change')}" if setup.more else ""
         yield f"  - **{setup.title}:** {changes}{rest}"
-    yield from (f"  - {sentence(remark)}" for remark in (*([] if section.is_choice else model.cautions), *model.notes))
+    yield from (f"  - {sentence(remark)}" for remark in (*section.cautions, *model.notes))
     if model.known_failures:
         yield f"  - {_known_failures(model)}"
 
@@ -184,16 +183,12 @@ def _ranking(comparison: Comparison, limits: Limits) -> Iterator[str]:
     ]
     if rows:
         table = markup.table(list(map(sentence, header)), shown)
-        yield from markup.folded(ranking.BY_SLICE, table + left_out(len(rows) - len(shown), "slice"))
+        yield from markup.folded(ranking.BY_SLICE, table + _left_out(len(rows) - len(shown), "slice"))
 
 
 def _bench(bench: BenchResult) -> Iterator[str]:
     icon = _ICONS[Tone.GOOD if bench.passed else Tone.BAD]
-    yield from [
-        "",
-        f"### {icon} Speed of {code(bench.model)} on {code(bench.machine)}: {phrases.bench_outcome(bench)}",
-        "",
-    ]
+    yield f"\n### {icon} Speed of {code(bench.model)} on {code(bench.machine)}: {phrases.bench_outcome(bench)}\n"
     yield sentence(bench.remark)
     yield from (f"- {count:,} failed: {code(kind)}" for kind, count in bench.errors.items())
     rows = [row._replace(name=code(row.name)) for row in phrases.figure_rows(bench)]
@@ -213,7 +208,7 @@ def _details(section: ReportSection, limits: Limits) -> Iterator[str]:
     yield from [f"{phrases.tally(model).capitalize()}.", ""]
     if not limits.counts_only:
         yield from _listed_clips(model, excused, limits)
-        yield from _let_through(model, limits)
+        yield from _let_through(section, limits)
     yield from _slices(section, limits)
     if not limits.counts_only:
         yield from _set_findings(model, limits)
@@ -227,18 +222,18 @@ def _listed_clips(model: ModelResult, excused: Sequence[ClipResult], limits: Lim
     yield from (f"- {code(problem, 400)}" for problem in phrases.problems(model)[:_MOST_PROBLEMS])
     for clip in phrases.known_failures(model)[:most]:
         yield f"- {phrases.known_failure_status(clip).capitalize()}: {code(clip.id)}, {code(clip.known_failure or '')}"
-    yield from left_out(len(model.known_failures) - most, "known failure")
+    yield from _left_out(len(model.known_failures) - most, "known failure")
     yield from (f"- Excused: {code(clip.id)}, {code(clip.excuse or '')}" for clip in excused[:most])
-    yield from left_out(len(excused) - most, "excuse")
+    yield from _left_out(len(excused) - most, "excuse")
 
 
-def _let_through(model: ModelResult, limits: Limits) -> Iterator[str]:
-    weighty, others = phrases.let_through(model)
+def _let_through(section: ReportSection, limits: Limits) -> Iterator[str]:
+    weighty, others = phrases.let_through(section)
     shown = weighty[: limits.most_let_through] + others[: limits.at_most(_MOST_LISTED)]
     for waiver in dict.fromkeys(clip.waiver for clip in shown if clip.waiver):
         yield from ["", f"**Let through**, since {waiver.value}:", ""]
         yield from (_one_line(clip) for clip in shown if clip.waiver == waiver)
-    yield from left_out(len(weighty) + len(others) - len(shown), "let-through clip")
+    yield from _left_out(len(weighty) + len(others) - len(shown), "let-through clip")
 
 
 def _slices(section: ReportSection, limits: Limits) -> Iterator[str]:
@@ -249,25 +244,19 @@ def _slices(section: ReportSection, limits: Limits) -> Iterator[str]:
     yield from _table(section, sets[:opened], limits)
     rest = sets[opened:]
     if rest:
-        lines = _table(section, rest[: limits.most], limits) + left_out(len(rest) - limits.most, "slice")
+        lines = _table(section, rest[: limits.most], limits) + _left_out(len(rest) - limits.most, "slice")
         yield from markup.folded(plural(len(rest), "more slice"), lines)
 
 
 def _table(section: ReportSection, sets: Sequence[SetResult], limits: Limits) -> list[str]:
     rates = [f"Errors, {sentence(label)}" for label in section.labels]
-    header = [
-        "Slice",
-        "Clips",
-        *rates,
-        "Change (points)",
-        "Tokens changed",
-        "Which is better" if section.is_choice else "Verdict",
-    ]
+    last = "Which is better" if section.is_choice else "Verdict"
+    header = ["Slice", "Clips", *rates, "Change (points)", "Tokens changed", last]
     rows = []
     for one in sets:
         name = "**all clips**" if one.name == WHOLE else code(limits.slice_name(section.model, one.name), 60)
         row = phrases.set_figures(one)
-        outcome = phrases.which_is_better(section, one) if section.is_choice else phrases.set_outcome(one)
+        outcome = phrases.outcome_in(section, one)
         rows.append([name, row.clips, row.old, row.new, row.change, row.changed_tokens, sentence(outcome)])
     return markup.table(header, rows, range(1, 6))
 
@@ -284,7 +273,7 @@ def _set_findings(model: ModelResult, limits: Limits) -> Iterator[str]:
             yield f"  - {phrases.changed_words(finding, code)}"
         behind = phrases.clips_behind(one, finding)
         if behind:
-            yield f"  - in {phrases.first_few([code(clip.id, 100) for clip in behind[:_MOST_NAMED]], of=len(behind))}"
+            yield f"  - in {a_few([code(clip.id, 100) for clip in behind])}"
 
 
 def _swaps(model: ModelResult, limits: Limits) -> Iterator[str]:
@@ -313,7 +302,7 @@ def _clips(section: ReportSection, limits: Limits) -> Iterator[str]:
         lines = [_one_line(clip) for clip in weighty[: _LINES_PER_CLIP * limits.most]]
         if lines:
             yield from markup.folded(f"{plural(len(lines), 'more clip')} in which a word that matters changed", lines)
-        yield from left_out(len(others) - limits.most - len(lines), "clip")
+        yield from _left_out(len(others) - limits.most - len(lines), "clip")
 
 
 def _one_line(clip: ClipResult) -> str:
@@ -362,5 +351,5 @@ def _figures(model: ModelResult, limits: Limits) -> list[str]:
     return markup.folded("Rules and statistics", lines) if lines else []
 
 
-def left_out(count: int, noun: str) -> list[str]:
+def _left_out(count: int, noun: str) -> list[str]:
     return ["", f"*Left out: {plural(count, noun)}. The HTML report has them all.*", ""] if count > 0 else []

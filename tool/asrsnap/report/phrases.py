@@ -9,7 +9,7 @@ from asrsnap.judge.rules.registry import RULES
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.report.layout import Excerpt
 from asrsnap.report.summary import Labels, ReportSection
-from asrsnap.wording import command, percent, plural, points, quoted, shortened
+from asrsnap.wording import a_few, command, percent, plural, points, quoted, shortened
 
 ACCEPT_ALL = "pytest --snapshot-update"
 NO_UPDATE_HELPS = "No update clears a limit: fix the model, or change the limit in params.yaml."
@@ -63,11 +63,7 @@ def changed_words(finding: Finding, quote: Quote = quoted, most: int | None = _M
             return f"{new} was added"
         return f"{old} became {new}" if cause.new else f"{old} was lost"
 
-    return first_few([told(cause) for cause in finding.causes[:most]], of=len(finding.causes))
-
-
-def first_few(shown: list[str], *, of: int) -> str:
-    return ", ".join(shown) + (f" and {of - len(shown):,} more" if of > len(shown) else "")
+    return a_few(list(map(told, finding.causes)), most or len(finding.causes))
 
 
 def main_findings(clip: ClipResult) -> list[Finding]:
@@ -140,11 +136,11 @@ def findings_in_words(clip: ClipResult, quote: Quote = quoted) -> str:
     return "; ".join(told)
 
 
-def let_through(model: ModelResult) -> tuple[list[ClipResult], list[ClipResult]]:
+def let_through(section: ReportSection) -> tuple[list[ClipResult], list[ClipResult]]:
     """The clips that were let through: those that every report lists in full, and the others."""
     weighty: list[ClipResult] = []
     others: list[ClipResult] = []
-    for clip in model.let_through:
+    for clip in [] if section.is_choice else section.model.let_through:
         (weighty if any(map(guards_meaning, clip.waived)) else others).append(clip)
     return weighty, others
 
@@ -206,17 +202,13 @@ class SetFigures(NamedTuple):
 
 
 def set_figures(result: SetResult) -> SetFigures:
-    change, interval = "", ""
-    if result.rise is not None:
-        change = points(result.rise) if result.rise else "0"
-    if result.interval and any(result.interval):
-        interval = f"{points(result.interval[0])} to {points(result.interval[1])}"
+    span = result.interval
     return SetFigures(
         clips=_clips_covered(result),
         old=percent(result.old.rate),
-        new=percent(new_rate(result)),
-        change=change,
-        interval=interval,
+        new=percent(result.rate),
+        change="" if result.rise is None else points(result.rise) if result.rise else "0",
+        interval=f"{points(span.low)} to {points(span.high)}" if span and any(span) else "",
         changed_tokens=percent(result.changed.rate),
     )
 
@@ -226,11 +218,6 @@ def _clips_covered(result: SetResult) -> str:
     total = len(result.members)
     covered = result.rated or sum(not clip.problem for clip in result.members)
     return f"{total:,}" if covered == total else f"{covered:,} of {total:,}"
-
-
-def new_rate(result: SetResult) -> float | None:
-    """Over the clips that are on both sides, or over the new ones if there are no others."""
-    return result.new.rate if result.old.tokens else result.now.rate
 
 
 def metric_figures(result: SetResult) -> dict[str, str]:
@@ -261,8 +248,10 @@ def set_outcome(result: SetResult) -> str:
     return "worse, but within tolerance" if is_beyond_chance else "worse, but too few clips show it"
 
 
-def which_is_better(section: ReportSection, result: SetResult) -> str:
-    """In place of a set's outcome, in a choice between two models."""
+def outcome_in(section: ReportSection, result: SetResult) -> str:
+    """A set's outcome in a table of slices. In a choice between two models, that is which of them is better."""
+    if not section.is_choice:
+        return set_outcome(result)
     if result.rise is None:
         return "no references"
     if not result.rise:
@@ -321,11 +310,12 @@ class Swap(NamedTuple):
 
 def common_swaps(model: ModelResult, most: int) -> list[Swap]:
     """The commonest changes that several clips have."""
-    clips_with: dict[tuple[str, str], list[str]] = {swap: [] for swap, count in model.swaps[:most] if count > 1}
+    clips_with: dict[tuple[str, str], list[str]] = {}
     for clip in model.differing:
-        for swap in clips_with.keys() & (clip.change.swaps if clip.change else ()):
-            clips_with[swap].append(clip.id)
-    return [Swap(old, new, clips) for (old, new), clips in clips_with.items()]
+        for swap in dict.fromkeys(clip.change.swaps if clip.change else ()):
+            clips_with.setdefault(swap, []).append(clip.id)
+    swaps = [Swap(old, new, clips) for (old, new), clips in clips_with.items() if len(clips) > 1]
+    return sorted(swaps, key=lambda swap: -len(swap.clips))[:most]
 
 
 class Acceptance(NamedTuple):
@@ -335,18 +325,16 @@ class Acceptance(NamedTuple):
     why_everything: str = ""  # why it accepts every other failure too, if it does
 
 
-def accept_clip(model: str, clip: ClipResult, only_whole: str = "") -> Acceptance:
-    if clip.kind == Kind.REMOVED:
+def acceptance(model: str, result: ClipResult | SetResult, only_whole: str = "") -> Acceptance:
+    if isinstance(result, SetResult):
+        option, takes_transcripts = f"--asrsnap-set={model}/{result.name}", True
+    elif result.kind == Kind.REMOVED:
         return Acceptance(ACCEPT_ALL, "only a whole update deletes a snapshot")
-    if only_whole and clip.drifted:
+    else:
+        option, takes_transcripts = f"--asrsnap-clip={model}/{result.id}", result.drifted
+    if only_whole and takes_transcripts:
         return Acceptance(ACCEPT_ALL, only_whole)
-    return Acceptance(command(*ACCEPT_ALL.split(), f"--asrsnap-clip={model}/{clip.id}"))
-
-
-def accept_set(model: str, result: SetResult, only_whole: str = "") -> Acceptance:
-    if only_whole:
-        return Acceptance(ACCEPT_ALL, only_whole)
-    return Acceptance(command(*ACCEPT_ALL.split(), f"--asrsnap-set={model}/{result.name}"))
+    return Acceptance(command(*ACCEPT_ALL.split(), option))
 
 
 def anything_to_accept(sections: Iterable[ReportSection]) -> bool:

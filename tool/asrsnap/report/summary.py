@@ -32,8 +32,13 @@ class ReportSection:
     title: str
     model: ModelResult
     labels: Labels
-    pending: bool  # the snapshots against the run: this is what the gate judges, and what an update accepts
+    pending: bool = False  # the snapshots against the run: this is what the gate judges, and what an update accepts
     is_choice: bool = False  # between two models, so that nothing passes or fails
+
+    @property
+    def cautions(self) -> list[str]:
+        """They qualify a verdict, and a choice has none."""
+        return [] if self.is_choice else self.model.cautions
 
     def leader(self, one: SetResult) -> str:
         """The side that makes fewer errors in this set, if chance does not explain its lead.
@@ -52,26 +57,20 @@ class ReportSection:
 
 
 def pending_section(model: ModelResult) -> ReportSection:
-    return ReportSection(title=model.name, model=model, labels=SNAPSHOT_AND_RUN, pending=True)
+    return ReportSection(model.name, model, SNAPSHOT_AND_RUN, pending=True)
 
 
 def sections_of(comparison: Comparison) -> list[ReportSection]:
     """Each model of the comparison, and then each whose fresh run shows something that the snapshots do not."""
     if comparison.pending:
         return [pending_section(model) for model in comparison.models.values()]
-    sections = [
-        ReportSection(
-            title=name,
-            model=model,
-            labels=Labels(*model.two_models or OLD_AND_NEW),
-            pending=False,
-            is_choice=comparison.is_choice and model.judged,
-        )
-        for name, model in comparison.models.items()
-    ]
+    sections = []
+    for name, model in comparison.models.items():
+        labels = Labels(*model.two_models or OLD_AND_NEW)
+        sections.append(ReportSection(name, model, labels, is_choice=comparison.is_choice and model.judged))
     for name, model in comparison.fresh_run.models.items() if comparison.fresh_run else ():
         if model.differing or model.causes or model.cautions or not model.passed:
-            sections.append(ReportSection(title=f"{name} (run)", model=model, labels=SNAPSHOT_AND_RUN, pending=True))
+            sections.append(ReportSection(f"{name} (run)", model, SNAPSHOT_AND_RUN, pending=True))
     return sections
 
 
@@ -242,7 +241,7 @@ def _error_rate(section: ReportSection) -> str:
         return _lead(section)
     if not whole.now.tokens:
         return ""
-    old, new = percent(whole.old.rate), percent(whole.new.rate if whole.old.tokens else whole.now.rate)
+    old, new = percent(whole.old.rate), percent(whole.rate)
     if whole.improved:
         return f"Good news: the error rate fell from {old} to {new}{coverage(whole)}."
     if _rate_failed(section.model):
@@ -260,11 +259,8 @@ def _lead(section: ReportSection) -> str:
     ahead, behind = (labels.new, labels.old) if whole.rise < 0 else (labels.old, labels.new)
     lower, higher = sorted([whole.old.rate or 0, whole.new.rate or 0])
     rates = f"{ahead} makes fewer errors than {behind}, {percent(lower)} against {percent(higher)}{coverage(whole)}"
-    return (
-        f"{rates}, and that is not chance."
-        if section.leader(whole)
-        else f"{rates}, but a lead this small could be chance."
-    )
+    chance = "and that is not chance" if section.leader(whole) else "but a lead this small could be chance"
+    return f"{rates}, {chance}."
 
 
 def _failing_sets(model: ModelResult, slice_name: Callable[[str], str]) -> str:
@@ -281,11 +277,8 @@ def _failing_sets(model: ModelResult, slice_name: Callable[[str], str]) -> str:
 
 
 def _brief(finding: Finding) -> str:
-    return (
-        f"{finding.title} ({finding.measured}, where the gate allows {finding.allowed})"
-        if finding.limit
-        else finding.title
-    )
+    figures = f" ({finding.measured}, where the gate allows {finding.allowed})" if finding.limit else ""
+    return finding.title + figures
 
 
 def _failing_clips(section: ReportSection) -> list[str]:

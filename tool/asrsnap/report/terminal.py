@@ -23,7 +23,7 @@ from asrsnap.report.summary import (
     verdict,
     worst_first,
 )
-from asrsnap.wording import listing, plural, printable, quoted, shortened
+from asrsnap.wording import a_few, listing, plural, printable, quoted, shortened
 
 # Without --all:
 _MOST_CLIPS = 10
@@ -111,22 +111,16 @@ def _examples(model: str, clips: list[ClipResult], finding: Finding) -> list[str
 
 
 def _names(clips: list[ClipResult]) -> list[str]:
-    named = phrases.first_few([clip.id for clip in clips[:_MOST_EXAMPLES]], of=len(clips))
-    return [printable(f"worst clips: {named}")] if clips else []
+    return [printable(f"worst clips: {a_few([clip.id for clip in clips], _MOST_EXAMPLES)}")] if clips else []
 
 
-def clip_failure(model: str, clip: ClipResult, only_whole: str = "") -> str:
-    return "\n".join([*clip_lines(model, clip), *_what_next(clip, phrases.accept_clip(model, clip, only_whole))])
-
-
-def set_failure(model: str, result: SetResult, only_whole: str = "") -> str:
-    """Slices overlap, and many fail together, so only the whole set shows examples."""
-    lines = set_lines(model, result, with_examples=result.name == WHOLE)
-    return "\n".join([*lines, *_what_next(result, phrases.accept_set(model, result, only_whole))])
-
-
-def _what_next(result: ClipResult | SetResult, accept: phrases.Acceptance) -> list[str]:
-    lines = []
+def failure(model: str, result: ClipResult | SetResult, only_whole: str = "") -> str:
+    """A failing test's message. Slices overlap, and many fail together, so only the whole set shows examples."""
+    if isinstance(result, ClipResult):
+        lines = clip_lines(model, result)
+    else:
+        lines = set_lines(model, result, with_examples=result.name == WHOLE)
+    accept = phrases.acceptance(model, result, only_whole)
     if result.needs_accepting and accept.why_everything:
         lines.append(f"It cannot be accepted alone: {accept.why_everything}.")
         lines.append(f"Accept everything with: {accept.command}")
@@ -134,15 +128,15 @@ def _what_next(result: ClipResult | SetResult, accept: phrases.Acceptance) -> li
         lines.append(f"Accept with: {accept.command}")
     if result.over_a_limit:
         lines.append(phrases.NO_UPDATE_HELPS)
-    return lines
+    return "\n".join(lines)
 
 
 def model_summary(model: ModelResult, *, pending: bool) -> list[str]:
     """The gate's last word on a model. With `pending`, it also says how to record a changed setup."""
-    return summary_lines(pending_section(model), suggest_refresh=pending)
+    return _summary(pending_section(model), suggest_refresh=pending)
 
 
-def summary_lines(section: ReportSection, *, suggest_refresh: bool, everything: bool = False) -> list[str]:
+def _summary(section: ReportSection, *, suggest_refresh: bool, everything: bool = False) -> list[str]:
     model = section.model
     first_reason, *remarks = verdict(section)
     if model.differing or everything:
@@ -154,9 +148,7 @@ def summary_lines(section: ReportSection, *, suggest_refresh: bool, everything: 
         remarks.append(str(setup))
     if setup and suggest_refresh and model.passed and not model.notes:
         remarks.append("It passes under this setup. To record that: pytest --snapshot-update --asrsnap-refresh")
-    if not section.is_choice:
-        remarks += [*model.cautions, *_let_through(model, everything)]
-    remarks += model.notes
+    remarks += [*section.cautions, *_let_through(section, everything), *model.notes]
     fragile = sum(clip.fragile for clip in model.clips.values())
     if fragile:
         remarks.append(f"{plural(fragile, 'fragile clip')}: a near tie that other hardware may tip")
@@ -165,8 +157,8 @@ def summary_lines(section: ReportSection, *, suggest_refresh: bool, everything: 
     return [heading, *indented(map(printable, remarks)), *_listed_clips(model, everything=everything)]
 
 
-def _let_through(model: ModelResult, everything: bool) -> list[str]:
-    weighty, others = phrases.let_through(model)
+def _let_through(section: ReportSection, everything: bool) -> list[str]:
+    weighty, others = phrases.let_through(section)
     shown = weighty + (others if everything else others[:_MOST_LET_THROUGH])
     lines = [f"let through in {clip.id}: {phrases.findings_in_words(clip)}" for clip in shown]
     rest = len(weighty) + len(others) - len(shown)
@@ -203,9 +195,8 @@ def render_comparison(comparison: Comparison, *, everything: bool = False) -> st
         blocks += _section(section, everything)
     blocks += [_edits(comparison, everything), *map(bench_lines, comparison.benches)]
     if phrases.anything_to_accept(sections):
-        one_by_one = (
-            "" if any(one.model.only_whole for one in sections if one.pending) else " (or one by one: asrsnap review)"
-        )
+        only_whole = any(section.model.only_whole for section in sections if section.pending)
+        one_by_one = "" if only_whole else " (or one by one: asrsnap review)"
         blocks.append([f"Accept everything with: {phrases.ACCEPT_ALL}{one_by_one}"])
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -213,7 +204,7 @@ def render_comparison(comparison: Comparison, *, everything: bool = False) -> st
 def _section(section: ReportSection, everything: bool) -> list[Block]:
     model = section.model
     blocks = [
-        summary_lines(section, suggest_refresh=section.pending, everything=everything),
+        _summary(section, suggest_refresh=section.pending, everything=everything),
         indented(_slices(section, everything)),
         indented(_swaps(model)),
     ]
@@ -249,23 +240,12 @@ def _slices(section: ReportSection, everything: bool) -> Block:
         return []
     sets = phrases.by_interest(section.model)
     shown = sets if everything else sets[:_MOST_SLICES]
-    rows = [
-        [
-            "error rate of",
-            "clips",
-            *section.labels,
-            "change",
-            "95% interval" if everything else "",
-            "tokens changed",
-            "",
-        ]
-    ]
+    interval_title = "95% interval" if everything else ""  # an empty column is left out
+    rows = [["error rate of", "clips", *section.labels, "change", interval_title, "tokens changed", ""]]
     for one in shown:
         row = phrases.set_figures(one)
         interval = row.interval if everything else ""
-        outcome = "fails" if one.findings else phrases.set_outcome(one)
-        if section.is_choice:
-            outcome = phrases.which_is_better(section, one)
+        outcome = "fails" if one.findings and not section.is_choice else phrases.outcome_in(section, one)
         name = shortened(one.name, _LONGEST_NAME)
         rows.append([name, row.clips, row.old, row.new, row.change, interval, row.changed_tokens, outcome])
     return table(rows, text_columns=(0, 7)) + _more_slices(len(sets) - len(shown))

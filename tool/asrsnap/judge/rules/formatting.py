@@ -71,7 +71,7 @@ def formatting_drift(evidence: Evidence) -> Iterator[Finding]:
     for describe, trait in product((_one_way, _churned), traits):
         old, new = evidence.measured.old_metrics[trait.metric].rate, evidence.measured.new_metrics[trait.metric].rate
         is_no_worse = old is not None and new is not None and new <= old
-        if (trait.metric and trait.metric in told) or (evidence.no_worse and is_no_worse):
+        if (trait.metric and trait.metric in told) or (evidence.rules.is_no_worse and is_no_worse):
             continue
         movement = movements[trait]
         description = describe(evidence, trait, movement)

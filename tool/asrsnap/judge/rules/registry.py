@@ -125,12 +125,10 @@ class Evidence:
     """All that a set rule is given."""
 
     measured: SetResult
-    significance: float | None
-    written: Collection[str] = ()  # the settings that the user wrote for this set, or for one around it
-    binding: Collection[str] = ()  # those written for this very set
+    rules: Any  # the Rules of tolerances.py that hold for it; that class is made from this registry
+    binding: Collection[str] = ()  # the settings that are written for this very set
     floor: NoiseFloor | None = None
     slice_count: int = 1  # how many slices share the chance of a false alarm; 1 for the whole set
-    no_worse: bool = False
     inside_no_worse: bool = False  # whether it is a slice of a whole set that is judged by no-worse
 
     @property
@@ -138,9 +136,14 @@ class Evidence:
         return self.measured.name == WHOLE
 
     @property
+    def written(self) -> set[str]:
+        """The settings that the user wrote for this set, or for one around it."""
+        return set(self.rules.model_fields_set)
+
+    @property
     def level(self) -> float:
         """The largest p-value that counts as not by chance. With `significance: null`, any does."""
-        return 1.0 if self.significance is None else self.significance / self.slice_count
+        return 1.0 if self.rules.significance is None else self.rules.significance / self.slice_count
 
     @cached_property
     def paired(self) -> list[ClipResult]:

@@ -61,7 +61,7 @@ _FEWEST_FLIPS = 3
 
 @set_rule("the error rate rose", excusable=True)
 def error_rise(evidence: Evidence, most: Fraction = 0.005) -> Iterator[Finding]:
-    if evidence.no_worse:
+    if evidence.rules.is_no_worse:
         yield from no_worse(evidence, margin=most)
     elif (evidence.measured.rise or 0) > most:
         yield from _unless_by_chance(evidence, "error_rise", most)
@@ -70,7 +70,7 @@ def error_rise(evidence: Evidence, most: Fraction = 0.005) -> Iterator[Finding]:
 @set_rule("good news: the error rate fell", excusable=True)
 def error_fall(evidence: Evidence, most: Fraction = 0.005) -> Iterator[Finding]:
     """A gain fails too, so that accepting it locks it in."""
-    if (evidence.measured.rise or 0) < -most and not evidence.no_worse:
+    if (evidence.measured.rise or 0) < -most and not evidence.rules.is_no_worse:
         yield from _unless_by_chance(evidence, "error_fall", most)
 
 
@@ -78,7 +78,7 @@ def _unless_by_chance(evidence: Evidence, setting: str, most: float) -> Iterator
     """A margin that is written for this set binds even where it could be chance, unless `significance` is too."""
     measured, allowed = evidence.measured, f"{100 * most:g} points"
     binds = setting in evidence.binding and "significance" not in evidence.written
-    if not binds and evidence.significance is not None:
+    if not binds and evidence.rules.significance is not None:
         if measured.p_value is None or measured.p_value > evidence.level:
             return
         allowed += ", or as much as chance explains"

@@ -49,7 +49,7 @@ def speaker_drift(evidence: Evidence, most: Fraction = 0.03) -> Iterator[Finding
     labelled = [clip.old for clip in evidence.paired if clip.old and turns_of_transcript(clip.old.transcript)]
     tokens = sum(side.length for side in labelled)
     harm = sum(change.harm for change in changes.values())
-    moved = harm if evidence.no_worse else sum(change.grouping.moved for change in changes.values())
+    moved = harm if evidence.rules.is_no_worse else sum(change.grouping.moved for change in changes.values())
     steady = _STEADY_MOVES if evidence.is_whole else _STEADY_MOVES_IN_A_SLICE
     allowed = most * tokens
     if "speaker_drift" not in evidence.binding:

@@ -6,13 +6,12 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from asrsnap.judge.live import ROUNDING
+from asrsnap.judge.live import ROUNDING, shared_words
 from asrsnap.judge.pair import Cause, Pair
 from asrsnap.judge.results import Finding
 from asrsnap.judge.rules.registry import Amount, Evidence, Fraction, clip_rule, set_rule
 from asrsnap.judge.statistics import chance_of_lead
 from asrsnap.records.transcript import Word
-from asrsnap.scoring.align import matches
 from asrsnap.wording import percent, plural
 
 _COLLAR = 0.3  # seconds
@@ -58,8 +57,7 @@ def timestamps(pair: Pair, *, collar: Amount = _COLLAR) -> Iterator[Finding]:
         latest = float("inf") if pair.duration is None else pair.duration + collar
         then, now = _count_impossible(old, latest), _count_impossible(new, latest)
         if now > then:
-            allowed = f"{then}, as in the snapshot"
-            yield Finding(measured=str(now), allowed=allowed)
+            yield Finding(measured=str(now), allowed=f"{then}, as in the snapshot")
         yield from _untimed(pair, old=old, new=new)
 
 
@@ -142,11 +140,8 @@ def _moves(pair: Pair) -> list[Move]:
     old, new = pair.old.words, pair.new.words
     if not old or not new:
         return []
-
-    def spelled(words: Sequence[Word]) -> list[str]:
-        return ["".join(pair.normalizer.tokens(word.text)) for word in words]
-
-    return [Move(old[then], new[now]) for then, now in matches(spelled(old), spelled(new)).items()]
+    places = shared_words([word.text for word in old], [word.text for word in new], pair.normalizer)
+    return [Move(old[then], new[now]) for then, now in places.items()]
 
 
 def _causes(pair: Pair, moves: Sequence[Move]) -> tuple[Cause, ...]:

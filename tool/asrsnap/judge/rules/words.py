@@ -9,7 +9,7 @@ from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
 
-from asrsnap.judge.pair import Alignment, Pair, growth
+from asrsnap.judge.pair import Alignment, Pair, growth, size_of
 from asrsnap.judge.results import Finding
 from asrsnap.judge.rules.registry import Count, Fraction, WordFinder, clip_rule
 from asrsnap.judge.symptoms import ANOTHER_LANGUAGE, NEVER_BY_CHANCE, SymptomInput, find_symptoms
@@ -50,7 +50,7 @@ def symptoms(pair: Pair) -> Iterator[Finding]:
         count = len(marks) - len(old.get(name, ()))
         if count > 0:
             new_marks = [mark for mark in Counter(marks) - Counter(old.get(name, ())) if mark]
-            largest_runs = sorted(pair.words.runs, key=_size)[-count:]
+            largest_runs = sorted(pair.words.runs, key=size_of)[-count:]
             yield Finding(
                 f"a new symptom: {name}",
                 measured=f"{count} new",
@@ -68,10 +68,6 @@ def _symptoms_of(pair: Pair, transcript: Transcript) -> dict[str, list[str]]:
     )
 
 
-def _size(edit: Edit) -> int:
-    return max(len(edit.old), len(edit.new))
-
-
 @clip_rule("a number changed", excusable=True, words=number_places)
 def numbers(pair: Pair) -> Iterator[Finding]:
     """A number, or its sign, currency or unit, was right and has changed. "First rate" as "firstrate" has not."""
@@ -85,7 +81,7 @@ def negations(pair: Pair) -> Iterator[Finding]:
 
     Two words that are joined can make a third, as "not able" does. More are only written without their spaces.
     """
-    edits = [edit for edit in pair.words.edits if _size(edit) <= 2 or not pair.words.only_moves_spaces(edit)]
+    edits = [edit for edit in pair.words.edits if size_of(edit) <= 2 or not pair.words.only_moves_spaces(edit)]
     yield from _spoiled(pair, edits, negation_places)
 
 

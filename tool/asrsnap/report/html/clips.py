@@ -166,7 +166,7 @@ def _verdict(section: ReportSection, clip: ClipResult) -> dict[str, Any]:
         "fragile": clip.fragile,
     }
     if section.pending and clip.needs_accepting:
-        fields["accept"] = phrases.accept_clip(section.model.name, clip, section.model.only_whole)
+        fields["accept"] = phrases.acceptance(section.model.name, clip, section.model.only_whole)
     return fields
 
 

@@ -25,7 +25,7 @@ def slice_rows(section: ReportSection) -> list[SliceRow]:
         return [_verdict_row(one) for one in (whole, *slices)]
     slices.sort(key=lambda one: (not section.leader(one), -abs(one.rise or 0)))
     return [
-        SliceRow(one, CONTEST if section.leader(one) else Tone.GOOD, phrases.which_is_better(section, one))
+        SliceRow(one, CONTEST if section.leader(one) else Tone.GOOD, phrases.outcome_in(section, one))
         for one in (whole, *slices)
     ]
 
@@ -39,5 +39,5 @@ def longest_bar(rows: Sequence[SliceRow]) -> float:
     """The error rate that fills a bar. A loop or a tiny slice may go over it, or it would flatten the others."""
     sets = [row.result for row in rows]
     steady = [one for one in sets if len(one.members) >= _FEW_CLIPS] or sets
-    rates = [rate for one in steady for rate in (one.old.rate, phrases.new_rate(one)) if rate]
+    rates = [rate for one in steady for rate in (one.old.rate, one.rate) if rate]
     return min(1.0, max(rates, default=1.0))
