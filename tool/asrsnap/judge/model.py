@@ -190,7 +190,7 @@ def _measure_set(name: str, members: list[ClipResult]) -> SetResult:
     )
 
 
-def _judged(evidence: Evidence, *, checks_symptoms: bool, with_limits: bool = True) -> SetResult:
+def _judged(evidence: Evidence, *, checks_symptoms: bool | None, with_limits: bool = True) -> SetResult:
     """`checks_symptoms` says that `no_symptoms` is written for this set, and not merely inherited."""
     measured, rules = evidence.measured, evidence.rules
     problem = _problem_of(measured)

@@ -32,7 +32,7 @@ class Rules(_RuleSettings):  # type: ignore[misc]
 
     significance: Annotated[Fraction | None, switch(_SIGNIFICANCE)] = _SIGNIFICANCE
     passing_runs: Annotated[Fraction | None, switch(_PASSING_RUNS)] = _PASSING_RUNS
-    no_symptoms: bool = False  # also an absolute limit, but one that reaches each clip below it
+    no_symptoms: bool | None = False  # also an absolute limit, but one that reaches each clip below it
 
     @property
     def is_strict(self) -> bool:

@@ -55,7 +55,7 @@ class Rule:
     @cached_property
     def settings(self) -> dict[str, tuple[Any, Any]]:
         """The type and the default of each setting, by its key under `tolerance`."""
-        settings: dict[str, tuple[Any, Any]] = {} if self.always else {self.name: (bool, True)}
+        settings: dict[str, tuple[Any, Any]] = {} if self.always else {self.name: (bool | None, True)}
         for key, parameter in self._parameters.items():
             default = None if parameter.default is parameter.empty else parameter.default
             annotation = parameter.annotation
