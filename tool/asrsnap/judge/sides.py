@@ -77,12 +77,13 @@ def take_snapshot(
     clip: Clip, transcript: Transcript, audio: str | None, style: NormalizerOptions, also: tuple[str, ...] = ()
 ) -> Snapshot:
     normalizer = normalizer_for(style, clip.language)
+    attempt = Attempt(clip.text, transcript, normalizer, clip.keywords)
     return Snapshot(
         audio=audio[:AUDIO_DIGITS] if audio else None,
         language=clip.language,
         reference=clip.text,
         transcript=transcript,
         normalized=join(transcript_tokens(transcript.text, normalizer, reference=clip.text)),
-        counts=score_side(clip, transcript, normalizer).counts,
+        counts=count(attempt.wanted, attempt.written) if clip.text else None,
         also=also,
     )
