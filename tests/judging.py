@@ -81,7 +81,7 @@ def scattered(count, wrong=0, change=lambda number, words: words, tokens=20, **l
     return rows
 
 
-def misspell(*places, clips):
+def misspell(places, clips):
     """A change that adds a letter to the words at these places, in the first few clips."""
 
     def change(number, words):

@@ -42,7 +42,7 @@ def test_new_and_removed_clips_fail_until_accepted_and_only_our_files_are_delete
 def test_a_corrected_reference_is_accepted_with_no_run(quick):
     before = quick.from_files({"a": "yes", "b": "go home"}).snapshots()
     quick.write("clips.csv", quick.read("clips.csv").replace("go home", "go roam"))
-    assert "the reference was edited" in quick("asrsnap diff --exit-code", 1)
+    assert "the reference was edited" in quick("asrsnap diff --exit-code", status=1)
     (quick.root / ".asrsnap/runs/main.jsonl").unlink()
     quick("asrsnap accept --rescore")
     assert quick.changed_since(before) == ["main/b.snap"]
@@ -79,7 +79,7 @@ def test_a_newer_format_is_never_overwritten(quick, name, old, new):
 def test_other_weights_refresh_every_clip_and_symptoms_are_named(quick):
     quick.from_files({"a": LONG, "b": "yes", "c": "go home"}).record_weights("earlier")
     before = quick.runs({"a": TOLERATED, "b": "no", "c": "go " * 30}).snapshots()
-    output = quick("pytest", 1)
+    output = quick("pytest", status=1)
     assert "Likely cause" in output
     assert "cannot join them" in quick("asrsnap accept --also b", status=2)
     assert "c: a loop" in quick("pytest --snapshot-update")
@@ -120,7 +120,7 @@ def test_under_other_weights_only_the_command_that_accepts_everything_is_printed
 def test_other_weights_are_not_accepted_from_a_run_with_a_hole(quick):
     before = quick.from_files({"a": "yes", "b": "go home"}).record_weights("earlier").snapshots()
     quick.say({"a": "no"})
-    quick("asrsnap run", 2)
+    quick("asrsnap run", status=2)
     assert "Not accepted: the weights" in quick("pytest --snapshot-update", status=2)
     assert quick.snapshots() == before
 
@@ -155,7 +155,7 @@ def test_a_run_from_another_device_is_named_and_one_from_another_checkout_is_ref
     header["provenance"]["device"] = "cuda"
     quick.write("../ci.jsonl", f"{json.dumps(header)}\n{row}\n")
     quick.say({"a": "perhaps"})
-    assert "does not fit this checkout" in quick("asrsnap accept --from ../ci.jsonl", 2)
+    assert "does not fit this checkout" in quick("asrsnap accept --from ../ci.jsonl", status=2)
     quick.say({"a": "no"})
     assert "made on cpu, and this run on cuda" in quick("asrsnap accept --from ../ci.jsonl")
     assert 'raw: "no"' in quick.read("snapshots/main/a.snap")

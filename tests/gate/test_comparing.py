@@ -45,7 +45,7 @@ def test_two_saved_runs_of_one_model_each_are_paired(quick, saved):
 
 def test_a_saved_run_with_a_failed_clip_cannot_be_judged(quick):
     quick.from_files(GOOD).say({"b": LONG})
-    quick("asrsnap run", 2)
+    quick("asrsnap run", status=2)
     assert not compared(quick, "snapshots", quick.root / ".asrsnap/runs").judged
     with pytest.raises(AsrsnapError, match="main / a: the run failed"):
         compared(quick, quick.root / ".asrsnap/runs", "snapshots")
@@ -67,7 +67,9 @@ def test_the_working_tree_brings_its_run_along_while_that_is_fresh(quick, tmp_pa
     assert compared(quick, base, "snapshots").fresh_run is None
     quick.say(GOOD)
     stale = compared(quick, base)
-    assert stale.fresh_run is None and stale.passed and "stale or failed" in stale.notes[0]
+    assert stale.fresh_run is None
+    assert stale.passed
+    assert "stale or failed" in stale.notes[0]
 
 
 def test_exit_code_counts_the_run_that_a_diff_of_revisions_shows(quick_repo):

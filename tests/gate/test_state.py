@@ -22,7 +22,8 @@ def test_a_slice_alone_is_judged_as_it_is_in_the_whole_suite(quick):
     (whole,) = load_states(Project(quick.root))
     (part,) = load_states(Project(quick.root), slices=["noisy"])
     assert part.result.sets["tags=noisy"].findings == whole.result.sets["tags=noisy"].findings
-    assert whole.is_whole and not part.is_whole
+    assert whole.is_whole
+    assert not part.is_whole
 
 
 def test_snapshots_that_changed_since_they_were_judged_are_not_overwritten(quick):
@@ -38,7 +39,7 @@ def test_snapshots_that_changed_since_they_were_judged_are_not_overwritten(quick
 
 def test_tolerances_for_a_misspelt_slice_are_refused(quick):
     quick.from_files({"a": "yes"}).params(tolerance={"slices": {"language=eng": {"max_error_rate": 0}}})
-    assert 'Did you mean "language=en"?' in quick("pytest", 2)
+    assert 'Did you mean "language=en"?' in quick("pytest", status=2)
 
 
 def test_a_folder_that_a_model_uses_under_another_name_is_not_left_over(quick):

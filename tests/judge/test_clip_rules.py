@@ -111,7 +111,7 @@ def test_no_rule_of_extent_fires_on_a_repair(rule):
 
 @pytest.mark.parametrize("rule", ["dropped_run", "added_run", "replaced_run", "doubled"])
 def test_runs_are_found_in_a_long_recording_that_has_other_errors(rule):
-    words = made_up_words(1600)
+    words = made_up_words(count=1600)
     misheard = [word + "x" if place % 9 == 0 else word for place, word in enumerate(words)]
 
     def around(some, middle):

@@ -42,7 +42,7 @@ def test_a_clips_own_keyword_is_reported_once():
 
 
 def among_scatter(count, reference):
-    noise = scattered(count=600, wrong=3, change=misspell(1, clips=150))
+    noise = scattered(count=600, wrong=3, change=misspell(places=[1], clips=150))
     clips = [(Clip(f"named{number}", text=reference), LONG, FORCED) for number in range(count)]
     return state_of(noise + clips, listed=LISTED, repeated_fault=None, error_rise=None).result
 

@@ -57,7 +57,8 @@ def test_stall():
     stalled = live(late=lambda seconds: 4.2 - seconds if 3 <= seconds < 4.2 else 0)
     (finding,) = judged_clip(LONG, live(), stalled).findings
     assert (finding.rule, finding.measured) == ("stall", "1.2 s, from 3.0 s on")
-    assert not rules_broken(LONG, live(), stalled, stall=None) and not rules_broken(LONG, stalled, stalled)
+    assert not rules_broken(LONG, live(), stalled, stall=None)
+    assert not rules_broken(LONG, stalled, stalled)
     assert not rules_broken(LONG, live(), replace(stalled, live=replace(stalled.live, by_clock=True)))
 
 
@@ -86,7 +87,7 @@ def test_a_stray_word_before_a_pause_is_no_stall(swapped):
 def test_falls_behind():
     (finding,) = judged_clip(LONG, live(), live(late=lambda seconds: seconds / 6)).findings
     assert (finding.rule, finding.measured) == ("falls_behind", "+0.2 s in the first third and +0.9 s in the last")
-    assert not rules_broken(LONG, live(), later(0.9))
+    assert not rules_broken(LONG, live(), later(seconds=0.9))
     assert not rules_broken(LONG, live(late=lambda seconds: 1 - seconds / 7), live())
 
 
@@ -100,34 +101,45 @@ def test_an_earlier_utterance_repeated(reference, is_symptom):
 
 
 def test_lag_that_starts_late_in_a_long_clip():
-    text = " ".join(made_up_words(300))
+    text = " ".join(made_up_words(count=300))
     lagging = live(text, late=lambda seconds: max(0, 0.3 * (seconds - 78)))
     assert rules_broken(text, live(text), lagging) == ["falls_behind"]
 
 
 def test_delay_rise():
-    assert not failed_sets(suite(3, 3, old=live(), new=later(0.25)))
-    assert not failed_sets(suite(3, 3, old=later(0.8), new=live()))
-    rows = [row for seconds in (0.4, 0.8, 0.9) for row in suite(1, 1, old=live(), new=later(seconds), n=str(seconds))]
+    assert not failed_sets(suite(count=3, changed=3, old=live(), new=later(seconds=0.25)))
+    assert not failed_sets(suite(count=3, changed=3, old=later(seconds=0.8), new=live()))
+    rows = [
+        row
+        for seconds in (0.4, 0.8, 0.9)
+        for row in suite(count=1, changed=1, old=live(), new=later(seconds), n=str(seconds))
+    ]
     (finding,) = state_of(rows).result.sets[WHOLE].findings
     assert (finding.rule, finding.title) == ("delay_rise", "words come 0.8 s later (0.4 to 0.9 s)")
-    assert failed_sets(rows, preset="no-worse") and not failed_sets(rows, delay_rise=None)
+    assert failed_sets(rows, preset="no-worse")
+    assert not failed_sets(rows, delay_rise=None)
 
 
 def test_a_slice_is_judged_alone_and_unchanged_clips_count():
-    rows = suite(2, 2, old=live(), new=later(0.5), line="phone") + suite(6, 0, old=live(), line="studio")
+    rows = suite(count=2, changed=2, old=live(), new=later(seconds=0.5), line="phone") + suite(
+        count=6, changed=0, old=live(), line="studio"
+    )
     assert failed_sets(rows) == {"line=phone": ["delay_rise"]}
 
 
 def test_by_the_clock_a_delay_must_hold_across_clips():
-    old, new = live(by_clock=True), later(0.5, by_clock=True)
-    assert not failed_sets(suite(5, 3, old=old, new=new))
-    assert failed_sets(suite(3, 3, old=old, new=new)) == failed_sets(suite(12, 7, old=old, new=new)) != {}
+    old, new = live(by_clock=True), later(seconds=0.5, by_clock=True)
+    assert not failed_sets(suite(count=5, changed=3, old=old, new=new))
+    assert (
+        failed_sets(suite(count=3, changed=3, old=old, new=new))
+        == failed_sets(suite(count=12, changed=7, old=old, new=new))
+        != {}
+    )
 
 
 def test_first_words_that_come_later():
     slow_start = live(late=lambda seconds: max(0, 0.9 - seconds))
-    (finding,) = state_of(suite(3, 3, old=live(), new=slow_start)).result.sets[WHOLE].findings
+    (finding,) = state_of(suite(count=3, changed=3, old=live(), new=slow_start)).result.sets[WHOLE].findings
     assert finding.title == "first words come 0.6 s later"
 
 
@@ -136,32 +148,34 @@ def test_guesses_that_come_later_though_every_word_settles_at_the_end():
         guesses = [(0.3 * count + late, "um " * count) for count in range(1, 22)]
         return Transcript(LONG, live=timeline_of([*guesses, (9, LONG)], duration=9))
 
-    (finding,) = state_of(suite(2, 2, old=guessing(0), new=guessing(0.5))).result.sets[WHOLE].findings
+    (finding,) = (
+        state_of(suite(count=2, changed=2, old=guessing(late=0), new=guessing(late=0.5))).result.sets[WHOLE].findings
+    )
     assert finding.title == "first guesses come 0.5 s later"
 
 
 def test_taken_back_rise():
     failed = {WHOLE: ["taken_back_rise"]}
-    assert failed_sets(suite(8, 8, old=live(flickers=10), new=live(flickers=13))) == failed
-    assert failed_sets(suite(1, 1, old=live(), new=live(flickers=8))) == failed
-    assert not failed_sets(suite(8, 8, old=live(), new=live(flickers=2)))
-    assert not failed_sets(suite(2, 2, old=live(flickers=10), new=live(flickers=14)))
+    assert failed_sets(suite(count=8, changed=8, old=live(flickers=10), new=live(flickers=13))) == failed
+    assert failed_sets(suite(count=1, changed=1, old=live(), new=live(flickers=8))) == failed
+    assert not failed_sets(suite(count=8, changed=8, old=live(), new=live(flickers=2)))
+    assert not failed_sets(suite(count=2, changed=2, old=live(flickers=10), new=live(flickers=14)))
 
 
 @pytest.mark.parametrize(("limit", "reached"), [("max_first_word", 0.8), ("max_delay", 0.5)])
 def test_limits(limit, reached):
-    rows = suite(3, 0, old=later(0.5))
+    rows = suite(count=3, changed=0, old=later(seconds=0.5))
     assert not failed_sets(rows, **{limit: reached})
     assert failed_sets(rows, **{limit: reached - 0.02}) == {WHOLE: [limit]}
-    assert failed_sets(suite(3, 0), **{limit: 100}) == {WHOLE: [limit]}
+    assert failed_sets(suite(count=3, changed=0), **{limit: 100}) == {WHOLE: [limit]}
 
 
 def test_only_a_noticeable_move_is_listed():
-    assert judged_clip(LONG, live(), later(0.03)).kind == "same"
-    assert judged_clip(LONG, live(), later(0.2)).kind == "tolerated"
+    assert judged_clip(LONG, live(), later(seconds=0.03)).kind == "same"
+    assert judged_clip(LONG, live(), later(seconds=0.2)).kind == "tolerated"
 
 
-@pytest.mark.parametrize("new", [later(0.8), live(flickers=9), later(2, text=EACH), Transcript(EACH)])
+@pytest.mark.parametrize("new", [later(seconds=0.8), live(flickers=9), later(seconds=2, text=EACH), Transcript(EACH)])
 def test_an_update_ends_green_even_with_an_accepted_alternative(new):
     state = state_of([(Clip(name, text=LONG), live(), new) for name in "abc"])
     snapshots = {clip: replace(snapshot, also=(EACH,)) for clip, snapshot in state.stored.snapshots.items()}

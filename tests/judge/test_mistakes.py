@@ -30,19 +30,22 @@ def test_confusions_losses_and_insertions_are_told_apart_with_the_commonest_firs
         ["ask the porter now", "The porter, the porter!", "go home now please", "stop"],
         main=["ask a potter now", "the potter the potter", "go now please", "stop it"],
     ).models["main"]
-    assert found.confusions == [Mistake("porter", "potter", 3, ["c0", "c1"]), Mistake("the", "a", 1, ["c0"])]
-    assert found.losses == [Mistake("home", "", 1, ["c2"])]
-    assert found.insertions == [Mistake("", "it", 1, ["c3"])]
+    assert found.confusions == [
+        Mistake("porter", "potter", count=3, clips=["c0", "c1"]),
+        Mistake("the", "a", count=1, clips=["c0"]),
+    ]
+    assert found.losses == [Mistake("home", "", count=1, clips=["c2"])]
+    assert found.insertions == [Mistake("", "it", count=1, clips=["c3"])]
 
 
 def test_a_word_that_became_several_is_one_confusion_and_another_spelling_is_none():
     found = mistakes_of(["take fifteen ibuprofen now"], main=["Take 15 eye view profane now."]).models["main"]
-    assert found.confusions == [Mistake("ibuprofen", "eye view profane", 1, ["c0"])]
+    assert found.confusions == [Mistake("ibuprofen", "eye view profane", count=1, clips=["c0"])]
 
 
 def test_chinese_characters_stay_together():
     found = mistakes_of(["我们明天开会"], language="zh", main=["我们名田开会"]).models["main"]
-    assert found.confusions == [Mistake("明天", "名田", 1, ["c0"])]
+    assert found.confusions == [Mistake("明天", "名田", count=1, clips=["c0"])]
 
 
 def test_missed_keywords_worst_slices_and_lengths():

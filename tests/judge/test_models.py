@@ -28,19 +28,19 @@ def with_snapshot(state, **changes):
     ],
 )
 def test_rescored(edit, why):
-    clip = with_snapshot(state_of(suite(1, 0)), **edit)
+    clip = with_snapshot(state_of(suite(count=1, changed=0)), **edit)
     assert (clip.kind, clip.findings[0].title, clip.drifted) == (Kind.RESCORED, why, False)
 
 
 def test_other_audio_is_another_question():
-    state = state_of(suite(1, 1))
+    state = state_of(suite(count=1, changed=1))
     state = replace(state, new_side=replace(state.new_side, outputs={"0": Output((recognition(EACH),), audio="bbbb")}))
     clip = with_snapshot(state, audio="aa", reference=EACH)
     assert (clip.kind, clip.is_paired, clip.rescored, len(clip.findings)) == (Kind.AUDIO, False, True, 1)
 
 
 def test_new_removed_unreadable_and_a_lost_record():
-    state = state_of(suite(3, 0))
+    state = state_of(suite(count=3, changed=0))
     snapshots = {"0": state.stored.snapshots["0"], "gone": state.stored.snapshots["1"]}
     stored = replace(state.stored, snapshots=snapshots, unreadable={"2": "a conflict", "lost": "?"}, provenance=None)
     result = state.judge(stored)
@@ -49,7 +49,7 @@ def test_new_removed_unreadable_and_a_lost_record():
 
 
 def test_clips_that_could_not_be_judged_block_their_sets():
-    state = state_of(suite(3, 0))
+    state = state_of(suite(count=3, changed=0))
     new_side = replace(state.new_side, outputs={"0": state.new_side.outputs["0"]}, problems={"1": "slow", "2": "lost"})
     result = replace(state, new_side=new_side).result
     assert result.problems == {"slow": ["1"], "lost": ["2"]}
@@ -70,21 +70,23 @@ def test_the_worst_clip_comes_first():
 
 def test_a_pass_says_what_it_cannot_tell():
     def cautions(count, changed):
-        return " ".join(state_of(scattered(count, wrong=2, change=misspell(3, clips=changed))).result.cautions)
+        return " ".join(state_of(scattered(count, wrong=2, change=misspell(places=[3], clips=changed))).result.cautions)
 
-    assert cautions(100, 0) == ""
-    assert cautions(100, 1) == ""
-    assert cautions(100, 8).startswith("The error rate rose by 0.4 points. That is within tolerance")
-    assert cautions(10, 1).startswith("The suite is too small to tell")
-    assert "more clips like these would tell" in cautions(10, 1)
-    assert cautions(1, 1).startswith("One clip is too few")
+    assert cautions(count=100, changed=0) == ""
+    assert cautions(count=100, changed=1) == ""
+    assert cautions(count=100, changed=8).startswith("The error rate rose by 0.4 points. That is within tolerance")
+    assert cautions(count=10, changed=1).startswith("The suite is too small to tell")
+    assert "more clips like these would tell" in cautions(count=10, changed=1)
+    assert cautions(count=1, changed=1).startswith("One clip is too few")
 
 
 def test_as_many_more_clips_as_a_caution_asks_for_do_tell():
     def caution(count):
-        return " ".join(state_of(scattered(count, wrong=2, change=misspell(3, clips=count // 20))).result.cautions)
+        return " ".join(
+            state_of(scattered(count, wrong=2, change=misspell(places=[3], clips=count // 20))).result.cautions
+        )
 
-    more = int(re.search(r"About (\d+) more clips", caution(20))[1])
+    more = int(re.search(r"About (\d+) more clips", caution(count=20))[1])
     assert "too small" not in caution(20 + more + -more % 20)
 
 
@@ -92,9 +94,11 @@ def test_a_close_verdict_suggests_the_noise_floor():
     def suggests(rows):
         return any("asrsnap stability main --record" in caution for caution in state_of(rows).result.cautions)
 
-    assert suggests(scattered(100, wrong=1, change=misspell(1, clips=50)))
-    assert suggests([*scattered(60, wrong=1, change=misspell(1, clips=3)), (Clip("a", text="yes"), "yes", "yeah")])
-    assert not suggests(scattered(100, wrong=1, change=misspell(1, clips=5)))
+    assert suggests(scattered(count=100, wrong=1, change=misspell(places=[1], clips=50)))
+    assert suggests(
+        [*scattered(count=60, wrong=1, change=misspell(places=[1], clips=3)), (Clip("a", text="yes"), "yes", "yeah")]
+    )
+    assert not suggests(scattered(count=100, wrong=1, change=misspell(places=[1], clips=5)))
 
 
 @settings(max_examples=20)

@@ -15,18 +15,18 @@ def verdict(rows, **tolerance):
 
 
 def test_other_words_and_fewer_errors_fail_nothing():
-    assert verdict(scattered(40, wrong=2, change=misspell(1, 5, clips=40))) == Verdict.PASS
-    assert verdict(suite(20, 20, EACH, LONG)) == Verdict.PASS
+    assert verdict(scattered(count=40, wrong=2, change=misspell(places=[1, 5], clips=40))) == Verdict.PASS
+    assert verdict(suite(count=20, changed=20, old=EACH, new=LONG)) == Verdict.PASS
 
 
 def test_error_rise_is_the_margin():
-    rows = scattered(40, change=misspell(3, clips=20))
+    rows = scattered(count=40, change=misspell(places=[3], clips=20))
     assert verdict(rows) == Verdict.FAIL
     assert verdict(rows, error_rise=0.05) == Verdict.PASS
 
 
 def test_unproven_says_how_many_more_clips_would_decide():
-    result = state_of(scattered(20, change=misspell(3, clips=1)), **NO_WORSE).result
+    result = state_of(scattered(count=20, change=misspell(places=[3], clips=1)), **NO_WORSE).result
     assert (result.verdict, result.passed) == (Verdict.UNPROVEN, False)
     assert result.sets[WHOLE].findings[0].title == "no-worse is unproven: about 60 more clips would decide it"
 
@@ -35,11 +35,11 @@ def test_what_can_never_be_proven():
     def title(rows):
         return state_of(rows, **NO_WORSE).result.sets[WHOLE].findings[0].title
 
-    assert "no references" in title(suite(20, 5, reference=""))
+    assert "no references" in title(suite(count=20, changed=5, reference=""))
     unreferenced = [(Clip(f"u{number}"), LONG, EACH) for number in range(5)]
-    assert "no references" in title(suite(20, 1, EACH, LONG) + unreferenced)
-    assert "one clip" in title(suite(1, 1))
-    assert "no practical number of clips" in title(scattered(20, change=misspell(3, clips=2)))
+    assert "no references" in title(suite(count=20, changed=1, old=EACH, new=LONG) + unreferenced)
+    assert "one clip" in title(suite(count=1, changed=1))
+    assert "no practical number of clips" in title(scattered(count=20, change=misspell(places=[3], clips=2)))
 
 
 def numbered(made, repaired):
@@ -64,7 +64,7 @@ def test_a_small_language_may_not_come_back_empty(clips):
 
 
 def test_two_clips_whose_changes_cancel_prove_nothing():
-    assert verdict(scattered(count=2, wrong=1, change=misspell(1, clips=2))) == Verdict.UNPROVEN
+    assert verdict(scattered(count=2, wrong=1, change=misspell(places=[1], clips=2))) == Verdict.UNPROVEN
 
 
 def test_runs_that_are_ruined_count():
@@ -82,19 +82,23 @@ def test_what_the_user_asked_to_have_judged_still_counts(asked):
 
 
 def test_a_slice_that_is_worse_fails_though_the_whole_is_better():
-    rows = suite(60, 60, EACH, LONG, site="a") + suite(15, 15, site="b") + suite(10, 1, site="c")
+    rows = (
+        suite(count=60, changed=60, old=EACH, new=LONG, site="a")
+        + suite(count=15, changed=15, site="b")
+        + suite(count=10, changed=1, site="c")
+    )
     assert failed_sets(rows, **NO_WORSE) == {"site=b": ["error_rise"]}
 
 
 def test_a_new_clip_is_a_failure_and_not_unproven():
-    state = state_of(scattered(20, change=misspell(3, clips=1)), **NO_WORSE)
+    state = state_of(scattered(count=20, change=misspell(places=[3], clips=1)), **NO_WORSE)
     snapshots = {clip: snapshot for clip, snapshot in state.stored.snapshots.items() if clip != "5"}
     assert state.judge(replace(state.stored, snapshots=snapshots)).verdict == Verdict.FAIL
 
 
 def test_a_pass_says_that_clips_with_no_reference_changed():
     unreferenced = [(Clip(f"u{number}", language="en"), LONG, EACH) for number in range(3)]
-    result = state_of(suite(20, 20, EACH, LONG) + unreferenced, **NO_WORSE).result
+    result = state_of(suite(count=20, changed=20, old=EACH, new=LONG) + unreferenced, **NO_WORSE).result
     assert result.cautions == ["The words changed in 3 clips with no reference, which may well be worse."]
 
 

@@ -78,8 +78,8 @@ def test_a_floor_has_a_ceiling():
 
 
 def test_a_touchy_floor_does_not_excuse_changes_that_it_never_saw():
-    nudged = news(scattered(count=60, wrong=1, change=misspell(1, 7, clips=60)))
-    elsewhere = scattered(count=60, wrong=1, change=misspell(1, 12, 16, clips=20))
+    nudged = news(scattered(count=60, wrong=1, change=misspell(places=[1, 7], clips=60)))
+    elsewhere = scattered(count=60, wrong=1, change=misspell(places=[1, 12, 16], clips=20))
     assert "changed_tokens" in set_rules(state_of(elsewhere))
     assert "changed_tokens" in set_rules(with_floor(elsewhere, nudged))
 
@@ -112,22 +112,22 @@ def news(rows):
 
 
 def test_the_floor_replaces_the_default_allowance_either_way():
-    touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
+    touchy = scattered(count=60, wrong=1, change=misspell(places=[1], clips=50))
     assert set_rules(state_of(touchy)) == ["changed_tokens"]
     assert set_rules(with_floor(touchy, news(touchy))) == []
-    steady = scattered(60, wrong=3, change=misspell(1, clips=30))
+    steady = scattered(count=60, wrong=3, change=misspell(places=[1], clips=30))
     assert set_rules(state_of(steady)) == []
     assert set_rules(with_floor(steady, [old for _, old, _ in steady])) == ["changed_tokens"]
 
 
 def test_the_floor_never_replaces_what_the_user_wrote():
-    touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
+    touchy = scattered(count=60, wrong=1, change=misspell(places=[1], clips=50))
     assert set_rules(with_floor(touchy, news(touchy), changed_tokens=0.01)) == ["changed_tokens"]
 
 
 @pytest.mark.parametrize("other", [{"weights": "newer"}, {"source": "model:other"}, {"options": {"beam": 2}}])
 def test_a_floor_of_another_model_is_out_of_date(other):
-    touchy = scattered(60, wrong=1, change=misspell(1, clips=50))
+    touchy = scattered(count=60, wrong=1, change=misspell(places=[1], clips=50))
     state = with_floor(touchy, news(touchy))
     result = state.judge(replace(state.stored, provenance=replace(MODEL, **other)))
     assert not result.passed
@@ -155,12 +155,12 @@ def test_log_probs_that_are_nan_cannot_be_judged():
 
 
 def test_log_prob_shift_can_be_widened_and_gives_single_clips_more_room():
-    assert set_rules(shifted_by(0.1, log_prob_shift=6)) == []
-    assert set_rules(shifted_by(0.08, clips=2)) == []
-    assert set_rules(shifted_by(0.1, clips=2)) == ["log_prob_shift"]
+    assert set_rules(shifted_by(shift=0.1, log_prob_shift=6)) == []
+    assert set_rules(shifted_by(shift=0.08, clips=2)) == []
+    assert set_rules(shifted_by(shift=0.1, clips=2)) == ["log_prob_shift"]
 
 
 def test_log_probs_of_other_tokens_are_not_compared_and_that_is_said():
-    result = shifted_by(0.1, tokens=5).result
+    result = shifted_by(shift=0.1, tokens=5).result
     assert result.passed
     assert "were not compared" in result.cautions[0]

@@ -29,7 +29,7 @@ def test_an_excuse_covers_drift_and_shows():
 
 
 def test_limits_bind_where_they_are_written():
-    rows = suite(3, 0, EACH, speaker="a") + suite(30, 0, speaker="b")
+    rows = suite(count=3, changed=0, old=EACH, speaker="a") + suite(count=30, changed=0, speaker="b")
     assert failed_sets(rows, max_error_rate=0.01) == {}
     assert failed_sets(rows, slices={"speaker=a": {"max_error_rate": 0.01}}) == {"speaker=a": ["max_error_rate"]}
     assert rules_broken("<silence>", "you", "you", no_symptoms=True) == ["no_symptoms"]
@@ -42,11 +42,11 @@ def test_limits_bind_where_they_are_written():
     "limit", [{"max_error_rate": 0.5}, {"min_keyword_recall": 0}, {"min_language_accuracy": 0}, {"no_symptoms": True}]
 )
 def test_a_limit_with_nothing_to_measure_fails(limit):
-    assert failed_sets(suite(1, 0), clips={"0": {"excuse": "noisy"}}, **limit) == {WHOLE: list(limit)}
+    assert failed_sets(suite(count=1, changed=0), clips={"0": {"excuse": "noisy"}}, **limit) == {WHOLE: list(limit)}
 
 
 def test_a_limit_on_errors_needs_references():
-    assert failed_sets(suite(2, 0, reference=""), max_error_rate=0.5) == {WHOLE: ["max_error_rate"]}
+    assert failed_sets(suite(count=2, changed=0, reference=""), max_error_rate=0.5) == {WHOLE: ["max_error_rate"]}
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,8 @@ def test_with_significance_turned_off_any_rise_counts():
 @pytest.mark.parametrize("setting", ["significance", "passing_runs", "error_rise"])
 def test_true_is_the_default(setting):
     assert getattr(Tolerance(**{setting: True}), setting) == getattr(Tolerance(), setting)
+
+
+@pytest.mark.parametrize("off", [None, False])
+def test_null_and_false_both_turn_a_rule_off(off):
+    assert not rules_broken(f"{LONG} at 5", f"{LONG} at 5", f"{LONG} at 9", numbers=off, no_symptoms=off)

@@ -13,7 +13,7 @@ from asrsnap.scoring.normalizer import normalizer_for
 
 def ranks(**errors):
     """Each system's rank, from its errors in each clip of ten tokens."""
-    systems = {name: {str(n): [Passage(one, 10)] for n, one in enumerate(some)} for name, some in errors.items()}
+    systems = {name: {str(n): [Passage(one, tokens=10)] for n, one in enumerate(some)} for name, some in errors.items()}
     clips = list(next(iter(systems.values())))
     return {one.name: one.rank for one in rank(systems, {"all": clips})["all"]}
 
@@ -23,27 +23,30 @@ def wrong_in(clips, of=40):
 
 
 def test_a_clear_lead_parts_two_systems():
-    assert ranks(worse=wrong_in(6), better=wrong_in(0)) == {"better": 1, "worse": 2}
+    assert ranks(worse=wrong_in(clips=6), better=wrong_in(clips=0)) == {"better": 1, "worse": 2}
 
 
 def test_a_lead_that_could_be_luck_does_not():
-    assert ranks(worse=wrong_in(5), better=wrong_in(0)) == {"better": 1, "worse": 1}
+    assert ranks(worse=wrong_in(clips=5), better=wrong_in(clips=0)) == {"better": 1, "worse": 1}
 
 
 def test_more_systems_need_a_clearer_lead():
-    assert ranks(a=wrong_in(0), b=wrong_in(6), c=wrong_in(6)) == {"a": 1, "b": 1, "c": 1}
+    assert ranks(a=wrong_in(clips=0), b=wrong_in(clips=6), c=wrong_in(clips=6)) == {"a": 1, "b": 1, "c": 1}
 
 
 def test_the_rank_after_a_shared_one_counts_the_systems_above():
-    assert ranks(a=wrong_in(0), b=wrong_in(1), c=wrong_in(20)) == {"a": 1, "b": 1, "c": 3}
+    assert ranks(a=wrong_in(clips=0), b=wrong_in(clips=1), c=wrong_in(clips=20)) == {"a": 1, "b": 1, "c": 3}
 
 
 def test_a_system_between_two_that_are_parted_joins_them():
-    assert ranks(a=wrong_in(0), b=wrong_in(4), c=wrong_in(8)) == {"a": 1, "b": 1, "c": 1}
+    assert ranks(a=wrong_in(clips=0), b=wrong_in(clips=4), c=wrong_in(clips=8)) == {"a": 1, "b": 1, "c": 1}
 
 
 def test_only_the_clips_that_every_system_has_count():
-    systems = {"a": {"x": [Passage(1, 10)], "y": [Passage(9, 10)]}, "b": {"x": [Passage(2, 10)]}}
+    systems = {
+        "a": {"x": [Passage(errors=1, tokens=10)], "y": [Passage(errors=9, tokens=10)]},
+        "b": {"x": [Passage(errors=2, tokens=10)]},
+    }
     assert [one.rate for one in rank(systems, {"all": ["x", "y"]})["all"]] == [0.1, 0.2]
 
 

@@ -19,7 +19,7 @@ def doses(count, *, old=15, new=50, reference=True, name="dose", **cells):
 
 def noise(changed, count=200):
     """A suite in which words that were wrong already are now wrong in another way."""
-    return scattered(count=count, wrong=2, change=misspell(1, clips=changed))
+    return scattered(count=count, wrong=2, change=misspell(places=[1], clips=changed))
 
 
 def passes(rows, **tolerance):

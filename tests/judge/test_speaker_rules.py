@@ -48,13 +48,13 @@ def test_voice_tags_in_a_transcripts_text_are_speakers_and_not_words():
 
 def test_a_finding_says_which_words_went_to_whom():
     [finding] = judged_clip("", said(("A", 9), ("B", 5)), said(("A", 14))).findings
-    words = " ".join(made_up_words(5, start=9))
+    words = " ".join(made_up_words(count=5, start=9))
     assert [(cause.old, cause.new) for cause in finding.causes] == [(f"<v B>{words}", f"<v A>{words}")]
 
 
 def test_the_speakers_of_a_finding_go_by_the_snapshots_labels():
     [finding] = judged_clip("", said(("A", 5), ("B", 9)), said(("A", 14))).findings
-    words = " ".join(made_up_words(5))
+    words = " ".join(made_up_words(count=5))
     assert [(cause.old, cause.new) for cause in finding.causes] == [(f"<v A>{words}", f"<v B>{words}")]
 
 

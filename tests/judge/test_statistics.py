@@ -17,5 +17,8 @@ def test_the_paired_test_is_exact(differences):
 
 def test_the_normal_curve_takes_over_smoothly():
     assert chance_of_rise([1] * 112 + [-1] * 90) == pytest.approx(chance_of_rise([1] * 111 + [-1] * 89), abs=0.01)
-    resampled, normal = (interval(Counter({Passage(0, 20): count, Passage(1, 20): 100})) for count in (1900, 1901))
+    resampled, normal = (
+        interval(Counter({Passage(errors=0, tokens=20): count, Passage(errors=1, tokens=20): 100}))
+        for count in (1900, 1901)
+    )
     assert resampled == pytest.approx(normal, abs=0.0001)

@@ -49,7 +49,7 @@ SICK = [
         "an earlier utterance repeated",
         "en",
         LONG,
-        Transcript("good morning", live=Timeline(1, 0, repeated="good morning")),
+        Transcript("good morning", live=Timeline(duration=1, first_word=0, repeated="good morning")),
     ),
     ("another language", "en", LONG, Transcript(LONG, "nl")),
     ("another script", "en", "okay then", "好的"),
@@ -131,7 +131,7 @@ def test_an_accepted_alternative_hides_no_new_flag_or_word_times():
 
     assert passes("send fifty")
     assert not passes(Transcript("send fifty", flags=("truncated",)))
-    assert not passes(Transcript("send fifty", words=(Word("send", 0, 1), Word("fifty", 1, 2))))
+    assert not passes(Transcript("send fifty", words=(Word("send", start=0, end=1), Word("fifty", start=1, end=2))))
 
 
 def test_lost_punctuation_is_no_script_flip():

@@ -33,7 +33,7 @@ def starts_earlier(seconds):
 def test_a_late_passage_fails_and_names_its_words():
     [finding] = judged(late(seconds=1, places=range(290, 300)), words=300).findings
     assert finding.title == "the times of a passage moved"
-    assert finding.causes[0].new.startswith(made_up_words(300)[290])
+    assert finding.causes[0].new.startswith(made_up_words(count=300)[290])
 
 
 def test_a_few_late_words_pass():
@@ -41,7 +41,7 @@ def test_a_few_late_words_pass():
 
 
 def test_a_passage_at_one_instant_fails():
-    result = judged(lambda place, word: Word(word.text, 45, 45) if 100 <= place < 115 else word, words=300)
+    result = judged(lambda place, word: Word(word.text, start=45, end=45) if 100 <= place < 115 else word, words=300)
     assert titles(result) == {"the times of a passage moved"}
 
 

@@ -34,7 +34,7 @@ def compared(rows, **tolerance):
 
 def long_clip(name, *, swap, at, small_changes=(), start=0):
     """A clip of 600 words, with one word swapped and a letter added to some others."""
-    old = made_up_words(600, start)
+    old = made_up_words(count=600, start=start)
     new = [word + "y" if place in small_changes else word for place, word in enumerate(old)]
     old[at], new[at] = swap
     return Clip(name, text=" ".join(old), language="en"), " ".join(old), " ".join(new)
@@ -43,9 +43,9 @@ def long_clip(name, *, swap, at, small_changes=(), start=0):
 @cache
 def amid_scatter(*doses):
     """Each dose is a clip in which one number changes."""
-    rows = scattered(600, wrong=2, change=misspell(1, clips=150))
+    rows = scattered(count=600, wrong=2, change=misspell(places=[1], clips=150))
     for number, (old, new) in enumerate(doses):
-        words = " ".join(made_up_words(12, start=20_000 + 12 * number))
+        words = " ".join(made_up_words(count=12, start=20_000 + 12 * number))
         rows.append(
             (Clip(f"dose{number}", text=f"{words} {old} mg", language="en"), f"{words} {old} mg", f"{words} {new} mg")
         )
@@ -100,7 +100,7 @@ def test_a_repeated_fault_carries_its_word_and_its_examples_show_it():
     ],
 )
 def test_a_fault_that_hits_other_words_each_time_carries_them(change, told):
-    findings = state_of(scattered(12, change=change)).result.sets[WHOLE].findings
+    findings = state_of(scattered(count=12, change=change)).result.sets[WHOLE].findings
     (finding,) = [one for one in findings if one.rule == "repeated_fault"]
     assert len(finding.causes) == 12
     assert told in phrases.changed_words(finding)
@@ -169,7 +169,7 @@ def test_a_comment_lists_the_changed_numbers_of_clips_that_it_has_no_room_to_sho
 
 
 def test_a_rate_says_what_it_covers_when_that_is_not_all():
-    rows = suite(5, changed=0) + suite(45, changed=0, reference="", who="x")
+    rows = suite(count=5, changed=0) + suite(count=45, changed=0, reference="", who="x")
     assert verdict(pending_section(state_of(rows).result)) == [
         "No transcript changed in 50 clips. The error rate is 0.0%, in the 5 of 50 clips with a reference."
     ]
@@ -177,14 +177,14 @@ def test_a_rate_says_what_it_covers_when_that_is_not_all():
 
 def test_clips_that_got_better_are_counted_apart():
     right, wrong = f"{LONG} at 15", f"{LONG} at 50"
-    rows = suite(2, changed=2, old=right, new=wrong, reference=right, who="a")
-    rows += suite(1, changed=1, old=wrong, new=right, reference=right, who="b")
+    rows = suite(count=2, changed=2, old=right, new=wrong, reference=right, who="a")
+    rows += suite(count=1, changed=1, old=wrong, new=right, reference=right, who="b")
     assert "2 clips got worse, and 1 got better." in verdict(pending_section(state_of(rows).result))
 
 
 @pytest.mark.parametrize("form", ["pytest", "terminal"])
 def test_rule_names_and_statistics_are_kept_for_the_detail_view(form):
-    comparison = compared(suite(12, changed=12))
+    comparison = compared(suite(count=12, changed=12))
     for jargon in ("error_rise", "p = ", "95% interval"):
         assert jargon not in FORMATS[form](comparison)
         assert jargon not in markdown.render(comparison).partition("<summary>Rules and statistics")[0]
@@ -196,7 +196,7 @@ def test_a_comment_from_ci_links_to_the_report_and_says_how_to_accept_without_th
     monkeypatch.setenv("GITHUB_SERVER_URL", "https://git.example.com")
     monkeypatch.setenv("GITHUB_REPOSITORY", "team/asr")
     monkeypatch.setenv("GITHUB_RUN_ID", "42")
-    comment = markdown.render(compared(suite(12, changed=12)))
+    comment = markdown.render(compared(suite(count=12, changed=12)))
     assert "(https://git.example.com/team/asr/actions/runs/42)" in comment
     assert "`dvc pull`, `dvc repro` and `pytest`" in comment
     assert "`gh run download 42 --name asrsnap --dir ../ci-run`, and run `asrsnap accept --from ../ci-run`" in comment

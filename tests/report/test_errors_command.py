@@ -47,11 +47,12 @@ def test_a_stale_run_gives_way_to_the_snapshots(quick):
 
 def test_slices_and_the_number_of_rows_can_be_chosen(quick):
     output = two_models(quick)("asrsnap errors small --slice ward --top 1")
-    assert "Commonest confusions (1 of 2)" in output and "sails" not in output
+    assert "Commonest confusions (1 of 2)" in output
+    assert "sails" not in output
 
 
 def test_nothing_to_count_is_an_error_that_says_why(quick):
     quick.from_files({"a": ""})
-    assert "No clip has a reference" in quick("asrsnap errors", 2)
+    assert "No clip has a reference" in quick("asrsnap errors", status=2)
     quick.clips([{"id": "b", "text": "hello"}])
-    assert "neither a fresh run nor snapshots" in quick("asrsnap errors", 2)
+    assert "neither a fresh run nor snapshots" in quick("asrsnap errors", status=2)

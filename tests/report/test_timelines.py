@@ -19,7 +19,8 @@ def test_each_word_has_a_row_with_its_time_on_each_side():
     data = timeline_data(judged_clip("", OLD, NEW))
     assert data["rows"] == [("send", 0.5, 1), ("the", 1, None), ("a", None, 2), ("boxes", 1.5, 2)]
     assert data["takenBack"] == {"old": {"count": 0, "words": ()}, "new": {"count": 1, "words": (("sand", 0.4, 1),)}}
-    assert data["open"] and not timeline_data(judged_clip("", OLD, OLD))["open"]
+    assert data["open"]
+    assert not timeline_data(judged_clip("", OLD, OLD))["open"]
 
 
 def test_a_side_that_is_not_live_has_no_marks():
