@@ -15,8 +15,8 @@ from asrsnap.files import find_root
 from asrsnap.gate.state import ModelState, load_states
 from asrsnap.gate.update import refusal
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, Kind, SetResult
+from asrsnap.plugin.gate_key import GateKey
 from asrsnap.plugin.guard import require_typed_options
-from asrsnap.plugin.outcomes import GateKey
 from asrsnap.plugin.update import STATES, adds_new, may_prune
 from asrsnap.private import LEFT_OUT, hides_speech, message_of
 from asrsnap.project import NO_CLIPS, Project, find_project

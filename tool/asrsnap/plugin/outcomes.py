@@ -2,23 +2,16 @@
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pytest
 
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import GATE_FILE
+from asrsnap.plugin.gate_key import GateKey
 from asrsnap.plugin.guard import expects_whole_gate, passed_over, require_typed_options
 
 _LOOKS_FINE = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
-
-
-class GateKey(NamedTuple):
-    """Which of a project's tests this is."""
-
-    model: str
-    is_set: bool  # the test of a slice or of all clips, and not of one clip
-    name: str  # of the clip or the set
 
 
 class Outcomes:

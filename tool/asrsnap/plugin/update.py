@@ -9,7 +9,7 @@ import pytest
 from asrsnap.gate.state import ModelState, load_states
 from asrsnap.gate.update import Choice, device_note, plan_update, write_updates
 from asrsnap.judge.results import Kind
-from asrsnap.plugin.outcomes import GateKey
+from asrsnap.plugin.gate_key import GateKey
 from asrsnap.private import LEFT_OUT, hides_speech
 from asrsnap.project import Project
 from asrsnap.report.summary import ReportSection, pending_section, verdict
