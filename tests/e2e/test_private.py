@@ -189,6 +189,14 @@ def test_what_a_model_prints_stays_out_of_the_log(project):
     assert "fifty" in project.read(".asrsnap/ci.log")
 
 
+def test_bench_shows_its_figures_in_ci(private):
+    private.listening(["quillfeather"])
+    private.params(bench={"repeats": 7, "seconds": 0, "worse_by": 1000})
+    log = private("asrsnap bench --against main", CI="true")
+    assert "latency_median" in log
+    assert leaks(log) == []
+
+
 def test_a_project_moves_over_once_nothing_would_leak(tmp_path):
     project = new_project(tmp_path, "--ci", "github")
     assert "uploads or caches transcripts" in project("asrsnap init --private", status=2)

@@ -3,13 +3,16 @@
 import json
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
 from asrsnap.bench import verdict
 from asrsnap.bench.revision import checked_out
+from asrsnap.commands.ci_log import publish
 from asrsnap.commands.shared import COULD_NOT_JUDGE, GATE_FAILED, format_option, here, listening_models, say
 from asrsnap.errors import AsrsnapError
+from asrsnap.private import hides_speech
 from asrsnap.programs import find_commit
 from asrsnap.project import Project
 from asrsnap.records.bench import BenchResult
@@ -38,7 +41,9 @@ def bench(models: tuple[str, ...], update: bool, against: str | None, form: str)
     for result in timed:
         results.append(result)
         if form == "terminal":
-            click.echo("\n".join(bench_lines(result)))
+            # A failed request is counted under the model's own words for it, which may quote speech.
+            shown = replace(result, errors={}) if hides_speech(project.root) else result
+            publish("\n".join(bench_lines(shown)))
     passed = all(result.passed for result in results)
     if form == "json":
         click.echo(json.dumps({"passed": passed, "models": {one.model: bench_as_json(one) for one in results}}))
