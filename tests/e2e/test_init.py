@@ -85,6 +85,22 @@ def test_the_workflows_steps_run_for_a_project_in_a_subfolder(repository, tmp_pa
     assert sorted(path.name for path in uploaded.iterdir()) == ["comment.md", "main.jsonl", "report.html"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the workflow's steps are for bash")
+def test_the_workflow_gates_a_push_on_the_smoke_clips(repository, tmp_path):
+    project = QuickProject(repository.root)
+    project("asrsnap init --no-dvc --engine file --source main.jsonl --ci github")
+    project.from_files({"a": "send fifty boxes", "b": "send ten boxes"})
+    project("asrsnap pick 1")
+    project.accept().commit()
+    job = parse_yaml(project.read(".github/workflows/asrsnap.yml"), "")["jobs"]["gate"]
+    scripts = {step.get("name"): ["bash", "-eo", "pipefail", "-c", step.get("run")] for step in job["steps"]}
+    project(scripts["Transcribe"], SMOKE="true", GITHUB_ENV=str(tmp_path / "env"))
+    passed_on = dict(line.split("=", 1) for line in (tmp_path / "env").read_text("utf-8").splitlines())
+    assert "only 1 of 2 clips" in project(scripts["Gate"], **passed_on)
+    project(scripts["Report"], AUDIO_MB="0", BASE="", GITHUB_STEP_SUMMARY=str(tmp_path / "summary"), **passed_on)
+    assert "only some clips were compared" in (tmp_path / "summary").read_text("utf-8")
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_the_workflows_pass_actionlint(repository):
     (repository.root / "my asr").mkdir()

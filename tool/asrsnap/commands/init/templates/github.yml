@@ -100,7 +100,7 @@ jobs:
           slices=$(CI=false asrsnap slices 2> /dev/null || true)
 #end
           if [ "$SMOKE" = true ] && grep -q '^tags=smoke ' <<< "$slices"; then
-            echo "PYTEST_ADDOPTS=--asrsnap-slice=tags=smoke" >> "$GITHUB_ENV"
+            echo "GATE_SLICE=tags=smoke" >> "$GITHUB_ENV"
             asrsnap run --slice tags=smoke
           elif [ -f corpus.dvc ]; then
             dvc repro asrsnap-report
@@ -129,7 +129,7 @@ jobs:
 #end
       - name: Gate
         id: gate
-        run: pytest tests/test_asrsnap.py
+        run: pytest tests/test_asrsnap.py ${GATE_SLICE:+"--asrsnap-slice=$GATE_SLICE"}
       - name: Speed
         # A runner's speed drifts, so each model is timed in turns with the one that the pull request started from.
         # This takes many runs of the model, so it waits until params.yaml has `bench:` or a baseline is committed.
