@@ -93,3 +93,12 @@ def test_true_is_the_default(setting):
 @pytest.mark.parametrize("off", [None, False])
 def test_null_and_false_both_turn_a_rule_off(off):
     assert not rules_broken(f"{LONG} at 5", f"{LONG} at 5", f"{LONG} at 9", numbers=off, no_symptoms=off)
+
+
+def test_null_turns_off_a_setting_that_several_rules_share():
+    assert Tolerance(keywords=None).keywords is None
+
+
+def test_false_is_never_read_as_zero():
+    with pytest.raises(ValueError, match="collar"):
+        Tolerance(collar=False)

@@ -59,8 +59,12 @@ class Rule:
         for key, parameter in self._parameters.items():
             default = None if parameter.default is parameter.empty else parameter.default
             annotation = parameter.annotation
-            if parameter.kind != parameter.KEYWORD_ONLY:
-                annotation = bool | None if annotation is bool else Annotated[annotation | None, switch(default)]
+            if annotation is bool:
+                annotation = bool | None
+            elif parameter.kind != parameter.KEYWORD_ONLY:
+                annotation = Annotated[annotation | None, switch(default)]
+            elif isinstance(default, int | float):
+                annotation = Annotated[annotation, switch(default)]
             settings[key] = (annotation, default)
         return settings
 
