@@ -130,3 +130,49 @@ def test_compare_takes_a_preset_and_ids_that_are_numbers():
 def test_compare_refuses_what_it_could_not_judge(arguments, cause):
     with pytest.raises(asrsnap.AsrsnapError, match=cause):
         asrsnap.compare(**{"old": SAID, "new": SAID} | arguments)
+
+
+@pytest.mark.parametrize("output", ["said.csv", "old/dose.txt", "new/../new/story.txt"])
+def test_a_report_never_replaces_what_was_compared(folder, output):
+    before = folder.read(output)
+    assert "would replace" in folder.call(f"asrsnap diff old new --references said.csv -o {output}", status=2)
+    assert folder.read(output) == before
+
+
+@pytest.mark.parametrize("output", ["clips.csv", "params.yaml", "main.jsonl", "snapshots/main/model.json"])
+@pytest.mark.parametrize("command", ["diff", "errors"])
+def test_a_report_never_replaces_a_file_of_the_project(quick, command, output):
+    quick.from_files(SAID).accept()
+    assert "would replace" in quick(f"asrsnap {command} --output {output}", status=2)
+
+
+def test_a_report_replaces_an_earlier_one(folder):
+    folder.call("asrsnap diff old same -o report.json")
+    folder.call("asrsnap diff old new -o report.json")
+    assert not json.loads(folder.read("report.json"))["passed"]
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_line_endings_are_no_change(folder, ending):
+    for number in range(30):
+        folder.write(f"old/{number}.txt", "Send the boxes.\nLock the barn.\n")
+        (folder.root / f"same/{number}.txt").write_bytes(f"Send the boxes.{ending}Lock the barn.{ending}".encode())
+    assert "the same transcripts for 32 clips" in folder.call("asrsnap diff old same --exit-code")
+
+
+def test_a_file_that_may_be_a_clips_only_transcript_is_named_if_it_is_not_read(folder):
+    for name in ("call.tsv", "dose.tsv", "other.wav"):
+        folder.write(f"same/{name}", "start\tend\ttext\n")
+    assert "does not read: same/call.tsv." in folder.call("asrsnap diff old same").replace("\\", "/")
+
+
+def test_ids_that_look_like_words_are_known_from_the_other_file(folder):
+    folder.write("text", "alice take it\nbob leave it\n")
+    folder.write("heard.txt", "bob leave it\nalice take it\n")
+    assert json.loads(folder.call("asrsnap score text heard.txt --format json"))["errors"] == 0
+
+
+@pytest.mark.parametrize("argument", [{"keywords": [1]}, {"language": 3}])
+def test_an_argument_that_is_no_text_is_named(argument):
+    with pytest.raises(asrsnap.AsrsnapError, match="should be a string"):
+        asrsnap.compare(SAID, SAID, **argument)

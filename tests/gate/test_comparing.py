@@ -112,3 +112,12 @@ def test_a_report_is_normalized_as_the_sides_were_judged(quick, tmp_path):
     base = shutil.copytree(quick.from_files(GOOD).root, tmp_path / "base")
     quick.params(normalizer={"drop_fillers": True})
     assert not compared(quick, "snapshots", base).style.drop_fillers
+
+
+def test_a_project_without_dvc_is_given_no_dvc_command(quick):
+    quick.from_files({"a": "send fifty boxes"}).accept()
+    quick.say({"a": "send fifteen boxes"})
+    quick("asrsnap run")
+    comment = quick("asrsnap diff --format markdown")
+    assert "`asrsnap run` and `pytest`" in comment
+    assert "dvc" not in comment

@@ -47,7 +47,7 @@ def score(
     options = NormalizerOptions(
         name=normalizer,
         drop_fillers=drop_fillers,
-        equivalences=tuple(_phrases("each group of equivalences", group) for group in equivalences),
+        equivalences=tuple(_phrases("a group of equivalences", group) for group in equivalences),
     )
     own_keywords = _phrases("keywords", keywords)
     return measure(Attempt(reference, Transcript(transcript), _normalizer(options, language), own_keywords))
@@ -108,7 +108,7 @@ def compare(
 
     result = judge_transcripts(
         "new",
-        [Clip(clip, text=said.get(clip, "").strip(), language=language_code(language)) for clip in before],
+        [Clip(clip, text=said.get(clip, "").strip(), language=_language(language)) for clip in before],
         old={clip: Transcript(text) for clip, text in before.items()},
         new={clip: Transcript(text) for clip, text in after.items()},
         style=NormalizerOptions(keywords=frozenset(_phrases("keywords", keywords))),
@@ -159,11 +159,19 @@ def _require_text(name: str, value: object) -> None:
 def _phrases(name: str, phrases: Iterable[str]) -> tuple[str, ...]:
     if isinstance(phrases, str) and phrases:  # it would be read letter by letter
         raise AsrsnapError(f"{name} should be a list, found the string {quoted(phrases)}. Put it in brackets.")
-    return tuple(phrases)
+    listed = tuple(phrases)
+    for phrase in listed:
+        _require_text(f"each of {name}", phrase)
+    return listed
+
+
+def _language(written: str) -> str:
+    _require_text("language", written)
+    return language_code(written)
 
 
 def _normalizer(options: NormalizerOptions, language: str) -> Normalizer:
     if options.name not in NORMALIZER_NAMES:
         hint = suggestion(options.name, NORMALIZER_NAMES)
         raise AsrsnapError(f"normalizer {quoted(options.name)} is unknown. {hint}")
-    return normalizer_for(options, language_code(language))
+    return normalizer_for(options, _language(language))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from asrsnap.corpus.manifest import as_on_disk, clips_of, parse_manifest
 from asrsnap.errors import AsrsnapError
-from asrsnap.files import find_root, read_text, state_folder
+from asrsnap.files import STATE_FOLDER, find_root, read_text, state_folder
 from asrsnap.private import exposure_warning, is_private, require_current
 from asrsnap.programs import git_entries
 from asrsnap.records.clip import Clip, slices_of
@@ -17,6 +17,7 @@ from asrsnap.transactions import recover
 from asrsnap.wording import quoted, suggestion
 
 NO_CLIPS = "clips.csv has no clips. Add some with `asrsnap add PATH`."
+_OWN_FILES = ("clips.csv", "params.yaml", "dvc.yaml", "dvc.lock", "corpus", "snapshots", f"{STATE_FOLDER}/runs")
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,21 @@ class Project:
         """In a private project, a warning of the user's own files of transcripts or names that git would take."""
         if not is_private(self.root):
             return []
-        sources = [model.source for model in self.settings.models.values() if model.engine == "file"]
-        sources.append(parse_yaml(read_text(self.root / "params.yaml"), "params.yaml").get("keyword_file"))
-        sources += git_entries(
+        of_fixtures = git_entries(
             self.root, "ls-files", "-z", "-c", "-o", "--exclude-standard", "*__snapshots__/*.transcript"
         )
-        return exposure_warning(self.root, [self.root / name for name in sources if name])
+        return exposure_warning(self.root, [self.root / name for name in (*self._named_texts(), *of_fixtures)])
+
+    def own_files(self) -> list[Path]:
+        """The files and folders that make up the project."""
+        named = self._named_texts() if (self.root / "params.yaml").exists() else []
+        return [*(self.root / name for name in (*_OWN_FILES, *named)), *self.root.glob("*.dvc")]
+
+    def _named_texts(self) -> list[str]:
+        """The files of transcripts or keywords that params.yaml names."""
+        names = [model.source for model in self.settings.models.values() if model.engine == "file"]
+        names.append(parse_yaml(read_text(self.root / "params.yaml"), "params.yaml").get("keyword_file"))
+        return [name for name in names if name]
 
     def require_clips(self) -> None:
         if not self.clips:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from asrsnap.commands.shared import (
     output_option,
     slice_option,
 )
+from asrsnap.corpus.transcripts import output_files, unread_files
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import find_root
 from asrsnap.judge.model import judge_transcripts
@@ -32,7 +34,7 @@ from asrsnap.records.clip import Clip, select
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.report import json, markdown, terminal
 from asrsnap.settings import environment_notes, overrides
-from asrsnap.wording import plural, quoted
+from asrsnap.wording import a_few, plural, printable, quoted
 
 
 class SavedOptions(NamedTuple):
@@ -108,11 +110,13 @@ def diff(
         counts_only |= is_private(root)  # Markdown is made to be posted
         form = "markdown" if hides_speech(root) else form
     project = None
+    made_from: Iterable[Path] = filter(Path.is_file, map(Path, sides))
     if any(saved_options.values()) or _are_saved_transcripts(sides, root):
         if len(sides) < 2 or models:
             raise click.UsageError("to compare saved transcripts, give two files or folders and no --model.")
         old, new = (Path(str(EXISTING.convert(side, None, None))) for side in sides)
         comparison = _compare_saved(old, new, SavedOptions(**saved_options), slices=slices, preset=preset)
+        made_from = _files_of([old, new, saved_options["references"], saved_options["keyword_file"]])
     else:
         from asrsnap.gate.compare import compare  # slow to import
 
@@ -136,11 +140,16 @@ def diff(
     if form == "markdown" and counts_only and not output:
         publish(text.removesuffix("\n"))
     else:
-        emit(text, output)
+        emit(text, output, made_from=made_from)
     if not comparison.judged:
         sys.exit(COULD_NOT_JUDGE)
     if exit_code and not comparison.passed:
         sys.exit(COULD_NOT_JUDGE if comparison.rests_on_damage else GATE_FAILED)
+
+
+def _files_of(given: list[Path | None]) -> Iterator[Path]:
+    for path in filter(None, given):
+        yield from output_files(path) if path.is_dir() else [path]
 
 
 def _are_saved_transcripts(sides: tuple[str, ...], root: Path | None) -> bool:
@@ -179,5 +188,7 @@ def _compare_saved(
     notes = environment_notes()
     if unused := references.keys() - old.keys():
         notes.append(f"Neither side has a transcript for {plural(len(unused), 'reference')}.")
+    if unread := [printable(str(file)) for side in (old_path, new_path) for file in unread_files(side)]:
+        notes.append(f"Not compared, for a suffix that asrsnap does not read: {a_few(unread)}.")
     result = replace(result, is_partial=bool(unused) or len(clips) < len(old))
     return Comparison(str(old_path), str(new_path), {result.name: result}, style, notes=notes)

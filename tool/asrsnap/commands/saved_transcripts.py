@@ -75,6 +75,8 @@ def require_ids(path: Path, transcripts: Collection[str], needed: Collection[str
         return
     if holds_runs(path):
         fix = "Run the model on these clips too, or take them out of the references."
+    elif path.is_dir():
+        fix = "If nothing was recognized, save an empty .txt file."
     else:
         fix = "If nothing was recognized, list the id with empty text."
     raise AsrsnapError(f"{path} has no transcript for {plural(len(missing), 'id')}:\n{listing(missing)}\n{fix}")

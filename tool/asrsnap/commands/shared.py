@@ -1,12 +1,14 @@
 """What the commands have in common."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from asrsnap.errors import AsrsnapError
 from asrsnap.files import find_root, write_text
 from asrsnap.private import exposure_warning
 
@@ -64,14 +66,26 @@ def say(line: str) -> None:
     click.echo(line, err=True)
 
 
-def emit(text: str, output: Path | None = None) -> None:
-    """Write a report to a file, or else to standard output."""
+def emit(text: str, output: Path | None = None, *, made_from: Iterable[Path] = ()) -> None:
+    """Write a report to a file, or else to standard output. It never takes the place of a file that is read."""
     if output:
+        target = output.resolve()
+        inputs = chain(made_from, _own_files(target.parent))
+        if target.is_file() and any(target.is_relative_to(path.resolve()) for path in inputs):
+            raise AsrsnapError(f"--output {output} would replace a file that asrsnap reads. Choose another name.")
         write_text(output, text)
         say(f"Wrote {output}")
         warn_of_exposure(output)
     else:
         click.echo(text, nl=False)
+
+
+def _own_files(folder: Path) -> Iterator[Path]:
+    """The files and folders of the project that holds this folder, and of the one that the command was started in."""
+    from asrsnap.project import Project
+
+    for root in filter(None, {find_root(folder), find_root(Path.cwd())}):
+        yield from Project(root).own_files()
 
 
 def warn_of_exposure(*paths: Path | None) -> None:

@@ -41,7 +41,7 @@ def filled_lines(lines: Sequence[str]) -> list[Line]:
     return [Line(number, line.rstrip("\n")) for number, line in enumerate(lines, 1) if line.strip()]
 
 
-def parse_list(text: str, place: str) -> list[Listed] | None:
+def parse_list(text: str, place: str, *, known_ids: Sequence[str] = ()) -> list[Listed] | None:
     """Texts by id, for scoring: TRN, tab-separated or Kaldi's. None for prose, whose lines have no ids."""
     lines = filled_lines(split_footer(split_lines(text))[0])
     if _is_trn(lines, place):
@@ -51,7 +51,9 @@ def parse_list(text: str, place: str) -> list[Listed] | None:
     entries = [_split_at_space(line) for line in lines]
     if entries and all(_ROW.match(entry.id) for entry in entries):
         raise AsrsnapError(f"{place}, line {lines[0].number}: put a tab or a space after each id. {_NEEDS_A_HEADER}")
-    return entries if _is_named_as_kaldi(place) or _are_ids([entry.id for entry in entries]) else None
+    first_words = [entry.id for entry in entries]
+    are_known = len(first_words) > 1 and set(first_words) == set(known_ids)
+    return entries if are_known or _is_named_as_kaldi(place) or _are_ids(first_words) else None
 
 
 def parse_named(text: str, place: str) -> list[Listed]:

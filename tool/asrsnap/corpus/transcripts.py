@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from asrsnap.audio.suffixes import without_audio_suffix
+from asrsnap.audio.suffixes import is_audio_name, without_audio_suffix
 from asrsnap.corpus.jsonlines import is_json, parse_json, parse_objects, require_unicode
 from asrsnap.corpus.services import ReportedError, transcript_of
 from asrsnap.corpus.subtitles import (
@@ -126,7 +126,7 @@ def read_saved(path: Path, place: str, ids: Sequence[str] = (), *, are_reference
     if not is_json(text) and (cues := parse_cues(text, place)) is not None:
         return _by_recording(cues, canonical(path.stem), ids)
     rows = _rows_in(text, place)
-    if rows is None and not is_json(text) and (entries := parse_list(text, place)):
+    if rows is None and not is_json(text) and (entries := parse_list(text, place, known_ids=ids)):
         rows = {entry.line: {"id": entry.id, "text": entry.text} for entry in entries}
     if rows is not None:
         return _by_id(rows, place, are_references)
@@ -142,7 +142,7 @@ def parse_output(text: str, place: str) -> Transcript:
         cues = parse_cues(text, place)
         if cues and len({cue.recording for cue in cues}) > 1:
             raise AsrsnapError(f"{place} holds several recordings. Keep one in each file, or name the file itself.")
-        return Transcript(text.strip()) if cues is None else transcript_of_cues(cues)
+        return Transcript("".join(split_lines(text)).strip()) if cues is None else transcript_of_cues(cues)
     reply = parse_json(text, place)
     if is_saved_json and reply == {}:
         return Transcript("")  # Google's first API, for no speech
@@ -171,6 +171,13 @@ def output_files(folder: Path) -> list[Path]:
     if len(files) > MAX_ROWS:
         raise AsrsnapError(f"{printable(str(folder))} is over the limit of {MAX_ROWS:,} files.")
     return files
+
+
+def unread_files(folder: Path) -> list[Path]:
+    """A folder's files that may be a clip's only transcript, and are not read for their suffix."""
+    files = visible_files(folder)
+    read = {path.with_suffix("") for path in files if path.suffix.lower() in _OUTPUT_SUFFIXES}
+    return [path for path in files if path.with_suffix("") not in read and not is_audio_name(path)]
 
 
 def files_by_id(folder: Path) -> dict[str, list[Path]]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from asrsnap.bench.rule import judge_figures, machine_drift
 from asrsnap.bench.verdict import last_results
 from asrsnap.corpus.manifest import cells_of
+from asrsnap.corpus.tracking import uses_dvc
 from asrsnap.errors import AsrsnapError
 from asrsnap.gate.sides import RUN, SNAPSHOTS, Source, as_new_side, as_old_side, parse_side, parse_sides
 from asrsnap.gate.state import ModelState, load_states, run_new_side, state_of
@@ -76,6 +77,7 @@ def _pending(project: Project, *, models: Sequence[str], slices: Sequence[str], 
         models=results,
         style=project.settings.style,
         pending=True,
+        uses_dvc=uses_dvc(project.root),
         notes=environment_notes(),
         ranking=_ranking(results, project.settings.style),
         benches=[bench for bench in last_results(project) if bench.model in results],
@@ -119,6 +121,7 @@ def _between(
         edits=[] if has_same_files else gate_edits(old, new),
         ranking=_ranking(results, style),
         is_choice=is_choice,
+        uses_dvc=uses_dvc(project.root),
         benches=[bench for bench in benches if bench.model in results],
     )
 

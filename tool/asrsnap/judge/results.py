@@ -360,6 +360,7 @@ class Comparison:
     edits: list[GateEdit] = field(default_factory=list)
     ranking: Ranking = field(default_factory=dict)  # of the models on the new side, if there are several
     is_choice: bool = False  # two models are compared, and nobody asked whether one of them passes
+    uses_dvc: bool = True  # which decides the commands that a reader is given
     benches: list[BenchResult] = field(default_factory=list)
     # When the new side is the working tree's snapshots: those against the run, for the models whose run is fresh.
     fresh_run: "Comparison | None" = None

@@ -88,9 +88,9 @@ def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limi
         yield from _verdict(section, limits)
     yield from (f"- {sentence(note)}" for note in comparison.notes)
     if phrases.anything_to_accept(sections):
-        yield from _what_to_do(limits)
+        yield from _what_to_do(comparison, limits)
     elif _ci_job() and not limits.counts_only:
-        yield from ["", _where_the_report_is()]
+        yield from ["", _where_the_report_is(comparison)]
     yield from _edits(comparison, limits)
     for section in sections:
         yield from _details(section, limits)
@@ -104,12 +104,13 @@ def _icon(sections: Sequence[ReportSection]) -> str:
     return "⚖️" if any(section.is_choice for section in sections) else _ICONS[overall_tone(sections)]
 
 
-def _what_to_do(limits: Limits) -> Iterator[str]:
+def _what_to_do(comparison: Comparison, limits: Limits) -> Iterator[str]:
     """For a teammate who has a fresh clone, and may have neither the audio nor the model."""
     yield from ["", "**What to do**", ""]
     if not limits.counts_only:  # such a project uploads no report
-        yield f"- **Look.** {_where_the_report_is()}"
-    yield "- **Reproduce it.** Check out this branch, and run `dvc pull`, `dvc repro` and `pytest`."
+        yield f"- **Look.** {_where_the_report_is(comparison)}"
+    refresh = "`dvc pull`, `dvc repro`" if comparison.uses_dvc else "`asrsnap run`"
+    yield f"- **Reproduce it.** Check out this branch, and run {refresh} and `pytest`."
     yield f"- **If it is intended,** then run {code(phrases.ACCEPT_ALL)} and commit the snapshots."
     if not limits.counts_only:  # such a project does not upload its run
         run = os.environ.get("GITHUB_RUN_ID", "")
@@ -118,9 +119,11 @@ def _what_to_do(limits: Limits) -> Iterator[str]:
         yield f"- **To accept without the model or the audio,** {fetch}, and run `asrsnap accept --from ../ci-run`."
 
 
-def _where_the_report_is() -> str:
+def _where_the_report_is(comparison: Comparison) -> str:
     if _ci_job():
         return f"The full report is `report.html`, among [the files of this CI run]({quote(_ci_job(), safe=':/%')})."
+    if not comparison.uses_dvc:
+        return "`asrsnap diff --output report.html` writes the full report."
     return "The full report is `.asrsnap/report.html`, which `dvc repro` writes."
 
 

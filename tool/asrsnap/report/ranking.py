@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from asrsnap.judge.ranking import Ranking, Standing
 from asrsnap.wording import a_few, percent
 
-SHARED_RANKS = "Those that chance does not part share a rank."
+SHARED_RANKS = "Those whose gap could be chance share a rank."
 BY_SLICE = "By slice: the rank, the error rate and its 95% interval"
 
 
