@@ -107,7 +107,7 @@ def test_snapshots_that_git_ignores_are_named(quick_repo):
 
 def test_it_stays_out_of_other_projects(tmp_path):
     loaded = "{name for name in sys.modules if name.startswith('asrsnap.')}"
-    plugin = ["plugin", "plugin.fixtures", "plugin.guard", "plugin.outcomes"]
+    plugin = ["plugin", "plugin.fixtures", "plugin.gate_key", "plugin.guard", "plugin.outcomes"]
     allowed = {f"asrsnap.{name}" for name in ("errors", "files", *plugin)}
     (tmp_path / "test_mine.py").write_text(f"import sys\ndef test_mine():\n    assert {loaded} <= {allowed}\n")
     (tmp_path / "clips.csv").write_text("another tool's\n")
