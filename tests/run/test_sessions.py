@@ -57,3 +57,14 @@ def test_new_audio_makes_the_rest_of_its_session_be_heard_again(root):
 def test_a_copy_of_a_clip_is_not_taken_for_it_in_another_place(root):
     write_tone(root / "corpus/c5.wav", 2, seconds=0.05)
     assert texts_of(run_with(remembering(root))) == SESSIONS
+
+
+@pytest.mark.parametrize(("audio", "cause"), [("", "there is no audio"), ("gone.wav", "is not in corpus/")])
+def test_a_clip_without_audio_ends_its_session_and_no_other(quick, root, audio, cause):
+    rows = quick.rows()
+    rows["c1"]["audio"] = audio
+    quick.clips(list(rows.values()))
+    texts = texts_of(run_with(Scripted(root, session_size=3, batch_size=4)))
+    assert cause in texts["c1"]
+    assert texts["c2"] == texts["c3"] == 'session ended: "c1", earlier in the session, has no audio'
+    assert texts["c4"] == "clip c4"

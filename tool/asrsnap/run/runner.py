@@ -192,7 +192,8 @@ class Runner:
 
     def _steps(self, task: Task, ledger: Ledger, output_check: EmptyOutputCheck) -> Generator[None]:
         """Fill the ledger, pausing after the cached results and after each batch."""
-        ledger.record({key: _without_audio(job.clip) for key, job in ledger.pending.items() if not job.audio})
+        unheard = [job for job in ledger.pending.values() if not all(one.audio for one in job.session)]
+        ledger.record({job.key: _without_audio(job) for job in unheard})
         if self._options.cached and not self._header.why_uncached:
             found = look_up(self._cache, ledger.pending, allow_confirmed=self._options.confirm, holds=self._watch.holds)
             self._record(found, ledger, output_check, cached=True)
@@ -272,7 +273,12 @@ def _fingerprint(provenance: Provenance, own_code: str, nudge: str | None) -> st
     return cache_key(json.dumps([model, nudge], sort_keys=True))
 
 
-def _without_audio(clip: Clip) -> Failure:
+def _without_audio(job: Job) -> Failure:
+    """For a job that lacks its own audio, or that of an earlier clip in its session."""
+    clip = job.clip
+    if job.audio:
+        earlier = next(one.clip for one in job.before if not one.audio)
+        return Failure(f"session ended: {quoted(earlier.id)}, earlier in the session, has no audio")
     if not clip.audio:
         return Failure(f"clips.csv, line {clip.line}: there is no audio, and this model needs it. Fill in `audio`")
     return Failure(f"clips.csv, line {clip.line}: audio {quoted(clip.audio)} is not in corpus/. Run `dvc pull`")
