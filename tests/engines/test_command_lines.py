@@ -112,6 +112,11 @@ def test_a_program_behind_a_wrapper_counts(quick):
         ("python clip.wav", {}, "is given no audio"),
         ("python {manifest} {language}", {}, "{language} cannot go with {manifest}"),
         ("env sh -ec 'hear {audio} {context}'", {}, "sh would run a clip's context as code"),
+        ("bash -euo pipefail -c 'hear {audio} {context} | tail -1'", {}, "bash would run a clip's context as code"),
+        ("sh -cx -- 'hear {audio} {context}'", {}, "sh would run a clip's context as code"),
+        ("python -W ignore -c 'hear(\"{context}\")' {audio}", {}, "python would run a clip's context as code"),
+        ("node --eval='hear(\"{context}\")' {audio}", {}, "node would run a clip's context as code"),
+        ("sh -c 'hear {audio}'", {"audio": "original"}, "sh would run the name of a clip's file as code"),
         ("python . {audio}", {}, "names a folder that holds the project"),
         ("python {audio}", {"files": ["gone/"]}, 'nothing matches "gone/"'),
     ],
@@ -119,6 +124,19 @@ def test_a_program_behind_a_wrapper_counts(quick):
 def test_a_line_that_cannot_work_is_refused(quick, source, options, complaint):
     with pytest.raises(AsrsnapError, match=re.escape(complaint)):
         identity(quick, source, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        ("sh -c 'hear {audio} | tail -1'", {}),
+        ("""bash -o pipefail -c 'hear "$1" "$2"' sh {audio} {context}""", {"audio": "original"}),
+        ("python -W ignore hear.py -c {context} {audio}", {}),
+        ("python --runtime node --prompt {context} {audio}", {}),
+    ],
+)
+def test_a_line_that_runs_no_text_of_the_corpus_is_allowed(quick, source, options):
+    assert identity(quick, source, **options).weights
 
 
 @pytest.mark.parametrize("context", ["--log=notes.txt", "-5 degrees", "@options.txt"])

@@ -162,6 +162,8 @@ class CommandEngine(Engine):
         return Recognition(transcript, doubt="" if transcript.text.strip() else _NO_TEXT)
 
     def _check_placeholders(self) -> None:
+        if self.options.audio == "original":
+            self._line.refuse_in_code("{audio}", "the name of a clip's file")
         per_clip = sorted(self._line.placeholders & {"audio", "language", "context"})
         if self.takes_all and per_clip:
             raise self.error("source", f"{{{per_clip[0]}}} cannot go with {{manifest}}, which has it for each clip.")

@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from itertools import pairwise
 from pathlib import Path
 
 from asrsnap.engines.base import Digest, Engine
@@ -20,7 +19,8 @@ _SHELL_OPERATOR = re.compile(r"\|\|?|&&?|;|<|[\d&]?>\S*")
 _WRAPPERS = frozenset({"env", "nice", "numactl", "stdbuf", "taskset", "time", "timeout"})  # they run a later word
 _OPTION_MARKS = ("-", "@")  # many programs read more options from the file that @name names
 _RUNS_CODE = re.compile(r"(ba|da|k|z|fi)?sh|python[\d.]*|perl|ruby|node")
-_CODE_FOLLOWS = re.compile(r"-[a-zA-Z]*[ce]")  # as in `sh -c` and `perl -e`
+_GIVES_CODE = re.compile(r"-[a-zA-Z]*[ceE][a-z]*|--eval(=.*)?", re.DOTALL)  # as in `sh -c` and `perl -e`
+_TAKES_A_VALUE = re.compile(r"-[a-zA-Z]*[oWX]")  # as in `bash -o pipefail` and `python -W ignore`
 _NOT_CONTENT = ("/dev/", "/proc/")  # /dev/stdout is a file whenever the output is redirected to one
 
 
@@ -36,7 +36,7 @@ class CommandLine:
         self._ignored = ignored
         self.words = self._split(line)
         self.placeholders = {name for word in self.words for name in _PLACEHOLDER.findall(word)}
-        self._refuse_context_in_code()
+        self.refuse_in_code("{context}", "a clip's context")
 
     def filled(self, values: Mapping[str, str]) -> list[str]:
         """The words to run. A `{name}` is filled in once, so a value is never split or read as a placeholder.
@@ -49,6 +49,17 @@ class CommandLine:
             became_an_option = word.startswith(_OPTION_MARKS) and not written.startswith(_OPTION_MARKS)
             words.append(f" {word}" if became_an_option else word)
         return words
+
+    def refuse_in_code(self, placeholder: str, meaning: str) -> None:
+        """In `sh -c 'hear {context}'`, the shell would run whatever clips.csv holds."""
+        for place, runner in enumerate(self.words):
+            own = _before_arguments(self.words[place:]) if _RUNS_CODE.fullmatch(Path(runner).name) else []
+            if any(map(_GIVES_CODE.fullmatch, own)) and any(placeholder in word for word in own):
+                raise self._engine.error(
+                    self._key,
+                    f"{printable(runner)} would run {meaning} as code. "
+                    'Give it as an argument, as in: sh -c \'hear "$1" "$2"\' sh {audio} {context}',
+                )
 
     def program(self) -> Path:
         found = find_program(self.words[0], self._engine.root)
@@ -110,21 +121,6 @@ class CommandLine:
         with program.open("rb") as file:
             return file.read(2) == b"#!"
 
-    def _refuse_context_in_code(self) -> None:
-        """In `sh -c 'hear {context}'`, the shell would run whatever clips.csv holds."""
-        runner = ""
-        for before, word in pairwise(self.words):
-            if _RUNS_CODE.fullmatch(Path(before).name):
-                runner = before
-            elif not before.startswith("-"):
-                runner = ""  # a script was named, and the flags after it are its own
-            if runner and _CODE_FOLLOWS.fullmatch(before) and "{context}" in word:
-                raise self._engine.error(
-                    self._key,
-                    f"{printable(runner)} would run a clip's context as code. "
-                    'Give it as an argument, as in: sh -c \'hear "$1" "$2"\' sh {audio} {context}',
-                )
-
     def _split(self, line: str) -> list[str]:
         try:
             words = split_words(line, windows=os.name == "nt")
@@ -140,6 +136,14 @@ class CommandLine:
                     f"{quoted(word)} needs a shell, and none is used. Put the line in a script, and name that.",
                 )
         return words
+
+
+def _before_arguments(words: list[str]) -> list[str]:
+    """An interpreter with its options and its script or code. The flags after those are the script's own."""
+    for place in range(1, len(words)):
+        if not words[place].startswith("-") and not _TAKES_A_VALUE.fullmatch(words[place - 1]):
+            return words[: place + 1]
+    return words
 
 
 def split_words(line: str, *, windows: bool) -> list[str]:
