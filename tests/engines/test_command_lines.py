@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from asrsnap.engines.base import ADDED, Options
 from asrsnap.engines.command_lines import CommandLine, split_words
-from asrsnap.engines.python.dependencies import may_ask_for_names
+from asrsnap.engines.python.dependencies import may_ask_for_names, trace_imports
 from asrsnap.engines.registry import make_engine
 from asrsnap.errors import AsrsnapError
 from asrsnap.files import file_digest
@@ -119,6 +119,8 @@ def test_a_program_behind_a_wrapper_counts(quick):
         ("sh -c 'hear {audio}'", {"audio": "original"}, "sh would run the name of a clip's file as code"),
         ("python . {audio}", {}, "names a folder that holds the project"),
         ("python {audio}", {"files": ["gone/"]}, 'nothing matches "gone/"'),
+        ("python {audio}", {"files": ["models/**.bin"]}, '"models/**.bin"'),
+        ("python {audio}", {"files": ["."]}, '"." names a folder that holds the project'),
     ],
 )
 def test_a_line_that_cannot_work_is_refused(quick, source, options, complaint):
@@ -211,3 +213,8 @@ def test_an_added_option_is_recorded_only_when_it_is_set():
 def test_a_clips_name_stays_out_of_the_key_only_for_a_function_that_plainly_lacks_it(quick, code, may):
     quick.write("mine.py", code)
     assert may_ask_for_names("mine:hear", quick.root) == may
+
+
+def test_the_program_that_runs_the_gate_is_none_of_a_functions_imports(quick):
+    quick.write("mine.py", "import __main__  # where a pickle looks for its classes")
+    assert trace_imports("mine", quick.root) == ({quick.root / "mine.py"}, set())

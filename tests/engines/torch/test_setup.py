@@ -98,9 +98,10 @@ def test_weights_behind_a_linked_folder_are_part_of_the_fingerprint(tmp_path):
     assert len(fingerprints) == 2
 
 
-def test_a_source_that_is_neither_a_folder_nor_a_hub_id(tmp_path):
+@pytest.mark.parametrize("source", ["../no/such/folder", "~models/whisper"])
+def test_a_source_that_is_neither_a_folder_nor_a_hub_id(tmp_path, source):
     with pytest.raises(AsrsnapError, match="neither a folder nor a hub id"):
-        Checkpoint(source="../no/such/folder", revision=None, root=tmp_path, place="here").folder()
+        Checkpoint(source=source, revision=None, root=tmp_path, place="here").folder()
 
 
 def test_a_hub_model_with_no_config_is_taken_for_an_adapter(tmp_path, monkeypatch):

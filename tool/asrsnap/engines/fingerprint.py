@@ -93,9 +93,15 @@ def listed_files(engine: Engine, patterns: Sequence[str]) -> list[Path]:
     for pattern in patterns:
         named = engine.root / pattern
         start = Path(named.anchor) if Path(pattern).is_absolute() else engine.root
-        paths = [named] if named.exists() else list(start.glob(pattern.removeprefix(Path(pattern).anchor)))
+        try:
+            paths = [named] if named.exists() else list(start.glob(pattern.removeprefix(Path(pattern).anchor)))
+        except ValueError:  # as for `**.bin`, which from Python 3.13 on is taken for `*.bin`
+            raise engine.error("options.files", f"{quoted(pattern)} is no glob. Write one like **/*.bin.") from None
         if not paths:
             raise engine.error("options.files", f"nothing matches {quoted(pattern)}.")
+        if any(holds_project(path, engine.root) for path in paths if path.is_dir()):
+            complaint = f"{quoted(pattern)} names a folder that holds the project, so it changes with every run."
+            raise engine.error("options.files", f"{complaint} List the model's own files.")
         files += [file for path in paths for file in files_at(path, hidden=True)]
     return files
 

@@ -45,7 +45,7 @@ def trace_imports(module: str, root: Path) -> Imports:
     while pending:
         name = pending.pop()
         top = name.partition(".")[0]
-        if name in seen or top in ("", "asrsnap"):
+        if name in seen or top in ("", "asrsnap", "__main__"):
             continue
         seen.add(name)
         if top not in homes:

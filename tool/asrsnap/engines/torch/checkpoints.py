@@ -1,6 +1,7 @@
 """Finding a checkpoint, in a folder or on the Hugging Face hub, and telling which one it is."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,12 +42,16 @@ class Checkpoint:
     place: str  # where params.yaml names it
 
     @property
+    def _path(self) -> Path:
+        return Path(os.path.expanduser(self.source))  # noqa: PTH111 - Path.expanduser raises for an unknown user
+
+    @property
     def _local_folder(self) -> Path:
-        return self.root / Path(self.source).expanduser()
+        return self.root / self._path
 
     def project_files(self) -> list[Path]:
         """Its files, if it is a folder that is named relative to the project."""
-        if self._local_folder.is_dir() and not Path(self.source).expanduser().is_absolute():
+        if self._local_folder.is_dir() and not self._path.is_absolute():
             return files_at(self._local_folder)
         return []
 
