@@ -224,7 +224,8 @@ import pathlib, time
 from asrsnap.engines.children import Child, scratch_folder
 stubborn = "import os, signal, time; signal.signal(15, signal.SIG_IGN); os.setsid(); os.fork()"
 stubborn += "; print(flush=True); time.sleep(600)"
-with scratch_folder(pathlib.Path()), Child(["python", "-S", "-c", stubborn], folder=pathlib.Path()):
+with scratch_folder(pathlib.Path()):
+    child = Child(["python", "-S", "-c", stubborn], folder=pathlib.Path())
     time.sleep(600)
 """
 

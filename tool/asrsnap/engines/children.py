@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-from typing import IO, Any, Self
+from typing import IO, Any
 
 import psutil
 
@@ -98,12 +98,6 @@ class Child:
         if -status in set(signal.Signals):
             return f"signal {signal.Signals(-status).name}"
         return f"exit status {status}"
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
 
     def _end_guard(self) -> None:
         guard, self._guard = self._guard, None

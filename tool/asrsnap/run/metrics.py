@@ -1,6 +1,5 @@
 """metrics/: totals for `dvc metrics diff` and `dvc plots`. The gate never reads them."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -14,7 +13,7 @@ from asrsnap.records.clip import Clip, slices_of
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.run import Run
 from asrsnap.records.transcript import Transcript
-from asrsnap.run.cache import Cache, open_cache
+from asrsnap.run.cache import Cache, cache_key, open_cache
 from asrsnap.scoring.metrics import Attempt, Score, measure, measure_all, total_score
 from asrsnap.scoring.normalizer import normalizer_for
 from asrsnap.transactions import transaction
@@ -57,7 +56,7 @@ def _totals(project: Project, run: Run, cache: Cache) -> dict[str, Any]:
         asdict(style),
         [(transcript.text, transcript.language, transcript.turns) for transcript in transcripts.values()],
     ]
-    key = "metrics " + hashlib.sha256(json.dumps(basis, default=sorted).encode()).hexdigest()
+    key = "metrics " + cache_key(json.dumps(basis, default=sorted))
     known = cache.get([key])
     if not known:
         by_slice = _scores_by_slice(project.clips, transcripts, style)
