@@ -9,11 +9,12 @@ from asrsnap.judge.results import WHOLE, Waiver
 from asrsnap.records.clip import Clip
 from asrsnap.records.normalizer import NormalizerOptions
 from asrsnap.records.snapshot import NoiseFloor
-from asrsnap.records.transcript import Recognition, Telemetry, Transcript
+from asrsnap.records.transcript import TRUNCATED, Recognition, Telemetry, Transcript, Turn
 from asrsnap.scoring.normalizer import normalizer_for
 from judging import LONG, MODEL, misspell, recognition, scattered, state_of
 
 NINE = f"{LONG} at nine"
+FIVE = f"{LONG} at five"
 
 
 def with_floor(rows, nudged, plain=None, **tolerance):
@@ -63,6 +64,36 @@ def test_a_symptom_that_a_nudge_brings_on_is_no_news():
     assert not one_clip(nudged=NINE, new=looping).passed
 
 
+@pytest.mark.parametrize(
+    "new",
+    [
+        FIVE.replace("storm", "storm 🙂"),
+        FIVE.replace("sailor", "s***"),
+        FIVE.replace("sailor", "[music]"),
+        Transcript(FIVE, flags=(TRUNCATED,)),
+        Transcript(FIVE, language="cy"),
+    ],
+)
+def test_a_flip_that_the_floor_saw_excuses_no_symptom_beside_it(new):
+    assert not one_clip(nudged=FIVE, new=new).passed
+
+
+@pytest.mark.parametrize("new", [FIVE.replace("sailor", "s***"), Transcript(FIVE, flags=(TRUNCATED,))])
+def test_a_symptom_that_came_with_the_flip_is_excused_with_it(new):
+    assert one_clip(nudged=new, new=new).passed
+
+
+def test_a_symptom_that_the_floor_saw_is_not_excused_at_another_word():
+    assert not one_clip(nudged=FIVE.replace("rope", "r***"), new=FIVE.replace("sailor", "s***")).passed
+
+
+def test_a_flip_that_the_floor_saw_excuses_no_merged_speakers():
+    question, answer = NINE.split(" and ")
+    old = Transcript(NINE, turns=(Turn("A", question), Turn("B", f"and {answer}")))
+    rows = [(Clip("a", text=NINE, language="en"), old, Transcript(FIVE, turns=(Turn("A", FIVE),)))]
+    assert not with_floor(rows, nudged=[FIVE]).result.clips["a"].passed
+
+
 def test_a_nudge_that_left_no_text_excuses_nothing():
     rows = [(Clip("a", text="yes", language="en"), "yes", "")]
     assert not with_floor(rows, nudged=[""]).result.passed
@@ -75,6 +106,12 @@ def test_a_floor_has_a_ceiling():
 
     assert result(cut=1).passed
     assert not result(cut=4).passed
+
+
+def test_the_ceiling_counts_the_changes_that_the_floor_never_saw_too():
+    others = scattered(count=2, change=misspell(places=range(7, 14), clips=2))
+    rows = [(Clip("a", text=NINE, language="en"), NINE, FIVE), *others]
+    assert not with_floor(rows, nudged=[FIVE, *(old for _, old, _ in others)]).result.clips["a"].passed
 
 
 def test_a_touchy_floor_does_not_excuse_changes_that_it_never_saw():

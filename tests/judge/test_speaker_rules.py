@@ -94,3 +94,4 @@ def test_edges_that_move_everywhere_fail_the_set():
     assert set_titles(CALL, late, changed=5) == []
     assert set_titles(CALL, late, changed=40) == ["words went to other speakers"]
     assert set_titles(CALL, late, changed=40, speakers=None) == []
+    assert set_titles(CALL, late, changed=40, speakers=None, speaker_drift=0.03) == ["words went to other speakers"]

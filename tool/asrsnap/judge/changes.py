@@ -53,8 +53,6 @@ class Change:
     tokens: int
     scattered: int  # the same count, less the excess of long edits
     seen: int  # those of the scattered that the noise floor has seen change in the same way
-    seen_in_full: int  # the same, with all of a long edit
-    unseen: tuple[range, ...]  # the places of the other edits, among the old tokens
     changed_passages: frozenset[int]
     columns: tuple[Column, ...]
     swaps: tuple[tuple[str, str], ...]  # ("fifty", "fifteen")
@@ -72,8 +70,6 @@ def describe_change(pair: Pair, *, errors_added: int) -> Change | None:
         tokens=alignment.changed,
         scattered=scattered_tokens(alignment.edits),
         seen=scattered_tokens(pair.seen_edits),
-        seen_in_full=sum(map(size_of, pair.seen_edits)),
-        unseen=tuple(cause.place for cause in pair.causes(set(words.edits) - pair.seen_edits)),
         changed_passages=passages_of((edit.old for edit in alignment.edits), tokens=len(alignment.old)),
         columns=tuple(Column(*column) for column in columns(alignment.old, *others)),
         swaps=tuple((join(alignment.removed(edit)), join(alignment.added(edit))) for edit in alignment.edits),

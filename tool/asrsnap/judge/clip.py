@@ -20,6 +20,9 @@ from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.formatting import shifts
 from asrsnap.scoring.normalizer import Normalizer
 
+# Rules that fire on more than which words changed. A flip that the noise floor has seen does not explain them.
+_BEYOND_THE_WORDS = ("symptoms", "spaces", "speakers", "timestamps", "mistimed")
+
 
 def judge_clip(
     clip: Clip,
@@ -116,6 +119,8 @@ def judge_drift(
 
     errors_added = new.counts.errors - old.counts.errors if old.counts and new.counts else 0
     texts = nearest.old.text, nearest.new.text
+    # Turning `speakers` off does the same to the rule for sets, unless that one is written.
+    judges_speakers = rules.speakers is not None or "speaker_drift" in rules.model_fields_set
     result = ClipResult(
         pair.clip,
         Kind.SAME,
@@ -125,11 +130,35 @@ def judge_drift(
         script_flip=flipped_chinese_script(*texts),
         live=nearest.live,
         shifts=() if "formatting" in rules.model_fields_set else tuple(shifts(*texts, pair.normalizer)),
-        speakers=None if rules.speakers is None else speaker_change(nearest),
+        speakers=speaker_change(nearest) if judges_speakers else None,
     )
     if not findings:
         return replace(result, kind=_kind_within_tolerance(result))
-    return replace(result, kind=_kind_of_failure(findings, errors_added), findings=tuple(findings), drifted=True)
+    return replace(
+        result,
+        kind=_kind_of_failure(findings, errors_added),
+        findings=tuple(findings),
+        drifted=True,
+        is_seen_by_the_floor=_is_seen_by_the_floor(nearest, findings, rules),
+    )
+
+
+def _is_seen_by_the_floor(pair: Pair, findings: list[Finding], rules: Rules) -> bool:
+    """Whether a nudge made every edit that a rule objects to, and brought on every other kind of finding too."""
+    if not pair.seen_edits or not all(finding.causes for finding in findings):
+        return False
+    unseen = [cause.place for cause in pair.causes(set(pair.words.edits) - pair.seen_edits)]
+    places = [cause.place for finding in findings for cause in finding.causes]
+    if any(_covers(place, edit) for place in places for edit in unseen):
+        return False
+    others = {finding.title for finding in findings if finding.rule in _BEYOND_THE_WORDS}
+    under_nudges = (finding.title for nudged in pair.nudged for finding in _findings(replace(pair, new=nudged), rules))
+    return not others or others.issubset(under_nudges)
+
+
+def _covers(place: range, edit: range) -> bool:
+    """A mark such as "[music]" has an empty place, which lies in the edit that wrote it."""
+    return place.start in edit or (place.start <= edit.start and edit.stop <= place.stop)
 
 
 def _findings(pair: Pair, rules: Rules) -> list[Finding]:

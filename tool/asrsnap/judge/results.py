@@ -47,7 +47,7 @@ class Check(StrEnum):
 class Finding:
     """A rule that fired. A rule's function leaves out the name and the title that its decorator gives."""
 
-    title: str = ""  # never holds a transcript's words, so it is safe in a counts-only report
+    title: str = ""  # never holds a transcript's words or a clip's id, so it is safe in a counts-only report
     measured: str = ""
     allowed: str = ""
     rule: str = ""
@@ -134,6 +134,7 @@ class ClipResult(Judged):
     live: LiveChange | None = None  # if both sides were made live
     shifts: tuple[Shift, ...] = ()  # of its formatting, where that is judged over sets
     speakers: SpeakerChange | None = None
+    is_seen_by_the_floor: bool = False  # a nudge made all that its findings object to
     waived: tuple[Finding, ...] = ()
     waiver: Waiver | None = None
     excuse: str | None = None

@@ -8,7 +8,7 @@ A flip that the noise floor has seen needs no company, nor does a finding under 
 A long clip counts as several passages, or an hour would be one clip that always fails.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from asrsnap.judge.changes import passage_lengths, passages_of
@@ -50,26 +50,14 @@ def let_through(sets: Mapping[str, SetResult], *, style: NormalizerOptions, poli
             waivers[clip.id] = Waiver.SCATTER
     for fault in run.faults() if waivers else ():
         waivers.pop(fault, None)
-    waivers |= dict.fromkeys(_seen_by_the_floor(candidates, sets[WHOLE]), Waiver.NOISE_FLOOR)
+    changed = sets[WHOLE].changed
+    if changed.count <= max(CEILING * changed.of, _SURELY_UNDER_THE_CEILING):
+        waivers |= {clip.id: Waiver.NOISE_FLOOR for clip in candidates if clip.is_seen_by_the_floor}
     return {clip.id: clip.with_drift_waived(waivers[clip.id]) for clip in candidates if clip.id in waivers}
 
 
 def _is_small(clip: ClipResult) -> bool:
     return all(len(cause.place) <= _LONGEST_BY_CHANCE for finding in clip.drift for cause in finding.causes)
-
-
-def _seen_by_the_floor(clips: Sequence[ClipResult], whole: SetResult) -> set[str]:
-    """The clips in which a nudge made every edit that a rule objects to. Past the floor's ceiling, there are none."""
-    seen = {clip.id: clip.change.seen_in_full for clip in clips if clip.change and _has_only_seen_causes(clip)}
-    is_under_the_ceiling = sum(seen.values()) <= max(CEILING * whole.changed.of, _SURELY_UNDER_THE_CEILING)
-    return set(seen) if is_under_the_ceiling else set()
-
-
-def _has_only_seen_causes(clip: ClipResult) -> bool:
-    if not clip.change or not clip.change.seen or not all(finding.causes for finding in clip.drift):
-        return False
-    places = [cause.place for finding in clip.drift for cause in finding.causes]
-    return not any(one.start <= edit.start and edit.stop <= one.stop for one in places for edit in clip.change.unseen)
 
 
 class _Run:
