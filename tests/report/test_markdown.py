@@ -1,10 +1,16 @@
 """A pull request's comment keeps speech as text, and fits."""
 
+from dataclasses import replace
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from asrsnap.judge.results import Comparison
+from asrsnap.records.clip import Clip
 from asrsnap.report import markdown, markup
+from asrsnap.snapshots.store import parse_set
+from judging import MODEL, state_of
 
 HOSTILE = "<img src=x> **b** [a](http://127.0.0.1) www.example.com @ann #1 `x` | \x1b[31m \n# h </details> :smile:"
 SPEECH = "after the storm the old sailor walked"
@@ -17,6 +23,14 @@ def parsed(text):
 
 def plain_text(inline):
     return " ".join(part.content for part in inline if part.type == "text")
+
+
+def test_counts_only_does_not_name_the_clip_of_a_damaged_snapshot():
+    damaged = replace(parse_set("main", [("ann-lee.snap", b"<<<<<<< HEAD\nnormalized:")]), provenance=MODEL)
+    result = state_of([(Clip("ann-lee"), SPEECH, SPEECH)]).judge(damaged)
+    comparison = Comparison("snapshots", "run", {"main": result}, pending=True)
+    assert "ann-lee.snap" in markdown.render(comparison)
+    assert "ann-lee" not in markdown.render(comparison, counts_only=True)
 
 
 def test_it_keeps_speech_as_text_fits_a_comment_and_can_leave_speech_out(quick, monkeypatch):

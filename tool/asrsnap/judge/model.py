@@ -112,7 +112,7 @@ def _judge_listed_clip(
 
     damage = old.unreadable.get(clip.id) or old.foreign.get(clip.id)
     if damage:
-        unreadable = Finding(f"the snapshot cannot be read: {damage}", rule=Check.UNREADABLE)
+        unreadable = Finding("the snapshot cannot be read", detail=damage, rule=Check.UNREADABLE)
         others = [finding for finding in result.findings if finding.rule != Check.NEW]
         return replace(result, kind=Kind.UNREADABLE, findings=(unreadable, *others))
     return result
