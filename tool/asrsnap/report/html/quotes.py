@@ -70,8 +70,9 @@ class _Timing:
 
     def words(self, place: range, neighbours: int = 0) -> list[Word]:
         """Those between the nearest tokens that match on each side of the place."""
-        before = self._places[bisect_left(self._places, place.start) - 1]
-        after = self._places[bisect_left(self._places, place.stop)]
+        last = len(self._places) - 1  # a place that was counted in another spelling may lie past the end
+        before = self._places[bisect_left(self._places, place.start, hi=last) - 1]
+        after = self._places[bisect_left(self._places, place.stop, hi=last)]
         return self._words[max(0, self._matches[before] + 1 - neighbours) : self._matches[after] + neighbours]
 
 
