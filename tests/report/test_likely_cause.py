@@ -20,6 +20,7 @@ OLD = Provenance("python", "model:hear", "aa", options={"files": ["words.json"],
         ({"weights": "aa@v2"}, ["revision null -> v2"]),
         ({"weights": "bb", "files": {}}, ["code and files aa -> bb"]),
         ({"libraries": {"numpy": "2.1"}, "device": "cuda"}, ["device null -> cuda", "numpy (not set) -> 2.1"]),
+        ({"options": OLD.options | {"__beam": 2}}, ["__beam (not set) -> 2"]),
         ({"files": {}}, []),
     ],
 )

@@ -131,7 +131,7 @@ def changes_between(old: Mapping[str, Any], new: Mapping[str, Any], private: Con
     from deepdiff import DeepDiff  # slow to import, so only once something differs
 
     before, after = _flattened(old), _flattened(new)
-    tree = DeepDiff(before, after, view="tree", threshold_to_diff_deeper=0)
+    tree = DeepDiff(before, after, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False)
     keys = {change.path(output_format="list")[0] for changes in tree.values() for change in changes}
     return [
         SetupChange(
