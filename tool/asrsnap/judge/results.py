@@ -1,12 +1,13 @@
 """What the judge finds for a clip, a set, a model and a comparison. Reports render these and nothing else."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from asrsnap.judge.changes import Change, SpeakerChange
+from asrsnap.judge.changes import Change, SpeakerChange, passage_lengths
 from asrsnap.judge.live import LiveChange
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.ranking import Ranking
@@ -211,6 +212,11 @@ class ClipResult(Judged):
     def rank(self) -> tuple[bool, bool, bool, float]:
         """A sort key that puts the worst clip first. Of those that pass, the ones that were let through lead."""
         return self.passed, self.good_news, not self.is_let_through, -self.severity
+
+
+def count_passages(clips: Iterable[ClipResult]) -> int:
+    """Of their old transcripts."""
+    return sum(len(passage_lengths(clip.old.length)) for clip in clips if clip.old)
 
 
 class Verdict(StrEnum):

@@ -11,10 +11,10 @@ A long clip counts as several passages, or an hour would be one clip that always
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from asrsnap.judge.changes import passage_lengths, passages_of
+from asrsnap.judge.changes import passages_of
 from asrsnap.judge.noise_floor import CEILING
 from asrsnap.judge.pair import Pair
-from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult, Waiver
+from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult, Waiver, count_passages
 from asrsnap.judge.rules.registry import RULES, Scope, findings_of
 from asrsnap.judge.statistics import chance_of_count, chance_of_lead
 from asrsnap.judge.tolerances import Policy
@@ -101,7 +101,7 @@ class _Run:
     def _faults_in(self, members: list[ClipResult], *, level: float, is_language: bool = False) -> Passages:
         """The findings of a set that go one way, or that are in most of it. A language counts however small it is."""
         ids = {clip.id for clip in members}
-        size = sum(len(passage_lengths(clip.old.length)) for clip in members if clip.old)
+        size = count_passages(members)
         faults: Passages = set()
         for rule, everywhere in self._made.items():
             made = {passage for passage in everywhere if passage[0] in ids}

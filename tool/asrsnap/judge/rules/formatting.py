@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
-from asrsnap.judge.changes import PASSAGE_TOKENS, passage_lengths
+from asrsnap.judge.changes import PASSAGE_TOKENS
 from asrsnap.judge.pair import Cause, Pair
-from asrsnap.judge.results import Finding
+from asrsnap.judge.results import Finding, count_passages
 from asrsnap.judge.rules.registry import Evidence, clip_rule, set_rule
 from asrsnap.judge.statistics import chance_of_lead
 from asrsnap.scoring.formatting import CAPITALS, PUNCTUATION, Shift, Trait, shifts
@@ -92,7 +92,7 @@ def _one_way(evidence: Evidence, trait: Trait, movement: _Movement) -> tuple[str
     lead = len(moved) - len(against)
     if lead < _FEWEST_WHOLESALE:
         return None
-    passages = sum(len(passage_lengths(clip.old.length)) for clip in evidence.paired if clip.old)
+    passages = count_passages(evidence.paired)
     if lead < min(_LEAST_SHARE_OF_PASSAGES * passages, _SURELY_ENOUGH_PASSAGES):
         return None
     chance = chance_of_lead(made=len(moved), repaired=len(against)) * evidence.slice_count
@@ -118,8 +118,7 @@ def _churned(evidence: Evidence, trait: Trait, movement: _Movement) -> tuple[str
     """The same, if much of the trait changed, whichever way, while the words held still."""
     if trait not in (PUNCTUATION, CAPITALS) or len(movement.by_passage) < _FEWEST_CHURNED_PASSAGES:
         return None
-    places = len(movement.shifts)
-    reworded = sum(len(clip.change.swaps) for clip in evidence.changed if clip.change)
+    places, reworded = len(movement.shifts), evidence.changed_places
     if places < _CHURN_PER_CHANGED_PLACE * reworded:
         return None
     share = places / max(*_totals(evidence, trait), 1)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from asrsnap.judge.changes import passage_lengths
 from asrsnap.judge.results import Check, Finding, SetResult
 from asrsnap.judge.rules.registry import Evidence
 from asrsnap.judge.statistics import clips_to_narrow, more_clips
@@ -19,7 +18,7 @@ def no_worse(evidence: Evidence, margin: float) -> Iterator[Finding]:
     A slice of a set that is judged this way fails only if it is worse beyond doubt, and is never unproven.
     """
     measured = evidence.measured
-    if not evidence.changed:
+    if not evidence.changes:
         return
     allowed = f"a rise that is surely under {100 * margin:g} points"
     is_worse = measured.interval is not None and measured.interval.low > margin
@@ -30,21 +29,17 @@ def no_worse(evidence: Evidence, margin: float) -> Iterator[Finding]:
         yield Finding(title, describe_rise(measured), allowed, clips=evidence.changed_ids)
     elif evidence.inside_no_worse:
         return
-    elif _is_mostly_unreferenced(evidence):
+    elif _is_mostly_unreferenced(measured):
         title = "no-worse is unproven: most of what changed is in clips with no references"
         yield Finding(title, clips=evidence.changed_ids, rule=Check.UNPROVEN)
-    elif _passages(evidence) < _FEWEST_PASSAGES or _highest_rise(measured) > margin:
-        title = f"no-worse is unproven: {_what_would_decide(evidence, margin)}"
+    elif measured.passages.total() < _FEWEST_PASSAGES or _highest_rise(measured) > margin:
+        title = f"no-worse is unproven: {_what_would_decide(measured, margin)}"
         yield Finding(title, describe_rise(measured), allowed, clips=evidence.changed_ids, rule=Check.UNPROVEN)
 
 
 def describe_rise(measured: SetResult) -> str:
     """Such as "from 4.0% to 5.2% (+1.2 points)". The set itself has the interval and the p-value."""
     return f"from {percent(measured.old.rate)} to {percent(measured.new.rate)} ({points(measured.rise or 0)} points)"
-
-
-def _passages(evidence: Evidence) -> int:
-    return sum(len(passage_lengths(clip.old.counts.tokens)) for clip in evidence.paired if clip.old and clip.old.counts)
 
 
 def _highest_rise(measured: SetResult) -> float:
@@ -54,19 +49,17 @@ def _highest_rise(measured: SetResult) -> float:
     return max(measured.interval.high, measured.rise + _UNSEEN_ERRORS / measured.old.tokens)
 
 
-def _is_mostly_unreferenced(evidence: Evidence) -> bool:
+def _is_mostly_unreferenced(measured: SetResult) -> bool:
     """The interval knows nothing of a clip with no reference, so it cannot vouch for many changes there."""
-    unreferenced = sum(clip.change.tokens for clip in evidence.changed if clip.change and not clip.clip.text)
-    return 2 * unreferenced > evidence.measured.changed.count
+    unreferenced = [clip for clip in measured.members if clip.is_paired and not clip.clip.text]
+    return 2 * sum(clip.change.tokens for clip in unreferenced if clip.change) > measured.changed.count
 
 
-def _what_would_decide(evidence: Evidence, margin: float) -> str:
-    measured = evidence.measured
+def _what_would_decide(measured: SetResult, margin: float) -> str:
     if not measured.interval or measured.rise is None:
         return "one clip cannot decide it"
-    rise = measured.rise
+    rise, clips = measured.rise, measured.rated
     reach = measured.interval.high - rise if rise < margin else rise - measured.interval.low
-    clips = sum(clip.is_paired and bool(clip.clip.text) for clip in measured.members)
     distance = abs(margin - rise)
     to_outweigh_the_unseen = clips * _UNSEEN_ERRORS / measured.old.tokens / distance if distance else math.inf
     needed = max(clips_to_narrow(clips, reach=reach, to=distance), to_outweigh_the_unseen, _FEWEST_PASSAGES)

@@ -17,6 +17,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field
 
+from asrsnap.judge.changes import Change
 from asrsnap.judge.results import WHOLE, ClipResult, Finding, SetResult
 from asrsnap.records.snapshot import NoiseFloor
 from asrsnap.scoring.lexicon import Lexicon
@@ -155,10 +156,14 @@ class Evidence:
         return [clip for clip in self.measured.members if clip.is_paired]
 
     @cached_property
-    def changed(self) -> list[ClipResult]:
-        """Those of them whose tokens changed."""
-        return [clip for clip in self.paired if clip.change]
+    def changes(self) -> dict[str, Change]:
+        """By clip id, for those of them whose tokens changed."""
+        return {clip.id: clip.change for clip in self.paired if clip.change}
 
     @property
     def changed_ids(self) -> tuple[str, ...]:
-        return tuple(clip.id for clip in self.changed)
+        return tuple(self.changes)
+
+    @property
+    def changed_places(self) -> int:
+        return sum(len(change.swaps) for change in self.changes.values())

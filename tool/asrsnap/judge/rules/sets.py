@@ -10,10 +10,10 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from asrsnap.judge.changes import Fault, Pattern, passage_lengths
+from asrsnap.judge.changes import Fault, Pattern
 from asrsnap.judge.noise_floor import CEILING, changed_share, nudge_shift
 from asrsnap.judge.pair import Cause
-from asrsnap.judge.results import Finding
+from asrsnap.judge.results import Finding, count_passages
 from asrsnap.judge.rules.no_worse import describe_rise, no_worse
 from asrsnap.judge.rules.registry import Amount, Evidence, Fraction, set_rule
 from asrsnap.judge.statistics import chance_of_count
@@ -121,12 +121,12 @@ def repeated_fault(evidence: Evidence, fewest: Annotated[int, Field(ge=5)] = 5) 
 
 def _tallies(evidence: Evidence) -> dict[Pattern, _Tally]:
     tallies: dict[Pattern, _Tally] = defaultdict(_Tally)
-    for clip in evidence.changed:
-        for sighting in clip.change.sightings if clip.change else ():
+    for clip, change in evidence.changes.items():
+        for sighting in change.sightings:
             if sighting.repaired:
                 tallies[sighting.pattern].repaired += 1
             else:
-                tallies[sighting.pattern].made_in.append(clip.id)
+                tallies[sighting.pattern].made_in.append(clip)
     return tallies
 
 
@@ -134,7 +134,7 @@ def _places_in_clips(evidence: Evidence, pattern: Pattern) -> int:
     """An end can be cut once in a clip, and a word can be added once in each passage."""
     if pattern.fault in (Fault.START_CUT, Fault.END_CUT):
         return len(evidence.paired)
-    return sum(len(passage_lengths(clip.old.length)) for clip in evidence.paired if clip.old)
+    return count_passages(evidence.paired)
 
 
 def _fault_finding(pattern: Pattern, tally: _Tally, evidence: Evidence) -> Finding:
@@ -160,8 +160,8 @@ def _fault_finding(pattern: Pattern, tally: _Tally, evidence: Evidence) -> Findi
 def _words_of(pattern: Pattern, tally: _Tally, evidence: Evidence) -> tuple[Cause, ...]:
     """The word itself, or else the different words that the clips with this fault lost or doubled."""
     swaps = [(pattern.old, pattern.new)] if pattern.fault == Fault.WORD else []
-    ids = set(tally.made_in)
-    for change in (clip.change for clip in evidence.changed if clip.change and clip.id in ids):
+    for clip in dict.fromkeys(tally.made_in):
+        change = evidence.changes[clip]
         if pattern.fault == Fault.DOUBLED:
             twice = {one.new for one, two in pairwise(change.columns) if one.new == two.new and one.old != two.old}
             swaps += [(old, new) for old, new in change.swaps if new in twice and not old]
@@ -186,7 +186,7 @@ def changed_tokens(evidence: Evidence, share: Fraction = 0.045) -> Iterator[Find
     if allowance.used <= 1:
         return
     changed, tokens = evidence.measured.changed.count, max(evidence.measured.changed.of, 1)
-    seen = sum(clip.change.seen for clip in evidence.changed if clip.change) / _scattered(evidence)
+    seen = sum(change.seen for change in evidence.changes.values()) / _scattered(evidence)
     floor_may_excuse = "changed_tokens" not in evidence.written and changed <= CEILING * tokens
     is_excusable = floor_may_excuse and allowance.used * (1 - seen) <= 1
     if not is_excusable or seen < 1 / 2:
@@ -200,7 +200,7 @@ def changed_tokens(evidence: Evidence, share: Fraction = 0.045) -> Iterator[Find
 
 def allowance_of(evidence: Evidence, share: float) -> Allowance:
     """What the user wrote, or else what the model's errors allow. A noise floor can only tighten that."""
-    if not evidence.changed:
+    if not evidence.changes:
         return Allowance(0, "")
     if "changed_tokens" in evidence.binding:
         return _of_tokens(evidence, evidence.measured.changed.count, most=share * evidence.measured.changed.of)
@@ -226,7 +226,7 @@ def _by_errors(evidence: Evidence) -> Allowance | None:
     room, deviations = _ROOM_IN_THE_WHOLE_SET if evidence.is_whole else _ROOM_IN_A_SLICE
     expected = room * per_token * tokens
     most = max(expected + deviations * math.sqrt(expected), _FEWEST_PLACES)
-    places = sum(len(clip.change.swaps) for clip in evidence.changed if clip.change)
+    places = evidence.changed_places
     used = min(places / most, _scattered(evidence) / _FEWEST_CHANGED)
     errors = percent(evidence.measured.old.rate)
     return Allowance(used, f"a model with {errors} errors to change in {int(most):,} places, and not in {places:,}")
@@ -259,7 +259,7 @@ def _of_tokens(evidence: Evidence, changed: int, *, most: float, basis: str = ""
 
 
 def _scattered(evidence: Evidence) -> int:
-    return sum(clip.change.scattered for clip in evidence.changed if clip.change)
+    return sum(change.scattered for change in evidence.changes.values())
 
 
 @set_rule("this is not the model that you accepted", same_model_only=True)
