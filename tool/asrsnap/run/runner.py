@@ -24,7 +24,7 @@ from asrsnap.run.audit import EmptyOutputCheck, ModelWatch, with_confirming
 from asrsnap.run.batches import Job, predecessors, sender, transcribe
 from asrsnap.run.cache import Cache, audio_digest, cache_key, look_up, open_cache, save
 from asrsnap.run.record import checked
-from asrsnap.run.staleness import model_files, nearby_files
+from asrsnap.run.staleness import model_files, nearby_files, tracked_files
 from asrsnap.run.workers import Outcomes, Pool, ProcessPool
 from asrsnap.wording import quoted
 
@@ -158,6 +158,7 @@ class Runner:
             stopped_early=bool(ledger.pending),
             loaded_code=joined(self._watch.loaded_code),
             nearby_files=nearby_files(self._project.root, self._cache, run_began=began) if may_read_any else {},
+            tracked_files=tracked_files(self._project.root) if may_read_any else None,
         )
 
     def _plan(self, task: Task) -> list[Job]:

@@ -30,7 +30,8 @@ REFRESH = "Run `dvc repro` (or `asrsnap run`)."
 # What asrsnap, DVC and pytest keep or write, and documents. None of it is taken for an input of a model.
 _NO_INPUT = re.compile(
     r"(corpus|snapshots|metrics|tests|\.dvc|\.dvc-remote|\.github)/.*|(.*/)?(__snapshots__|__pycache__)/.*"
-    r"|clips\.csv|corpus\.dvc|params\.yaml|dvc\.yaml|dvc\.lock|.*\.(gitignore|gitattributes|md|log|html|xml)"
+    r"|clips\.csv|(corpus|clips\.csv|snapshots)\.dvc|params\.yaml|dvc\.yaml|dvc\.lock"
+    r"|.*\.(gitignore|gitattributes|md|log|html|xml)"
 )
 
 
@@ -119,7 +120,7 @@ def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
         changes = _changes_from_elsewhere(run, here, engine, cache)
     elif here:
         changes = run.provenance.changes_to(here) + code_changes(run.loaded_code, engine.root, cache.digest)
-        changes = changes or _nearby_changes(run.nearby_files, engine, cache)
+        changes = changes or _nearby_changes(run, engine, cache)
     else:
         changes = [*run.provenance.changes_to(_as_configured(run, engine)), complaint]
     changes += differences({"revision": run.revision}, {"revision": engine.model.revision})
@@ -128,10 +129,18 @@ def model_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
     return changes
 
 
-def _nearby_changes(files: dict[str, str], engine: Engine, cache: Cache) -> list[str]:
+def _nearby_changes(run: Run, engine: Engine, cache: Cache) -> list[str]:
+    """A file counts as new, or as missing from another checkout, only if git tracks it. Others are mostly outputs."""
     if not engine.has_unseen_inputs:
         return []
+    files = run.nearby_files
+    if run.elsewhere:
+        tracked = set(run.tracked_files or ())
+        files = {name: digest for name, digest in files.items() if name in tracked or (engine.root / name).exists()}
     changes = code_changes(LoadedCode(files), engine.root, cache.digest)
+    if run.tracked_files is not None:
+        new = set(tracked_files(engine.root)).difference(run.tracked_files, run.nearby_files)
+        changes += [f"{printable(name)} is new" for name in sorted(new)]
     return [f"{change}, and no `files` option says what the model reads" for change in changes]
 
 
@@ -155,8 +164,7 @@ def _changes_from_elsewhere(run: Run, here: Provenance | None, engine: Engine, c
         built_here = {name: here.libraries[name] for name in engine.own_programs()}
         now = replace(now, libraries=now.libraries | built_here)
     changes = run.provenance.changes_to(now) + changes
-    nearby = {name: digest for name, digest in run.nearby_files.items() if (engine.root / name).exists()}
-    return changes or _nearby_changes(nearby, engine, cache) or _changes_since_received(run, engine, cache)
+    return changes or _nearby_changes(run, engine, cache) or _changes_since_received(run, engine, cache)
 
 
 def as_received(project: Project, run: Run, engine: Engine) -> Run:
@@ -211,19 +219,25 @@ def nearby_files(root: Path, cache: Cache, *, run_began: float) -> dict[str, str
     With them the gate sees that a run is out of date even when the model's entry names no files. A file that was
     written during the run is an output, such as a log, and is left out.
     """
-    try:
-        listed = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    except AsrsnapError:
-        return {}  # the project is in no repository
     digests = {}
-    for name in map(os.fsdecode, listed.split(b"\0")):
-        path = root / name
-        if _NO_INPUT.fullmatch(name) or is_installed(name):
-            continue
+    for name in _possible_inputs(root, "--cached", "--others", "--exclude-standard"):
         with suppress(OSError):
-            if path.is_file() and path.stat().st_mtime < run_began:
-                digests[name] = cache.digest(path)[:DIGITS]
+            if (root / name).stat().st_mtime < run_began:
+                digests[name] = cache.digest(root / name)[:DIGITS]
     return digests
+
+
+def tracked_files(root: Path) -> list[str]:
+    """Those that git tracks, of the files that a function or a program may have read."""
+    return _possible_inputs(root, "--cached")
+
+
+def _possible_inputs(root: Path, *which: str) -> list[str]:
+    try:
+        names = map(os.fsdecode, git(root, "ls-files", "-z", *which).split(b"\0"))
+    except AsrsnapError:
+        return []  # the project is in no repository
+    return [name for name in names if not (_NO_INPUT.fullmatch(name) or is_installed(name)) and (root / name).is_file()]
 
 
 def _has_unfetched(files: ModelFiles, root: Path) -> bool:
