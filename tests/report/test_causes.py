@@ -2,12 +2,14 @@
 
 import json
 import random
+from dataclasses import replace
 from functools import cache
 
 import pytest
 from markdown_it import MarkdownIt
 
 from asrsnap.judge.results import WHOLE, Comparison
+from asrsnap.records.bench import BenchResult, FigureResult
 from asrsnap.records.clip import Clip
 from asrsnap.report import json as json_report
 from asrsnap.report import markdown, phrases, terminal
@@ -200,3 +202,15 @@ def test_a_comment_from_ci_links_to_the_report_and_says_how_to_accept_without_th
     assert "(https://git.example.com/team/asr/actions/runs/42)" in comment
     assert "`dvc pull`, `dvc repro` and `pytest`" in comment
     assert "`gh run download 42 --name asrsnap --dir ../ci-run`, and run `asrsnap accept --from ../ci-run`" in comment
+
+
+def test_a_comment_does_not_offer_to_accept_a_partial_run():
+    comparison = compared(suite(count=12, changed=12))
+    partial = {name: replace(model, is_partial=True) for name, model in comparison.models.items()}
+    assert "accept --from" not in markdown.render(replace(comparison, models=partial))
+
+
+def test_a_comment_is_not_headed_green_over_a_slower_model():
+    slower = BenchResult("main", "desk", "HEAD", [FigureResult("latency_median", now=2.0, failure="worse")], errors={})
+    comment = markdown.render(replace(compared(suite(count=12, changed=0)), benches=[slower]))
+    assert comment.splitlines()[1].endswith("but look at the speed")

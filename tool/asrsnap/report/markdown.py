@@ -81,7 +81,10 @@ class Limits:
 
 def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limits) -> Iterator[str]:
     yield MARKER
-    yield f"## {_icon(sections)} asrsnap: {sentence(headline(sections))}"
+    if overall_tone(sections) == Tone.GOOD and not all(bench.passed for bench in comparison.benches):
+        yield f"## {_ICONS[Tone.NEWS]} asrsnap: {sentence(headline(sections))}, but look at the speed"
+    else:
+        yield f"## {_icon(sections)} asrsnap: {sentence(headline(sections))}"
     yield from ["", f"{code(comparison.old_label)} → {code(comparison.new_label)}", ""]
     yield from _ranking(comparison, limits)
     for section in sections:
@@ -112,7 +115,8 @@ def _what_to_do(comparison: Comparison, limits: Limits) -> Iterator[str]:
     refresh = "`dvc pull`, `dvc repro`" if comparison.uses_dvc else "`asrsnap run`"
     yield f"- **Reproduce it.** Check out this branch, and run {refresh} and `pytest`."
     yield f"- **If it is intended,** then run {code(phrases.ACCEPT_ALL)} and commit the snapshots."
-    if not limits.counts_only:  # such a project does not upload its run
+    is_whole = not any(model.is_partial for model in comparison.models.values())
+    if is_whole and not limits.counts_only:  # such a project does not upload its run
         run = os.environ.get("GITHUB_RUN_ID", "")
         fetch = f"run `gh run download {run} --name asrsnap --dir ../ci-run`"
         fetch = fetch if run.isdecimal() else "save the run that CI uploaded as `../ci-run`"
