@@ -63,7 +63,7 @@ def two_branches(initialized, tmp_path_factory):
 def test_two_branches_that_each_add_clips(two_branches, tmp_path, drivers):
     project = Project(shutil.copytree(two_branches, tmp_path / "project"))
     if not drivers:
-        project("git config --remove-section merge.dvc")
+        project("git config --remove-section merge.asrsnap-corpus")
         project("git config --remove-section merge.asrsnap-clips")
     conflicts = project("git merge left", 1)
     assert ("conflict in clips.csv" in conflicts, "conflict in corpus.dvc" in conflicts) == (not drivers, not drivers)
@@ -73,3 +73,19 @@ def test_two_branches_that_each_add_clips(two_branches, tmp_path, drivers):
     project.call("pytest")
     project.call("dvc repro")
     assert project("git status --porcelain") == ""
+
+
+def test_a_merge_keeps_both_branches_audio_in_a_subfolder(tmp_path):
+    project = Project(tmp_path / "repository/my asr")
+    project.root.mkdir(parents=True)
+    project("git init -q -b trunk ..")
+    project.call("asrsnap init")
+    project.commit()
+    for number, branch in enumerate(["left", "right"], 1):
+        project(f"git switch -c {branch} trunk")
+        project.call("dvc checkout")
+        write_tone(tmp_path / f"{branch}/c{number}.wav", number)
+        project.call(["asrsnap", "add", tmp_path / branch])
+        project.commit()
+    project("git merge left --no-edit")
+    assert "nfiles: 2" in project.read("corpus.dvc")

@@ -41,6 +41,7 @@ COMMANDS = {
     "settle": "settle",
     "prune": "prune",
     "merge-clips": "settle",
+    "merge-corpus": "settle",
 }
 
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, TypeVar
 
 import click
@@ -22,6 +22,7 @@ from asrsnap.errors import AsrsnapError, SyncError
 from asrsnap.files import decode, files_in, read_text, rewrite_text, write_text
 from asrsnap.private import held_by_dvc, push_command, require_current
 from asrsnap.programs import dvc, git, git_entries
+from asrsnap.records.snapshot import FLOOR
 from asrsnap.revisions import fetch_blobs, read_blobs
 from asrsnap.settings import parse_yaml
 from asrsnap.snapshots.store import FileChanges, write_changes
@@ -31,6 +32,7 @@ from asrsnap.wording import listing, printable
 V = TypeVar("V")
 
 _MARKER = re.compile(rb"^<<<<<<< ", re.MULTILINE)
+_OUR_FLOOR = " as this branch has it. `asrsnap stability MODEL --record` takes in the other branch's clips."
 
 
 class _Versions(NamedTuple):
@@ -50,17 +52,29 @@ def merge_clips(paths: tuple[Path, Path, Path]) -> None:
     sys.exit(0 if is_settled else GATE_FAILED)
 
 
+@click.command("merge-corpus", hidden=True)
+@click.argument("paths", nargs=3, type=FILE)
+@click.argument("name", type=click.Path(path_type=Path))
+def merge_corpus(paths: tuple[Path, Path, Path], name: Path) -> None:
+    """git's merge driver for corpus.dvc: BASE OURS THEIRS NAME. The result replaces OURS.
+
+    git starts a driver at the top of the repository. There DVC's own misses a project in a subfolder, and keeps ours.
+    """
+    versions = _Versions(*map(read_text, paths))
+    paths[1].write_bytes(_merge_corpus(name.parent.resolve(), versions).encode())
+
+
 @click.command()
 @click.option("--no-repro", is_flag=True, help="Run no model; metrics/ stays this branch's until the next `dvc repro`.")
 def settle(no_repro: bool) -> None:
-    """After a merge, resolve dvc.lock, metrics/, clips.csv, corpus.dvc and a private project's snapshots."""
+    """After a merge, resolve dvc.lock, metrics/, clips.csv, corpus.dvc, noise floors and private snapshots."""
     project = here()
     root = project.root
     for name in _unmerged(root):
         is_metrics = name.startswith("metrics/") and Path(name).stem in project.settings.models
-        if is_metrics or name in ("clips.csv", "corpus.dvc", "dvc.lock"):
+        if is_metrics or _is_floor(name) or name in ("clips.csv", "corpus.dvc", "dvc.lock"):
             _settle_file(root, name)
-            say(f"Settled {name}.")
+            say(f"Settled {name}{_OUR_FLOOR if _is_floor(name) else '.'}")
     left = _settle_private_files(root) if held_by_dvc(root) else []
     if not no_repro and uses_dvc(root) and "clips.csv" not in left:
         if (root / "corpus.dvc").exists():
@@ -70,21 +84,24 @@ def settle(no_repro: bool) -> None:
         git(root, "add", "--", "dvc.lock", "metrics")
     names = [printable(name) for name in [*left, *_unmerged(root)]]
     if names:
-        advice = "`pytest --snapshot-update` rewrites a conflicted snapshot."
-        if left:
-            advice += " Once they are resolved, run `asrsnap settle` again."
+        then = "run `asrsnap settle` again" if left else "`git add` them"
+        advice = f"`pytest --snapshot-update` rewrites a conflicted snapshot. Once they are resolved, {then}."
         raise AsrsnapError(f"These still conflict:\n{listing(names)}\n{advice}")
     click.echo(
         "Settled. Run `pytest`, then `git commit`" + (f" and `{push_command(root)}`." if uses_dvc(root) else ".")
     )
 
 
+def _is_floor(name: str) -> bool:
+    return PurePosixPath(name).match(f"snapshots/*/{FLOOR}")
+
+
 def _settle_file(root: Path, name: str) -> None:
     versions = _staged(root, name)
     if name == "dvc.lock":
         rewrite_text(root / name, _merge_lock(versions))
-    elif name.startswith("metrics/"):
-        rewrite_text(root / name, versions.ours or versions.theirs)  # the next run writes them again
+    elif name.startswith("metrics/") or _is_floor(name):
+        rewrite_text(root / name, versions.ours or versions.theirs)  # they are measured, and can be again
     elif not _is_resolved(root / name, versions):
         rewrite_text(root / name, merge_manifests(*versions) if name == "clips.csv" else _merge_corpus(root, versions))
     git(root, "add", "--", name)
@@ -126,7 +143,9 @@ def _their_changes(root: Path, name: str, pointers: _Versions) -> FileChanges:
     _, ours, theirs = sides
     changes: FileChanges = {root / path: None for path in ours if path not in merged}
     for path in merged.keys() | set(conflicts):
-        if path in conflicts and path in ours and path in theirs:
+        if path in conflicts and path in ours and _is_floor(path):
+            say(f"Settled {path}{_OUR_FLOOR}")
+        elif path in conflicts and path in ours and path in theirs:
             contents = [read_blobs(root, [side[path]])[0] if path in side else b"" for side in sides]
             changes[root / path], _ = _merge_contents(path, contents)
         # What one side removed and the other changed stays, and the gate fails it if its clip is gone.

@@ -23,7 +23,7 @@ from asrsnap.transactions import recover, transaction
 
 _ATTRIBUTES = ["/clips.csv merge=asrsnap-clips", "/snapshots/**/*.snap text eol=lf"]
 _MERGE_DRIVERS = {
-    "dvc": "-m dvc git-hook merge-driver --ancestor %O --our %A --their %B",
+    "asrsnap-corpus": "-m asrsnap merge-corpus %O %A %B %P",
     "asrsnap-clips": "-m asrsnap merge-clips %O %A %B",
 }
 
@@ -128,7 +128,7 @@ def _new_texts(root: Path, model: Mapping[str, Any], *, with_dvc: bool, private:
     """What each file should hold. Nothing is written yet, so that a refusal leaves them all as they were."""
     old = partial(_text_of, root)
     entry = contents.first_model(root, **model)
-    attributes = ["/corpus.dvc merge=dvc", *_ATTRIBUTES] if with_dvc else _ATTRIBUTES
+    attributes = ["/corpus.dvc merge=asrsnap-corpus", *_ATTRIBUTES] if with_dvc else _ATTRIBUTES
     ignored = ["__pycache__/", *(f"/{name}" for name in SPOKEN if private)]
     texts = {"params.yaml": contents.with_model(old("params.yaml"), entry, was_chosen=any(model.values()))}
     if not (root / "clips.csv.dvc").exists():  # in a new clone it is still to be pulled
