@@ -47,7 +47,7 @@ def score(
     options = NormalizerOptions(
         name=normalizer,
         drop_fillers=drop_fillers,
-        equivalences=tuple(_phrases("a group of equivalences", group) for group in equivalences),
+        equivalences=tuple(_phrases("each group of equivalences", group) for group in equivalences),
     )
     own_keywords = _phrases("keywords", keywords)
     return measure(Attempt(reference, Transcript(transcript), _normalizer(options, language), own_keywords))
@@ -161,7 +161,7 @@ def _phrases(name: str, phrases: Iterable[str]) -> tuple[str, ...]:
         raise AsrsnapError(f"{name} should be a list, found the string {quoted(phrases)}. Put it in brackets.")
     listed = tuple(phrases)
     for phrase in listed:
-        _require_text(f"each of {name}", phrase)
+        _require_text(f"an item of {name}", phrase)
     return listed
 
 
