@@ -106,9 +106,10 @@ def compare(
     if preset not in get_args(Preset):
         raise AsrsnapError(f"preset {quoted(preset)} is unknown. {suggestion(preset, get_args(Preset))}")
 
+    code = _checked_language_code(language)
     result = judge_transcripts(
         "new",
-        [Clip(clip, text=said.get(clip, "").strip(), language=_language(language)) for clip in before],
+        [Clip(clip, text=said.get(clip, "").strip(), language=code) for clip in before],
         old={clip: Transcript(text) for clip, text in before.items()},
         new={clip: Transcript(text) for clip, text in after.items()},
         style=NormalizerOptions(keywords=frozenset(_phrases("keywords", keywords))),
@@ -165,7 +166,7 @@ def _phrases(name: str, phrases: Iterable[str]) -> tuple[str, ...]:
     return listed
 
 
-def _language(written: str) -> str:
+def _checked_language_code(written: str) -> str:
     _require_text("language", written)
     return language_code(written)
 
@@ -174,4 +175,4 @@ def _normalizer(options: NormalizerOptions, language: str) -> Normalizer:
     if options.name not in NORMALIZER_NAMES:
         hint = suggestion(options.name, NORMALIZER_NAMES)
         raise AsrsnapError(f"normalizer {quoted(options.name)} is unknown. {hint}")
-    return normalizer_for(options, _language(language))
+    return normalizer_for(options, _checked_language_code(language))

@@ -119,8 +119,8 @@ def rank_sum(new: Sequence[float], old: Sequence[float]) -> float:
     """Mann and Whitney's test: the chance that the new values would stand this high among the old ones.
 
     A tie counts against a rise. The number of orderings with 0, 1, 2 ... pairs against a rise are the coefficients
-    of a Gaussian binomial: the product of (1 - q^(len(old) + i)) / (1 - q^i). SciPy 1.13 keeps a table for every
-    smaller pair of samples, which for 200 repeats takes gigabytes.
+    of a Gaussian binomial: the product of (1 - q^(len(old) + i)) / (1 - q^i). SciPy's test is not used,
+    since in 1.13 it keeps a table for every smaller pair of samples, which grows steeply with the repeats.
     """
     pairs_against = sum(new_value <= old_value for new_value in new for old_value in old)
     orderings = [1] + [0] * pairs_against

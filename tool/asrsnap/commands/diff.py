@@ -110,18 +110,20 @@ def diff(
         counts_only |= is_private(root)  # Markdown is made to be posted
         form = "markdown" if hides_speech(root) else form
     project = None
-    made_from: Iterable[Path] = filter(Path.is_file, map(Path, sides))
+    made_from: Iterable[Path]
     if any(saved_options.values()) or _are_saved_transcripts(sides, root):
         if len(sides) < 2 or models:
             raise click.UsageError("to compare saved transcripts, give two files or folders and no --model.")
         old, new = (Path(str(EXISTING.convert(side, None, None))) for side in sides)
-        comparison = _compare_saved(old, new, SavedOptions(**saved_options), slices=slices, preset=preset)
-        made_from = _files_of([old, new, saved_options["references"], saved_options["keyword_file"]])
+        options = SavedOptions(**saved_options)
+        comparison = _compare_saved(old, new, options, slices=slices, preset=preset)
+        made_from = _files_read([old, new, options.references, options.keyword_file])
     else:
         from asrsnap.gate.compare import compare  # slow to import
 
         project = here()
         comparison = compare(project, sides, models, slices, preset=preset)
+        made_from = filter(Path.is_file, map(Path, sides))  # a side may be a run record or a zip file
     if exit_code:
         comparison = replace(comparison, is_choice=False)
 
@@ -147,7 +149,8 @@ def diff(
         sys.exit(COULD_NOT_JUDGE if comparison.rests_on_damage else GATE_FAILED)
 
 
-def _files_of(given: list[Path | None]) -> Iterator[Path]:
+def _files_read(given: list[Path | None]) -> Iterator[Path]:
+    """Each file that was given, and the files that are read in each folder."""
     for path in filter(None, given):
         yield from output_files(path) if path.is_dir() else [path]
 

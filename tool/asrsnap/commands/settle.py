@@ -32,7 +32,6 @@ from asrsnap.wording import listing, printable
 V = TypeVar("V")
 
 _MARKER = re.compile(rb"^<<<<<<< ", re.MULTILINE)
-_OUR_FLOOR = " as this branch has it. `asrsnap stability MODEL --record` takes in the other branch's clips."
 
 
 class _Versions(NamedTuple):
@@ -74,7 +73,7 @@ def settle(no_repro: bool) -> None:
         is_metrics = name.startswith("metrics/") and Path(name).stem in project.settings.models
         if is_metrics or _is_floor(name) or name in ("clips.csv", "corpus.dvc", "dvc.lock"):
             _settle_file(root, name)
-            say(f"Settled {name}{_OUR_FLOOR if _is_floor(name) else '.'}")
+            _say_settled(name)
     left = _settle_private_files(root) if held_by_dvc(root) else []
     if not no_repro and uses_dvc(root) and "clips.csv" not in left:
         if (root / "corpus.dvc").exists():
@@ -96,12 +95,20 @@ def _is_floor(name: str) -> bool:
     return PurePosixPath(name).match(f"snapshots/*/{FLOOR}")
 
 
+def _say_settled(name: str) -> None:
+    if _is_floor(name):
+        advice = "`asrsnap stability MODEL --record` takes in the other branch's clips."
+        say(f"Settled {name} as this branch has it. {advice}")
+    else:
+        say(f"Settled {name}.")
+
+
 def _settle_file(root: Path, name: str) -> None:
     versions = _staged(root, name)
     if name == "dvc.lock":
         rewrite_text(root / name, _merge_lock(versions))
     elif name.startswith("metrics/") or _is_floor(name):
-        rewrite_text(root / name, versions.ours or versions.theirs)  # they are measured, and can be again
+        rewrite_text(root / name, versions.ours or versions.theirs)  # either can be measured again
     elif not _is_resolved(root / name, versions):
         rewrite_text(root / name, merge_manifests(*versions) if name == "clips.csv" else _merge_corpus(root, versions))
     git(root, "add", "--", name)
@@ -131,7 +138,7 @@ def _settle_private_files(root: Path) -> list[str]:
         marked = [path for path in files_in(root, name) if _MARKER.search((root / path).read_bytes())]
         if not marked:
             git(root, "add", "--", pointers[name])
-            say(f"Settled {name}.")
+            _say_settled(name)
         left += marked
     return left
 
@@ -144,7 +151,7 @@ def _their_changes(root: Path, name: str, pointers: _Versions) -> FileChanges:
     changes: FileChanges = {root / path: None for path in ours if path not in merged}
     for path in merged.keys() | set(conflicts):
         if path in conflicts and path in ours and _is_floor(path):
-            say(f"Settled {path}{_OUR_FLOOR}")
+            _say_settled(path)
         elif path in conflicts and path in ours and path in theirs:
             contents = [read_blobs(root, [side[path]])[0] if path in side else b"" for side in sides]
             changes[root / path], _ = _merge_contents(path, contents)

@@ -48,7 +48,7 @@ class Run:
     received_with: dict[str, str] | None = None
     why_uncached: str = ""  # see Engine.why_uncached
     nearby_files: dict[str, str] = field(default_factory=dict)  # digests of what a model with unseen inputs may read
-    tracked_files: list[str] | None = None  # the names of all such files that git tracked
+    tracked_files: list[str] | None = None  # the names of such files that git tracked; None if that was not recorded
 
     @property
     def record(self) -> Provenance:

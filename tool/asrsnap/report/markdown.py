@@ -116,7 +116,8 @@ def _what_to_do(comparison: Comparison, limits: Limits) -> Iterator[str]:
     yield f"- **Reproduce it.** Check out this branch, and run {refresh} and `pytest`."
     yield f"- **If it is intended,** then run {code(phrases.ACCEPT_ALL)} and commit the snapshots."
     is_whole = not any(model.is_partial for model in comparison.models.values())
-    if is_whole and not limits.counts_only:  # such a project does not upload its run
+    # `accept --from` needs a whole run, and a project that shows only counts does not upload its run.
+    if is_whole and not limits.counts_only:
         run = os.environ.get("GITHUB_RUN_ID", "")
         fetch = f"run `gh run download {run} --name asrsnap --dir ../ci-run`"
         fetch = fetch if run.isdecimal() else "save the run that CI uploaded as `../ci-run`"
