@@ -10,7 +10,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 from hypothesis import settings
 
-from projects import Project, QuickProject, call
+from projects import NOT_INHERITED, Project, QuickProject, call, without
 
 gc.set_threshold(50_000, 20, 100)  # as the command line does
 
@@ -20,10 +20,11 @@ settings.load_profile("seeded")
 collect_ignore = ["released"]  # projects of users, which tests/e2e/test_released.py runs
 
 CORPUS = Path(__file__).parents[1] / "corpus"
+MAY_DOWNLOAD_QWEN = bool(os.environ.get("ASRSNAP_TEST_QWEN"))
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("qwen_weights") and not os.environ.get("ASRSNAP_TEST_QWEN"):
+    if item.get_closest_marker("qwen_weights") and not MAY_DOWNLOAD_QWEN:
         pytest.skip("set ASRSNAP_TEST_QWEN=1 to download Qwen3-ASR-0.6B")
 
 
@@ -31,6 +32,13 @@ def pytest_runtest_setup(item):
 def _no_waiting_for_the_disk():
     """No test cuts the power."""
     with mock.patch("os.fsync", lambda descriptor: None):
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _nothing_inherited():
+    """For one module at a time, because this repository's own gate runs in the same session and does read them."""
+    with mock.patch.dict(os.environ, without(NOT_INHERITED, os.environ), clear=True):
         yield
 
 

@@ -7,15 +7,30 @@ import shlex
 import shutil
 import subprocess
 import sysconfig
+from fnmatch import fnmatch
 
 import numpy as np
 import soundfile
 
 import in_process
+from asrsnap.private import CI_VARIABLES
 
 PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-NOT_INHERITED = ("PYTEST_", "ASRSNAP_", "GITHUB_", "CI_JOB_URL", "BUILD_URL")  # a comment links to the job that made it
-ENV = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)} | {
+# These change what asrsnap does or prints, so a test that wants one sets it. It never takes it from whoever runs it.
+NOT_INHERITED = (
+    *CI_VARIABLES,  # a private project prints no speech
+    *("GITHUB_*", "CI_JOB_URL", "BUILD_URL"),  # a comment links to the job that made it
+    *("FORCE_COLOR", "NO_COLOR", "PY_COLORS", "TTY_*", "TERM", "COLUMNS", "LINES"),
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"),  # in a hook, they would point a test's git at this repository
+    *("ASRSNAP_*", "OPENAI_*"),
+)
+
+
+def without(patterns, variables):
+    return {name: value for name, value in variables.items() if not any(fnmatch(name, one) for one in patterns)}
+
+
+ENV = without([*NOT_INHERITED, "PYTEST_*"], os.environ) | {
     "PATH": PATH,
     "DVC_NO_ANALYTICS": "1",
     "DVC_TEST": "true",  # it looks for no new version, and leaves the streams where they are

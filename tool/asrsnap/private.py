@@ -19,7 +19,7 @@ from asrsnap.wording import listing, printable
 
 SPOKEN = ("clips.csv", "snapshots")
 # Most CI systems set the first. The others are those of Azure Pipelines, Jenkins, TeamCity and CodeBuild.
-_CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
+CI_VARIABLES = ("CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
 _LAST_SEEN = "clips-last-seen"  # a copy of clips.csv from when it last matched its pointer
 _OUR_SUFFIXES = (".snap", ".json", ".jsonl")
 _EXPOSED = "These hold speech, and a commit would take them. Move them away, or keep them in DVC with `dvc add`:"
@@ -54,7 +54,7 @@ def exposure_warning(root: Path, paths: Iterable[Path]) -> list[str]:
 
 def hides_speech(root: Path) -> bool:
     """Whether what is printed goes to a log that must hold no speech. `CI=false` says that it does not."""
-    value = next((os.environ[name] for name in _CI_VARIABLES if os.environ.get(name)), "false")
+    value = next((os.environ[name] for name in CI_VARIABLES if os.environ.get(name)), "false")
     return value.lower() not in ("false", "0") and is_private(root)
 
 
