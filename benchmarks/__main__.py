@@ -16,6 +16,7 @@ NAMES = [
     "diff",
     "diff_of_files",
     "memory",
+    "revisions",
     "sensitivity",
     "live",
 ]

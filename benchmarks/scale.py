@@ -2,11 +2,14 @@
 
 import json
 import random
+import time
 from statistics import median
 
 import numpy as np
 import soundfile
 from benchmarks.common import best_in_turns, command, medians_in_turns, report
+
+from asrsnap.engines.live import Display
 
 COMMIT = ["git", "-c", "user.name=b", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "c"]
 PYTEST = ["pytest", "-q"]
@@ -164,6 +167,23 @@ def changed_project(root, count):
     write_texts(root / "main.jsonl", ((clip, transcript) for clip, _, transcript in sentences(count, changed=0.1)))
     command(root, "asrsnap", "run")
     return root
+
+
+def revisions(*_):
+    """An hour of live text, with ten updates a second that each recase one word."""
+    words = " ".join(reference for _, reference, _ in sentences(1000)).split()
+    seconds = []
+    for place in (0, -1):
+        display, spent = Display(), 0.0
+        for update in range(36_000):
+            shown = words[: 1 + update // 3]
+            shown[place] = shown[place].upper() if update % 2 else shown[place]
+            text, began = " ".join(shown), time.perf_counter()
+            display.show(update / 10, text)
+            spent += time.perf_counter() - began
+        seconds.append(spent)
+    early, late = seconds
+    report("revising the first live word, over the last", early / late, f"{early:.1f} s against {late:.1f} s", most=1)
 
 
 def memory(root, _):

@@ -1,5 +1,6 @@
 """Following a live model's text as it changes."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -62,6 +63,30 @@ def test_a_change_far_back_leaves_every_other_word_its_time():
     timeline = follow(*texts)
     assert [word.shown for word in timeline.words] == list(range(1, len(texts) + 1))
     assert not timeline.taken_back
+
+
+@pytest.mark.parametrize("space", [" ", ""], ids=["words", "characters"])
+@given(gap=st.integers(3, 300), edits=st.lists(st.sampled_from(["lose", "add", "swap"]), min_size=1, max_size=20))
+def test_changes_all_over_a_long_text_touch_only_their_own_words(space, gap, edits):
+    old = [f"w{number}" if space else chr(ord("一") + number) for number in range(gap * len(edits) + 1)]
+    other = "other" if space else "ก"
+    new, lost = [], []
+    for number, edit in enumerate(edits):
+        word, *rest = old[number * gap : (number + 1) * gap]
+        new += {"lose": [], "add": [other, word], "swap": [other]}[edit] + rest
+        lost += [] if edit == "add" else [word]
+    new += [old[-1], other]
+    timeline = follow(space.join(old), space.join(new))
+    assert timeline.words == tuple((word, 2 if word == other else 1) for word in new)
+    assert [word.text for word in timeline.taken_back] == lost
+
+
+@pytest.mark.parametrize("opening", ["So", "so,", "and so", ""])
+def test_a_text_that_repeats_itself_loses_no_word_to_a_change_before_it(opening):
+    loop = " word" * 500
+    timeline = follow("so" + loop, opening + loop)
+    assert [word.shown for word in timeline.words if word.text == "word"] == [1] * 500
+    assert "word" not in [word.text for word in timeline.taken_back]
 
 
 def test_a_timeline_reaches_json_only_for_a_live_model():

@@ -1,11 +1,12 @@
 """What the engines that listen live share: their options, and following a text as it changes."""
 
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, model_validator
 from rapidfuzz.distance import Levenshtein, Prefix
 
@@ -14,7 +15,8 @@ from asrsnap.records.validation import Section
 from asrsnap.scoring.tokens import as_written
 
 _FEWEST_REPEATED_WORDS = 3  # for an earlier transcript to count as repeated at the start of a longer one
-_LOOK_BACK = 100  # characters before a change, in which the start of its word is looked for
+_LANDMARK = 100  # characters on each side of a place that must be the same, to show that a change has ended
+_MOST_STRETCHES = 16  # of one new text; past that, aligning all the rest at once is quicker
 
 
 class LiveOptions(Section):
@@ -43,69 +45,88 @@ class Display:
     """The words that a user would see, as one text after another replaces the last.
 
     A word keeps its time while it stays in view, even if its case, its punctuation or its neighbours change.
-    The text is split and aligned only from its first change on, and no earlier text is kept. The words that stay are
-    handled in whole runs, so that a change far back stays cheap.
+    Only the stretches that changed are split and aligned, so a change costs the same wherever it is.
     """
 
     def __init__(self) -> None:
         self.text = ""
         self.taken_back: list[WithdrawnWord] = []
         self._words: list[str] = []  # as written
-        self._spellings: list[str] = []
+        self._starts = np.zeros(0, dtype=int)  # where each is in the text
         self._shown: list[float] = []  # since when each has been in view
         self._first_led: dict[str, float] = {}  # by spelling, when a word first stood at the start
 
     def show(self, seconds: float, text: str) -> None:
-        if text == self.text:
-            return
         seconds = round(seconds, 2)
-        start = _word_before(text, Prefix.similarity(self.text, text))
-        settled = self._count_words_before(start)
-        old_words, old, old_shown = self._words[settled:], self._spellings[settled:], self._shown[settled:]
-        self._words[settled:], new = _split(text[start:])
-        self._spellings[settled:] = new
-        del self._shown[settled:]
-        # The hint makes the alignment quick when few words differ, however many there are.
-        for step in Levenshtein.opcodes(old, new, score_hint=1):
-            if step.tag == "equal":
-                self._shown += old_shown[step.src_start : step.src_end]
-                continue
-            self._shown += [seconds] * (step.dest_end - step.dest_start)
-            for place in range(step.src_start, step.src_end):
-                if not _has_grown(place, old, new):
-                    self.taken_back.append(WithdrawnWord(old_words[place], old_shown[place], seconds))
-        self.text = text
-        if new and not settled:
-            self._first_led.setdefault(new[0], seconds)
+        stretches = 0
+        while self.text != text:
+            stretches += 1
+            place = Prefix.similarity(self.text, text)
+            landmark = self._landmark_after(place, text) if stretches < _MOST_STRETCHES else None
+            end, new_end = landmark or (len(self.text), len(text))
+            self._replace(place, end, text[place:new_end], seconds)
+        if self._words:
+            self._first_led.setdefault(_spelling_of(self._words[0]), seconds)
 
     def timeline(self, duration: float) -> Timeline:
         """The timeline of the text now in view, for audio of this many seconds."""
         words = tuple(map(ShownWord, self._words, self._shown))
-        first_word = min(words[0].shown, self._first_led[self._spellings[0]]) if words else None
+        first_word = min(words[0].shown, self._first_led[_spelling_of(words[0].text)]) if words else None
         return Timeline(round(duration, 2), first_word=first_word, words=words, taken_back=tuple(self.taken_back))
 
-    def _count_words_before(self, place: int) -> int:
-        """They are counted from the nearer end of the text."""
-        if place < len(self.text) / 2:
-            return len(_spellings(self.text[:place]))
-        return len(self._words) - len(_spellings(self.text[place:]))
+    def _landmark_after(self, place: int, text: str) -> tuple[int, int] | None:
+        """Where a word starts in the text in view and in a new one, soon after a change, with all around it the same.
+
+        Text that repeats itself could match in several places, so it counts only if it has not moved.
+        """
+        word = bisect_left(self._starts, place + 2 * _LANDMARK)
+        if word == len(self._starts):
+            return None
+        start = int(self._starts[word])
+        around = self.text[start - _LANDMARK : start + _LANDMARK]
+        if text.startswith(around, start - _LANDMARK):
+            return start, start
+        nearby = text[place : start + 4 * _LANDMARK]
+        found = nearby.find(around)
+        return (start, place + found + _LANDMARK) if 0 <= found == nearby.rfind(around) else None
+
+    def _replace(self, start: int, end: int, piece: str, seconds: float) -> None:
+        """Put a piece in place of these characters. The word before them is split again, since it may go on."""
+        first, last = max(0, bisect_left(self._starts, start) - 1), bisect_left(self._starts, end)
+        word_start = int(self._starts[first]) if first else 0
+        new_words, new_starts = _split(self.text[word_start:start] + piece)
+        old_words, old_shown = self._words[first:last], self._shown[first:last]
+        old, new = list(map(_spelling_of, old_words)), list(map(_spelling_of, new_words))
+        shown: list[float] = []
+        # The hint makes the alignment quick when few words differ, however many there are.
+        for step in Levenshtein.opcodes(old, new, score_hint=1):
+            if step.tag == "equal":
+                shown += old_shown[step.src_start : step.src_end]
+                continue
+            shown += [seconds] * (step.dest_end - step.dest_start)
+            for place in range(step.src_start, step.src_end):
+                if not _has_grown(place, old, new):
+                    self.taken_back.append(WithdrawnWord(old_words[place], old_shown[place], seconds))
+        moved = self._starts[last:] + len(piece) - (end - start)
+        self._starts = np.concatenate([self._starts[:first], np.array(new_starts, dtype=int) + word_start, moved])
+        self._words[first:last], self._shown[first:last] = new_words, shown
+        self.text = self.text[:start] + piece + self.text[end:]
 
 
-def _word_before(text: str, place: int) -> int:
-    """Where the last word that begins before this place starts, or 0 if that is not near."""
-    nearby = as_written(text[max(0, place - _LOOK_BACK) : place])
-    return text.rindex(nearby[-1], 0, place) if len(nearby) > 1 else 0
-
-
-def _split(text: str) -> tuple[list[str], list[str]]:
-    """The words as written, and their spellings. In a script that has no spaces, each character is a word."""
-    written = as_written(text)
-    spellings = list(map(_spelling_of, written))  # empty for lone punctuation, which is no word
-    return list(compress(written, spellings)), list(filter(None, spellings))
+def _split(text: str) -> tuple[list[str], list[int]]:
+    """The words as written, and where each starts. In a script that has no spaces, each character is a word."""
+    words, starts, end = [], [], 0
+    for token in as_written(text):
+        start = text.index(token, end)
+        end = start + len(token)
+        if _spelling_of(token):  # lone punctuation is no word
+            words.append(token)
+            starts.append(start)
+    return words, starts
 
 
 def _spellings(text: str) -> list[str]:
-    return _split(text)[1]
+    return list(filter(None, map(_spelling_of, as_written(text))))
 
 
 @lru_cache(maxsize=2**15)
