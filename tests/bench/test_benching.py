@@ -41,6 +41,13 @@ def test_a_slower_model_fails_against_its_baseline(timed, seconds):
     assert "main on desk: worse" in timed("pytest -m asrsnap_bench", status=1, **DESK)
 
 
+def test_diff_tells_of_a_slower_model_and_exits_as_plain_pytest_does(timed, seconds):
+    timed.accept()
+    seconds["main"] = 1.3
+    timed("asrsnap bench", status=1, **DESK)
+    assert timed("asrsnap diff --exit-code").startswith("The gate passes, but speed or memory is worse")
+
+
 def test_on_a_machine_that_has_changed_the_verdict_is_unproven_everywhere(timed, seconds):
     seconds["yardstick"] = 0.75
     timed.accept()

@@ -9,7 +9,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from asrsnap.judge.results import WHOLE, Comparison
-from asrsnap.records.bench import BenchResult, FigureResult
 from asrsnap.records.clip import Clip
 from asrsnap.report import json as json_report
 from asrsnap.report import markdown, phrases, terminal
@@ -208,9 +207,3 @@ def test_a_comment_does_not_offer_to_accept_a_partial_run():
     comparison = compared(suite(count=12, changed=12))
     partial = {name: replace(model, is_partial=True) for name, model in comparison.models.items()}
     assert "accept --from" not in markdown.render(replace(comparison, models=partial))
-
-
-def test_a_comment_is_not_headed_green_over_a_slower_model():
-    slower = BenchResult("main", "desk", "HEAD", [FigureResult("latency_median", now=2.0, failure="worse")], errors={})
-    comment = markdown.render(replace(compared(suite(count=12, changed=0)), benches=[slower]))
-    assert comment.splitlines()[1].endswith("but look at the speed")

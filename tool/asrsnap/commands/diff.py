@@ -57,7 +57,7 @@ class SavedOptions(NamedTuple):
     type=click.Choice(["default", "strict", "no-worse"]),
     help="Judge by this preset. no-worse suits a port: the words may differ, if they are no worse.",
 )
-@click.option("--exit-code", is_flag=True, help="Exit 1 if the gate would fail.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if the gate would fail. As in pytest, speed does not count.")
 @click.option("--all", "everything", is_flag=True, help="Terminal: list every clip and slice.")
 @click.option("--counts-only", is_flag=True, help="Markdown: leave out all speech.")
 @click.option(

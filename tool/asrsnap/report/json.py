@@ -7,6 +7,7 @@ from asrsnap.judge.results import ClipResult, Comparison, Finding, ModelResult, 
 from asrsnap.records.bench import BenchResult
 from asrsnap.records.counts import counts_as_json
 from asrsnap.report.ranking import standings_as_json
+from asrsnap.report.summary import headline
 from asrsnap.wording import as_json_line
 
 Json = dict[str, Any]
@@ -16,6 +17,7 @@ def render(comparison: Comparison) -> str:
     document = {
         "passed": comparison.passed,
         "judged": comparison.judged,
+        "headline": headline(comparison).text,
         "old": comparison.old_label,
         "new": comparison.new_label,
         "notes": comparison.notes,

@@ -18,7 +18,7 @@ from asrsnap.report.summary import (
     ReportSection,
     Tone,
     headline,
-    overall_tone,
+    model_tone,
     sections_of,
     setup_of,
     verdict,
@@ -81,10 +81,8 @@ class Limits:
 
 def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limits) -> Iterator[str]:
     yield MARKER
-    if overall_tone(sections) == Tone.GOOD and not all(bench.passed for bench in comparison.benches):
-        yield f"## {_ICONS[Tone.NEWS]} asrsnap: {sentence(headline(sections))}, but look at the speed"
-    else:
-        yield f"## {_icon(sections)} asrsnap: {sentence(headline(sections))}"
+    text, tone = headline(comparison)
+    yield f"## {_icon(sections, tone)} asrsnap: {sentence(text)}"
     yield from ["", f"{code(comparison.old_label)} → {code(comparison.new_label)}", ""]
     yield from _ranking(comparison, limits)
     for section in sections:
@@ -103,8 +101,8 @@ def _comment(comparison: Comparison, sections: list[ReportSection], limits: Limi
         yield from ["", "*Counts only: transcripts, references, clip ids and labels' values are left out.*"]
 
 
-def _icon(sections: Sequence[ReportSection]) -> str:
-    return "⚖️" if any(section.is_choice for section in sections) else _ICONS[overall_tone(sections)]
+def _icon(sections: Sequence[ReportSection], tone: Tone) -> str:
+    return "⚖️" if any(section.is_choice for section in sections) else _ICONS[tone]
 
 
 def _what_to_do(comparison: Comparison, limits: Limits) -> Iterator[str]:
@@ -143,7 +141,7 @@ def _ci_job() -> str:
 def _verdict(section: ReportSection, limits: Limits) -> Iterator[str]:
     model = section.model
     first_reason, *reasons = verdict(section, slice_name=partial(limits.slice_name, model))
-    yield f"- {_icon([section])} {code(section.title)}: {sentence(first_reason)}"
+    yield f"- {_icon([section], model_tone(model))} {code(section.title)}: {sentence(first_reason)}"
     yield from (f"  - {sentence(reason)}" for reason in (*reasons, *phrases.metrics_lines(model)))
     setup = setup_of(model)
     if setup:

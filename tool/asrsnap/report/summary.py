@@ -10,6 +10,7 @@ from typing import NamedTuple
 from asrsnap.judge.cautions import coverage
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Comparison, Finding, Kind, ModelResult, SetResult, Verdict
 from asrsnap.judge.statistics import CHANCE
+from asrsnap.records.bench import BenchResult
 from asrsnap.records.provenance import SetupChange
 from asrsnap.wording import percent, plural
 
@@ -157,9 +158,30 @@ def worst_first(sections: Iterable[ReportSection]) -> list[ReportSection]:
     return sorted(sections, key=rank)
 
 
-def headline(sections: Sequence[ReportSection]) -> str:
-    is_partial_pass = overall_tone(sections) == Tone.GOOD and any(section.model.is_partial for section in sections)
-    return f"{_outcome(sections)}, but only some clips were compared" if is_partial_pass else _outcome(sections)
+class Headline(NamedTuple):
+    text: str
+    tone: Tone
+
+
+def headline(comparison: Comparison) -> Headline:
+    """The verdict on the transcripts, and then whatever qualifies it. Every format opens with this.
+
+    Speed takes the green from a pass and does not fail it. Its figures are an accepted baseline's, or those of the last
+    `asrsnap bench`, which may have timed other code.
+    """
+    sections = sections_of(comparison)
+    tone = overall_tone(sections)
+    speed = dict.fromkeys(_speed(bench) for bench in comparison.benches if not bench.passed)
+    is_partial_pass = tone == Tone.GOOD and any(section.model.is_partial for section in sections)
+    caveats = " and ".join([*speed, "only some clips were compared"] if is_partial_pass else speed)
+    ending = f", {'but' if tone == Tone.GOOD else 'and'} {caveats}" if caveats else ""
+    return Headline(_outcome(sections) + ending, worst([tone, Tone.NEWS]) if speed else tone)
+
+
+def _speed(bench: BenchResult) -> str:
+    if bench.problem:
+        return "speed could not be compared"
+    return "speed is unproven" if bench.verdict == "unproven" else "speed or memory is worse"
 
 
 def _outcome(sections: Sequence[ReportSection]) -> str:

@@ -188,7 +188,7 @@ def bench_lines(bench: BenchResult) -> list[str]:
 
 def render_comparison(comparison: Comparison, *, everything: bool = False) -> str:
     sections = worst_first(sections_of(comparison))
-    title = f"{headline(sections)} ({comparison.old_label} -> {comparison.new_label})"
+    title = f"{headline(comparison).text} ({comparison.old_label} -> {comparison.new_label})"
     blocks = [[style(printable(title), bold=True), *map(printable, comparison.notes)]]
     blocks += ranking_blocks(comparison.ranking, everything=everything)
     for section in sections:

@@ -29,6 +29,7 @@ def render(comparison: Comparison, extras: PageExtras) -> str:
     return render_page(
         "report.html",
         comparison=comparison,
+        headline=summary.headline(comparison),
         sections=sections,
         extras=extras,
         page_clips=PageClips(sections, extras),
