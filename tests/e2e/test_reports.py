@@ -47,8 +47,9 @@ def test_the_comment_tells_what_a_fresh_run_shows(quick_repo):
     quick_repo("asrsnap run")
     comment = quick_repo("asrsnap diff trunk... --format markdown")
     assert "✅ asrsnap: No meaningful drift" in comment and "~~`every`~~ **`each`**" in comment
-    assert "`main (run)`: 1 of 12 clips changed, within tolerance. The error rate went from 0.0% to 0.4%." in comment
-    assert "main (run)" in quick_repo("asrsnap diff trunk... --format html")
+    assert "`main`, latest run compared with the snapshots: 1 of 12 clips changed, within tolerance." in comment
+    assert "The error rate went from 0.0% to 0.4%." in comment
+    assert "main, latest run" in quick_repo("asrsnap diff trunk... --format html")
     assert quick_repo.diff("trunk...")["run"]["main"]["kinds"] == {"same": 11, "tolerated": 1}
 
     quick_repo.say(texts | {"c1": "never"})

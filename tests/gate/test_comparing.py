@@ -75,7 +75,7 @@ def test_the_working_tree_brings_its_run_along_while_that_is_fresh(quick, tmp_pa
 def test_exit_code_counts_the_run_that_a_diff_of_revisions_shows(quick_repo):
     quick_repo.from_files({"a": "yes"}).commit()
     quick_repo.runs({"a": "no"})
-    assert "main (run)" in quick_repo("asrsnap diff HEAD --exit-code", status=1)
+    assert "main, latest run" in quick_repo("asrsnap diff HEAD --exit-code", status=1)
     assert not quick_repo.diff("HEAD")["passed"]
 
 

@@ -141,7 +141,7 @@ def _ci_job() -> str:
 def _verdict(section: ReportSection, limits: Limits) -> Iterator[str]:
     model = section.model
     first_reason, *reasons = verdict(section, slice_name=partial(limits.slice_name, model))
-    yield f"- {_icon([section], model_tone(model))} {code(section.title)}: {sentence(first_reason)}"
+    yield f"- {_icon([section], model_tone(model))} {code(section.name)}{section.qualifier}: {sentence(first_reason)}"
     yield from (f"  - {sentence(reason)}" for reason in (*reasons, *phrases.metrics_lines(model)))
     setup = setup_of(model)
     if setup:
@@ -206,7 +206,7 @@ def _details(section: ReportSection, limits: Limits) -> Iterator[str]:
     excused = [clip for clip in model.clips.values() if clip.excuse]
     if model.passed and not (model.differing or excused or model.known_failures):
         return
-    yield from ["", f"### {code(section.title)}", ""]
+    yield from ["", f"### {code(section.name)}{section.qualifier}", ""]
     if section.is_choice:
         yield from _slices(section, limits)
         yield from () if limits.counts_only else (*_swaps(model, limits), *_clips(section, limits))

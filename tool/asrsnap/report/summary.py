@@ -17,6 +17,7 @@ from asrsnap.wording import percent, plural
 _RATE_RULES = ("error_rise", "error_fall")
 _MOST_REASONS = 2
 _MOST_SETUP_CHANGES = 4
+_FRESH_RUN = ", latest run compared with the snapshots"
 
 
 class Labels(NamedTuple):
@@ -30,11 +31,16 @@ OLD_AND_NEW = Labels("old", "new")
 
 @dataclass(frozen=True)
 class ReportSection:
-    title: str
+    name: str
     model: ModelResult
     labels: Labels
     pending: bool = False  # the snapshots against the run: this is what the gate judges, and what an update accepts
     is_choice: bool = False  # between two models, so that nothing passes or fails
+    qualifier: str = ""  # follows the name, to tell a model's second section from its first
+
+    @property
+    def title(self) -> str:
+        return self.name + self.qualifier
 
     @property
     def cautions(self) -> list[str]:
@@ -71,7 +77,7 @@ def sections_of(comparison: Comparison) -> list[ReportSection]:
         sections.append(ReportSection(name, model, labels, is_choice=comparison.is_choice and model.judged))
     for name, model in comparison.fresh_run.models.items() if comparison.fresh_run else ():
         if model.differing or model.causes or model.cautions or not model.passed:
-            sections.append(ReportSection(f"{name} (run)", model, SNAPSHOT_AND_RUN, pending=True))
+            sections.append(ReportSection(name, model, SNAPSHOT_AND_RUN, pending=True, qualifier=_FRESH_RUN))
     return sections
 
 
