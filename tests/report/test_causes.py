@@ -207,3 +207,26 @@ def test_a_comment_does_not_offer_to_accept_a_partial_run():
     comparison = compared(suite(count=12, changed=12))
     partial = {name: replace(model, is_partial=True) for name, model in comparison.models.items()}
     assert "accept --from" not in markdown.render(replace(comparison, models=partial))
+
+
+def spoken_by_two(first_turn, text=LONG):
+    words = text.split()
+    turns = {"Ann": words[:first_turn], "Bob": words[first_turn:]}
+    return {"segments": [{"speaker": name, "text": " ".join(said)} for name, said in turns.items()]}
+
+
+@pytest.mark.parametrize("form", ["terminal", "markdown", "html"])
+@pytest.mark.parametrize("text", [LONG, LONG.replace("boats", "goats")], ids=["same words", "another word"])
+@pytest.mark.parametrize(("first_turn", "status"), [(12, 0), (17, 1)], ids=["tolerated", "failing"])
+def test_a_change_of_speaker_is_told_once(quick, form, text, first_turn, status):
+    before = {f"c{n}": spoken_by_two(10) for n in range(12)}
+    quick.from_files(dict.fromkeys(before, LONG)).runs(before)("asrsnap accept --refresh")
+    quick.runs(before | {"c0": spoken_by_two(10, LONG.capitalize()), "c1": spoken_by_two(first_turn, text)})
+    report = quick(f"asrsnap diff --format {form} --exit-code", status=status)
+    told = {
+        "terminal": 'words went to another speaker: "<v Bob>and checked',
+        "markdown": "words went to another speaker: `‹v Bob>and checked",
+        "html": '"title": "words went to another speaker"',
+    }
+    in_view = report.partition("<details>")[0] if form == "markdown" else report
+    assert in_view.count(told[form]) == 1

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
 from urllib.parse import quote
 
 from asrsnap.judge.results import WHOLE, ClipResult, Comparison, ModelResult, SetResult
@@ -291,14 +290,13 @@ def _swaps(model: ModelResult, limits: Limits) -> Iterator[str]:
 
 def _clips(section: ReportSection, limits: Limits) -> Iterator[str]:
     model, labels = section.model, section.labels
-    opened = model.notable[: limits.at_most(_OPEN_CLIPS)]
-    if model.passed:
-        opened = list(takewhile(lambda clip: clip.change or clip.is_let_through, opened))
+    worth_opening = [clip for clip in model.notable if not model.passed or phrases.is_worth_showing(clip)]
+    opened = worth_opening[: limits.at_most(_OPEN_CLIPS)]
     if opened:
         title = "Differences" if section.is_choice else "Tolerated changes" if model.passed else "Worst clips"
         yield from ["", f"**{title}** (~~{sentence(labels.old)}~~, **{sentence(labels.new)}**)", ""]
         yield from (line for clip in opened for line in _clip(clip, labels))
-    others = model.notable[len(opened) :]
+    others = [clip for clip in model.notable if not any(clip is one for one in opened)]
     if others:
         lines = [line for clip in others[: limits.most] for line in _clip(clip, labels)]
         noun = "more clip" if opened else "clip"
@@ -319,7 +317,7 @@ def _clip(clip: ClipResult, labels: Labels) -> Iterator[str]:
     findings, shown = phrases.main_findings(clip), excerpts(clip, _ROOM)
     why = f": {sentence(phrases.reasons(clip))}" if findings else ""
     yield f"- {code(clip.id, 100)} *{clip.kind}*{why}"
-    for finding in phrases.to_spell_out(findings, shown):
+    for finding in phrases.to_spell_out(clip, shown):
         told = phrases.changed_words(finding, code) or sentence(phrases.evidence(finding))
         yield f"  - {sentence(finding.title)}: {told}"
     for excerpt in shown:

@@ -9,6 +9,7 @@ from asrsnap.judge.rules.registry import RULES
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.report.layout import Excerpt
 from asrsnap.report.summary import Labels, ReportSection
+from asrsnap.scoring.speakers import Handover
 from asrsnap.wording import a_few, command, percent, plural, points, quoted, shortened
 
 ACCEPT_ALL = "pytest --snapshot-update"
@@ -97,15 +98,33 @@ def guards_meaning(finding: Finding) -> bool:
     return finding.rule in _KEYWORD_RULES or (finding.rule in RULES and RULES[finding.rule].words is not None)
 
 
-def to_spell_out(findings: list[Finding], shown: list[Excerpt]) -> list[Finding]:
-    """Those of a clip's findings that need a line above its texts. One that the marks alone make plain needs none."""
+def to_spell_out(clip: ClipResult, shown: list[Excerpt]) -> list[Finding]:
+    """What needs a line above a clip's texts. A finding that the marks alone make plain needs none."""
+    findings = main_findings(clip)
     is_plain = len(findings) == 1 and bool(shown) and shown[0].is_all_causes
     first_with = {one.causes: one for one in reversed(findings)}  # the same words are told once
     return [
         one
         for one in findings
         if says_more_than_its_title(one) or (one.causes and not is_plain and one is first_with[one.causes])
-    ]
+    ] + tolerated_handovers(clip)
+
+
+def tolerated_handovers(clip: ClipResult) -> list[Finding]:
+    """Words that went to another speaker and fired no rule, told as if they had, since the texts do not show them."""
+    if not _handovers(clip) or any(finding.rule == "speakers" for finding in main_findings(clip)):
+        return []
+    causes = [Cause(one.place, f"<v {one.old}>{one.words}", f"<v {one.new}>{one.words}") for one in _handovers(clip)]
+    return [Finding("words went to another speaker", causes=tuple(causes))]
+
+
+def _handovers(clip: ClipResult) -> list[Handover]:
+    return clip.speakers.grouping.handovers if clip.speakers else []
+
+
+def is_worth_showing(clip: ClipResult) -> bool:
+    """Of a clip that passes: whether its words or their speakers changed, or a rule fired."""
+    return bool(clip.change or _handovers(clip)) or clip.is_let_through
 
 
 def labelled_texts(clip: ClipResult, labels: Labels) -> list[tuple[str, str]]:

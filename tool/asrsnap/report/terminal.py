@@ -56,9 +56,9 @@ def clip_lines(
     """A heading that says why the clip is listed, the words behind that, its texts, and whatever else there is."""
     findings = phrases.main_findings(clip)
     shown = excerpts(clip, _ROOM_FOR_ALL if everything else _ROOM, of_set, every_change=everything)
-    reasons, spelled_out = phrases.reasons(clip), phrases.to_spell_out(findings, shown)
+    reasons, spelled_out = phrases.reasons(clip), phrases.to_spell_out(clip, shown)
     if len(findings) == 1 and phrases.says_more_than_its_title(findings[0]):
-        reasons = phrases.explain(spelled_out.pop())
+        reasons = phrases.explain(spelled_out.pop(0))
     explained = [f"{one.title}: {phrases.changed_words(one) or phrases.evidence(one)}" for one in spelled_out]
     if clip.kind == Kind.IMPROVED and not clip.good_news:
         reasons = f"fewer errors, but {reasons}"
@@ -231,7 +231,7 @@ def _shown_clips(model: ModelResult, everything: bool) -> list[ClipResult]:
     if everything:
         return model.notable
     if model.passed:
-        return [clip for clip in model.notable if clip.change or clip.is_let_through][:_MOST_TOLERATED]
+        return list(filter(phrases.is_worth_showing, model.notable))[:_MOST_TOLERATED]
     return model.notable[: _MOST_NEW if list(model.kinds) == [Kind.NEW] else _MOST_CLIPS]
 
 

@@ -183,7 +183,7 @@ def _status(section: ReportSection, clip: ClipResult) -> str | None:
 def _reasons(clip: ClipResult, normalizer: Normalizer) -> dict[str, Any]:
     """The findings that matter, each with the words that fired it. The detail view has them all."""
     reasons, quoted = [], set[Cause]()
-    for finding in phrases.main_findings(clip):
+    for finding in phrases.main_findings(clip) + phrases.tolerated_handovers(clip):
         # Normalized words around a mark or a capital would look as if they had lost theirs too.
         quoter = Quoter((), [], normalizer) if finding.rule in ABOUT_THE_WRITING else clip_quoter(clip, normalizer)
         title = phrases.explain(finding) if phrases.says_more_than_its_title(finding) else finding.title
