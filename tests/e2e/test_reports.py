@@ -46,7 +46,8 @@ def test_the_comment_tells_what_a_fresh_run_shows(quick_repo):
     quick_repo.say(texts | {"c1": LONG.replace("every", "each")})
     quick_repo("asrsnap run")
     comment = quick_repo("asrsnap diff trunk... --format markdown")
-    assert "✅ asrsnap: No meaningful drift" in comment and "~~`every`~~ **`each`**" in comment
+    assert "✅ asrsnap: No meaningful drift" in comment
+    assert "~~`every`~~ **`each`**" in comment
     assert "`main`, latest run compared with the snapshots: 1 of 12 clips changed, within tolerance." in comment
     assert "The error rate went from 0.0% to 0.4%." in comment
     assert "main, latest run" in quick_repo("asrsnap diff trunk... --format html")
@@ -66,8 +67,10 @@ def test_history(quick_repo):
     (series,) = json.loads(project("asrsnap history --slice x --format json"))["series"]
     assert [(commit["subject"], commit["value"]) for commit in series["commits"]] == [("First", 0), (subject, 0.25)]
     table, page = project("asrsnap history"), project("asrsnap history --format html")
-    assert "25.0%  ████" in table and subject in table
-    assert page.count("<circle") == 2 and subject in page
+    assert "25.0%  ████" in table
+    assert subject in table
+    assert page.count("<circle") == 2
+    assert subject in page
     assert [line.split('"')[1] for line in project("asrsnap history --clip a").splitlines()[2:]] == ["one two", "one"]
     project("asrsnap history --clip nobody", 2)
 

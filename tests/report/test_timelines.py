@@ -31,7 +31,8 @@ def test_a_side_that_is_not_live_has_no_marks():
 def test_a_long_clip_is_thinned_out():
     long = live((1, " ".join(made_up_words(2 * MOST_WORDS))))
     data = timeline_data(judged_clip("", long, long))
-    assert (len(data["rows"]), data["step"]) == (MOST_WORDS, 2)
+    assert len(data["rows"]) == MOST_WORDS
+    assert data["step"] == 2
 
 
 def test_a_remark_says_what_moved():
