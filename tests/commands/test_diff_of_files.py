@@ -1,6 +1,7 @@
 """`asrsnap diff` on saved transcripts, and `asrsnap.compare`, with no project."""
 
 import json
+import os
 
 import pytest
 
@@ -144,6 +145,29 @@ def test_a_report_never_replaces_what_was_compared(folder, output):
 def test_a_report_never_replaces_a_file_of_the_project(quick, command, output):
     quick.from_files(SAID).accept()
     assert "would replace" in quick(f"asrsnap {command} --output {output}", status=2)
+
+
+@pytest.mark.parametrize("output", ["model.py", "words.json"])
+def test_a_report_never_replaces_a_file_of_a_model(quick, output):
+    quick.listening(["take 15 mg"]).accept()
+    before = quick.read(output)
+    assert "would replace" in quick(f"asrsnap errors --output {output}", status=2)
+    assert quick.read(output) == before
+
+
+def test_a_report_is_replaced_where_a_models_files_are_missing(quick_repo):
+    quick_repo.listening(["take 15 mg"]).accept().commit()
+    (quick_repo.root / "words.json").unlink()
+    quick_repo.write("report.md", "last week's")
+    quick_repo("asrsnap diff HEAD HEAD --output report.md")
+    assert "No meaningful drift" in quick_repo.read("report.md")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no /dev/stdout")
+def test_a_report_to_standard_output_keeps_the_log_that_it_goes_to(folder):
+    folder.write("log", "so far\n")
+    folder.call(["sh", "-c", "asrsnap diff old same --output /dev/stdout >> log"])
+    assert folder.read("log").startswith("so far\nNo meaningful drift")
 
 
 def test_a_report_replaces_an_earlier_one(folder):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,7 +69,7 @@ def say(line: str) -> None:
 
 def emit(text: str, output: Path | None = None, *, made_from: Iterable[Path] = ()) -> None:
     """Write a report to a file, or else to standard output. It never takes the place of a file that is read."""
-    if output:
+    if output and output != Path("/dev/stdout"):  # which may be a log that is being added to
         target = output.resolve()
         inputs = chain(made_from, _own_files(target.parent))
         if target.is_file() and any(target.is_relative_to(path.resolve()) for path in inputs):
@@ -82,10 +83,15 @@ def emit(text: str, output: Path | None = None, *, made_from: Iterable[Path] = (
 
 def _own_files(folder: Path) -> Iterator[Path]:
     """The files and folders of the project that holds this folder, and of the one that the command was started in."""
+    from asrsnap.engines.registry import make_engine
     from asrsnap.project import Project
 
     for root in filter(None, {find_root(folder), find_root(Path.cwd())}):
-        yield from Project(root).own_files()
+        project = Project(root)
+        yield from project.own_files()
+        for name, model in project.settings.models.items() if (root / "params.yaml").exists() else ():
+            with suppress(AsrsnapError):  # a report needs no model, so a model's files may be missing here
+                yield from make_engine(name, model, root).project_files()
 
 
 def warn_of_exposure(*paths: Path | None) -> None:

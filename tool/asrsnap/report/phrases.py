@@ -6,6 +6,7 @@ from typing import NamedTuple
 from asrsnap.judge.pair import Cause
 from asrsnap.judge.results import WHOLE, Check, ClipResult, Finding, Kind, ModelResult, SetResult, Side
 from asrsnap.judge.rules.registry import RULES
+from asrsnap.judge.rules.speakers import causes_of
 from asrsnap.records.bench import BenchResult, FigureResult, scale_of
 from asrsnap.report.layout import Excerpt
 from asrsnap.report.summary import Labels, ReportSection
@@ -114,8 +115,7 @@ def tolerated_handovers(clip: ClipResult) -> list[Finding]:
     """Words that went to another speaker and fired no rule, told as if they had, since the texts do not show them."""
     if not _handovers(clip) or any(finding.rule == "speakers" for finding in main_findings(clip)):
         return []
-    causes = [Cause(one.place, f"<v {one.old}>{one.words}", f"<v {one.new}>{one.words}") for one in _handovers(clip)]
-    return [Finding("words went to another speaker", causes=tuple(causes))]
+    return [Finding("words went to another speaker", causes=causes_of(_handovers(clip)))]
 
 
 def _handovers(clip: ClipResult) -> list[Handover]:

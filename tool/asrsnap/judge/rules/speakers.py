@@ -35,7 +35,7 @@ def speakers(pair: Pair, most: Fraction = 0.1) -> Iterator[Finding]:
             _title(more_speakers),
             measured=f"{change.grouping.moved:,} of {plural(tokens, 'token')}",
             allowed=f"{percent(most)}, and no turn or speaker of {_A_WHOLE_TURN}",
-            causes=_causes(longest_first),
+            causes=causes_of(longest_first),
             excusable=True,
         )
 
@@ -65,7 +65,7 @@ def speaker_drift(evidence: Evidence, most: Fraction = 0.03) -> Iterator[Finding
             measured=f"{moved:,} of {plural(tokens, 'token')}",
             allowed=percent(allowed / tokens) if moved > allowed else "",
             good_news=harm < 0,
-            causes=_causes([one for change in changes.values() for one in change.grouping.handovers]),
+            causes=causes_of([one for change in changes.values() for one in change.grouping.handovers]),
             clips=tuple(changes),
         )
 
@@ -76,7 +76,7 @@ def _title(more_speakers: int) -> str:
     return "a speaker was split" if more_speakers > 0 else "speakers were merged"
 
 
-def _causes(handovers: list[Handover]) -> tuple[Cause, ...]:
+def causes_of(handovers: list[Handover]) -> tuple[Cause, ...]:
     return tuple(
         Cause(one.place, f"<v {one.old}>{one.words}", f"<v {one.new}>{one.words}") for one in handovers[:_MOST_CAUSES]
     )
