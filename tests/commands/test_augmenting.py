@@ -26,11 +26,15 @@ def test_augmenting(quick, tmp_path):
         assert 20 * np.log10(rms(sound("c1")) / rms(sound(f"{condition}/c1") - sound("c1"))) == pytest.approx(
             10, abs=0.05
         )
-        assert (rows[f"{condition}/c1"]["condition"], rows[f"{condition}/c1"]["text"]) == (condition, "one")
-    assert (rows["no-speech/silence-2s"]["text"], rms(sound("no-speech/silence-2s"))) == ("<silence>", 0)
+        assert rows[f"{condition}/c1"]["condition"] == condition
+        assert rows[f"{condition}/c1"]["text"] == "one"
+    assert rows["no-speech/silence-2s"]["text"] == "<silence>"
+    assert rms(sound("no-speech/silence-2s")) == 0
     assert sorted(next(row for row in rows.values() if row["condition"] == "joined")["text"].split()) == ["dos", "one"]
     long = next(clip for clip in rows if clip.startswith("long/"))
-    assert (len(sound(long)) / RATE, len(rows[long]["text"].split()), len(sound("pad1s/c1")) / RATE) == (30.4, 38, 2.3)
+    assert len(sound(long)) / RATE == 30.4
+    assert len(rows[long]["text"].split()) == 38
+    assert len(sound("pad1s/c1")) / RATE == 2.3
     assert "Added 0 clips" in quick(command)
     quick.write("clips.csv", quick.read("clips.csv").replace("c1.wav,one", "c1.wav,won"))
     assert "pad1s/c1): its reference is no longer" in quick(command)

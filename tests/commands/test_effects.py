@@ -23,13 +23,15 @@ def test_the_telephone_passes_its_band_alone():
 @pytest.mark.parametrize("codec", effects.CODECS)
 def test_a_codec_keeps_the_sound_and_not_the_samples(codec):
     coded = effects.through_codec(tone(), codec)
-    assert (pitch(coded), decibels(coded, tone())) == pytest.approx((440, 0), abs=1)
+    assert pitch(coded) == pytest.approx(440, abs=1)
+    assert decibels(coded, tone()) == pytest.approx(0, abs=1)
     assert effects.rms(coded[:RATE] - tone()[:RATE]) > 1e-4
 
 
 def test_speed_gain_and_clipping():
     faster = effects.at_speed(tone(), 1.25)
-    assert (len(faster), pitch(faster)) == (1.6 * RATE, 550)
+    assert len(faster) == 1.6 * RATE
+    assert pitch(faster) == 550
     assert decibels(effects.with_gain(tone(), -6), tone()) == pytest.approx(-6)
     flattened = np.abs(effects.clipped(tone(441.3), 0.1))
     assert np.mean(flattened == flattened.max()) == pytest.approx(0.1, abs=0.005)

@@ -107,7 +107,8 @@ def found_in(path, text_column=None):
 def test_each_layout_is_recognized(tmp_path, layout):
     files, clip, cells = LAYOUTS[layout]
     (found,) = found_in(lay_out(tmp_path, files))
-    assert (found.id, found.audio) == (clip, tmp_path / next(iter(files)))
+    assert found.id == clip
+    assert found.audio == tmp_path / next(iter(files))
     assert {column: value for column, value in found.cells.items() if value} == cells
 
 

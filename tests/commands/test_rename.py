@@ -86,7 +86,8 @@ def test_removing_keeps_audio_that_another_clip_uses(suite, quick_repo):
     assert "so it stays:\n  corpus/long.wav" in output
     assert list(contents(suite.root / "corpus")) == ["long.wav"]
     assert sorted(suite.snapshots()) == ["main/c.snap", "main/model.json"]
-    assert list(suite.rows()) == list(suite.record()) == ["c"]
+    assert list(suite.rows()) == ["c"]
+    assert list(suite.record()) == ["c"]
     suite("pytest")
 
 

@@ -17,7 +17,8 @@ def test_the_floor_costs_four_runs_once_and_excuses_a_touchy_word(quick, monkeyp
     assert quick.changed_since(before) == ["main/noise-floor.jsonl"]
     recorded = quick.snapshots()
     quick(RECORD)
-    assert (take_requests(), quick.changed_since(recorded)) == ([], [])
+    assert take_requests() == []
+    assert quick.changed_since(recorded) == []
 
     set_options(quick, gain=0.9)
     quick("asrsnap run")

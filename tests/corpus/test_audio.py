@@ -26,7 +26,9 @@ def test_each_format_decodes_whole_and_is_refused_when_cut(tmp_path, name, conta
     soundfile.write(path, tone(rate=rate), rate, subtype, format=container)
     samples = decode(path)
     assert samples.dtype == np.float32
-    assert (len(samples) / RATE, pitch(samples), decibels(samples, tone())) == pytest.approx((2, 440, 0), abs=0.6)
+    assert len(samples) / RATE == pytest.approx(2, abs=0.6)
+    assert pitch(samples) == pytest.approx(440, abs=0.6)
+    assert decibels(samples, tone()) == pytest.approx(0, abs=0.6)
     assert len(decode(path, 0.4, 1.4)) == RATE
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
     with pytest.raises(AudioError, match="cut short"):
@@ -39,7 +41,9 @@ def test_each_format_decodes_whole_and_is_refused_when_cut(tmp_path, name, conta
 def test_formats_through_pyav(tmp_path, name, codec, rate):
     write_with_ffmpeg(tmp_path / name, codec, tone(rate=rate), rate)
     samples = decode(tmp_path / name)
-    assert (len(samples) / RATE, pitch(samples), decibels(samples, tone())) == pytest.approx((2, 440, 0), abs=0.6)
+    assert len(samples) / RATE == pytest.approx(2, abs=0.6)
+    assert pitch(samples) == pytest.approx(440, abs=0.6)
+    assert decibels(samples, tone()) == pytest.approx(0, abs=0.6)
 
 
 def test_channels(tmp_path):

@@ -23,7 +23,8 @@ from asrsnap.errors import AsrsnapError
 )
 def test_a_column_between_bars_is_known_by_what_it_holds(saved, text, speaker):
     first = parse_named(saved, "list.txt")[0]
-    assert (first.text, first.speaker) == (text, speaker)
+    assert first.text == text
+    assert first.speaker == speaker
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,8 @@ def test_json_output_and_the_original_file(quick):
     quick.clips([*rows, {"id": "c1", "audio": "c1.wav"}])
     quick("asrsnap run", 2)
     assert results(quick) == ["call.flac", "clip.wav", 'the program printed "Usage: hear", not a JSON object']
-    assert (quick.record()["whole"]["language"], quick.record()["whole"]["words"]) == ("en", [["a", 0, 0.1]])
+    assert quick.record()["whole"]["language"] == "en"
+    assert quick.record()["whole"]["words"] == [["a", 0, 0.1]]
 
 
 ANSWERS_ALL = f"""{ROWS}
@@ -152,17 +153,20 @@ def test_a_manifest_has_only_the_clips_that_are_not_cached(quick):
     with_program(quick, 3, "{manifest}", ANSWERS_ALL, cache=True)
     quick("asrsnap run")
     quick("asrsnap run")
-    assert (results(quick), starts(quick)) == (["tone 1", "tone 2", "tone 3"], 1)
+    assert results(quick) == ["tone 1", "tone 2", "tone 3"]
+    assert starts(quick) == 1
     write_tone(quick.root / "corpus/c2.wav", 9)
     (quick.root / "corpus/c3.wav").write_text("not a sound")
     assert "1 transcribed, 1 from the cache, 1 failed" in quick("asrsnap run", 2)
-    assert (results(quick)[:2], starts(quick)) == (["tone 1", "tone 9"], 2)
+    assert results(quick)[:2] == ["tone 1", "tone 9"]
+    assert starts(quick) == 2
 
 
 @pytest.mark.parametrize(("arguments", "options"), [("--workers 2", {}), ("", {"runs": 2})])
 def test_a_manifest_for_each_worker_and_each_seed(quick, arguments, options):
     with_program(quick, 4, "{manifest}", ANSWERS_ALL, **options)(f"asrsnap run {arguments}")
-    assert (results(quick), starts(quick)) == (["tone 1", "tone 2", "tone 3", "tone 4"], 2)
+    assert results(quick) == ["tone 1", "tone 2", "tone 3", "tone 4"]
+    assert starts(quick) == 2
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,8 @@ def test_real_words_and_times(wav2vec2, speech):
     short, long = (one.transcript for one in wav2vec2.transcribe(requests))
     assert score("I did not approve that payment.", short.text).mixed.errors == 0
     assert [word.text for word in short.words] == short.text.split()
-    assert long.text.endswith("ISLAND") and long.words[-1].end > 30
+    assert long.text.endswith("ISLAND")
+    assert long.words[-1].end > 30
 
 
 @pytest.mark.hub
@@ -45,7 +46,8 @@ def test_log_probabilities_follow_the_text_and_not_the_frames(wav2vec2, speech):
     request = Request("a", decode(speech("bank/refusal")), text_to_score=Transcript(wrong))
     shifted = replace(request, samples=np.pad(request.samples, (160, 0)), text_to_score=Transcript("not its letters"))
     values, later = (one.telemetry.log_probs for one in wav2vec2.transcribe([request, shifted]))
-    assert len(values[right]) == len(right) + 1 and sum(values[right]) > -3
+    assert len(values[right]) == len(right) + 1
+    assert sum(values[right]) > -3
     assert values[wrong][wrong.index("A")] < -5
     assert list(later) == [right]
     assert np.abs(np.subtract(later[right], values[right])).mean() < 0.1
@@ -59,7 +61,8 @@ def test_text_and_times_are_the_pipelines(tiny, tmp_path, seconds, chunking):
     request = noise(seconds)
     theirs = pipeline(request.samples.copy(), return_timestamps="word", **chunking)
     (ours,) = loaded("transformers", tmp_path, timestamps=True).transcribe([request])
-    assert ours.transcript.text == theirs["text"] and len(ours.transcript.words) > 1
+    assert ours.transcript.text == theirs["text"]
+    assert len(ours.transcript.words) > 1
     assert list(ours.transcript.words) == [(chunk["text"], *chunk["timestamp"]) for chunk in theirs["chunks"]]
 
 
@@ -71,7 +74,8 @@ def test_long_audio_and_times_where_the_pipeline_cannot_tell_a_frames_length(tin
     )
     assert [word.text for word in long.transcript.words] == long.transcript.text.split()
     assert 44 < long.transcript.words[-1].end <= 45.1
-    assert "a b" in short.telemetry.log_probs and long.telemetry.log_probs is None
+    assert "a b" in short.telemetry.log_probs
+    assert long.telemetry.log_probs is None
 
 
 def test_an_architecture_without_sdpa_loads_unless_sdpa_is_asked_for(tiny, tmp_path):
@@ -95,9 +99,12 @@ def test_mms_follows_each_clips_language(tiny, tmp_path):
     engine = loaded("transformers", tiny.make_mms(tmp_path))
     languages = ["", "fr", "en", "sr", "de"]
     own, french, english, serbian, german = engine.transcribe([noise(2, language=one) for one in languages])
-    assert set(french.transcript.text) - {" "} <= set(tiny.LETTERS["fra"]) and french.transcript.text
-    assert own.transcript == english.transcript != french.transcript
-    assert "srp-script_cyrillic and srp-script_latin" in serbian.reason and "no vocabulary for de" in german.reason
+    assert set(french.transcript.text) - {" "} <= set(tiny.LETTERS["fra"])
+    assert french.transcript.text
+    assert own.transcript == english.transcript
+    assert english.transcript != french.transcript
+    assert "srp-script_cyrillic and srp-script_latin" in serbian.reason
+    assert "no vocabulary for de" in german.reason
 
     (latin,) = loaded("transformers", tmp_path, target_lang="srp-script_latin").transcribe([noise(2)])
     assert set(latin.transcript.text) & set(tiny.LETTERS["srp-script_latin"])
@@ -136,7 +143,8 @@ def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path, monke
         loaded("transformers", folder, language_model=wanted, timestamps=True).transcribe([request])[0].transcript
         for wanted in (True, False)
     )
-    assert searched.text == processor.decode(logits.numpy()).text != greedy.text
+    assert searched.text == processor.decode(logits.numpy()).text
+    assert searched.text != greedy.text
     assert [word.text for word in searched.words] == searched.text.split()
 
 

@@ -29,7 +29,8 @@ def test_under_xdist(quick):
     quick.clips([{"id": clip, "text": text, "language": "en"} for clip, text in DOSES.items()])
     quick.runs(DOSES | {"ab": "Take 50 mg at night.", "会议 [1]": "Take 50 mg at night."})
     output = project("pytest -n 2 --junitxml out.xml", 1)
-    assert "3 failed" in output and "2 regressed" in output
+    assert "3 failed" in output
+    assert "2 regressed" in output
     assert len(ElementTree.parse(project.root / "out.xml").findall(".//failure")) == 3
     assert "1 failed" in quick("pytest -x", 1)
     assert "2 snapshots written" in quick("pytest --lf --snapshot-update", 1)
@@ -45,7 +46,8 @@ def test_an_update_stopped_by_a_signal_changes_nothing(quick, name, status):
     assert (quick.snapshots() == before) == (name == "SIGTERM")
     (quick.root / "conftest.py").unlink()
     assert ("its changes were undone" in quick("pytest -k nothing", 5)) == (name == "SIGKILL")
-    assert quick.snapshots() == before and not (quick.root / ".asrsnap/undo").exists()
+    assert quick.snapshots() == before
+    assert not (quick.root / ".asrsnap/undo").exists()
 
 
 @pytest.mark.parametrize("stop", Stop)

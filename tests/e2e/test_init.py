@@ -35,13 +35,17 @@ def test_it_adds_to_the_users_files_and_replaces_nothing(repository):
         repository.write(name, text)
     repository.write("corpus/theirs.txt", "not audio")
     output = repository("asrsnap init")
-    assert "snapshots and clips.csv put transcripts into git" in output and "dvc remote add" in output
+    assert "snapshots and clips.csv put transcripts into git" in output
+    assert "dvc remote add" in output
     for name, text in theirs.items():
         assert set(text.splitlines()) < set(repository.read(name).splitlines())
-    assert "engine: qwen" in repository.read("params.yaml") and "remote" not in repository.read(".dvc/config")
+    assert "engine: qwen" in repository.read("params.yaml")
+    assert "remote" not in repository.read(".dvc/config")
     assert repository("dvc stage list --name-only").split() == ["asrsnap@main", "asrsnap-report", "train"]
     again = repository("asrsnap init")
-    assert "created" not in again and "extended" not in again and "it has files already" in again
+    assert "created" not in again
+    assert "extended" not in again
+    assert "it has files already" in again
 
 
 def test_it_stops_at_someone_elses_models_key(repository):
@@ -62,7 +66,8 @@ def test_a_start_without_dvc_and_the_move_to_it(repository, tmp_path):
     assert repository("git ls-files corpus *dvc* *pycache*") == "corpus/recordings/a.wav\n"
     assert "The audio has moved from git to DVC" in repository("asrsnap init")
     repository.commit()
-    assert repository("git ls-files corpus") == "" and "nfiles: 1" in repository.read("corpus.dvc")
+    assert repository("git ls-files corpus") == ""
+    assert "nfiles: 1" in repository.read("corpus.dvc")
     repository("dvc repro")
     repository("pytest")
 

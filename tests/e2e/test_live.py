@@ -41,9 +41,12 @@ def test_a_generator_is_timed_by_the_audio_that_it_has_taken(tmp_path):
     words = made_up_words(100)
     long, wrong = outcomes_of(tmp_path, "listener:listen", " ".join(words), "yield a number", live={"chunk": 0.25})
     transcript = long.transcript
-    assert (transcript.text, transcript.language) == (" ".join(words), "en")
+    assert transcript.text == " ".join(words)
+    assert transcript.language == "en"
     assert transcript.live.words == tuple((word, 0.25 * number) for number, word in enumerate(words, 1))
-    assert (transcript.live.duration, transcript.live.taken_back, transcript.live.by_clock) == (30, (), False)
+    assert transcript.live.duration == 30
+    assert transcript.live.taken_back == ()
+    assert not transcript.live.by_clock
     assert "as a string, and yielded 1" in wrong.reason
 
 

@@ -21,7 +21,8 @@ def test_dvc_metrics_plots_and_experiments(project):
     project.commit()
     shutil.rmtree(project.root / ".asrsnap")
     project.call("dvc repro")
-    assert project("git status --porcelain") == "" and (project.root / ".asrsnap/report.html").exists()
+    assert project("git status --porcelain") == ""
+    assert (project.root / ".asrsnap/report.html").exists()
     project("dvc exp run -S models.main.options.seed=1")
     changes = json.loads(project.call("dvc metrics diff --json"))
     assert {Path(name).name: metrics["errors"]["diff"] for name, metrics in changes.items()} == {"main.json": 1}
@@ -66,10 +67,12 @@ def test_two_branches_that_each_add_clips(two_branches, tmp_path, drivers):
         project("git config --remove-section merge.asrsnap-corpus")
         project("git config --remove-section merge.asrsnap-clips")
     conflicts = project("git merge left", 1)
-    assert ("conflict in clips.csv" in conflicts, "conflict in corpus.dvc" in conflicts) == (not drivers, not drivers)
+    assert ("conflict in clips.csv" in conflicts) == (not drivers)
+    assert ("conflict in corpus.dvc" in conflicts) == (not drivers)
     project.call("asrsnap settle")
     project("git commit --no-edit")
-    assert sorted(project.rows()) == ["c1", "c2", "c3"] and json.loads(project.read("metrics/main.json"))["clips"] == 3
+    assert sorted(project.rows()) == ["c1", "c2", "c3"]
+    assert json.loads(project.read("metrics/main.json"))["clips"] == 3
     project.call("pytest")
     project.call("dvc repro")
     assert project("git status --porcelain") == ""

@@ -68,7 +68,8 @@ def test_it_writes_what_the_library_writes_and_flags_what_that_hides(library, ch
     assert [one.transcript.text for one in [*ours, looping]] == theirs
     assert [evidence(one) for one in ours] == [(text, "en", ()) for text in TAUGHT.values()]
     assert len(theirs[-1]) < 10
-    assert (looping.transcript.flags, looping.telemetry.tokens) == (("loop", "truncated"), TOKEN_LIMIT)
+    assert looping.transcript.flags == ("loop", "truncated")
+    assert looping.telemetry.tokens == TOKEN_LIMIT
     assert all(one.telemetry.log_probs is None for one in ours)
 
 
@@ -86,7 +87,8 @@ def test_context_and_forced_language(engine_with, audio, options):
         Request("c", audio["home/yes"], language="en"),
     ]
     hinted, unknown, forced = engine_with(**options).transcribe(requests)
-    assert (evidence(hinted), evidence(forced)) == (("Noé.", "fr", ()), ("Yes, please.", "", ()))
+    assert evidence(hinted) == ("Noé.", "fr", ())
+    assert evidence(forced) == ("Yes, please.", "", ())
     assert "cannot be forced to sw" in unknown.reason
 
 
@@ -276,12 +278,14 @@ def test_a_project_is_gated_and_imports_no_torch_when_idle(quick, library, check
     assert "3 confirmed" in quick("asrsnap run --no-cache")
     for command in ("asrsnap --help", "asrsnap run", "pytest -s"):
         imports = sh(quick.root, command, PYTHONPROFILEIMPORTTIME="1")
-        assert " click\n" in imports and " torch\n" not in imports
+        assert " click\n" in imports
+        assert " torch\n" not in imports
 
     quick.params({"main": model | {"options": {"max_new_tokens": 9}}})
     assert "3 transcribed" in quick("asrsnap run")
     output = quick("pytest", 1)
-    assert "truncation" in output and "max_new_tokens 512 -> 9" in output
+    assert "truncation" in output
+    assert "max_new_tokens 512 -> 9" in output
 
 
 @pytest.mark.qwen_weights
@@ -290,5 +294,6 @@ def test_the_real_weights(library, speech):
     request = Request("a", decode(speech("pharmacy/dose-1")))
     transcript = engine.transcribe([request])[0].transcript
     assert score("Take 15 milligrams at night.", transcript.text).mixed.errors == 0
-    assert (transcript.language, transcript.flags) == ("en", ())
+    assert transcript.language == "en"
+    assert transcript.flags == ()
     assert engine.transcribe([replace(request, text_to_confirm=transcript)])[0].telemetry.confirmed

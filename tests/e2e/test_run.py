@@ -69,7 +69,8 @@ def test_two_runs_at_once(quick):
     quick.listening(TEXTS)
     both = [quick.start("asrsnap run", PAUSE="0.05") for _ in range(2)]
     assert [running.wait() for running in both] == [0, 0]
-    assert (texts(quick), len(quick.calls())) == (TEXTS, len(TEXTS))
+    assert texts(quick) == TEXTS
+    assert len(quick.calls()) == len(TEXTS)
 
 
 KILLS_ITS_WORKER = """

@@ -51,7 +51,8 @@ def test_a_launched_server_runs_only_when_there_is_work_and_is_stopped(quick):
     quick("asrsnap run")
     assert quick.record()["c1"]["text"] == "no"
     starts = quick.read("starts.log").split()
-    assert len(starts) == 2 and not any(psutil.pid_exists(int(process)) for process in starts)
+    assert len(starts) == 2
+    assert not any(psutil.pid_exists(int(process)) for process in starts)
 
 
 def test_a_launched_server_is_reached_without_the_proxy(tmp_path, monkeypatch):
@@ -88,7 +89,9 @@ def test_bench_counts_errors_under_load(quick):
         quick.listening(["yes", "yes"]).params({"main": {"engine": "openai", "source": server.url}}, bench=settings)
         server.answers = [events(chunk("yes", "stop")), busy()] * 400
         output = quick("asrsnap bench --update", 1)
-    assert "of HTTP 503" in output and "past its limit of 0.9" in output and "first_text" in output
+    assert "of HTTP 503" in output
+    assert "past its limit of 0.9" in output
+    assert "first_text" in output
     assert not quick.snapshots()
 
 

@@ -64,14 +64,16 @@ def test_confirming_gives_what_decoding_gives(whisper, refusal, sent):
     assert {(one.transcript, one.telemetry.tokens) for one in [right, *wrong]} == {
         (decoded.transcript, decoded.telemetry.tokens)
     }
-    assert right.telemetry.confirmed and not any(one.telemetry.confirmed for one in wrong)
+    assert right.telemetry.confirmed
+    assert not any(one.telemetry.confirmed for one in wrong)
     assert right.telemetry.margin == pytest.approx(decoded.telemetry.margin, abs=0.002)
 
 
 def test_the_language_is_confirmed_too(whisper, refusal):
     (as_french,) = whisper.transcribe([replace(refusal, language="fr")])
     (checked,) = whisper.transcribe([replace(refusal, text_to_confirm=Transcript(as_french.transcript.text, "fr"))])
-    assert (checked.transcript.language, checked.telemetry.confirmed) == ("en", False)
+    assert checked.transcript.language == "en"
+    assert not checked.telemetry.confirmed
 
 
 def test_log_probabilities_are_the_librarys_by_every_path(whisper, pipeline, refusal, transcript):
@@ -91,7 +93,8 @@ def test_log_probabilities_are_the_librarys_by_every_path(whisper, pipeline, ref
         replace(refusal, text_to_score=wrong),
     ]
     confirmed, changed = (one.telemetry for one in whisper.transcribe(requests))
-    assert confirmed.confirmed and confirmed.log_probs == {transcript.text: theirs}
+    assert confirmed.confirmed
+    assert confirmed.log_probs == {transcript.text: theirs}
     assert changed.log_probs[transcript.text] == theirs
     assert min(changed.log_probs[wrong.text]) < -4
 
@@ -106,8 +109,10 @@ def test_past_thirty_seconds(whisper, speech, transcript):
     samples = decode(speech("talk/ferry"))
     (long,) = whisper.transcribe([Request("a", samples, text_to_score=transcript)])
     assert len(samples) > 30 * RATE
-    assert "Good morning" in long.transcript.text and "day on the island" in long.transcript.text
-    assert not long.transcript.flags and long.telemetry.log_probs is None
+    assert "Good morning" in long.transcript.text
+    assert "day on the island" in long.transcript.text
+    assert not long.transcript.flags
+    assert long.telemetry.log_probs is None
 
 
 def test_truncation_beams_and_seeds(folder, refusal, transcript):
@@ -116,11 +121,14 @@ def test_truncation_beams_and_seeds(folder, refusal, transcript):
 
     beams = loaded("transformers", folder, num_beams=2)
     (searched,) = beams.transcribe([replace(refusal, text_to_score=transcript)])
-    assert not beams.confirms and not searched.transcript.flags and transcript.text in searched.telemetry.log_probs
+    assert not beams.confirms
+    assert not searched.transcript.flags
+    assert transcript.text in searched.telemetry.log_probs
 
     sampling = loaded("transformers", folder, temperature=2.0, max_new_tokens=8)
     first, again, other = (sampling.transcribe([replace(refusal, seed=seed)])[0].transcript for seed in (1, 1, 2))
-    assert first == again != other
+    assert first == again
+    assert first != other
 
 
 def test_word_times_are_the_librarys(folder, pipeline, refusal):
@@ -152,7 +160,8 @@ def test_a_checkpoints_own_language_and_task_are_obeyed(folder, refusal, tmp_pat
 def test_a_checkpoint_with_no_generation_config(folder, refusal, transcript, tmp_path):
     engine = loaded("transformers", linked_copy(folder, tmp_path, without=[GENERATION]))
     (ours,) = engine.transcribe([replace(refusal, text_to_score=transcript)])
-    assert (ours.transcript.text, ours.transcript.flags) == (transcript.text, ())
+    assert ours.transcript.text == transcript.text
+    assert ours.transcript.flags == ()
     assert list(ours.telemetry.log_probs) == [transcript.text]
 
 

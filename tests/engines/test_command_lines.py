@@ -85,7 +85,8 @@ def test_a_script_of_the_project_is_the_model_and_a_built_program_is_a_library(q
         before = identity(quick, f"./{name} {{audio}}")
         program(quick, name, content + "more")
         after = identity(quick, f"./{name} {{audio}}")
-        assert (after.weights != before.weights, after.libraries != before.libraries) == (is_model, not is_model)
+        assert (after.weights != before.weights) == is_model
+        assert (after.libraries != before.libraries) == (not is_model)
 
 
 def test_the_packages_of_a_programs_environment_count(quick):

@@ -34,7 +34,9 @@ def test_case_and_punctuation_take_nothing_back():
 
 def test_a_word_that_comes_in_pieces_shows_when_it_is_whole():
     timeline = follow("de", "dep", "depot", "depot now")
-    assert (timeline.words, timeline.taken_back, timeline.first_word) == ((("depot", 3), ("now", 4)), (), 3)
+    assert timeline.words == (("depot", 3), ("now", 4))
+    assert timeline.taken_back == ()
+    assert timeline.first_word == 3
 
 
 def test_the_first_word_counts_from_its_first_showing():
@@ -45,7 +47,8 @@ def test_the_first_word_counts_from_its_first_showing():
 
 def test_each_character_of_an_unspaced_script_is_a_word():
     timeline = follow("你", "你号", "你好。")
-    assert (timeline.words, timeline.taken_back) == ((("你", 1), ("好", 3)), (("号", 2, 3),))
+    assert timeline.words == (("你", 1), ("好", 3))
+    assert timeline.taken_back == (("号", 2, 3),)
 
 
 @settings(max_examples=100)

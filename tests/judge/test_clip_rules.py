@@ -76,8 +76,11 @@ def test_numbers_fire_only_where_the_snapshot_was_right():
 def test_keywords_lost_and_regained():
     lost = judged_clip(LONG, LONG, EACH, keywords=("every",))
     regained = judged_clip(LONG, EACH, LONG, keywords=("every",))
-    assert ([finding.rule for finding in lost.findings], lost.good_news) == (["keywords"], False)
-    assert (regained.kind, regained.good_news, regained.drifted) == (Kind.IMPROVED, True, True)
+    assert [finding.rule for finding in lost.findings] == ["keywords"]
+    assert not lost.good_news
+    assert regained.kind == Kind.IMPROVED
+    assert regained.good_news
+    assert regained.drifted
     assert not judged_clip("", EACH, LONG, keywords=("every",)).good_news
 
 

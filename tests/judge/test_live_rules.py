@@ -56,7 +56,8 @@ def test_a_new_repair_is_never_scatter():
 def test_stall():
     stalled = live(late=lambda seconds: 4.2 - seconds if 3 <= seconds < 4.2 else 0)
     (finding,) = judged_clip(LONG, live(), stalled).findings
-    assert (finding.rule, finding.measured) == ("stall", "1.2 s, from 3.0 s on")
+    assert finding.rule == "stall"
+    assert finding.measured == "1.2 s, from 3.0 s on"
     assert not rules_broken(LONG, live(), stalled, stall=None)
     assert not rules_broken(LONG, stalled, stalled)
     assert not rules_broken(LONG, live(), replace(stalled, live=replace(stalled.live, by_clock=True)))
@@ -86,7 +87,8 @@ def test_a_stray_word_before_a_pause_is_no_stall(swapped):
 
 def test_falls_behind():
     (finding,) = judged_clip(LONG, live(), live(late=lambda seconds: seconds / 6)).findings
-    assert (finding.rule, finding.measured) == ("falls_behind", "+0.2 s in the first third and +0.9 s in the last")
+    assert finding.rule == "falls_behind"
+    assert finding.measured == "+0.2 s in the first third and +0.9 s in the last"
     assert not rules_broken(LONG, live(), later(seconds=0.9))
     assert not rules_broken(LONG, live(late=lambda seconds: 1 - seconds / 7), live())
 
@@ -115,7 +117,8 @@ def test_delay_rise():
         for row in suite(count=1, changed=1, old=live(), new=later(seconds), n=str(seconds))
     ]
     (finding,) = state_of(rows).result.sets[WHOLE].findings
-    assert (finding.rule, finding.title) == ("delay_rise", "words come 0.8 s later (0.4 to 0.9 s)")
+    assert finding.rule == "delay_rise"
+    assert finding.title == "words come 0.8 s later (0.4 to 0.9 s)"
     assert failed_sets(rows, preset="no-worse")
     assert not failed_sets(rows, delay_rise=None)
 

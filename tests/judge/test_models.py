@@ -29,14 +29,19 @@ def with_snapshot(state, **changes):
 )
 def test_rescored(edit, why):
     clip = with_snapshot(state_of(suite(count=1, changed=0)), **edit)
-    assert (clip.kind, clip.findings[0].title, clip.drifted) == (Kind.RESCORED, why, False)
+    assert clip.kind == Kind.RESCORED
+    assert clip.findings[0].title == why
+    assert not clip.drifted
 
 
 def test_other_audio_is_another_question():
     state = state_of(suite(count=1, changed=1))
     state = replace(state, new_side=replace(state.new_side, outputs={"0": Output((recognition(EACH),), audio="bbbb")}))
     clip = with_snapshot(state, audio="aa", reference=EACH)
-    assert (clip.kind, clip.is_paired, clip.rescored, len(clip.findings)) == (Kind.AUDIO, False, True, 1)
+    assert clip.kind == Kind.AUDIO
+    assert not clip.is_paired
+    assert clip.rescored
+    assert len(clip.findings) == 1
 
 
 def test_new_removed_unreadable_and_a_lost_record():
@@ -53,7 +58,8 @@ def test_clips_that_could_not_be_judged_block_their_sets():
     new_side = replace(state.new_side, outputs={"0": state.new_side.outputs["0"]}, problems={"1": "slow", "2": "lost"})
     result = replace(state, new_side=new_side).result
     assert result.problems == {"slow": ["1"], "lost": ["2"]}
-    assert (result.verdict, result.sets[WHOLE].problem) == ("fail", "2 clips of it could not be judged.")
+    assert result.verdict == "fail"
+    assert result.sets[WHOLE].problem == "2 clips of it could not be judged."
 
 
 def test_a_transcript_over_the_size_limit_is_a_problem_of_its_clip():

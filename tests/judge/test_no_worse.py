@@ -27,7 +27,8 @@ def test_error_rise_is_the_margin():
 
 def test_unproven_says_how_many_more_clips_would_decide():
     result = state_of(scattered(count=20, change=misspell(places=[3], clips=1)), **NO_WORSE).result
-    assert (result.verdict, result.passed) == (Verdict.UNPROVEN, False)
+    assert result.verdict == Verdict.UNPROVEN
+    assert not result.passed
     assert result.sets[WHOLE].findings[0].title == "no-worse is unproven: about 60 more clips would decide it"
 
 
@@ -51,7 +52,8 @@ def numbered(made, repaired):
 def test_clip_findings_are_listed_and_fail_only_when_more_common():
     balanced = state_of(numbered(made=8, repaired=6) + scattered(count=30), **NO_WORSE, error_rise=0.1).result
     assert balanced.passed
-    assert (balanced.clips["n0"].waived[0].rule, balanced.clips["n0"].waiver) == ("numbers", Waiver.NO_WORSE)
+    assert balanced.clips["n0"].waived[0].rule == "numbers"
+    assert balanced.clips["n0"].waiver == Waiver.NO_WORSE
     one_way = state_of(numbered(made=8, repaired=0) + scattered(count=30), **NO_WORSE, error_rise=0.1).result
     assert {finding.rule for finding in one_way.findings} == {"numbers"}
 

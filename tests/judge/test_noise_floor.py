@@ -39,7 +39,9 @@ def one_clip(nudged, new, keywords=(), plain=NINE, **tolerance):
 
 def test_a_word_that_flips_under_a_nudge_may_flip_again():
     clip = one_clip(nudged=f"{LONG} at five", new=f"{LONG} at five")
-    assert (clip.passed, clip.waiver, clip.waived[0].rule) == (True, Waiver.NOISE_FLOOR, "numbers")
+    assert clip.passed
+    assert clip.waiver == Waiver.NOISE_FLOOR
+    assert clip.waived[0].rule == "numbers"
 
 
 def test_the_floor_excuses_nothing_else():

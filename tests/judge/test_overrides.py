@@ -24,7 +24,10 @@ def test_overrides_stack_up():
 def test_an_excuse_covers_drift_and_shows():
     result = state_of([(Clip("a", text="yes"), "yes", "yeah")], clips={"a": {"excuse": "mumbled"}}).result
     clip = result.clips["a"]
-    assert (clip.passed, clip.kind, clip.excuse, clip.waived[0].rule) == (True, Kind.EXCUSED, "mumbled", "short_clip")
+    assert clip.passed
+    assert clip.kind == Kind.EXCUSED
+    assert clip.excuse == "mumbled"
+    assert clip.waived[0].rule == "short_clip"
     assert result.cautions == ["Every clip is excused, so no drift could fail."]
 
 
@@ -65,7 +68,9 @@ def test_a_rule_that_could_never_fail_on_a_clip_is_refused(written, complaint):
 
 def test_a_known_failure_is_outside_the_limits_and_says_when_it_passes():
     still = judged_clip("<silence>", "you", "you", no_symptoms=True, **KNOWN)
-    assert (still.passed, still.starts_to_pass, still.known_failure) == (True, False, "https://example.com/tickets/7")
+    assert still.passed
+    assert not still.starts_to_pass
+    assert still.known_failure == "https://example.com/tickets/7"
     assert judged_clip("<silence>", "you", "", **KNOWN).starts_to_pass
 
 

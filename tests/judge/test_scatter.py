@@ -30,7 +30,9 @@ def test_a_number_amid_scatter_is_let_through_and_comes_first():
     result = state_of(noise(changed=10) + doses(count=1)).result
     first = result.notable[0]
     assert result.passed
-    assert (first.id, first.kind, first.waiver) == ("dose0", Kind.TOLERATED, Waiver.SCATTER)
+    assert first.id == "dose0"
+    assert first.kind == Kind.TOLERATED
+    assert first.waiver == Waiver.SCATTER
     assert result.cautions[0].startswith("Let through: a number changed (1 clip).")
 
 

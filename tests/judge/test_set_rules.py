@@ -26,7 +26,9 @@ def test_with_no_significance_any_rise_past_the_margin_fails():
 
 def test_error_fall_is_good_news():
     (finding,) = state_of(suite(count=12, changed=12, old=EACH, new=LONG), **ONLY_ERRORS).result.sets[WHOLE].findings
-    assert (finding.rule, finding.good_news, len(finding.clips)) == ("error_fall", True, 12)
+    assert finding.rule == "error_fall"
+    assert finding.good_news
+    assert len(finding.clips) == 12
 
 
 def test_slices_share_the_significance_level():
@@ -123,7 +125,8 @@ FAULTS = {
 @pytest.mark.parametrize("name", FAULTS)
 def test_repeated_fault_names_its_pattern(name):
     (finding,) = state_of(sentences(count=60, fault=FAULTS[name], clips=5)).result.sets[WHOLE].findings
-    assert (finding.rule, f"{finding.title}: {finding.detail}") == ("repeated_fault", name)
+    assert finding.rule == "repeated_fault"
+    assert f"{finding.title}: {finding.detail}" == name
     assert finding.clips == ("0", "1", "2", "3", "4")
     assert failed_sets(sentences(count=60, fault=FAULTS[name], clips=4)) == {}
 

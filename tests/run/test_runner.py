@@ -108,7 +108,9 @@ def test_a_nudge_changes_the_audio_and_has_its_own_place_in_the_cache(root):
             runner.run(Task(project.clips[:1], nudge=nudge, label=f"main, {nudge}"))
     plain, later, quieter = engine.requests
     assert np.array_equal(later.samples, NUDGES["later"](plain.samples))
-    assert (plain.path, later.path, quieter.path) == (root / "corpus/c1.wav", None, None)
+    assert plain.path == root / "corpus/c1.wav"
+    assert later.path is None
+    assert quieter.path is None
     assert engine.loads == 1
 
 

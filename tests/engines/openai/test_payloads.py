@@ -72,7 +72,8 @@ def test_the_chat_route_carries_the_audio_in_either_part():
     assert user["content"][0]["audio_url"]["url"].startswith("data:audio/wav;base64,UklGR")
     (user,) = json.loads(body_for(CLIP, route="chat", audio_part="input_audio"))["messages"]
     audio = user["content"][0]["input_audio"]
-    assert (audio["format"], audio["data"][:5]) == ("wav", "UklGR")
+    assert audio["format"] == "wav"
+    assert audio["data"][:5] == "UklGR"
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,9 @@ def test_audio_goes_in_chunks_at_the_servers_rate_and_no_faster_than_speech(dial
     assert [len(samples) / DIALECTS[dialect].rate for samples in heard] == [0.02, 0.02, 0.01]
     assert abs(heard[1][100] - 8192) < 10
     timeline = outcome.transcript.live
-    assert (outcome.transcript.text, timeline.duration, timeline.by_clock) == ("send it now", 0.05, True)
+    assert outcome.transcript.text == "send it now"
+    assert timeline.duration == 0.05
+    assert timeline.by_clock
     send, it, now = (word.shown for word in timeline.words)
     assert it >= 0.04
     assert send >= now >= 0.05
@@ -57,7 +59,9 @@ def test_qwens_prefix_is_neither_shown_nor_taken_back():
     with live_server("vllm", saying("language Eng", "language English<asr_text>Go")) as server:
         (outcome,) = ask(server.url.replace("http", "ws") + "/realtime", [CLIP], live=LIVE)
     transcript = outcome.transcript
-    assert (transcript.text, transcript.language, transcript.live.taken_back) == ("Go", "en", ())
+    assert transcript.text == "Go"
+    assert transcript.language == "en"
+    assert transcript.live.taken_back == ()
     assert transcript.repairs == (QWEN_PREFIX,)
 
 
@@ -175,7 +179,8 @@ def test_the_clock_stands_still_while_this_machine_is_late(monkeypatch):
     monkeypatch.setattr(realtime, "sleep", oversleep)
     clock = realtime.Pace()
     asyncio.run(clock.wait_until(1))
-    assert (clock.now(), clock.lost_seconds) == pytest.approx((1.02, 0.48))
+    assert clock.now() == pytest.approx(1.02)
+    assert clock.lost_seconds == pytest.approx(0.48)
 
 
 @pytest.mark.parametrize(("query", "options"), [("", {"model": "org/m"}), ("?model=org/m", {})])

@@ -40,7 +40,9 @@ def test_a_chat_reply_gives_its_language_flags_and_tokens():
     choice = {"message": {"content": "language Cantonese<asr_text>唔該"}, "finish_reason": "length"}
     recognition = read(ok({"choices": [choice], "usage": {"completion_tokens": 5}}))
     transcript = recognition.transcript
-    assert (transcript.text, transcript.language, transcript.flags) == ("唔該", "yue", ("truncated",))
+    assert transcript.text == "唔該"
+    assert transcript.language == "yue"
+    assert transcript.flags == ("truncated",)
     assert recognition.telemetry.tokens == 5
 
 
@@ -56,10 +58,8 @@ def test_a_chat_reply_gives_its_language_flags_and_tokens():
 )
 def test_a_stream_gives_its_text_and_when_that_began(answer, first_text_seconds):
     recognition = read(answer)
-    assert (recognition.transcript.text, recognition.telemetry.first_text_seconds) == (
-        "Yes, please.",
-        first_text_seconds,
-    )
+    assert recognition.transcript.text == "Yes, please."
+    assert recognition.telemetry.first_text_seconds == first_text_seconds
 
 
 PREFIX = "language English<asr_text>"

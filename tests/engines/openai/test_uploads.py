@@ -30,10 +30,13 @@ def test_the_transcription_route(server):
     clips = [replace(CLIP, context="Noé"), replace(CLIP, language="fr")]
     detected, forced = ask(server.url, clips, timestamps=True, concurrency=1, headers={"X-Team": "speech"})
     transcript = detected.transcript
-    assert (transcript.text, transcript.language, transcript.words) == ("Oui", "fr", (("Oui", 0, 0.1),))
+    assert transcript.text == "Oui"
+    assert transcript.language == "fr"
+    assert transcript.words == (("Oui", 0, 0.1),)
     assert forced.transcript.language == ""
     seen = server.seen[0]
-    assert (seen.path, seen.headers["X-Team"]) == ("/v1/audio/transcriptions", "speech")
+    assert seen.path == "/v1/audio/transcriptions"
+    assert seen.headers["X-Team"] == "speech"
     assert all(part in seen.body for part in ("Noé".encode(), b"RIFF", b"verbose_json"))
 
 

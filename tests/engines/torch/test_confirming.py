@@ -51,8 +51,10 @@ def test_a_changed_clip_is_decoded_and_both_texts_are_scored():
     same, changed = confirm_or_decode(
         batch, [request(text_to_confirm=YES), request(text_to_confirm=YES, text_to_score=YES)]
     )
-    assert (same.transcript, same.telemetry.log_probs) == (YES, None)
-    assert (changed.transcript, changed.telemetry.log_probs) == (NO, {"yes": (-5.0,), "no": (-0.1,)})
+    assert same.transcript == YES
+    assert same.telemetry.log_probs is None
+    assert changed.transcript == NO
+    assert changed.telemetry.log_probs == {"yes": (-5.0,), "no": (-0.1,)}
     assert batch.calls == [("force", ["yes", "yes"]), ("decode", [1]), ("force", ["no"])]
 
 

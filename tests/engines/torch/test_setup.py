@@ -51,7 +51,8 @@ def test_vllms_own_dtype_is_not_recorded_as_float32(engine_for):
 )
 def test_what_an_engine_offers(engine_for, engine, options, confirms, scores):
     made = engine_for(engine, **options)
-    assert (made.confirms, made.scores) == (confirms, scores)
+    assert made.confirms == confirms
+    assert made.scores == scores
 
 
 @pytest.mark.parametrize(
