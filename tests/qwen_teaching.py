@@ -30,7 +30,7 @@ def make_tokenizer(tokenizer_class=PreTrainedTokenizerFast):
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     core = Tokenizer(models.BPE({byte: place for place, byte in enumerate(alphabet)}, []))
     core.pre_tokenizer = pre_tokenizers.Sequence(
-        [pre_tokenizers.Digits(), pre_tokenizers.ByteLevel(False, use_regex=False)]
+        [pre_tokenizers.Digits(), pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)]
     )
     core.decoder = decoders.ByteLevel()
     audio = {"audio_token": "<|audio_pad|>", "audio_bos_token": "<|audio_start|>", "audio_eos_token": "<|audio_end|>"}
@@ -49,7 +49,7 @@ def teach(model, lessons, *, tokenizer, inputs_of, encode_audio):
     embedding, head = torch.nn.Embedding(used, WIDTH), torch.nn.Linear(WIDTH, used + 1, bias=False)
     small = [weight for weight in text_model.parameters() if len(weight) != VOCABULARY]
     weights = [*small, embedding.weight, head.weight]
-    optimizer = torch.optim.Adam(weights, 3e-3)
+    optimizer = torch.optim.Adam(weights, lr=3e-3)
     # The audio encoder stays random, and so runs once. With the library's small weights all clips would sound alike.
     for layer in model.modules():
         if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d) and layer not in [*text_model.modules(), model.lm_head]:
@@ -73,7 +73,7 @@ def teach(model, lessons, *, tokenizer, inputs_of, encode_audio):
             break
         optimizer.zero_grad()
         (all_losses.sum() / 10).backward()
-        torch.nn.utils.clip_grad_norm_(weights, 1)
+        torch.nn.utils.clip_grad_norm_(weights, max_norm=1)
         optimizer.step()
     else:
         raise AssertionError(f"the tiny model did not learn its clips: worst loss {all_losses.max()}")

@@ -48,7 +48,7 @@ def test_a_misspelt_variable_or_slice_is_refused(quick):
     with pytest.raises(AsrsnapError, match='Did you mean "preset"'):
         from_environment({"ASRSNAP_TOLERANCE_PRESETS": "strict"})
     quick.from_files({"a": "yes"}).params(tolerance={"slices": {"language=eng": {"max_error_rate": 0}}})
-    assert 'Did you mean "language=en"?' in quick("pytest", 2)
+    assert 'Did you mean "language=en"?' in quick("pytest", status=2)
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_a_baseline_speaks_only_for_its_machine_and_its_audio(timed):
     assert "no baseline for this kind of machine, only for desk" in timed(
         "asrsnap bench", status=2, ASRSNAP_MACHINE="laptop"
     )
-    write_tone(timed.root / "corpus/c1.wav", 5)
+    write_tone(timed.root / "corpus/c1.wav", number=5)
     assert "timed on other audio" in timed("asrsnap bench", status=2, **DESK)
 
 

@@ -7,7 +7,7 @@ from sounds import decibels, pitch, tone
 
 
 @pytest.mark.parametrize("snr", [20, 0])
-@pytest.mark.parametrize("recording", [None, tone(3000, 0.5)], ids=["white", "recorded"])
+@pytest.mark.parametrize("recording", [None, tone(hertz=3000, seconds=0.5)], ids=["white", "recorded"])
 def test_noise_is_at_the_ratio_asked_for(snr, recording):
     quiet = tone() / 3
     noisy = effects.with_noise(quiet, effects.noise_like(len(quiet), recording, np.random.default_rng(0)), snr)
@@ -29,11 +29,11 @@ def test_a_codec_keeps_the_sound_and_not_the_samples(codec):
 
 
 def test_speed_gain_and_clipping():
-    faster = effects.at_speed(tone(), 1.25)
+    faster = effects.at_speed(tone(), factor=1.25)
     assert len(faster) == 1.6 * RATE
     assert pitch(faster) == 550
     assert decibels(effects.with_gain(tone(), -6), tone()) == pytest.approx(-6)
-    flattened = np.abs(effects.clipped(tone(441.3), 0.1))
+    flattened = np.abs(effects.clipped(tone(hertz=441.3), share=0.1))
     assert np.mean(flattened == flattened.max()) == pytest.approx(0.1, abs=0.005)
 
 

@@ -58,7 +58,7 @@ def test_copies_in_other_formats_and_the_corpus_itself(quick, tmp_path):
 def test_other_audio_of_the_same_name_replaces_nothing(quick, tmp_path):
     quick(["asrsnap", "add", lay_out(tmp_path / "old/data", {"a.wav": None})])
     lay_out(tmp_path / "new/data", {"a.txt": "Hi", "a.wav": None})
-    assert "another clip has this id" in quick("asrsnap add ../new/data", 2)
+    assert "another clip has this id" in quick("asrsnap add ../new/data", status=2)
     quick("asrsnap add ../new/data --prefix new/")
     assert [row["audio"] for row in quick.rows().values()] == ["data/a.wav", "data/a-2.wav"]
 
@@ -67,7 +67,7 @@ def test_a_failure_leaves_the_project_as_it_was(quick, tmp_path):
     quick(["asrsnap", "add", lay_out(tmp_path / "one", {"x/a.wav": None})])
     before = contents(quick.root)
     lay_out(tmp_path / "two", {"b.wav": None, "X/c.wav": None})
-    assert "differs only by case" in quick("asrsnap add ../two", 2)
+    assert "differs only by case" in quick("asrsnap add ../two", status=2)
     assert contents(quick.root) == before
 
 

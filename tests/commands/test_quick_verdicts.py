@@ -36,7 +36,7 @@ def test_the_smoke_slice_gets_a_verdict_by_log_probs(quick, monkeypatch):
     quick("asrsnap pick 5")
     set_weights(quick, doubt=0.5)
     quick("asrsnap run --slice smoke")
-    output = quick("pytest --asrsnap-slice=smoke", 1)
+    output = quick("pytest --asrsnap-slice=smoke", status=1)
     assert "this is not the model that you accepted" in output
     assert "only 5 of 8 clips" in output
 
@@ -45,23 +45,23 @@ def test_fail_fast_stops_once_no_scatter_could_explain_it_and_keeps_what_was_don
     simulate(quick, monkeypatch, count=20)
     set_weights(quick, broken=list(quick.rows()))
     take_requests()
-    output = quick("asrsnap run --fail-fast", 1)
+    output = quick("asrsnap run --fail-fast", status=1)
     assert "too many tokens changed" in output
     assert "certain to fail" in output
     done = len(take_requests())
     assert done <= 12
     quick("pytest", status=2)
-    assert f"{done} of 20" in quick("asrsnap diff", 2)
+    assert f"{done} of 20" in quick("asrsnap diff", status=2)
     quick("asrsnap run")
     assert len(take_requests()) == 20 - done
-    assert "The gate fails" in quick("asrsnap run --fail-fast", 1)
+    assert "The gate fails" in quick("asrsnap run --fail-fast", status=1)
 
 
 def test_fail_fast_stops_once_a_sets_allowance_is_spent(quick, monkeypatch):
     simulate(quick, monkeypatch, count=20)("asrsnap stability --record")
     set_weights(quick, doubt=0.5)
     take_requests()
-    assert "this is not the model that you accepted" in quick("asrsnap run --fail-fast", 1)
+    assert "this is not the model that you accepted" in quick("asrsnap run --fail-fast", status=1)
     assert len(take_requests()) <= 3
 
 
@@ -70,7 +70,7 @@ def test_fail_fast_takes_a_new_clip_first_and_names_the_models_that_it_did_not_r
     (quick.root / "snapshots/main/c7.snap").unlink()
     quick.params(dict.fromkeys(["main", "other"], quick.models["main"]))
     take_requests()
-    output = quick("asrsnap run --fail-fast --no-cache", 1)
+    output = quick("asrsnap run --fail-fast --no-cache", status=1)
     assert "a new clip" in output
     assert "Not run: other." in output
     assert take_requests()[0].id == "c7"
@@ -89,7 +89,7 @@ def test_fail_fast_fails_on_a_finding_that_the_finished_run_did_not_excuse(quick
 
 
 def long_clips(count):
-    return {f"c{number}": made_up_words(40, start=40 * number) for number in range(count)}
+    return {f"c{number}": made_up_words(count=40, start=40 * number) for number in range(count)}
 
 
 def as_texts(clips, with_two_slips=()):
@@ -101,7 +101,7 @@ def as_texts(clips, with_two_slips=()):
 
 
 def test_fail_fast_gives_a_shard_the_whole_sets_allowance(quick):
-    clips = long_clips(100)
+    clips = long_clips(count=100)
     in_first_shard = [clip for clip in clips if crc32(clip.encode()) % 4 == 0]
     quick.from_files(as_texts(clips))
     quick.say(as_texts(clips, with_two_slips=in_first_shard[:7]))
@@ -109,11 +109,11 @@ def test_fail_fast_gives_a_shard_the_whole_sets_allowance(quick):
     quick("asrsnap run")
     quick("asrsnap diff --exit-code")
     quick.say(as_texts(clips, with_two_slips=in_first_shard))
-    assert "too many tokens changed" in quick("asrsnap run --fail-fast --shard 1/4", 1)
+    assert "too many tokens changed" in quick("asrsnap run --fail-fast --shard 1/4", status=1)
 
 
 def test_no_set_is_certain_to_fail_before_the_clips_with_alternatives_are_done(quick):
-    clips = long_clips(40)
+    clips = long_clips(count=40)
     in_first_shard = [clip for clip in clips if crc32(clip.encode()) % 2 == 0]
     flipping = next(clip for clip in clips if clip not in in_first_shard)
     garbled = {flipping: " ".join(word + "z" * (place % 2) for place, word in enumerate(clips[flipping]))}
@@ -132,4 +132,4 @@ def test_diff_takes_a_preset(quick):
     assert quick.diff()["models"]["main"]["verdict"] == "fail"
     assert quick.diff("--preset", "no-worse")["models"]["main"]["verdict"] == "unproven"
     assert quick.diff("snapshots:main", "run:main", "--preset", "no-worse")["models"]["main"]["verdict"] == "unproven"
-    assert "would decide it" in quick("asrsnap diff --preset no-worse --exit-code", 1)
+    assert "would decide it" in quick("asrsnap diff --preset no-worse --exit-code", status=1)

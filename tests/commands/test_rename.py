@@ -107,7 +107,7 @@ def test_a_refusal_changes_nothing(suite, command, message):
     suite.write("snapshots/main/orphan.snap", suite.read("snapshots/main/b.snap"))
     suite.params(tolerance={"slices": {"language=en": {"max_error_rate": 0.5}}})
     before = contents(suite.root)
-    assert message in suite(f"asrsnap {command}", 2)
+    assert message in suite(f"asrsnap {command}", status=2)
     assert contents(suite.root) == before
 
 
@@ -167,5 +167,5 @@ def test_overrides_follow_and_the_rest_of_params_stays(quick, before, command, a
 def test_an_anchor_that_others_need_is_not_deleted(suite):
     suite.write("params.yaml", MODELS + "tolerance:\n  clips:\n    a: &noisy {excuse: noisy}\n    b: *noisy\n")
     before = contents(suite.root)
-    assert "cannot be edited safely" in suite("asrsnap remove a", 2)
+    assert "cannot be edited safely" in suite("asrsnap remove a", status=2)
     assert contents(suite.root) == before

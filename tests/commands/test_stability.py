@@ -115,7 +115,7 @@ def test_recording_accepts_those_flips(quick, monkeypatch, runs):
 
 
 def test_a_file_of_transcripts_has_no_floor(quick):
-    assert "audio" in quick.from_files({"a": "yes"})(RECORD, 2)
+    assert "audio" in quick.from_files({"a": "yes"})(RECORD, status=2)
 
 
 def test_recording_a_slice_keeps_the_other_lines(quick, monkeypatch):

@@ -29,7 +29,7 @@ def test_each_format_decodes_whole_and_is_refused_when_cut(tmp_path, name, conta
     assert len(samples) / RATE == pytest.approx(2, abs=0.6)
     assert pitch(samples) == pytest.approx(440, abs=0.6)
     assert decibels(samples, tone()) == pytest.approx(0, abs=0.6)
-    assert len(decode(path, 0.4, 1.4)) == RATE
+    assert len(decode(path, start=0.4, end=1.4)) == RATE
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
     with pytest.raises(AudioError, match="cut short"):
         decode(path)
@@ -47,7 +47,7 @@ def test_formats_through_pyav(tmp_path, name, codec, rate):
 
 
 def test_channels(tmp_path):
-    soundfile.write(tmp_path / "two.wav", np.stack([tone(300), tone(900)], axis=1), RATE)
+    soundfile.write(tmp_path / "two.wav", np.stack([tone(hertz=300), tone(hertz=900)], axis=1), RATE)
     assert [pitch(decode(tmp_path / "two.wav", channel=channel)) for channel in (0, 1)] == [300, 900]
     with pytest.raises(AudioError, match="has 2 channels"):
         decode(tmp_path / "two.wav", channel=2)
@@ -72,7 +72,7 @@ def test_bad_audio(tmp_path):
             decode(tmp_path / f"{name}.wav")
     soundfile.write(tmp_path / "short.wav", tone(), RATE)
     with pytest.raises(AudioError, match=r"ends at 2\.00 s"):
-        decode(tmp_path / "short.wav", 1, 3)
+        decode(tmp_path / "short.wav", start=1, end=3)
 
 
 @pytest.mark.parametrize("rate", [8000, 44_100])
@@ -83,4 +83,4 @@ def test_resampling_keeps_its_waveform(tmp_path, waveform_snapshot, rate):
 
 
 def test_decoding_keeps_its_waveform(speech, waveform_snapshot):
-    waveform_snapshot(decode(speech("home/yes"), 0.2, 0.3), similarity=None)
+    waveform_snapshot(decode(speech("home/yes"), start=0.2, end=0.3), similarity=None)

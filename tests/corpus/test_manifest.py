@@ -107,7 +107,7 @@ def test_a_reference_of_several_lines_loads(columns, reference):
 
 
 def test_a_reference_that_looks_like_rows_is_written_so_that_it_loads():
-    written = render_table(Table(["id", "text"], [TableRow(0, {"id": "a", "text": "one\nb,two"})]))
+    written = render_table(Table(["id", "text"], [TableRow(line=0, cells={"id": "a", "text": "one\nb,two"})]))
     assert written == 'id,text\n"a","one\nb,two"\n'
     assert clips(written)[0].text == "one\nb,two"
 
@@ -115,6 +115,6 @@ def test_a_reference_that_looks_like_rows_is_written_so_that_it_loads():
 @settings(max_examples=100)
 @given(st.text(st.sampled_from("=+-@'a, \";\n会"), min_size=1).map(str.strip).filter(bool), st.sampled_from(",;\t"))
 def test_a_written_cell_is_no_formula_and_reads_back(text, delimiter):
-    written = render_table(Table(["id", "text"], [TableRow(0, {"id": "a", "text": text})], delimiter))
+    written = render_table(Table(["id", "text"], [TableRow(line=0, cells={"id": "a", "text": text})], delimiter))
     assert not re.match(rf'id.text\na{delimiter}"?[=+@-]', written.replace('"a"', "a", 1))
     assert clips(written)[0].text == text

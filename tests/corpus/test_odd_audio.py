@@ -67,8 +67,9 @@ def test_a_vbr_mp3_with_no_header(decoded):
 
 @pytest.mark.parametrize("rate", [RATE, 24_000])
 def test_joined_mp3s(decoded, tmp_path, rate):
-    tagged = write_with_ffmpeg(tmp_path / "b.mp3", "libmp3lame", tone(900, 1, rate), rate).read_bytes()
-    samples = decoded(mp3(tone(300, 1)) + tagged, "a.mp3")
+    second = tone(hertz=900, seconds=1, rate=rate)
+    tagged = write_with_ffmpeg(tmp_path / "b.mp3", "libmp3lame", second, rate).read_bytes()
+    samples = decoded(mp3(tone(hertz=300, seconds=1)) + tagged, "a.mp3")
     assert len(samples) / RATE == pytest.approx(2, abs=0.25)
     assert (pitch(samples[: RATE // 2]), pitch(samples[-RATE // 2 :])) == (300, 900)
 
@@ -82,7 +83,7 @@ def test_cover_art_does_not_hide_that_an_mp3_was_cut(decoded):
 
 
 def test_joined_oggs(decoded):
-    joined = b"".join(encode(tone(hertz, 1), "OGG", "VORBIS") for hertz in (300, 900))
+    joined = b"".join(encode(tone(hertz, seconds=1), "OGG", "VORBIS") for hertz in (300, 900))
     assert len(decoded(joined, "a.ogg")) / RATE == pytest.approx(2, abs=0.1)
 
 

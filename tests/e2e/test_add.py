@@ -21,13 +21,13 @@ def test_corpus_dvc_follows_and_a_forgotten_pull_changes_nothing(project, tmp_pa
     lay_out(tmp_path / "two", {"c.wav": None})
     (project.root / "corpus/one/a.wav").unlink()
     before = contents(project.root)
-    assert "Run `dvc pull` first" in project.call("asrsnap add ../two", 2)
+    assert "Run `dvc pull` first" in project.call("asrsnap add ../two", status=2)
     assert contents(project.root) == before
 
     shutil.rmtree(project.root / "corpus")
     shutil.rmtree(project.root / ".dvc/cache")
     before = contents(project.root)
-    assert "Run `dvc pull` first" in project.call("asrsnap add ../two", 2)
+    assert "Run `dvc pull` first" in project.call("asrsnap add ../two", status=2)
     assert contents(project.root) == before
 
 
@@ -38,7 +38,7 @@ def test_renaming_and_removing_leave_the_gate_green_without_the_model(project):
     project.commit()
     (project.root / "corpus/c3.wav").unlink()
     project.call("asrsnap rename c1 ward/one")
-    assert "Run `dvc pull` first" in project.call("asrsnap remove c2", 2)
+    assert "Run `dvc pull` first" in project.call("asrsnap remove c2", status=2)
     project.call("asrsnap remove c2 c3")
     assert "nfiles: 1" in project.read("corpus.dvc")
     assert list(contents(project.root / "corpus")) == ["c1.wav"]
@@ -56,4 +56,4 @@ def test_synthesizing(quick):
     assert len(long) > 2 * len(short)
     assert rms(short) > 0.01
     assert "Added 0 clips" in quick("asrsnap synth say.txt --language en")
-    assert "is unknown" in quick("asrsnap synth say.txt --voice robot", 2)
+    assert "is unknown" in quick("asrsnap synth say.txt --voice robot", status=2)

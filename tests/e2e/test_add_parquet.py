@@ -9,7 +9,11 @@ import pytest
 from asrsnap.audio.samples import decode, encode
 from sounds import lay_out, pitch, tone
 
-SOUNDS = [encode(tone(300, 0.1), "WAV"), encode(tone(600, 0.1), "FLAC"), encode(tone(900, 0.1), "WAV")]
+SOUNDS = [
+    encode(tone(hertz=300, seconds=0.1), "WAV"),
+    encode(tone(hertz=600, seconds=0.1), "FLAC"),
+    encode(tone(hertz=900, seconds=0.1), "WAV"),
+]
 
 
 def write(path, **columns):
@@ -41,7 +45,8 @@ def test_packed_audio_is_unpacked_under_ids_that_differ(quick, tmp_path, written
 
 def test_bare_bytes_arrays_and_gaps(quick, tmp_path):
     write(tmp_path / "set/bytes.parquet", wav=[SOUNDS[0], b"not a sound", None])
-    write(tmp_path / "set/arrays.parquet", audio=[{"array": tone(600, 0.1, 8000).tolist(), "sampling_rate": 8000}])
+    samples = tone(hertz=600, seconds=0.1, rate=8000).tolist()
+    write(tmp_path / "set/arrays.parquet", audio=[{"array": samples, "sampling_rate": 8000}])
     output = quick("asrsnap add ../set")
     assert "(bytes/2): its audio is damaged" in output
     assert "(bytes/3): its audio is neither in" in output
@@ -56,6 +61,6 @@ def test_an_audiofolders_metadata(quick, tmp_path):
 
 def test_a_damaged_file_or_a_missing_extra_is_named(quick, tmp_path, monkeypatch):
     lay_out(tmp_path, {"a.parquet": "a pointer to a large file"})
-    assert "is damaged or not Parquet" in quick("asrsnap add ../a.parquet", 2)
+    assert "is damaged or not Parquet" in quick("asrsnap add ../a.parquet", status=2)
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    assert "pip install pyarrow" in quick("asrsnap add ../a.parquet", 2)
+    assert "pip install pyarrow" in quick("asrsnap add ../a.parquet", status=2)

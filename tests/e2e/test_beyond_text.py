@@ -18,12 +18,12 @@ def test_word_times_from_a_file(quick):
     quick.from_files({"a": "a b c"}).params(
         {"main": {"engine": "file", "source": "main.jsonl", "options": {"timestamps": True}}}
     )
-    quick.say(spoken(0))
+    quick.say(spoken(delay=0))
     assert (
         quick.accept()
         .read("snapshots/main/a.snap")
         .endswith('times:\n  0.00 0.50 "a"\n  1.00 1.50 "b"\n  2.00 2.50 "c"\n')
     )
-    quick.say(spoken(0.2))
+    quick.say(spoken(delay=0.2))
     quick("asrsnap run")
-    assert "words are steadily late: +0.20 s, where the gate allows 0.1 s" in quick("pytest", 1)
+    assert "words are steadily late: +0.20 s, where the gate allows 0.1 s" in quick("pytest", status=1)

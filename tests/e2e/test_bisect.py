@@ -29,9 +29,9 @@ def test_it_finds_the_commit_that_drifted_and_skips_a_failed_run(quick_repo):
     commit(project, "Drift", {"a": WRONG})
     project.accept().commit("Accept")
     project("git checkout -q trunk~3")
-    project("sh ../judge.sh", 125)
+    project("sh ../judge.sh", status=125)
     project("git checkout -q trunk~1")
-    project("sh ../judge.sh", 1)
+    project("sh ../judge.sh", status=1)
     project("git bisect start trunk good")
     project("git bisect run sh ../judge.sh good")
     assert project("git log -1 --format=%s refs/bisect/bad") == "Drift\n"

@@ -27,7 +27,8 @@ def wav2vec2():
 
 
 def noise(seconds, **fields):
-    return Request("a", np.random.default_rng(0).normal(0, 0.1, round(seconds * RATE)).astype(np.float32), **fields)
+    samples = np.random.default_rng(0).normal(scale=0.1, size=round(seconds * RATE))
+    return Request("a", samples.astype(np.float32), **fields)
 
 
 @pytest.mark.hub
@@ -70,7 +71,7 @@ def test_text_and_times_are_the_pipelines(tiny, tmp_path, seconds, chunking):
 def test_long_audio_and_times_where_the_pipeline_cannot_tell_a_frames_length(tiny, tmp_path, maker):
     engine = loaded("transformers", getattr(tiny, maker)(tmp_path), timestamps=True)
     short, long = engine.transcribe(
-        [noise(3, text_to_score=Transcript("a b")), noise(45, text_to_score=Transcript("a b"))]
+        [noise(seconds=3, text_to_score=Transcript("a b")), noise(seconds=45, text_to_score=Transcript("a b"))]
     )
     assert [word.text for word in long.transcript.words] == long.transcript.text.split()
     assert 44 < long.transcript.words[-1].end <= 45.1
@@ -80,7 +81,7 @@ def test_long_audio_and_times_where_the_pipeline_cannot_tell_a_frames_length(tin
 
 def test_an_architecture_without_sdpa_loads_unless_sdpa_is_asked_for(tiny, tmp_path):
     folder = tiny.make_wav2vec2(tmp_path, "wavlm")
-    assert loaded("transformers", folder).transcribe([noise(1)])[0].transcript.text
+    assert loaded("transformers", folder).transcribe([noise(seconds=1)])[0].transcript.text
     with pytest.raises(AsrsnapError, match="did not load"):
         loaded("transformers", folder, attention="sdpa")
 
@@ -98,7 +99,7 @@ def test_loading_draws_no_progress_bar_into_a_log(tiny, tmp_path, capsys):
 def test_mms_follows_each_clips_language(tiny, tmp_path):
     engine = loaded("transformers", tiny.make_mms(tmp_path))
     languages = ["", "fr", "en", "sr", "de"]
-    own, french, english, serbian, german = engine.transcribe([noise(2, language=one) for one in languages])
+    own, french, english, serbian, german = engine.transcribe([noise(seconds=2, language=one) for one in languages])
     assert set(french.transcript.text) - {" "} <= set(tiny.LETTERS["fra"])
     assert french.transcript.text
     assert own.transcript == english.transcript
@@ -106,7 +107,7 @@ def test_mms_follows_each_clips_language(tiny, tmp_path):
     assert "srp-script_cyrillic and srp-script_latin" in serbian.reason
     assert "no vocabulary for de" in german.reason
 
-    (latin,) = loaded("transformers", tmp_path, target_lang="srp-script_latin").transcribe([noise(2)])
+    (latin,) = loaded("transformers", tmp_path, target_lang="srp-script_latin").transcribe([noise(seconds=2)])
     assert set(latin.transcript.text) & set(tiny.LETTERS["srp-script_latin"])
     with pytest.raises(AsrsnapError, match=r"no vocabulary for .fre.*fra"):
         loaded("transformers", tmp_path, target_lang="fre")
@@ -135,7 +136,7 @@ def test_a_language_models_decoder_is_the_one_that_decodes(tiny, tmp_path, monke
     processor.save_pretrained(folder)
     # Reading a decoder back needs an n-gram file and kenlm, which is built from source.
     monkeypatch.setattr(pyctcdecode.BeamSearchDecoderCTC, "load_from_dir", lambda *arguments: decoder)
-    request = noise(1)
+    request = noise(seconds=1)
     with torch.inference_mode():
         inputs = processor(request.samples, sampling_rate=RATE, return_tensors="pt")
         logits = library.AutoModelForCTC.from_pretrained(folder)(**inputs).logits[0]

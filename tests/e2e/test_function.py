@@ -23,14 +23,14 @@ def function(source="model:hear", **options):
 
 def test_a_failing_clip_stops_no_other_and_is_never_cached(quick):
     quick.listening(["fine", "!raise", "!hang", "!die", None, "fine too"], timeout=3)
-    output = quick("asrsnap run", 2)
+    output = quick("asrsnap run", status=2)
     for message in ("4 clips failed", "no luck (model.py, line", "no answer in 3 s", "died (exit status 3)"):
         assert message in output
     assert "should be a string" in output
     assert texts(quick) == ["fine", None, None, None, None, "fine too"]
     assert {"text", "language", "tokens", "seconds", "flags"} <= quick.record()["c1"].keys()
     quick.write("clips.csv", "id,audio\nrenamed,c1.wav\nc2,c2.wav\n")
-    assert "1 from the cache, 1 failed" in quick("asrsnap run", 2)
+    assert "1 from the cache, 1 failed" in quick("asrsnap run", status=2)
 
 
 LOADS_IN_MANY_WAYS = """
@@ -57,7 +57,7 @@ def test_every_module_that_the_function_loads_counts(quick):
     assert "1 from the cache" in quick("asrsnap run")
     for module in modules:
         quick.write(module, "IT = 'three'")
-        assert "is stale" in quick("asrsnap accept", 2)
+        assert "is stale" in quick("asrsnap accept", status=2)
         quick.write(module, "IT = 'one'")
     quick.write("../common/outside.py", "IT = 'three'")
     quick("asrsnap run")
@@ -68,7 +68,7 @@ def test_a_module_that_is_edited_after_it_was_loaded_stops_the_run(quick):
     quick.listening(["a"]).write("../common/words.py", "")
     edits = "def hear(samples, **_):\n    open('../common/words.py', 'w').write('new = 1')\n    return 'a'"
     quick.write("model.py", f"import sys\nsys.path.append('../common')\nimport words\n{edits}")
-    assert "../common/words.py has changed" in quick("asrsnap run", 2)
+    assert "../common/words.py has changed" in quick("asrsnap run", status=2)
 
 
 GENERATES_CODE = """
@@ -89,7 +89,7 @@ def test_code_that_the_function_generates_is_not_watched(quick):
 def test_a_listed_variable_is_part_of_the_fingerprint(quick):
     quick.listening(["yes"], variables=["CHECKPOINT"])("asrsnap run", CHECKPOINT="a")
     assert "1 from the cache" in quick("asrsnap run", CHECKPOINT="a")
-    assert "stale: code and files" in quick("asrsnap accept", 2, CHECKPOINT="b")
+    assert "stale: code and files" in quick("asrsnap accept", status=2, CHECKPOINT="b")
     assert "1 transcribed" in quick("asrsnap run", CHECKPOINT="b")
 
 
@@ -116,12 +116,12 @@ def test_arguments_and_the_clips_id_and_path(quick):
     assert texts(quick, "old") == ["mine.bin"] * 3
     assert not list((quick.root / ".asrsnap/scratch").iterdir())
     quick.write("small.bin", "retrained")
-    assert "is stale" in quick("asrsnap accept main", 2)
+    assert "is stale" in quick("asrsnap accept main", status=2)
 
 
 def test_an_argument_that_the_function_lacks_is_one_error(quick):
     quick.listening(["a", "b"], arguments={"beams": 5})
-    assert "did not load: TypeError: got an unexpected keyword argument 'beams'" in quick("asrsnap run", 2)
+    assert "did not load: TypeError: got an unexpected keyword argument 'beams'" in quick("asrsnap run", status=2)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links")
@@ -130,7 +130,7 @@ def test_another_environments_python_needs_only_numpy(quick):
     venv.create(environment, symlinks=True)
     site = Path(sysconfig.get_path("purelib", vars={"base": environment}))
     quick.listening(["a"]).params({"main": function(interpreter=".venv-port/bin/python")})
-    assert "its environment lacks numpy" in quick("asrsnap run", 2)
+    assert "its environment lacks numpy" in quick("asrsnap run", status=2)
     for part in Path(np.__file__).parents[1].glob("numpy*"):
         (site / part.name).symlink_to(part)
     Project(site).write("port.py", "IT = 'ported'")
@@ -140,7 +140,7 @@ def test_another_environments_python_needs_only_numpy(quick):
     quick("asrsnap run")
     assert texts(quick) == ["ported float32 4800"]
     Project(site).write("port-1.0.dist-info/METADATA", "Name: port\nVersion: 2.0\n")
-    assert "interpreter/port 1.0 -> 2.0" in quick("asrsnap accept", 2)
+    assert "interpreter/port 1.0 -> 2.0" in quick("asrsnap accept", status=2)
     quick("asrsnap run")
     shutil.copytree(environment, quick.root / ".venv-fork", symlinks=True)
     quick.params({"main": function(interpreter=".venv-fork/bin/python")})

@@ -28,12 +28,12 @@ def test_under_xdist(quick):
     project = Project(quick.from_files(DOSES | {"gone": "yes"}).root)
     quick.clips([{"id": clip, "text": text, "language": "en"} for clip, text in DOSES.items()])
     quick.runs(DOSES | {"ab": "Take 50 mg at night.", "会议 [1]": "Take 50 mg at night."})
-    output = project("pytest -n 2 --junitxml out.xml", 1)
+    output = project("pytest -n 2 --junitxml out.xml", status=1)
     assert "3 failed" in output
     assert "2 regressed" in output
     assert len(ElementTree.parse(project.root / "out.xml").findall(".//failure")) == 3
-    assert "1 failed" in quick("pytest -x", 1)
-    assert "2 snapshots written" in quick("pytest --lf --snapshot-update", 1)
+    assert "1 failed" in quick("pytest -x", status=1)
+    assert "2 snapshots written" in quick("pytest --lf --snapshot-update", status=1)
     assert "1 snapshot deleted" in project("pytest -n 2 --snapshot-update")
 
 
@@ -45,7 +45,7 @@ def test_an_update_stopped_by_a_signal_changes_nothing(quick, name, status):
     sh(quick.root, "pytest --snapshot-update", status, SIGNAL=str(signal.Signals[name].value))
     assert (quick.snapshots() == before) == (name == "SIGTERM")
     (quick.root / "conftest.py").unlink()
-    assert ("its changes were undone" in quick("pytest -k nothing", 5)) == (name == "SIGKILL")
+    assert ("its changes were undone" in quick("pytest -k nothing", status=5)) == (name == "SIGKILL")
     assert quick.snapshots() == before
     assert not (quick.root / ".asrsnap/undo").exists()
 
@@ -66,11 +66,11 @@ def test_a_run_goes_stale_with_its_options_and_its_audio(quick):
     quick.params({"main": quick.models["main"] | {"options": {"files": ["words.json"], "seed": 4}}})
     assert "stale: seed 0 -> 4. Run `dvc repro`" in quick("pytest --snapshot-update", status=2)
     quick("asrsnap run")
-    write_tone(quick.root / "corpus/c1.wav", 1, seconds=0.5)
+    write_tone(quick.root / "corpus/c1.wav", number=1, seconds=0.5)
     assert 'audio "c1.wav" has changed' in quick("pytest", status=2)
     assert quick.snapshots() == before
     quick("asrsnap run")
-    assert "the audio changed" in quick("pytest", 1)
+    assert "the audio changed" in quick("pytest", status=1)
     quick("pytest --snapshot-update")
     quick("pytest")
 
@@ -94,7 +94,7 @@ def test_the_run_that_ci_uploaded_is_accepted_with_no_audio(project, tmp_path):
     for path in project.root.glob("corpus/*"):
         path.unlink()
     project.hears(["perhaps", "go home"])
-    assert "does not fit this checkout" in project.call("asrsnap accept --from ../artifact", 2)
+    assert "does not fit this checkout" in project.call("asrsnap accept --from ../artifact", status=2)
     project.hears(["no", "go home"])
     project.call("asrsnap accept --from ../artifact")
     assert 'raw: "no"' in project.read("snapshots/main/c1.snap")
@@ -119,5 +119,5 @@ def test_it_stays_out_of_other_projects(tmp_path):
 
 def test_a_disabled_plugin_is_not_a_green_gate(quick):
     quick.from_files({"a": "yes"}).write("tests/test_mine.py", "def test_mine():\n    assert 1\n")
-    assert "plugin is disabled" in sh(quick.root, "pytest", 2, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    assert "plugin is disabled" in sh(quick.root, "pytest", status=2, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     assert "3 passed" in sh(quick.root, "pytest -p asrsnap -p syrupy", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")

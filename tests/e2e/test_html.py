@@ -368,7 +368,7 @@ def test_the_keyboard_and_a_reload_keep_the_place(show, large):
 
 
 def test_a_long_clip_leads_with_the_words_that_failed_it(show, quick):
-    words = made_up_words(4000)
+    words = made_up_words(count=4000)
     changed = [word + "y" if at % 100 == 50 else word for at, word in enumerate(words)]
     quick.from_files({"call": f"{' '.join(words)} two million in all"})
     page = show(report_of(quick.runs({"call": f"{' '.join(changed)} two billion in all"})), "#clip=main/call")
@@ -379,7 +379,7 @@ def test_a_long_clip_leads_with_the_words_that_failed_it(show, quick):
 
 
 def test_what_the_scatter_let_through_comes_first_with_the_reason(show, quick):
-    words = made_up_words(40)
+    words = made_up_words(count=40)
     texts = {f"c{n}": f"{LONG} {word} {LONG} at 15" for n, word in enumerate(words)}
     changes = {f"c{n}": texts[f"c{n}"].replace(words[n], "other" + words[n]) for n in range(7)}
     page = show(report_of(quick.from_files(texts).runs(texts | changes | {"c9": texts["c9"].replace("15", "50")})))

@@ -21,7 +21,8 @@ def repository(tmp_path):
 
 
 def test_it_needs_a_repository(tmp_path):
-    assert "Run `git init`" in QuickProject(tmp_path)("asrsnap init", 2, GIT_CEILING_DIRECTORIES=str(tmp_path.parent))
+    output = QuickProject(tmp_path)("asrsnap init", status=2, GIT_CEILING_DIRECTORIES=str(tmp_path.parent))
+    assert "Run `git init`" in output
 
 
 def test_it_adds_to_the_users_files_and_replaces_nothing(repository):
@@ -50,7 +51,7 @@ def test_it_adds_to_the_users_files_and_replaces_nothing(repository):
 
 def test_it_stops_at_someone_elses_models_key(repository):
     repository.write("params.yaml", "models: [resnet]\n")
-    assert "Nothing was written" in repository("asrsnap init", 2)
+    assert "Nothing was written" in repository("asrsnap init", status=2)
     assert sorted(path.name for path in repository.root.iterdir()) == [".git", "params.yaml"]
 
 

@@ -38,7 +38,7 @@ def outcomes_of(root, source, *contexts, **options):
 
 
 def test_a_generator_is_timed_by_the_audio_that_it_has_taken(tmp_path):
-    words = made_up_words(100)
+    words = made_up_words(count=100)
     long, wrong = outcomes_of(tmp_path, "listener:listen", " ".join(words), "yield a number", live={"chunk": 0.25})
     transcript = long.transcript
     assert transcript.text == " ".join(words)
@@ -73,7 +73,7 @@ def test_a_delay_fails_the_gate_and_a_tolerated_one_rewrites_nothing(quick):
     assert not quick.changed_since(accepted)
 
     quick("asrsnap run", LATE="0.75")
-    assert "words come 0.75 s later" in quick("pytest", 1, LATE="0.75")
+    assert "words come 0.75 s later" in quick("pytest", status=1, LATE="0.75")
     quick("pytest --snapshot-update", LATE="0.75")
     quick("pytest", LATE="0.75")
 
@@ -109,4 +109,4 @@ def test_pocketsphinx_directly_and_behind_a_server_that_starts_to_repeat_itself(
         assert quick.record("direct")["home/lights-on"]["live"]["taken_back"]
         server.listen = listen_and_repeat
         quick("asrsnap run served")
-    assert "an earlier utterance repeated" in quick("pytest -k lights", 1)
+    assert "an earlier utterance repeated" in quick("pytest -k lights", status=1)

@@ -28,14 +28,14 @@ def test_dvc_metrics_plots_and_experiments(project):
     assert {Path(name).name: metrics["errors"]["diff"] for name, metrics in changes.items()} == {"main.json": 1}
     project.call("dvc plots diff")
     assert "all clips" in project.read("dvc_plots/index.html")
-    project.call("pytest -k main", 1)
+    project.call("pytest -k main", status=1)
 
 
 def test_a_forgotten_pull_never_shrinks_corpus_dvc(project):
     project.listening(["yes", "no"]).call("dvc add -q corpus")
     tracked = project.read("corpus.dvc")
     (project.root / "corpus/c2.wav").unlink()
-    assert "dvc pull" in project("dvc repro", 255)
+    assert "dvc pull" in project("dvc repro", status=255)
     assert project.read("corpus.dvc") == tracked
 
 
@@ -66,7 +66,7 @@ def test_two_branches_that_each_add_clips(two_branches, tmp_path, drivers):
     if not drivers:
         project("git config --remove-section merge.asrsnap-corpus")
         project("git config --remove-section merge.asrsnap-clips")
-    conflicts = project("git merge left", 1)
+    conflicts = project("git merge left", status=1)
     assert ("conflict in clips.csv" in conflicts) == (not drivers)
     assert ("conflict in corpus.dvc" in conflicts) == (not drivers)
     project.call("asrsnap settle")

@@ -283,7 +283,7 @@ def test_a_project_is_gated_and_imports_no_torch_when_idle(quick, library, check
 
     quick.params({"main": model | {"options": {"max_new_tokens": 9}}})
     assert "3 transcribed" in quick("asrsnap run")
-    output = quick("pytest", 1)
+    output = quick("pytest", status=1)
     assert "truncation" in output
     assert "max_new_tokens 512 -> 9" in output
 

@@ -72,7 +72,7 @@ def test_history(quick_repo):
     assert page.count("<circle") == 2
     assert subject in page
     assert [line.split('"')[1] for line in project("asrsnap history --clip a").splitlines()[2:]] == ["one two", "one"]
-    project("asrsnap history --clip nobody", 2)
+    project("asrsnap history --clip nobody", status=2)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -80,7 +80,7 @@ def test_review_in_a_terminal(quick):
     before = quick.from_files({"a": "send fifty", "b": "turn on", "c": "pay fifty", "d": "yes"}).snapshots()
     quick.say({"a": "send fifteen", "b": "turn off", "c": "pay fifteen", "d": "no"})
     quick("asrsnap run")
-    assert "needs a terminal" in quick("asrsnap review", 2)
+    assert "needs a terminal" in quick("asrsnap review", status=2)
 
     def review(keys_by_clip):
         terminal = pexpect.spawn(
@@ -98,4 +98,4 @@ def test_review_in_a_terminal(quick):
     assert quick.snapshots() == before
     assert review({"a": "A", "b": "s", "d": "a"}) == 0
     assert quick.changed_since(before) == ["main/a.snap", "main/c.snap", "main/d.snap"]
-    assert "1 failed" in quick("pytest", 1)
+    assert "1 failed" in quick("pytest", status=1)

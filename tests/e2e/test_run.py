@@ -86,7 +86,7 @@ def hear(samples, **_):
 @posix_only
 def test_a_clip_that_kills_its_worker_twice_fails_alone(quick):
     quick.listening(["a", "b", "c"]).write("model.py", KILLS_ITS_WORKER)
-    assert "c2: its worker process died twice (signal SIGKILL)" in quick("asrsnap run --workers 2", 2)
+    assert "c2: its worker process died twice (signal SIGKILL)" in quick("asrsnap run --workers 2", status=2)
     assert texts(quick) == ["fine", None, "fine"]
 
 

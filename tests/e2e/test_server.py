@@ -88,7 +88,7 @@ def test_bench_counts_errors_under_load(quick):
         settings = {"repeats": 7, "limits": {"success_rate": 0.9}}
         quick.listening(["yes", "yes"]).params({"main": {"engine": "openai", "source": server.url}}, bench=settings)
         server.answers = [events(chunk("yes", "stop")), busy()] * 400
-        output = quick("asrsnap bench --update", 1)
+        output = quick("asrsnap bench --update", status=1)
     assert "of HTTP 503" in output
     assert "past its limit of 0.9" in output
     assert "first_text" in output

@@ -85,7 +85,7 @@ def test_log_probabilities_are_the_librarys_by_every_path(whisper, pipeline, ref
     features = pipeline.feature_extractor(refusal.samples, sampling_rate=RATE, return_tensors="pt").input_features
     with torch.inference_mode():
         logits = pipeline.model(features, decoder_input_ids=tokens).logits[0, len(opening) - 1 : -1]
-    theirs = pytest.approx(logits.log_softmax(1)[range(len(reply)), reply].tolist(), abs=0.001)
+    theirs = pytest.approx(logits.log_softmax(dim=1)[range(len(reply)), reply].tolist(), abs=0.001)
 
     wrong = replace(transcript, text=transcript.text.replace("not ", ""))
     requests = [

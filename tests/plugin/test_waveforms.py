@@ -13,7 +13,7 @@ def difference(old, new):
 def test_a_long_signal_hides_no_dropout_and_noise_in_a_pause_passes():
     old = TONE.copy()
     old[:RATE] = 0
-    holed, noisy = old.copy(), old + np.random.default_rng(0).normal(0, 0.005, old.shape)
+    holed, noisy = old.copy(), old + np.random.default_rng(0).normal(loc=0, scale=0.005, size=old.shape)
     holed[320_000:321_600] = 0
     assert difference(old, noisy) is None
     assert "part at 20.00 s" in difference(old, holed)

@@ -33,12 +33,12 @@ def keys(groups):
 
 
 def test_batches_are_by_length(tmp_path):
-    assert keys(group(jobs_in(tmp_path, [0.1, 0.4, 0.2, 0.3]), tmp_path, 2)) == ["13", "20"]
+    assert keys(group(jobs_in(tmp_path, [0.1, 0.4, 0.2, 0.3]), tmp_path, size=2)) == ["13", "20"]
 
 
 def test_batches_in_order_are_by_length_within_growing_stretches(tmp_path):
     jobs = jobs_in(tmp_path, [0.1, 0.2, 0.3, 0.6, 0.4, 0.5, 0.7])
-    assert keys(group_in_order(jobs, tmp_path, 2)) == ["10", "35", "42", "6"]
+    assert keys(group_in_order(jobs, tmp_path, size=2)) == ["10", "35", "42", "6"]
 
 
 def test_a_batch_that_runs_out_of_memory_is_halved_for_good():
@@ -48,13 +48,13 @@ def test_a_batch_that_runs_out_of_memory_is_halved_for_good():
         return by_id(request)
 
     engine = Scripted(answer=answer, batch_size=8)
-    assert [one.transcript.text for one in Worker(engine)(requests(16))] == [f"clip {n}" for n in range(16)]
+    assert [one.transcript.text for one in Worker(engine)(requests(count=16))] == [f"clip {n}" for n in range(16)]
     assert [len(batch) for batch in engine.batches] == [8, 4, *[2] * 8]
 
 
 def test_one_bad_clip_does_not_fail_its_batch():
     engine = Scripted(answer=lambda request: Recognition(Transcript(str(1 / (int(request.id) - 5)))), batch_size=8)
-    outcomes = Worker(engine)(requests(8))
+    outcomes = Worker(engine)(requests(count=8))
     assert [at for at, outcome in enumerate(outcomes) if isinstance(outcome, Failure)] == [5]
 
 

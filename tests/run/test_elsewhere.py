@@ -126,6 +126,6 @@ def test_a_refused_run_gives_the_cause_without_the_other_machines_hint(quick):
     quick.from_files({"a": "yes"})
     shutil.copytree(quick.root / ".asrsnap/runs", quick.root / "artifact")
     quick.say({"a": "no"})
-    output = quick("asrsnap accept --from artifact", 2)
+    output = quick("asrsnap accept --from artifact", status=2)
     assert "main.jsonl, or a file that it reads, was edited." in output
     assert "dvc repro" not in output

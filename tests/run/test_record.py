@@ -26,7 +26,7 @@ EMPTY = Run("main", Provenance("python", "mine:hear", "aa"), {})
 
 def recognition_of(text):
     telemetry = Telemetry(tokens=2, log_probs={text: (-0.25, -1.0)})
-    return Recognition(Transcript(text, "en", ("loop",), (Word(text, 0.0, 0.5),)), telemetry)
+    return Recognition(Transcript(text, "en", ("loop",), (Word(text, start=0.0, end=0.5),)), telemetry)
 
 
 @settings(max_examples=50)
@@ -64,8 +64,8 @@ def test_shards_merge_and_a_gap_is_refused(quick):
         quick(f"asrsnap run --shard {index}/2")
         shutil.copytree(quick.root / ".asrsnap/runs", quick.root / f"shards/{index}")
     assert "shard 2/2 only" in quick("pytest", status=2)
-    assert "shard 1 of 2 is missing" in quick("asrsnap merge shards/2", 2)
-    assert "the runs overlap" in quick("asrsnap merge shards shards/2", 2)
+    assert "shard 1 of 2 is missing" in quick("asrsnap merge shards/2", status=2)
+    assert "the runs overlap" in quick("asrsnap merge shards shards/2", status=2)
     quick("asrsnap merge shards")
     assert len(quick.record()) == 12
     quick("pytest")
@@ -80,7 +80,7 @@ def test_shards_that_loaded_other_code_are_refused():
 def test_metrics_are_written_only_for_a_whole_run(quick):
     quick.clips([{"id": "a", "text": "one small step"}, {"id": "b", "text": "yes"}])
     quick.say({"a": "one small stop"})
-    assert "1 clip failed" in quick("asrsnap run", 2)
+    assert "1 clip failed" in quick("asrsnap run", status=2)
     assert not (quick.root / "metrics").exists()
     quick.runs({"a": "one small stop", "b": "yes"})
     assert json.loads(quick.read("metrics/main.json"))["error_rate"] == 0.25

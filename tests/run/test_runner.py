@@ -18,7 +18,7 @@ from scripted import Scripted, by_id, run_with, texts_of, with_tones
 
 @pytest.fixture
 def root(quick):
-    return with_tones(quick, 3).root
+    return with_tones(quick, count=3).root
 
 
 def asked(root, method=None, **setup):
@@ -31,7 +31,7 @@ def test_only_what_changed_is_transcribed(root, quick):
     assert asked(root) == ["c1", "c2", "c3"]
     quick.write("clips.csv", quick.read("clips.csv").replace("a tone", "another reference").replace("c1,", "new,"))
     assert asked(root) == []
-    write_tone(root / "corpus/c2.wav", 2, seconds=0.1)
+    write_tone(root / "corpus/c2.wav", number=2, seconds=0.1)
     assert asked(root) == ["c2"]
     assert len(asked(root, RunOptions(cached=False))) == 3
     quick.write("weights/model.bin", "second")
@@ -79,7 +79,7 @@ def test_more_runs_reuse_the_seeds_that_are_cached(root):
 
 
 def test_a_failing_clip_stops_no_other_and_is_never_cached(quick):
-    root = with_tones(quick, 4).root
+    root = with_tones(quick, count=4).root
     (root / "corpus/c3.wav").write_text("not a sound")
     (root / "corpus/c4.wav").unlink()
     texts = texts_of(run_with(Scripted(root, lambda one: Failure("no luck") if one.id == "c1" else by_id(one))))
@@ -141,7 +141,7 @@ def test_a_cached_result_is_redone_once_for_a_transcript_to_score(root):
 
 
 def test_a_run_that_may_stop_goes_in_order_and_keeps_what_it_did(quick):
-    root, seen = with_tones(quick, 8).root, []
+    root, seen = with_tones(quick, count=8).root, []
     run_with(Scripted(root), clips=["c1"])
 
     def enough(so_far):
@@ -161,7 +161,7 @@ def test_timestamps_that_never_come_are_an_error_and_not_cached(root, words):
     setup = {"options": {"timestamps": True}}
     with pytest.raises(AsrsnapError, match="no clip came back with word times"):
         asked(root, answer=lambda _: Recognition(Transcript("yes", words=words)), **setup)
-    timed = Recognition(Transcript("yes", words=(Word("yes", 0, 0.04),)))
+    timed = Recognition(Transcript("yes", words=(Word("yes", start=0, end=0.04),)))
     silent = Recognition(Transcript(""))
     assert len(asked(root, answer=lambda request: timed if request.id == "c3" else silent, **setup)) == 3
 
@@ -169,7 +169,7 @@ def test_timestamps_that_never_come_are_an_error_and_not_cached(root, words):
 def test_a_file_of_transcripts_without_the_times_asked_for(quick):
     quick.from_files({"a": "yes"})
     quick.params({"main": {"engine": "file", "source": "main.jsonl", "options": {"timestamps": True}}})
-    assert "no clip came back with word times" in quick("asrsnap run", 2)
+    assert "no clip came back with word times" in quick("asrsnap run", status=2)
 
 
 def test_a_doubt_stands_only_if_no_clip_with_speech_does_better(root, quick):
@@ -180,7 +180,7 @@ def test_a_doubt_stands_only_if_no_clip_with_speech_does_better(root, quick):
         asked(root, answer=doubtful)
     assert len(asked(root, answer=lambda request: (by_id if request.id == "c2" else doubtful)(request))) == 3
     assert asked(root) == []
-    write_tone(root / "corpus/c1.wav", 9)
+    write_tone(root / "corpus/c1.wav", number=9)
     assert asked(root, answer=doubtful) == ["c1"]
     quick.clips([{"id": "quiet", "audio": "c1.wav", "text": "<silence>", "context": "new"}])
     assert asked(root, answer=doubtful) == ["quiet"]

@@ -25,7 +25,7 @@ def remembering(root, **options):
 
 @pytest.fixture
 def root(quick):
-    return with_tones(quick, 5).root
+    return with_tones(quick, count=5).root
 
 
 def test_a_batch_holds_whole_sessions_of_one_seed(root):
@@ -47,7 +47,7 @@ def test_a_selected_clip_is_sent_after_its_predecessors_and_cached_for_a_whole_r
 
 def test_new_audio_makes_the_rest_of_its_session_be_heard_again(root):
     run_with(remembering(root))
-    write_tone(root / "corpus/c2.wav", 20)
+    write_tone(root / "corpus/c2.wav", number=20)
     engine = remembering(root)
     run = run_with(engine)
     assert engine.asked == ["c1", "c2", "c3"]
@@ -55,7 +55,7 @@ def test_new_audio_makes_the_rest_of_its_session_be_heard_again(root):
 
 
 def test_a_copy_of_a_clip_is_not_taken_for_it_in_another_place(root):
-    write_tone(root / "corpus/c5.wav", 2, seconds=0.05)
+    write_tone(root / "corpus/c5.wav", number=2, seconds=0.05)
     assert texts_of(run_with(remembering(root))) == SESSIONS
 
 

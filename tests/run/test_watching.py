@@ -17,7 +17,7 @@ from scripted import Scripted, by_id, run_with, texts_of, with_tones
 
 @pytest.fixture
 def root(quick):
-    return with_tones(quick, 3).root
+    return with_tones(quick, count=3).root
 
 
 def meanwhile(action):
@@ -65,7 +65,7 @@ def test_what_is_made_after_the_weights_change_is_not_cached_under_the_old_ones(
 def test_audio_that_changes_during_a_run_fails_its_clip(root):
     path = root / "corpus/c3.wav"
     before = path.read_bytes()
-    run = run_with(Scripted(root, meanwhile(lambda: write_tone(path, 7))))
+    run = run_with(Scripted(root, meanwhile(lambda: write_tone(path, number=7))))
     assert "changed during the run" in texts_of(run)["c3"]
     path.write_bytes(before)
     engine = Scripted(root)

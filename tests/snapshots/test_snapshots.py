@@ -47,11 +47,18 @@ BASELINE_1 = (
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_format_1_still_opens(ending):
     stored = parse_set("m", [("a%3Ab.snap", SNAP_1.replace("\n", ending).encode()), ("model.json", RECORD_1)])
-    said = Transcript("Send fifteen dollars.", "en", ("loop", "truncated"), (Word("Send", 0, 0.4),))
+    said = Transcript("Send fifteen dollars.", "en", ("loop", "truncated"), (Word("Send", start=0, end=0.4),))
     reference = "Send fifty dollars."
     assert stored.snapshots == {
         "a:b": Snapshot(
-            "3f9a1c0b7e42", "en", reference, said, "send fifteen dollars", Counts(3, 1), (reference,), edition=0
+            "3f9a1c0b7e42",
+            "en",
+            reference,
+            said,
+            "send fifteen dollars",
+            Counts(tokens=3, substitutions=1),
+            (reference,),
+            edition=0,
         )
     }
     assert stored.provenance.options == {"dtype": "float32"}

@@ -10,7 +10,7 @@ def test_caching_needs_a_revision_and_the_key_reaches_no_file(server, quick):
     entry = {"engine": "openai", "source": server.url, "options": {"concurrency": 1, "key_variable": "OPENAI_API_KEY"}}
     quick.listening(["yes", "yes"]).params({"main": entry})
     server.answers = [YES, Answer(400, "bad key " + KEY.replace("/", "\\/")), YES]
-    assert "bad key [key]" in quick("asrsnap run", 2, OPENAI_API_KEY=KEY)
+    assert "bad key [key]" in quick("asrsnap run", status=2, OPENAI_API_KEY=KEY)
     assert server.seen[0].headers["Authorization"] == f"Bearer {KEY}"
     assert not any(b"0123456789" in path.read_bytes() for path in quick.root.rglob("*") if path.is_file())
     assert "2 transcribed. Not cached" in quick("asrsnap run")
@@ -25,7 +25,7 @@ def test_the_next_run_goes_on_from_where_the_server_went_down(server, quick):
         {"main": {"engine": "openai", "source": server.url, "revision": "1", "options": options}}
     )
     server.answers = [YES, YES, busy()]
-    assert "has stopped answering" in quick("asrsnap run", 2)
+    assert "has stopped answering" in quick("asrsnap run", status=2)
     server.answers = [YES]
     assert "2 from the cache" in quick("asrsnap run")
 
