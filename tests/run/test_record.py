@@ -71,6 +71,33 @@ def test_shards_merge_and_a_gap_is_refused(quick):
     quick("pytest")
 
 
+@pytest.fixture
+def tagged(quick):
+    """Accepted clips, of which every other one is in the slice `ward`."""
+    quick.from_files({f"c{number}": "yes" for number in range(12)})
+    quick.clips([row | {"tags": tag} for row, tag in zip(quick.rows().values(), ["ward", "desk"] * 6, strict=True)])
+    return quick
+
+
+def run_shard(project, index, slice_name):
+    project(f"asrsnap run --slice {slice_name} --shard {index}/2")
+    shutil.copytree(project.root / ".asrsnap/runs", project.root / f"shards/{index}")
+
+
+def test_merged_shards_of_a_slice_advise_the_gate_of_that_slice(tagged):
+    run_shard(tagged, index=1, slice_name="ward")
+    assert "shard 2 of 2 is missing" in tagged("asrsnap merge shards", status=2)
+    run_shard(tagged, index=2, slice_name="ward")
+    assert "a run of 6 clips is in place. Run `pytest --asrsnap-slice=ward`." in tagged("asrsnap merge shards")
+    tagged("pytest --asrsnap-slice=ward")
+
+
+def test_shards_of_different_slices_are_refused(tagged):
+    run_shard(tagged, index=1, slice_name="ward")
+    run_shard(tagged, index=2, slice_name="desk")
+    assert "slices" in tagged("asrsnap merge shards", status=2).partition("They differ in:")[2]
+
+
 def test_shards_that_loaded_other_code_are_refused():
     shards = [replace(EMPTY, shard=[index, 2], loaded_code=LoadedCode({"../words.py": str(index)})) for index in (1, 2)]
     with pytest.raises(AsrsnapError, match=r"They differ in:\n  \.\./words\.py"):
