@@ -7,10 +7,13 @@ import sys
 import pytest
 
 from asrsnap.settings import parse_yaml
+from http_server import Answer, ok, scripted_server
 from projects import LONG, QuickProject
+from simulated import simulate
 
 SAID = {f"zebra-{number}": f"{LONG} to quillfeather with fifty crates" for number in range(1, 5)}
 SECRETS = ("zebra", "quillfeather", "fifty", "fifteen", "sailor", "yolanda")  # of ids, speech, keywords and labels
+FLOOR = "snapshots/main/noise-floor.jsonl"
 
 
 def misheard(*numbers, word="fifteen"):
@@ -147,6 +150,24 @@ def test_two_branches_that_each_accept_a_clip_and_edit_a_row(private, same_clip)
     assert leaks(private("git log --patch --all")) == []
 
 
+def test_of_two_recorded_noise_floors_this_branchs_is_kept(private, monkeypatch):
+    simulate(private, monkeypatch, count=3).commit()
+    floors = {}
+    for branch, removed in {"theirs": "c1", "ours": "c2"}.items():
+        private(f"git switch -q -c {branch} trunk")
+        private("dvc checkout clips.csv.dvc snapshots.dvc")
+        private(f"asrsnap remove {removed}")
+        private("asrsnap stability main --record")
+        floors[branch] = private.read(FLOOR)
+        private.commit()
+    assert floors["ours"] != floors["theirs"]
+    private("git merge theirs", status=1)
+    assert f"Settled {FLOOR} as this branch has it" in private("asrsnap settle --no-repro")
+    private("git commit --no-edit")
+    assert private.read(FLOOR) == floors["ours"]
+    assert private("dvc status snapshots.dvc --json").strip() == "{}"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="the workflow's steps are for bash")
 def test_the_workflow_prints_and_keeps_no_speech(clone, tmp_path):
     clone.say({clip: text.replace("quillfeather", "bill") for clip, text in misheard(2).items()}, "../main")
@@ -195,6 +216,20 @@ def test_bench_shows_its_figures_in_ci(private):
     log = private("asrsnap bench --against main", CI="true")
     assert "latency_median" in log
     assert leaks(log) == []
+
+
+def test_bench_leaves_failed_requests_out_of_the_log_in_ci(private):
+    private.listening(["quillfeather", "fifty"])
+    with scripted_server() as server:
+        model = {"engine": "openai", "source": server.url, "options": {"concurrency": 1}}
+        private.params({"main": model}, bench={"repeats": 7})
+        server.answers = [ok({"text": "quillfeather"}), Answer(status=503, body="busy with fifty")] * 400
+        at_a_desk = private("asrsnap bench --update", CI="false", ASRSNAP_MACHINE="desk")
+        in_ci = private("asrsnap bench --update", CI="true", ASRSNAP_MACHINE="runner")
+    assert "of HTTP 503" in at_a_desk
+    assert "success_rate" in in_ci
+    assert "HTTP 503" not in in_ci
+    assert leaks(in_ci) == []
 
 
 def test_a_project_moves_over_once_nothing_would_leak(tmp_path):
