@@ -99,7 +99,9 @@ def test_in_a_project_its_models_come_before_folders_of_their_names(quick):
 
 def test_compare_gives_the_verdict_with_its_rates_and_findings():
     result = asrsnap.compare(SAID, WRONG, references=SAID, language="en")
-    assert (result.verdict, result.passed, bool(result)) == ("fail", False, False)
+    assert result.verdict == "fail"
+    assert not result.passed
+    assert not result
     assert (result.old_rate, result.new_rate) == (0, 1 / 26)
     assert result.findings[0] == ("dose", "numbers", 'a number changed: "15" became "50"')
 

@@ -33,7 +33,8 @@ def files(tmp_path):
 
 def test_the_json_has_counts_and_severity_for_each_clip(files):
     result = scored(files, "ref hyp")
-    assert (result["errors"], result["tokens"], result["language_accuracy"]) == (2, 7, 0.5)
+    assert (result["errors"], result["tokens"]) == (2, 7)
+    assert result["language_accuracy"] == 0.5
     assert result["unscored"] == ["blank", "extra"]
     assert result["clips"]["a"]["severity"] > result["clips"]["b"]["severity"] == 0
 
@@ -52,14 +53,14 @@ def test_the_table(files):
 
 def test_options_choose_the_style(files):
     assert scored(files, "ref hyp --drop-fillers --same boxes=foxes")["errors"] == 0
-    assert "write it as A=B" in call(files, "asrsnap score ref hyp --same boxes", 2)
+    assert "write it as A=B" in call(files, "asrsnap score ref hyp --same boxes", status=2)
 
 
 def test_inputs_that_cannot_be_scored(files):
     (files / "empty").write_text("")
-    assert "empty has no references" in call(files, "asrsnap score empty hyp", 2)
-    assert "no transcript for 1 id:\n  extra" in call(files, "asrsnap score hyp ref", 2)
-    assert "hyp is a file of transcripts" in call(files, "asrsnap score ref hyp --model main", 2)
+    assert "empty has no references" in call(files, "asrsnap score empty hyp", status=2)
+    assert "no transcript for 1 id:\n  extra" in call(files, "asrsnap score hyp ref", status=2)
+    assert "hyp is a file of transcripts" in call(files, "asrsnap score ref hyp --model main", status=2)
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")  # noqa: PTH112

@@ -25,15 +25,12 @@ def test_scoring_two_files(tmp_path):
         '{"id": "c", "text": ""}\n{"id": "a", "text": "Send 50 foxes."}\n{"id": "b", "text": "you"}'
     )
     result = json.loads(call(tmp_path, "asrsnap score ref hyp --format json --keyword boxes"))
-    assert (result["errors"], result["tokens"], result["clips"]["b"]["tokens"], result["keyword_recall"]) == (
-        3,
-        4,
-        0,
-        0,
-    )
+    assert (result["errors"], result["tokens"]) == (3, 4)
+    assert result["clips"]["b"]["tokens"] == 0
+    assert result["keyword_recall"] == 0
     assert "75.00%" in call(tmp_path, "asrsnap score ref hyp")
     (tmp_path / "hyp").write_text("a\tsend\n")
-    assert "no transcript for 2 ids" in call(tmp_path, "asrsnap score ref hyp", 2)
+    assert "no transcript for 2 ids" in call(tmp_path, "asrsnap score ref hyp", status=2)
 
 
 @pytest.mark.parametrize(

@@ -34,10 +34,10 @@ def test_a_revision_needs_no_run_and_shows_a_loosened_gate(quick_repo):
         ("reference", "e"),
         ("also accepted", "main/d"),
     }
-    assert "fifty -> fifteen, 2 clips" in project("asrsnap diff trunk HEAD --exit-code", 1)
+    assert "fifty -> fifteen, 2 clips" in project("asrsnap diff trunk HEAD --exit-code", status=1)
     assert "`fifty` → `fifteen`, 2 clips" in project("asrsnap diff trunk --format markdown")
-    assert "Could not judge" in project("asrsnap diff", 2)
-    assert "is not `run`" in project("asrsnap diff nowhere", 2)
+    assert "Could not judge" in project("asrsnap diff", status=2)
+    assert "is not `run`" in project("asrsnap diff nowhere", status=2)
 
 
 def test_the_comment_tells_what_a_fresh_run_shows(quick_repo):

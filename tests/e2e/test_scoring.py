@@ -29,7 +29,8 @@ def test_the_installed_command_finds_its_word_lists(tmp_path):
     (tmp_path / "ref.tsv").write_text("a\tczterdzieści minut spóźnienia\n", "utf-8")
     (tmp_path / "hyp.tsv").write_text("a\t40 minut istnienia\n", "utf-8")
     clip = json.loads(sh(tmp_path, "asrsnap score ref.tsv hyp.tsv --language Polish --format json"))["clips"]["a"]
-    assert clip["errors"] == 1 and clip["severity"] > 0
+    assert clip["errors"] == 1
+    assert clip["severity"] > 0
 
 
 def test_a_file_that_is_shared_among_processes_scores_as_its_halves_do(tmp_path):
@@ -40,7 +41,8 @@ def test_a_file_that_is_shared_among_processes_scores_as_its_halves_do(tmp_path)
 
     whole, first, second = scored(range(21_000)), scored(range(10_500)), scored(range(10_500, 21_000))
     assert list(whole["clips"].items()) == [*first["clips"].items(), *second["clips"].items()]
-    assert whole["errors"] == 14_000 and whole["keyword_recall"] == 1
+    assert whole["errors"] == 14_000
+    assert whole["keyword_recall"] == 1
     assert whole["characters"]["errors"] == first["characters"]["errors"] + second["characters"]["errors"]
 
 
@@ -58,7 +60,8 @@ cores.map_on_cores(exec, ["import time; print(flush=True); time.sleep(600)"] * 2
 
 def test_the_processes_that_share_the_work_end_when_their_parent_is_killed():
     with subprocess.Popen([sys.executable, "-c", SHARES_ENDLESS_WORK], stdout=subprocess.PIPE) as parent:
-        assert parent.stdout.readline() and parent.stdout.readline()
+        assert parent.stdout.readline()
+        assert parent.stdout.readline()
         parent.kill()
         rest, _ = parent.communicate(timeout=120)  # the pipe ends once no process holds it
     assert not rest

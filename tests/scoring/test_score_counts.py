@@ -6,7 +6,9 @@ from asrsnap.records.counts import Share
 
 def test_three_units():
     result = score("打开 wifi 设置", "打开 wife 设备", language="zh")
-    assert (result.mixed, result.words, result.characters) == (Counts(5, 2), Counts(3, 2), Counts(8, 2))
+    assert result.mixed == Counts(tokens=5, substitutions=2)
+    assert result.words == Counts(tokens=3, substitutions=2)
+    assert result.characters == Counts(tokens=8, substitutions=2)
 
 
 def test_scores_add_up():
