@@ -19,9 +19,9 @@ test: setup
 test-transformers-5: setup .venv/transformers-5
 	PYTHONPATH=$(CURDIR)/.venv/transformers-5 .venv/bin/pytest -q $(addprefix tests/e2e/test_,ctc.py qwen.py whisper.py)
 
-# The tests that start no process and load no model.
+# The tests of logic alone, which need no project and no torch.
 quick: .venv/installed
-	.venv/bin/pytest -q -n 2 --dist loadfile --ignore tests/e2e --ignore tests/test_asrsnap.py
+	.venv/bin/pytest -q -n 2 --dist loadfile -m "not in_a_project" $(addprefix --ignore tests/,e2e engines/torch test_asrsnap.py)
 
 lint: .venv/installed
 	.venv/bin/ruff check .

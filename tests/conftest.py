@@ -23,6 +23,11 @@ CORPUS = Path(__file__).parents[1] / "corpus"
 MAY_DOWNLOAD_QWEN = bool(os.environ.get("ASRSNAP_TEST_QWEN"))
 
 
+def pytest_itemcollected(item):
+    if {"quick", "project"} & set(getattr(item, "fixturenames", ())):
+        item.add_marker("in_a_project")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("qwen_weights") and not MAY_DOWNLOAD_QWEN:
         pytest.skip("set ASRSNAP_TEST_QWEN=1 to download Qwen3-ASR-0.6B")
