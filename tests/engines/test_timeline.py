@@ -84,12 +84,19 @@ def test_changes_all_over_a_long_text_touch_only_their_own_words(space, gap, edi
     assert [word.text for word in timeline.taken_back] == lost
 
 
-@pytest.mark.parametrize("opening", ["So", "so,", "and so", ""])
+@pytest.mark.parametrize("opening", ["So", "so,", "and so", "", "well so", "so word, word, word, word, word,"])
 def test_a_text_that_repeats_itself_loses_no_word_to_a_change_before_it(opening):
-    loop = " word" * 500
-    timeline = follow("so" + loop, opening + loop)
-    assert [word.shown for word in timeline.words if word.text == "word"] == [1] * 500
+    repeats = 500
+    timeline = follow("so" + " word" * repeats, opening + " word" * (repeats - opening.count("word")))
+    assert [word.shown for word in timeline.words if word.text.startswith("word")] == [1] * repeats
     assert "word" not in [word.text for word in timeline.taken_back]
+
+
+@given(length=st.integers(1, 100), lost=st.integers(2, 100))
+def test_a_passage_that_is_said_again_and_again_is_not_taken_for_its_next_saying(length, lost):
+    old = [f"w{number % length}" for number in range(400)]
+    new = ["well", *old[:lost], "so", *old[lost:]]
+    assert not follow(" ".join(old), " ".join(new)).taken_back
 
 
 def test_a_timeline_reaches_json_only_for_a_live_model():

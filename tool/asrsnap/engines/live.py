@@ -16,6 +16,7 @@ from asrsnap.scoring.tokens import as_written
 
 _FEWEST_REPEATED_WORDS = 3  # for an earlier transcript to count as repeated at the start of a longer one
 _LANDMARK = 100  # characters on each side of a place that must be the same, to show that a change has ended
+_NEARBY = 2000  # characters after it, in which that place is looked for
 _MOST_STRETCHES = 16  # of one new text; past that, aligning all the rest at once is quicker
 
 
@@ -77,18 +78,21 @@ class Display:
     def _landmark_after(self, place: int, text: str) -> tuple[int, int] | None:
         """Where a word starts in the text in view and in a new one, soon after a change, with all around it the same.
 
-        Text that repeats itself could match in several places, so it counts only if it has not moved.
+        Text that repeats itself could match a repeat too late. So unless no word has changed, the match must be the
+        only one nearby, in both texts.
         """
         word = bisect_left(self._starts, place + 2 * _LANDMARK)
         if word == len(self._starts):
             return None
         start = int(self._starts[word])
         around = self.text[start - _LANDMARK : start + _LANDMARK]
-        if text.startswith(around, start - _LANDMARK):
+        has_not_moved = text.startswith(around, start - _LANDMARK)
+        if has_not_moved and _spellings(self.text[place:start]) == _spellings(text[place:start]):
             return start, start
-        nearby = text[place : start + 4 * _LANDMARK]
-        found = nearby.find(around)
-        return (start, place + found + _LANDMARK) if 0 <= found == nearby.rfind(around) else None
+        old, new = self.text[place : start + _NEARBY], text[place : start + _NEARBY]
+        if around in new and old.find(around) == old.rfind(around) and new.find(around) == new.rfind(around):
+            return start, place + new.find(around) + _LANDMARK
+        return None
 
     def _replace(self, start: int, end: int, piece: str, seconds: float) -> None:
         """Put a piece in place of these characters. The word before them is split again, since it may go on."""
