@@ -157,18 +157,20 @@ def test_a_report_never_replaces_a_file_of_a_model(quick, output):
     assert quick.read(output) == before
 
 
-def test_a_report_is_replaced_where_a_models_files_are_missing(quick_repo):
+def test_only_a_report_is_replaced_where_a_models_files_are_missing(quick_repo):
     quick_repo.listening(["take 15 mg"]).accept().commit()
     (quick_repo.root / "words.json").unlink()
     quick_repo.write("report.md", "last week's")
     quick_repo("asrsnap diff HEAD HEAD --output report.md")
     assert "No meaningful drift" in quick_repo.read("report.md")
+    assert "would replace" in quick_repo("asrsnap diff HEAD HEAD --output model.py", status=2)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no /dev/stdout")
-def test_a_report_to_standard_output_keeps_the_log_that_it_goes_to(folder):
+@pytest.mark.parametrize(("device", "descriptor"), [("/dev/stdout", 1), ("/dev/fd/1", 1), ("/dev/stderr", 2)])
+def test_a_report_to_a_stream_keeps_the_log_that_it_goes_to(folder, device, descriptor):
     folder.write("log", "so far\n")
-    folder.call(["sh", "-c", "asrsnap diff old same --output /dev/stdout >> log"])
+    folder.call(["sh", "-c", f"asrsnap diff old same --output {device} {descriptor}>> log"])
     assert folder.read("log").startswith("so far\nNo meaningful drift")
 
 

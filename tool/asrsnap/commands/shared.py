@@ -1,8 +1,8 @@
 """What the commands have in common."""
 
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,9 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 GATE_FAILED = 1
 COULD_NOT_JUDGE = 2
 PIPE_CLOSED = 141  # as a shell reports SIGPIPE
+
+_STDOUT, _STDERR = 1, 2
+_REPORT_SUFFIXES = (".md", ".html", ".json", ".txt")
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -69,29 +72,40 @@ def say(line: str) -> None:
 
 def emit(text: str, output: Path | None = None, *, made_from: Iterable[Path] = ()) -> None:
     """Write a report to a file, or else to standard output. It never takes the place of a file that is read."""
-    if output and output != Path("/dev/stdout"):  # which may be a log that is being added to
+    if not output or _leads_to(output, _STDOUT):
+        click.echo(text, nl=False)
+    elif _leads_to(output, _STDERR):
+        click.echo(text, nl=False, err=True)
+    else:
         target = output.resolve()
-        inputs = chain(made_from, _own_files(target.parent))
+        inputs = chain(made_from, _own_files(target))
         if target.is_file() and any(target.is_relative_to(path.resolve()) for path in inputs):
-            raise AsrsnapError(f"--output {output} would replace a file that asrsnap reads. Choose another name.")
+            raise AsrsnapError(f"--output {output} would replace a file that asrsnap may read. Choose another name.")
         write_text(output, text)
         say(f"Wrote {output}")
         warn_of_exposure(output)
-    else:
-        click.echo(text, nl=False)
 
 
-def _own_files(folder: Path) -> Iterator[Path]:
-    """The files and folders of the project that holds this folder, and of the one that the command was started in."""
+def _leads_to(path: Path, descriptor: int) -> bool:
+    """As /dev/stdout does. The stream may go to a log, which replacing would lose."""
+    return path.exists() and os.path.samestat(path.stat(), os.fstat(descriptor))
+
+
+def _own_files(target: Path) -> Iterator[Path]:
+    """The files and folders of the project that holds this file, and of the one that the command was started in."""
     from asrsnap.engines.registry import make_engine
     from asrsnap.project import Project
 
-    for root in filter(None, {find_root(folder), find_root(Path.cwd())}):
+    for root in filter(None, {find_root(target.parent), find_root(Path.cwd())}):
         project = Project(root)
         yield from project.own_files()
         for name, model in project.settings.models.items() if (root / "params.yaml").exists() else ():
-            with suppress(AsrsnapError):  # a report needs no model, so a model's files may be missing here
+            try:
                 yield from make_engine(name, model, root).project_files()
+            except AsrsnapError:
+                # A report needs no model, so its weights may be missing here. Then any file may be the model's.
+                if target.suffix.lower() not in _REPORT_SUFFIXES:
+                    yield root
 
 
 def warn_of_exposure(*paths: Path | None) -> None:
