@@ -16,7 +16,7 @@ NAMES = [
     "diff",
     "diff_of_files",
     "memory",
-    "revisions",
+    "live_revisions",
     "sensitivity",
     "live",
 ]

@@ -169,7 +169,7 @@ def changed_project(root, count):
     return root
 
 
-def revisions(*_):
+def live_revisions(*_):
     """An hour of live text, with ten updates a second that each recase one word."""
     words = " ".join(reference for _, reference, _ in sentences(1000)).split()
     seconds = []

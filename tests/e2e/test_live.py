@@ -110,3 +110,9 @@ def test_pocketsphinx_directly_and_behind_a_server_that_starts_to_repeat_itself(
         server.listen = listen_and_repeat
         quick("asrsnap run served")
     assert "an earlier utterance repeated" in quick("pytest -k lights", status=1)
+
+
+@pytest.mark.parametrize("engine", ["python", "openai"])
+def test_the_gate_reads_a_live_engines_options_without_numpy(quick, engine):
+    code = f"import sys, asrsnap.engines.{engine}.engine; print('numpy' in sys.modules)"
+    assert quick(["python", "-c", code]) == "False\n"

@@ -92,10 +92,10 @@ def test_a_text_that_repeats_itself_loses_no_word_to_a_change_before_it(opening)
     assert "word" not in [word.text for word in timeline.taken_back]
 
 
-@given(length=st.integers(1, 100), lost=st.integers(2, 100))
-def test_a_passage_that_is_said_again_and_again_is_not_taken_for_its_next_saying(length, lost):
+@given(length=st.integers(1, 100), place=st.integers(2, 100))
+def test_words_added_to_a_repeated_passage_take_none_back(length, place):
     old = [f"w{number % length}" for number in range(400)]
-    new = ["well", *old[:lost], "so", *old[lost:]]
+    new = ["well", *old[:place], "so", *old[place:]]
     assert not follow(" ".join(old), " ".join(new)).taken_back
 
 

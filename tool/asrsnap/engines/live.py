@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field, model_validator
 from rapidfuzz.distance import Levenshtein, Prefix
 
@@ -46,10 +45,12 @@ class Display:
     """The words that a user would see, as one text after another replaces the last.
 
     A word keeps its time while it stays in view, even if its case, its punctuation or its neighbours change.
-    Only the stretches that changed are split and aligned, so a change costs the same wherever it is.
+    Only the stretches that changed are split and aligned, so that a change far back stays cheap.
     """
 
     def __init__(self) -> None:
+        import numpy as np  # slow to import, and the gate loads this module for its options
+
         self.text = ""
         self.taken_back: list[WithdrawnWord] = []
         self._words: list[str] = []  # as written
@@ -76,10 +77,10 @@ class Display:
         return Timeline(round(duration, 2), first_word=first_word, words=words, taken_back=tuple(self.taken_back))
 
     def _landmark_after(self, place: int, text: str) -> tuple[int, int] | None:
-        """Where a word starts in the text in view and in a new one, soon after a change, with all around it the same.
+        """A word soon after a change, around which the two texts agree again: where it starts in the old and the new.
 
-        Text that repeats itself could match a repeat too late. So unless no word has changed, the match must be the
-        only one nearby, in both texts.
+        In text that repeats itself, the wrong repeat could match. So unless only case or punctuation changed, the
+        match must be the only one nearby, in both texts.
         """
         word = bisect_left(self._starts, place + 2 * _LANDMARK)
         if word == len(self._starts):
@@ -96,11 +97,20 @@ class Display:
 
     def _replace(self, start: int, end: int, piece: str, seconds: float) -> None:
         """Put a piece in place of these characters. The word before them is split again, since it may go on."""
+        import numpy as np
+
         first, last = max(0, bisect_left(self._starts, start) - 1), bisect_left(self._starts, end)
         word_start = int(self._starts[first]) if first else 0
-        new_words, new_starts = _split(self.text[word_start:start] + piece)
-        old_words, old_shown = self._words[first:last], self._shown[first:last]
-        old, new = list(map(_spelling_of, old_words)), list(map(_spelling_of, new_words))
+        words, starts = _split(self.text[word_start:start] + piece)
+        self._replace_words(slice(first, last), words, seconds)
+        moved = self._starts[last:] + len(piece) - (end - start)
+        self._starts = np.concatenate([self._starts[:first], np.array(starts, dtype=int) + word_start, moved])
+        self.text = self.text[:start] + piece + self.text[end:]
+
+    def _replace_words(self, stretch: slice, words: list[str], seconds: float) -> None:
+        """A word that stays keeps its time, and one that goes is taken back."""
+        old_words, old_shown = self._words[stretch], self._shown[stretch]
+        old, new = list(map(_spelling_of, old_words)), list(map(_spelling_of, words))
         shown: list[float] = []
         # The hint makes the alignment quick when few words differ, however many there are.
         for step in Levenshtein.opcodes(old, new, score_hint=1):
@@ -111,10 +121,7 @@ class Display:
             for place in range(step.src_start, step.src_end):
                 if not _has_grown(place, old, new):
                     self.taken_back.append(WithdrawnWord(old_words[place], old_shown[place], seconds))
-        moved = self._starts[last:] + len(piece) - (end - start)
-        self._starts = np.concatenate([self._starts[:first], np.array(new_starts, dtype=int) + word_start, moved])
-        self._words[first:last], self._shown[first:last] = new_words, shown
-        self.text = self.text[:start] + piece + self.text[end:]
+        self._words[stretch], self._shown[stretch] = words, shown
 
 
 def _split(text: str) -> tuple[list[str], list[int]]:
