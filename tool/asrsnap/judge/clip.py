@@ -20,9 +20,6 @@ from asrsnap.records.transcript import Transcript
 from asrsnap.scoring.formatting import shifts
 from asrsnap.scoring.normalizer import Normalizer
 
-# Rules that fire on more than which words changed. A flip that the noise floor has seen does not explain them.
-_BEYOND_THE_WORDS = ("symptoms", "spaces", "speakers", "timestamps", "mistimed")
-
 
 def judge_clip(
     clip: Clip,
@@ -151,7 +148,7 @@ def _is_seen_by_the_floor(pair: Pair, findings: list[Finding], rules: Rules) -> 
     places = [cause.place for finding in findings for cause in finding.causes]
     if any(_covers(place, edit) for place in places for edit in unseen):
         return False
-    others = {finding.title for finding in findings if finding.rule in _BEYOND_THE_WORDS}
+    others = {finding.title for finding in findings if finding.rule in RULES and RULES[finding.rule].beyond_words}
     under_nudges = (finding.title for nudged in pair.nudged for finding in _findings(replace(pair, new=nudged), rules))
     return not others or others.issubset(under_nudges)
 

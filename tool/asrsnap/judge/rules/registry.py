@@ -47,6 +47,7 @@ class Rule:
     excusable: bool = False  # noise can make it fire, so the rest of the run may excuse it
     always: bool = False  # it has no setting of its own
     same_model_only: bool = False  # it asks whether the model is still the same, which no-worse does not
+    beyond_words: bool = False  # it fires on more than which words changed, so a flip of words does not explain it
     words: WordFinder | None = None  # finds the words that it guards, if it guards only one kind
 
     @property

@@ -19,7 +19,7 @@ _STEADY_MOVES, _STEADY_MOVES_IN_A_SLICE = 40, 120
 _LEAST_SHARE_OF_CLIPS = 0.1
 
 
-@clip_rule("words went to another speaker")
+@clip_rule("words went to another speaker", beyond_words=True)
 def speakers(pair: Pair, most: Fraction = 0.1) -> Iterator[Finding]:
     """People were merged, split or confused. In a long clip a whole turn or a whole person is enough."""
     if turns_of_transcript(pair.old) and not turns_of_transcript(pair.new) and pair.tokens.new:

@@ -42,7 +42,7 @@ class Move(NamedTuple):
         return (self.new.end - self.new.start) - (self.old.end - self.old.start)
 
 
-@clip_rule("impossible word times", always=True)
+@clip_rule("impossible word times", always=True, beyond_words=True)
 def timestamps(pair: Pair, *, collar: Amount = _COLLAR) -> Iterator[Finding]:
     """Word times appeared, vanished or became impossible."""
     old, new = pair.old.words, pair.new.words
@@ -88,7 +88,7 @@ def shift(pair: Pair, most: Amount = 0.1) -> Iterator[Finding]:
         yield Finding(title, measured=f"{seconds:+.2f} s", allowed=f"{most:g} s")
 
 
-@clip_rule("word times moved")
+@clip_rule("word times moved", beyond_words=True)
 def mistimed(pair: Pair, most: Fraction = 0.2, *, collar: Amount = _COLLAR) -> Iterator[Finding]:
     """Many words moved by more than the collar, or a whole passage by twice that, which the share would hide."""
     moves = _moves(pair)

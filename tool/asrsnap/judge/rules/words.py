@@ -38,7 +38,7 @@ _MISSPELLED = 0.2  # the share of letters that may differ in what is still the s
 _SPACED_WORD = rf"[\p{{L}}\p{{M}}\p{{N}}'’--{UNSPACED_SCRIPTS}]+"
 
 
-@clip_rule("a new symptom")
+@clip_rule("a new symptom", beyond_words=True)
 def symptoms(pair: Pair) -> Iterator[Finding]:
     """The transcript shows a symptom more often than its snapshot does."""
     new = _symptoms_of(pair, pair.new)
@@ -214,7 +214,7 @@ def doubled(pair: Pair, fewest: Count = 2) -> Iterator[Finding]:
     yield from _longest(pair, {run: size for run, size in grown.items() if size >= fewest}, fewest)
 
 
-@clip_rule("spaces were lost or added", excusable=True)
+@clip_rule("spaces were lost or added", excusable=True, beyond_words=True)
 def spaces(pair: Pair, fewest: Count = 5) -> Iterator[Finding]:
     """A passage has the same letters, but its words ran together or fell to pieces.
 
