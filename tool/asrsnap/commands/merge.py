@@ -1,13 +1,12 @@
 """`asrsnap merge`: joining the shards of a run."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 from asrsnap.commands.shared import EXISTING, here
 from asrsnap.gate import ci_runs
-from asrsnap.wording import printable
+from asrsnap.wording import command
 
 
 @click.command()
@@ -18,5 +17,5 @@ def merge(shards: tuple[Path, ...]) -> None:
     project = here()
     for run, _ in ci_runs.receive(project, shards):
         ci_runs.install(project, run)
-        gate = shlex.join(["pytest", *(f"--asrsnap-slice={name}" for name in run.slices)])
-        click.echo(f"{run.model}: a run of {len(run.entries):,} clips is in place. Run `{printable(gate)}`.")
+        gate = command("pytest", *(f"--asrsnap-slice={name}" for name in run.slices))
+        click.echo(f"{run.model}: a run of {len(run.entries):,} clips is in place. Run `{gate}`.")

@@ -87,25 +87,31 @@ def emit(text: str, output: Path | None = None, *, made_from: Iterable[Path] = (
 
 
 def _leads_to(path: Path, descriptor: int) -> bool:
-    """As /dev/stdout does. The stream may go to a log, which replacing would lose."""
+    """Whether the path is this stream, as /dev/stdout is. Replacing it would lose the log behind it."""
     return path.exists() and os.path.samestat(path.stat(), os.fstat(descriptor))
 
 
 def _own_files(target: Path) -> Iterator[Path]:
     """The files and folders of the project that holds this file, and of the one that the command was started in."""
-    from asrsnap.engines.registry import make_engine
     from asrsnap.project import Project
 
     for root in filter(None, {find_root(target.parent), find_root(Path.cwd())}):
         project = Project(root)
         yield from project.own_files()
-        for name, model in project.settings.models.items() if (root / "params.yaml").exists() else ():
-            try:
-                yield from make_engine(name, model, root).project_files()
-            except AsrsnapError:
-                # A report needs no model, so its weights may be missing here. Then any file may be the model's.
-                if target.suffix.lower() not in _REPORT_SUFFIXES:
-                    yield root
+        if (root / "params.yaml").exists():
+            yield from _model_files(project, target)
+
+
+def _model_files(project: "Project", target: Path) -> Iterator[Path]:
+    """A report needs no model, so one's files may be missing here. Then any file but a report may be that model's."""
+    from asrsnap.engines.registry import make_engine
+
+    for name, model in project.settings.models.items():
+        try:
+            yield from make_engine(name, model, project.root).project_files()
+        except AsrsnapError:
+            if target.suffix.lower() not in _REPORT_SUFFIXES:
+                yield project.root
 
 
 def warn_of_exposure(*paths: Path | None) -> None:

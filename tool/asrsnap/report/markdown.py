@@ -296,7 +296,8 @@ def _clips(section: ReportSection, limits: Limits) -> Iterator[str]:
         title = "Differences" if section.is_choice else "Tolerated changes" if model.passed else "Worst clips"
         yield from ["", f"**{title}** (~~{sentence(labels.old)}~~, **{sentence(labels.new)}**)", ""]
         yield from (line for clip in opened for line in _clip(clip, labels))
-    others = [clip for clip in model.notable if not any(clip is one for one in opened)]
+    opened_ids = {clip.id for clip in opened}
+    others = [clip for clip in model.notable if clip.id not in opened_ids]
     if others:
         lines = [line for clip in others[: limits.most] for line in _clip(clip, labels)]
         noun = "more clip" if opened else "clip"

@@ -115,7 +115,7 @@ def tolerated_handovers(clip: ClipResult) -> list[Finding]:
     """Words that went to another speaker and fired no rule, told as if they had, since the texts do not show them."""
     if not _handovers(clip) or any(finding.rule == "speakers" for finding in main_findings(clip)):
         return []
-    return [Finding("words went to another speaker", causes=causes_of(_handovers(clip)))]
+    return [Finding(RULES["speakers"].title, causes=causes_of(_handovers(clip)))]
 
 
 def _handovers(clip: ClipResult) -> list[Handover]:

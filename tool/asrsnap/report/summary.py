@@ -177,11 +177,15 @@ def headline(comparison: Comparison) -> Headline:
     """
     sections = sections_of(comparison)
     tone = overall_tone(sections)
-    speed = dict.fromkeys(_speed(bench) for bench in comparison.benches if not bench.passed)
-    is_partial_pass = tone == Tone.GOOD and any(section.model.is_partial for section in sections)
-    caveats = " and ".join([*speed, "only some clips were compared"] if is_partial_pass else speed)
-    ending = f", {'but' if tone == Tone.GOOD else 'and'} {caveats}" if caveats else ""
-    return Headline(_outcome(sections) + ending, worst([tone, Tone.NEWS]) if speed else tone)
+    speed_caveats = list(dict.fromkeys(_speed(bench) for bench in comparison.benches if not bench.passed))
+    caveats = list(speed_caveats)
+    if tone == Tone.GOOD and any(section.model.is_partial for section in sections):
+        caveats.append("only some clips were compared")
+    text = _outcome(sections)
+    if caveats:
+        conjunction = "but" if tone == Tone.GOOD else "and"
+        text += f", {conjunction} " + " and ".join(caveats)
+    return Headline(text, worst([tone, Tone.NEWS]) if speed_caveats else tone)
 
 
 def _speed(bench: BenchResult) -> str:
